@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Row, seconds
-from prereg.record.audit import audit
-from prereg.record.folder import record_path
-from prereg.record.locking import lock
-from prereg.record.running import run
-from prereg.record.verification import verify
+from prereg.record.storage.folder import record_path
+from prereg.record.verify.audit import audit
+from prereg.record.verify.checks import verify
+from prereg.record.write.lock import lock
+from prereg.record.write.run import run
 
 COLUMNS = {
     "id": {"type": "text"},

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Row, seconds
-from prereg.record.dossier import open_dossier
-from prereg.record.locking import lock
-from prereg.record.running import run
+from prereg.record.state import open_dossier
+from prereg.record.write.lock import lock
+from prereg.record.write.run import run
 from prereg.report.stage2 import stage2_report
 
 BUDGET = 4

@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from prereg.record.dossier import Dossier
-from prereg.record.locking import amend, lock
-from prereg.record.running import run
+from prereg.record.state import Dossier
+from prereg.record.write.lock import amend, lock
+from prereg.record.write.run import run
 from prereg.report.stage2 import stage2_report
 
 HERE = Path(__file__).parent

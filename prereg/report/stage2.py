@@ -11,7 +11,7 @@ from prereg.analysis.sensitivity.curves import curves
 from prereg.plan.canonical import canonical_bytes
 from prereg.plan.compliance import overrides
 from prereg.plan.hypothesis import Hypothesis
-from prereg.record.dossier import Dossier
+from prereg.record.state import Dossier
 from prereg.report import numbers
 from prereg.report.content import Report, Statement
 from prereg.report.deviations import deviation_blocks

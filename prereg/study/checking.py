@@ -8,7 +8,7 @@ from prereg.plan.describe import missing_prose
 from prereg.plan.document import decode, parse, read_bytes
 from prereg.plan.inherit import load_standard
 from prereg.plan.load import load_plan
-from prereg.record.dossier import plan_in_force
+from prereg.record.state import plan_in_force
 from prereg.report.screens.plan import findings_screen, plan_screen, standard_screen
 from prereg.study.views import PlanCheck, StandardCheck
 

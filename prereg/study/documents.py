@@ -8,8 +8,8 @@ from prereg.errors import InputError
 from prereg.plan.load import load_plan
 from prereg.plan.stopping import Open
 from prereg.progress import OnProgress
-from prereg.record.dossier import Dossier, open_dossier
-from prereg.record.folder import is_locked
+from prereg.record.state import Dossier, open_dossier
+from prereg.record.storage.folder import is_locked
 from prereg.report.output import USUAL_FORMATS, Output
 from prereg.table import Table
 

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from prereg.errors import InputError
-from prereg.record.folder import replace_file
+from prereg.record.storage.folder import replace_file
 from prereg.report.document import Block, Bullets, Callout
 from prereg.study.views import Written
 

@@ -23,7 +23,7 @@ def verify(
     `expect` takes published hashes, `trust` the root certificates of timestamp authorities that you trust, and `out` a
     folder in which to write a report for an editor.
     """
-    from prereg.record import verification
+    from prereg.record.verify import checks as verification
 
     expected = [expect] if isinstance(expect, str) else expect
     trusted = [Path(root) for root in trust]
@@ -39,7 +39,7 @@ def verify(
 
 def audit(folder: Where, *, out: Where | None = None, progress: OnProgress | None = None) -> Audit:
     """Verifies every study below a folder. `out` is a folder in which to write the page."""
-    from prereg.record import audit as auditing
+    from prereg.record.verify import audit as auditing
 
     found = auditing.audit(Path(folder), progress=progress)
     page = []

@@ -11,10 +11,10 @@ from prereg.plan.load import LoadedPlan, load_plan
 from prereg.plan.model import Plan
 from prereg.progress import OnProgress
 from prereg.record import results
-from prereg.record.dossier import Dossier, open_dossier, plan_in_force
-from prereg.record.location import find
-from prereg.record.record import Record
+from prereg.record.format.record import Record
 from prereg.record.results import ReasonKind
+from prereg.record.state import Dossier, open_dossier, plan_in_force
+from prereg.record.storage.location import find
 from prereg.report.screens import command_with_scripts, for_shell
 from prereg.report.screens.plan import diff_screen, receipt_screen
 from prereg.report.screens.state import state_screen
@@ -85,7 +85,7 @@ class Study:
 
     def lock(self, *, allow_scripts: bool = False, timestamp: str | None = None) -> Receipt:
         """Freezes the plan. `timestamp` is the address of an RFC 3161 authority."""
-        from prereg.record.locking import lock
+        from prereg.record.write.lock import lock
 
         receipt = lock(self.path, allow_scripts=allow_scripts, authority=timestamp)
         advice = "Put this in your registration or Stage 1 manuscript, before you collect data"
@@ -107,7 +107,7 @@ class Study:
 
         If they lack participants who are on record, `on_drop` is first told how many, and may raise to prevent it.
         """
-        from prereg.record.running import run
+        from prereg.record.write.run import run
 
         further = {name: _sources(sources) for name, sources in (tables or {}).items()}
         main = [source for sources in data for source in _sources(sources)]
@@ -133,7 +133,7 @@ class Study:
         self, reason: str, kind: ReasonKind = "other", *, allow_scripts: bool = False, timestamp: str | None = None
     ) -> Receipt:
         """Declares the present text of the plan as its next version."""
-        from prereg.record.locking import amend
+        from prereg.record.write.lock import amend
 
         receipt = amend(self.path, reason, kind, allow_scripts=allow_scripts, authority=timestamp)
         done = f"Version {receipt.version} of the plan is now in force."
@@ -141,26 +141,26 @@ class Study:
 
     def explain(self, deviation: str, reason: str, kind: ReasonKind = "other") -> Receipt:
         """Declares a deviation that was detected, by its id."""
-        from prereg.record.declaring import explain
+        from prereg.record.write.declare import explain
 
         return self._receipt(explain(self.path, deviation, reason, kind), f"{deviation.upper()} is declared.")
 
     def finish(self, reason: str | None = None, kind: ReasonKind = "other") -> Receipt:
         """Ends collection before the rule does. A `reason` declares that at once."""
-        from prereg.record.declaring import finish
+        from prereg.record.write.declare import finish
 
         return self._receipt(finish(self.path, reason, kind), "Collection has ended.")
 
     def erase(self, *participants: str, reason: str, allow_scripts: bool = False) -> Receipt:
         """Removes from the record, for good, the data of participants who withdrew consent."""
-        from prereg.record.declaring import erase
+        from prereg.record.write.declare import erase
 
         receipt = erase(self.path, [str(each) for each in participants], reason, allow_scripts=allow_scripts)
         return self._receipt(receipt, "The data are erased from the record.")
 
     def timestamp(self, authority: str) -> Receipt:
         """Has an RFC 3161 authority witness that the record, as it stands, exists now."""
-        from prereg.record.declaring import timestamp
+        from prereg.record.write.declare import timestamp
 
         return self._receipt(timestamp(self.path, authority), "The time has been witnessed.")
 
@@ -200,7 +200,7 @@ class Study:
 
     def bundle(self, out: Where = "study.zip", *, pseudonyms: bool = False) -> Bundle:
         """Writes one zip with the record and the report, for a reviewer."""
-        from prereg.record.bundle import bundle
+        from prereg.record.write.bundle import bundle
         from prereg.report.screens.review import bundle_screen
         from prereg.study.documents import stage2
 

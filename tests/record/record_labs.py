@@ -7,14 +7,16 @@ from copy import deepcopy
 from pathlib import Path
 from unittest import mock
 
-from prereg.record import declaring, locking, running
-from prereg.record.dossier import open_dossier
-from prereg.record.folder import read_folder, record_path
-from prereg.record.integrity import intact
-from prereg.record.ledger import LEDGER, sha256
-from prereg.record.location import Found
-from prereg.record.sealing import is_sealed, unseal
-from prereg.record.verification import verify
+from prereg.record.format.integrity import intact
+from prereg.record.format.ledger import LEDGER, sha256
+from prereg.record.format.sealing import is_sealed, unseal
+from prereg.record.state import open_dossier
+from prereg.record.storage.folder import read_folder, record_path
+from prereg.record.storage.location import Found
+from prereg.record.verify.checks import verify
+from prereg.record.write import declare as declaring
+from prereg.record.write import lock as locking
+from prereg.record.write import run as running
 
 HYPOTHESIS = {
     "id": "H1",
@@ -153,7 +155,7 @@ class Lab:
 
 
 def verify_files(files, expect=()):
-    with mock.patch("prereg.record.verification.find", return_value=Found(files)):
+    with mock.patch("prereg.record.verify.checks.find", return_value=Found(files)):
         return verify(Path(), expect=expect)
 
 

@@ -3,8 +3,8 @@ import random
 import pytest
 from record_labs import ANONYMOUS, TRIALS, Lab, fixed, flags, people, trials, with_cell
 
-from prereg.record import running
-from prereg.record.dossier import open_dossier
+from prereg.record.state import open_dossier
+from prereg.record.write import run as running
 
 COIN = {
     **ANONYMOUS,

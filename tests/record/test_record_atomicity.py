@@ -11,8 +11,9 @@ import pytest
 from record_labs import Lab, failed_checks, flags, people, with_cell
 
 from prereg.errors import InputError
-from prereg.record import locking, running
-from prereg.record.folder import is_locked
+from prereg.record.storage.folder import is_locked
+from prereg.record.write import lock as locking
+from prereg.record.write import run as running
 
 DISK_CALLS = ("fsync", "rename", "replace", "mkdir", "rmdir", "unlink")
 forks = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

@@ -19,11 +19,11 @@ from record_labs import (
 )
 
 from prereg.errors import InputError
-from prereg.record import declaring
-from prereg.record.bundle import bundle
-from prereg.record.facts import changed_tables
-from prereg.record.integrity import intact
-from prereg.record.verification import verify
+from prereg.record.derive.data_changes import changed_tables
+from prereg.record.format.integrity import intact
+from prereg.record.verify.checks import verify
+from prereg.record.write import declare as declaring
+from prereg.record.write.bundle import bundle
 from prereg.report.screens.review import results_blocks
 
 SECOND = {"data.columns.mood": {"type": "number"}}

@@ -19,11 +19,11 @@ from record_labs import (
 )
 
 from prereg.errors import InputError
-from prereg.record import declaring
-from prereg.record.bundle import bundle
-from prereg.record.dossier import open_dossier
-from prereg.record.sealing import redact
-from prereg.record.verification import verify
+from prereg.record.format.sealing import redact
+from prereg.record.state import open_dossier
+from prereg.record.verify.checks import verify
+from prereg.record.write import declare as declaring
+from prereg.record.write.bundle import bundle
 
 AGES = {
     "data.tables": {"ages": {"columns": {"id": {"type": "text"}, "age": {"type": "integer"}}}},

@@ -7,8 +7,8 @@ from urllib.parse import unquote
 import pytest
 from record_labs import TRIALS, Lab, trials, with_cell
 
-from prereg.record import sheets
-from prereg.record.dossier import open_dossier
+from prereg.record.format import data_files as sheets
+from prereg.record.state import open_dossier
 
 
 def digest(content):

@@ -24,12 +24,13 @@ from record_labs import (
 )
 
 from prereg.errors import DamagedRecordError, InputError
-from prereg.record import archive, sheets
-from prereg.record.audit import audit
-from prereg.record.bundle import bundle
-from prereg.record.dossier import open_dossier
-from prereg.record.ledger import LEDGER
-from prereg.record.verification import verify
+from prereg.record.format import data_files as sheets
+from prereg.record.format.ledger import LEDGER
+from prereg.record.state import open_dossier
+from prereg.record.storage import archive
+from prereg.record.verify.audit import audit
+from prereg.record.verify.checks import verify
+from prereg.record.write.bundle import bundle
 from prereg.report.document import Callout
 from prereg.report.screens.review import audit_screen
 

@@ -13,9 +13,10 @@ import pytest
 from record_labs import Lab, failed_checks, fixed, people, rechained, status_of, verify_files
 
 from prereg.errors import DamagedRecordError, InputError
-from prereg.record import declaring, locking
-from prereg.record.ledger import stored_entry
-from prereg.record.timestamps import read_roots, witness
+from prereg.record.format.ledger import stored_entry
+from prereg.record.storage.timestamps import read_roots, witness
+from prereg.record.write import declare as declaring
+from prereg.record.write import lock as locking
 
 pytestmark = pytest.mark.skipif(not shutil.which("openssl"), reason="needs the openssl command")
 

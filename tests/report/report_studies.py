@@ -6,10 +6,10 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 
-from prereg.record.declaring import explain, finish
-from prereg.record.dossier import open_dossier
-from prereg.record.locking import amend, lock
-from prereg.record.running import run
+from prereg.record.state import open_dossier
+from prereg.record.write.declare import explain, finish
+from prereg.record.write.lock import amend, lock
+from prereg.record.write.run import run
 
 HOSTILE = '<script>x()</script> "; } $\\frac{a$ {{ 7*7 }} </style> &amp; <img src=file:///no/such.png>'
 CAUCHY = {"family": "cauchy", "scale": 0.707}

@@ -8,9 +8,9 @@ from prereg.analysis.design import simulate_design
 from prereg.plan.canonical import plan_hash
 from prereg.plan.design import DesignSettings
 from prereg.plan.load import load_plan_text
-from prereg.record.audit import audit
-from prereg.record.folder import record_path
-from prereg.record.verification import verify
+from prereg.record.storage.folder import record_path
+from prereg.record.verify.audit import audit
+from prereg.record.verify.checks import verify
 from prereg.report.audit import audit_report
 from prereg.report.design import design_report
 from prereg.report.stage1 import DESIGN_TABLE, stage1_report

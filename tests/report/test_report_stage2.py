@@ -7,8 +7,8 @@ import pytest
 from report_studies import Conducted, Page, locked, mean_of, plan_of, scores
 from scipy import stats
 
-from prereg.record.dossier import open_dossier
-from prereg.record.locking import amend
+from prereg.record.state import open_dossier
+from prereg.record.write.lock import amend
 from prereg.report import numbers
 from prereg.report.content import Report, result_schema
 from prereg.report.document import Paragraph

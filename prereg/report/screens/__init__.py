@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from prereg.plan.model import Plan
-from prereg.record.record import scripts_of
+from prereg.record.format.record import scripts_of
 from prereg.report.document import Paragraph
 
 

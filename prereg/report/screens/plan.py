@@ -9,7 +9,7 @@ from prereg.plan.diff import Change
 from prereg.plan.model import Plan
 from prereg.plan.standard import Standard
 from prereg.plan.stopping import Open
-from prereg.record.record import Record
+from prereg.record.format.record import Record
 from prereg.record.results import Receipt
 from prereg.report.document import Block, Bullets, Callout, Facts, Heading, Paragraph, listing
 from prereg.report.screens import command, command_with_scripts

@@ -8,8 +8,8 @@ from prereg.data.steps import StepAccount
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Open
 from prereg.plan.words import Unit, counted, listed
-from prereg.record.dossier import Dossier
 from prereg.record.results import StudyState
+from prereg.record.state import Dossier
 from prereg.report.document import Block, Callout, Facts, Heading, Paragraph, Row, Table, prose
 from prereg.report.screens import command, command_with_scripts
 from prereg.report.screens.deviations import deviation_blocks

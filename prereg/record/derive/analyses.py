@@ -1,0 +1,158 @@
+"""Any version of the plan on the data as they stood after any entry. `run` and `verify` both go through here."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from prereg.analysis import Analysis, Examination, assessed, examine
+from prereg.analysis.brief import brief
+from prereg.analysis.results import Progress, Weight
+from prereg.errors import InputError, NumericalError
+from prereg.plan.model import Plan
+from prereg.plan.stopping import Sequential
+from prereg.record.derive.datasets import arrived
+from prereg.record.derive.scripts import NoOutputError, Scripts
+from prereg.record.format.entries import Summary
+from prereg.record.format.record import Record
+from prereg.record.results import Outcome
+from prereg.table import Dataset
+
+CANNOT_RUN = (InputError, NumericalError)
+_KEPT = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Analyst:
+    record: Record
+    scripts: Scripts
+    _plans: dict[tuple[str, tuple[str, ...]], Plan] = field(default_factory=dict)
+    _examinations: dict[tuple[int, int, int], Examination] = field(default_factory=dict)
+    _assessed: dict[Examination, Analysis] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, record: Record, allow_scripts: bool = False, sources: Mapping[str, bytes] | None = None) -> "Analyst":
+        return cls(record, Scripts(record, allow_scripts, sources))
+
+    def on(self, record: Record) -> "Analyst":
+        """For a record that extends this one's."""
+        return replace(self, record=record)
+
+    def rewound(self, record: Record) -> "Analyst":
+        """For the record before a last run that changed nothing, and whose results are therefore its own."""
+        last, data = len(self.record), record.now.data
+        kept = {
+            (plan, data, data if by == last else by): one
+            for (plan, at, by), one in self._examinations.items()
+            if at == last
+        }
+        return replace(self, record=record, _examinations=kept)
+
+    def plan(self, at: int, plan_hash: str | None = None) -> Plan:
+        """The plan in force after entry `at`, or an edit of it, with its late hypotheses made exploratory."""
+        key = plan_hash or self.record.moment(at).plan_hash, self.late(at, plan_hash)
+        if key not in self._plans:
+            self._plans[key] = _demoted(self.record.plan(key[0]), key[1])
+        return self._plans[key]
+
+    def late(self, at: int, plan_hash: str | None = None) -> tuple[str, ...]:
+        """Hypotheses that got their standing only after data had been seen. A check that others require keeps it."""
+        moment = self.record.moment(at)
+        if not moment.anyone:
+            return ()
+        roles = {one.id: one.role for one in self.record.versions[moment.unseen - 1].hypotheses}
+        hypotheses = self.record.plan(plan_hash or moment.plan_hash).hypotheses
+        required = {name for one in hypotheses for name in one.requires}
+        return tuple(
+            one.id
+            for one in hypotheses
+            if one.role not in ("exploratory", roles.get(one.id)) and one.id not in required
+        )
+
+    def dataset(self, plan: Plan, at: int, by: int | None = None) -> Dataset:
+        return arrived(self.record, plan.data, at, by or at)
+
+    def examination(self, plan: Plan, at: int, by: int | None = None) -> Examination:
+        """On the data after entry `at` of those who had arrived by entry `by`; by default, by the end of collection."""
+        moment = self.record.moment(at)
+        by = min(by or moment.finish or at, at)
+        key = id(plan), moment.data, self.record.moment(by).data
+        if key not in self._examinations:
+            if len(self._examinations) >= _KEPT:
+                del self._examinations[next(iter(self._examinations))]
+            self._examinations[key] = examine(plan, self.dataset(plan, at, by), self.scripts)
+        return self._examinations[key]
+
+    def outcomes(self, plan: Plan, at: int, by: int | None = None) -> tuple[Outcome, ...]:
+        """None at all where the plan can't be run on those data."""
+        try:
+            finish = self.record.moment(at).finish
+            return outcomes_of(brief(self.examination(plan, at, min(by or at, finish or at))).weights)
+        except CANNOT_RUN:
+            return ()
+
+    def summary(self, at: int) -> Summary:
+        plan = self.plan(at)
+        registered, everything = self.examination(plan, at), self.examination(plan, at, at)
+        found = brief(registered)
+        all_data = found.all_data if everything is registered else brief(everything).all_data
+        return summarise(self._progress(found.progress, everything, at), found.weights, all_data)
+
+    def analysis(self, plan: Plan, at: int, *, sensitivity: bool) -> Analysis:
+        registered, everything = self.examination(plan, at), self.examination(plan, at, at)
+        analysis = self._with_sensitivity(registered) if sensitivity else registered.analysis
+        hypotheses = analysis.hypotheses
+        if everything is not registered:
+            all_data = brief(everything).all_data
+            hypotheses = tuple(one.model_copy(update={"all_data": all_data[one.id]}) for one in hypotheses)
+        progress = self._progress(analysis.progress, everything, at)
+        return analysis.model_copy(update={"hypotheses": hypotheses, "progress": progress})
+
+    def _with_sensitivity(self, examination: Examination) -> Analysis:
+        if examination not in self._assessed:
+            try:
+                self._assessed[examination] = assessed(examination)
+            except NoOutputError:
+                return examination.analysis
+        return self._assessed[examination]
+
+    def _progress(self, progress: Progress, everything: Examination, at: int) -> Progress:
+        """After `finish`, whoever comes is surplus, whatever the rule would say."""
+        if not self.record.moment(at).finish:
+            return progress
+        late = everything.arrived.people - progress.arrived
+        changes: dict[str, Any] = {"decision": "stop", "next_look": None, "arrived": progress.arrived + late}
+        return progress.model_copy(
+            update=changes | {"surplus": progress.surplus + late, "overrun": progress.overrun or late > 0}
+        )
+
+
+def summarise(progress: Progress, weights: Mapping[str, Weight], all_data: Mapping[str, Weight]) -> Summary:
+    return Summary(
+        **progress.model_dump(include={"decision", "arrived", "count", "surplus", "overrun"}),
+        outcomes=outcomes_of(weights),
+        all_data=outcomes_of(all_data) if progress.surplus else (),
+    )
+
+
+def withheld(summary: Summary) -> Summary:
+    return summary.model_copy(update={"outcomes": (), "all_data": ()})
+
+
+def outcomes_of(weights: Mapping[str, Weight]) -> tuple[Outcome, ...]:
+    return tuple(
+        Outcome(id=name, n=one.n, log_bf10=one.log_bf10, evidence=one.evidence) for name, one in weights.items()
+    )
+
+
+def _demoted(plan: Plan, late: Iterable[str]) -> Plan:
+    """An exploratory hypothesis does not decide the stop either, unless nothing else is left to."""
+    if not (late := set(late)):
+        return plan
+    exploratory = {"role": "exploratory", "passes_on": None}
+    hypotheses = tuple(one.model_copy(update=exploratory) if one.id in late else one for one in plan.hypotheses)
+    stopping = plan.stopping
+    if isinstance(stopping, Sequential) and (
+        others := tuple(name for name in stopping.monitor or () if name not in late)
+    ):
+        stopping = stopping.model_copy(update={"monitor": others})
+    return plan.model_copy(update={"hypotheses": hypotheses, "stopping": stopping})

@@ -1,0 +1,207 @@
+"""What a run's data show: who arrived, whose data changed, and who came before the lock.
+
+A run writes these into its entry, so that they outlast an erasure, and `verify` derives them again.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from prereg.data.arrival import arrival_order
+from prereg.errors import InputError
+from prereg.plan.columns import DataSpec
+from prereg.plan.steps import JoinStep
+from prereg.record.derive.datasets import declared
+from prereg.record.format.column_versions import TableName, shared_columns, stored_names
+from prereg.record.format.entries import Run
+from prereg.record.format.record import Record
+from prereg.record.format.rows import (
+    NOBODY,
+    Pairs,
+    counterparts,
+    distinct,
+    in_place,
+    left_over,
+    paired,
+    rows_of,
+    same,
+    without,
+)
+from prereg.table import Column, Floats, Ints, Mask, Table, people_in
+
+_DAY = 86_400
+_WESTMOST_ZONE = 12 * 3600
+
+
+def arrivals(record: Record, at: int, waiting: Ints) -> Ints:
+    """Which of these arrive with run `at`, in order. They are given in the order supplied."""
+    data, rows = record.plan_at(at).data, record.log(None).rows(at, waiting)
+    return people_in(rows.person)[arrival_order(data, declared(record, data, None, rows, strict=False))]
+
+
+def overtaken(record: Record, key: str) -> int:
+    """How many arrived after someone whom this column puts later. Nobody, while the column has yet to be read."""
+    by_key = record.versions[-1].data.model_copy(update={"order": key, "complete_when": None})
+    try:
+        rows = declared(record, by_key, None, record.log(None).rows(len(record), record.arrivals[0]), strict=False)
+    except InputError:
+        return 0
+    places = arrival_order(by_key, rows).argsort()
+    return int((places < np.maximum.accumulate(places)).sum())
+
+
+def changed_people(record: Record, at: int) -> Ints:
+    """Those who had arrived and whose rows differ, and those pending whose values were altered or lost."""
+    found = [differing(before, now) for _, before, now in resumed_rows(record, at)]
+    for table in watched_tables(record, at):
+        log = record.log(table)
+        if table is None or log.deltas[at].participant:
+            touched = log.touched(at)
+            had_arrived = record.arrived_at[touched] < at
+            found.append(differing(log.rows(at - 1, touched[had_arrived]), log.rows(at, touched[had_arrived])))
+            if table is None and len(before := log.rows(at - 1, touched[~had_arrived], or_last=True)):
+                found.append(_overwritten(before, log.rows(at, people_in(before.person))))
+    return distinct(*found)
+
+
+def resumed_rows(record: Record, at: int) -> Iterator[tuple[TableName, Table, Table]]:
+    """Columns that went unread for a while, as they last stood and as they come back, for those who had arrived."""
+    for table, log in record.logs.items():
+        for last, names in log.resumed(at) if table is None or log.rows(at, NOBODY).participant else ():
+            then, present = (record.log(None).people(when) for when in (last, at))
+            people = then[(record.arrived_at[then] <= last) & np.isin(then, present)]
+            before, now = log.rows(last, people), log.rows(at, people)
+            yield table, replace(before, columns={name: before[name] for name in sorted(names)}), now
+
+
+def changed_tables(record: Record, at: int) -> tuple[str, ...]:
+    return tuple(table for table in watched_tables(record, at) if table and len(changed_strays(record, table, at)))
+
+
+def changed_strays(record: Record, table: str, at: int) -> Ints:
+    """Changed rows of a further table that belong to nobody who had arrived, yet bear on someone who had.
+
+    Rows that are nobody's count if they differ or are gone. All others count only if an earlier row could join them.
+    """
+    log = record.log(table)
+    if not record.moment(at - 1).anyone:
+        return NOBODY
+    owned, touched = bool(log.deltas[at].participant), log.touched(at)
+    strays = touched[record.arrived_at[touched] >= at] if owned else touched
+    before, now = log.rows(at - 1, strays), log.rows(at, strays)
+    bearing = before.person[_joins_earlier_rows(record, table, at, before)] if owned else before.person
+    changed = differing(before, now)
+    return changed[np.isin(changed, np.append(bearing, now.person[_joins_earlier_rows(record, table, at, now)]))]
+
+
+def watched_tables(record: Record, at: int) -> Iterator[TableName]:
+    """Those that the run wrote to, but for one that has just been declared or is no longer read."""
+    for table, log in record.logs.items():
+        if at in log.deltas and min(log.deltas) < at and all(_is_read(record, table, when) for when in (at - 1, at)):
+            yield table
+
+
+def _is_read(record: Record, table: TableName, at: int) -> bool:
+    tables = record.plan_at(record.moment(at).run).data.tables
+    return table is None or table in tables or bool(record.log(table).rows(at, NOBODY).columns)
+
+
+def differing(before: Table, now: Table) -> Ints:
+    kept = in_place(before, now, paired(before, now, shared_columns(before, now)))
+    return distinct(people_in(now.person[kept < 0]), people_in(before.person[left_over(len(before), kept)]))
+
+
+def undone(record: Record, at: int, changed: Ints) -> int | None:
+    """The last run to change data, if run `at` changes the same people back."""
+    for number in range(at - 1, 0, -1):
+        entry = record.entry(number)
+        if isinstance(entry, Run) and entry.changes_data:
+            earlier = without(record.people(entry.changed), list(record.erased))
+            if entry.changed_tables or entry.undoes or not np.array_equal(earlier, changed):
+                return None
+            logs = [log for table, log in record.logs.items() if table is None or log.rows(at, NOBODY).participant]
+            differs = any(len(differing(log.rows(number - 1, changed), log.rows(at, changed))) for log in logs)
+            return None if differs else number
+    return None
+
+
+def newly_early(record: Record, at: int, people: Ints) -> Ints:
+    listed = [record.people(entry.early) for number, entry in record if number < at and isinstance(entry, Run)]
+    return without(early_people(record, at, people), distinct(*listed))
+
+
+def early_people(record: Record, at: int, people: Ints) -> Ints:
+    """Which of these have a time of collection that lies before the lock, by the lock's column or the present one."""
+    versions, found = record.data_specs, []
+    for data in {id(plan): plan.data for plan in (record.versions[0], record.plan_at(at))}.values():
+        if data.collected_at:
+            rows = record.log(None).rows(at, people)
+            if times := rows.columns.get(stored_names(versions, data, None)[data.collected_at]):
+                found.append(people_in(rows.person[_is_before(times, data, record.entry(1).at)]))
+    return distinct(*found)
+
+
+def _is_before(times: Column, data: DataSpec, lock: datetime) -> Mask:
+    """A time that gives only the day, or the minute, may stand for any moment in it."""
+    if not times.zoned:
+        return _ends(times.values, times.values % _DAY == 0) + _WESTMOST_ZONE <= lock.timestamp()
+    before = _ends(times.values, np.zeros(len(times.values), dtype=bool)) <= lock.timestamp()
+    if data.timezone:
+        before &= (
+            times.values != lock.astimezone(ZoneInfo(data.timezone)).replace(hour=0, minute=0, second=0).timestamp()
+        )
+    return before
+
+
+def _ends(times: Floats, is_day: Mask) -> Floats:
+    return np.floor(times) + np.where(is_day, _DAY, np.where(times % 60 == 0, 60, 1))
+
+
+def _overwritten(before: Table, now: Table) -> Ints:
+    """Those, still present, whose rows can't all be found in order with no more done to them than filling cells."""
+    pairs = paired(before, now, shared_columns(before, now))
+    found = counterparts(now, before)
+    rows = np.flatnonzero(found >= 0)
+    kept = np.zeros(len(before), dtype=bool)
+    kept[rows] = _filled(pairs, rows, found[rows])
+    suspects = people_in(before.person[~kept & np.isin(before.person, now.person)])
+    return suspects[[not _within(pairs, before, now, suspects[at : at + 1]) for at in range(len(suspects))]]
+
+
+def _within(pairs: Pairs, before: Table, now: Table, person: Ints) -> bool:
+    rest = rows_of(now.person, person)
+    for row in rows_of(before.person, person):
+        fits = _filled(pairs, np.full(len(rest), row), rest)
+        if not fits.any():
+            return False
+        rest = rest[fits.argmax() + 1 :]
+    return True
+
+
+def _filled(pairs: Pairs, old: Ints, new: Ints) -> Mask:
+    fits = np.ones(len(new), dtype=bool)
+    for before, now in pairs:
+        fits &= np.isnan(before[old]) | same(before[old], now[new])
+    return fits
+
+
+def _joins_earlier_rows(record: Record, table: str, at: int, rows: Table) -> Mask:
+    """By other keys than the id. Keys that only a step makes are not known here, so they count as matching."""
+    plan, versions = record.plan_at(at), record.data_specs
+    steps = [step for _, step in plan.all_steps() if isinstance(step, JoinStep) and step.table == table]
+    joins = [one for step in steps for _, one in step.variants() if one and plan.data.participant not in one.by]
+    found = np.zeros(len(rows), dtype=bool)
+    if not len(rows) or not joins:
+        return found
+    earlier = record.log(None).rows(at, record.arrivals[0][record.arrivals[1] < at])
+    here, there = stored_names(versions, plan.data, None), stored_names(versions, plan.data, table)
+    for join in joins:
+        stored = (key for key in join.by if here.get(key) in earlier.columns and there.get(key) in rows.columns)
+        pairs = paired(earlier, rows, [(here[key], there[key]) for key in stored])
+        known = set(zip(*(values.tolist() for values, _ in pairs), strict=True))
+        keys = zip(*(values.tolist() for _, values in pairs), strict=True)
+        found |= np.array([key in known for key in keys], dtype=bool) if pairs else True
+    return found

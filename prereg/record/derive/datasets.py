@@ -1,0 +1,104 @@
+"""The recorded rows as a plan declares them, ready to be analysed."""
+
+import hashlib
+import json
+
+import numpy as np
+
+from prereg.data.arrival import is_complete
+from prereg.errors import InputError
+from prereg.plan.columns import ColumnSpec, DataSpec
+from prereg.record.format.column_versions import TableName, as_declared, owner_of, stored_names, tables_of
+from prereg.record.format.record import Record
+from prereg.record.format.rows import distinct, without
+from prereg.table import Column, Dataset, Floats, Ints, Table, people_in, places_of, recoded, starts_of
+
+_NUMERIC_PSEUDONYMS = 1e14
+
+
+def name_of(record: Record, person: int) -> str:
+    """A participant's id, their pseudonym or, where there are no ids, their number."""
+    return record.ids.get(person) or (f"anon-{person}" if person in record.redacted_ids else f"#{person}")
+
+
+def declared(record: Record, data: DataSpec, table: TableName, rows: Table, *, strict: bool = True) -> Table:
+    """Recorded rows under their declared names, with `person` and `row` counting from 0."""
+    spec, columns = tables_of(data)[table], {}
+    owner = owner_of(data, spec)
+    names = stored_names(record.data_specs, data, table)
+    lacking = [name for name, stored in names.items() if stored not in rows.columns]
+    if lacking := lacking or ([owner] if owner and not rows.participant else []):
+        where = f" of the table {table}" if table else ""
+        raise InputError.of(f"The record does not hold the column {lacking[0]}{where} as this plan reads it.")
+    for name, stored in names.items():
+        columns[name] = as_declared(name, spec.columns[name], rows[stored], strict=strict)
+    if owner:
+        columns[owner] = _ids(record, owner, spec.columns[owner], rows.person)
+    positions = np.arange(len(rows))
+    ordered = dict(sorted(columns.items()))
+    return Table(ordered, positions, positions) if table else Table(ordered, places_of(rows.person), positions, owner)
+
+
+def arrived(record: Record, data: DataSpec, at: int, by: int) -> Dataset:
+    """The data as they stood after entry `at`, of those who had arrived by entry `by`."""
+    people, runs = record.arrivals
+    people, runs = people[runs <= by], runs[runs <= by]
+    log = record.log(None)
+    # Whoever was judged complete or pending under another rule than this plan's is judged again.
+    others = [run for run in distinct(runs).tolist() if _rule(record, run) != data.complete_when]
+    doubtful = people[np.isin(runs, others)]
+    if _rule(record, record.moment(by).run) != data.complete_when:
+        waiting = without(log.people(by), people)
+        people, doubtful = np.append(people, waiting), np.append(doubtful, waiting)
+    if len(doubtful):
+        rows = log.rows(at, doubtful)
+        complete = is_complete(data, declared(record, data, None, rows, strict=False))
+        people = people[~np.isin(people, people_in(rows.person)[~complete])]
+    # Widening a column's range or levels by amendment must not keep the earlier plan off later data.
+    *earlier, present = record.data_specs[: len(record.moment(at).versions)]
+    strict = data == present or data not in earlier
+    tables = {
+        name: declared(record, data, name, record.log(name).rows(at), strict=strict) for name in sorted(data.tables)
+    }
+    return Dataset(declared(record, data, None, log.rows(at, people), strict=strict), tables)
+
+
+def data_digest(dataset: Dataset) -> str:
+    """Of values, not of files. An id counts only as its owner's place, so pseudonyms leave the digest as it is."""
+    main, digest = dataset.main, hashlib.sha256()
+    for table_name, table in (("", main), *dataset.tables.items()):
+        for name, column in table.columns.items():
+            is_id = name == main.participant
+            values = _places(main, column) if is_id else column.values + 0.0
+            values[np.isnan(values)] = np.inf
+            digest.update(json.dumps([table_name, name, len(values), () if is_id else column.levels]).encode())
+            digest.update(values.astype("<f8", copy=False).data)
+    return digest.hexdigest()
+
+
+def _places(main: Table, ids: Column) -> Floats:
+    known = main[str(main.participant)]
+    if ids is known:
+        return main.person.astype(float)
+    values = recoded(ids.values, ids.levels, known.levels) if ids.is_labelled else ids.values
+    place = {value: at for at, value in enumerate(known.values[starts_of(main.person)].tolist())}
+    return np.array([place.get(value, np.nan) for value in values.tolist()], dtype=float)
+
+
+def _rule(record: Record, number: int) -> str | None:
+    return record.plan_at(max(number, 1)).data.complete_when
+
+
+def _ids(record: Record, name: str, spec: ColumnSpec, person: Ints) -> Column:
+    """Levels are in order of appearance, so that nothing can depend on how the ids are spelt."""
+    people = people_in(person).tolist()
+    if spec.kind == "number":
+        try:
+            values = [float(record.ids.get(one, _NUMERIC_PSEUDONYMS + one)) if one else np.nan for one in people]
+        except ValueError:
+            raise InputError.of(f"The recorded ids in {name} are not numbers.") from None
+        return Column("number", np.array(values, dtype=float)[places_of(person)])
+    labels = [record.ids.get(one) or (name_of(record, one) if one else None) for one in people]
+    place = {label: at for at, label in enumerate(dict.fromkeys(filter(None, (*(spec.levels or ()), *labels))))}
+    codes = np.array([place[label] if label else np.nan for label in labels], dtype=float)
+    return Column(spec.kind, codes[places_of(person)], tuple(place))

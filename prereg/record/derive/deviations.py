@@ -1,0 +1,212 @@
+"""Each deviation in full: what was registered, what happened, what had been seen, and its effect."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from prereg.plan.diff import Change, diff_plans
+from prereg.plan.model import Plan
+from prereg.plan.stopping import Sequential
+from prereg.plan.words import counted, listed
+from prereg.record.derive.analyses import Analyst
+from prereg.record.derive.changed_cells import changed_cells, reread_cells
+from prereg.record.derive.deviation_rules import Occurrence, occurrences
+from prereg.record.format.entries import Amendment, Edit, Erasure, Explanation, Run
+from prereg.record.results import Deviation, Effect, Outcome
+
+Outcomes = Sequence[Outcome]
+Details = dict[str, Any]
+WITHHELD = "Results are withheld until collection has ended."
+
+
+def deviations(analyst: Analyst, recorded: int, *, blind: bool) -> tuple[Deviation, ...]:
+    """Entries past the first `recorded` stand for an edit that no command has written to the ledger yet."""
+    return tuple(_Account(analyst, one, blind).deviation(recorded) for one in occurrences(analyst.record))
+
+
+def is_wording_only(changes: Sequence[Change]) -> bool:
+    return all(change.kind == "wording" for change in changes)
+
+
+class _Account:
+    def __init__(self, analyst: Analyst, occurrence: Occurrence, blind: bool) -> None:
+        self.analyst, self.record, self.occurrence = analyst, analyst.record, occurrence
+        self.first, self.last = occurrence.entries[0], occurrence.entries[-1]
+        self.entry, self.before = self.record.entry(self.first), self.record.moment(self.first - 1)
+        self.plan = self.record.plan_at(self.first - 1)
+        self.blind = blind
+
+    def deviation(self, recorded: int) -> Deviation:
+        seen = self.record.moment(self.before.analysed).results if self.before.analysed and not self.blind else None
+        details: Details = {"n_seen": self.before.n_seen, "seen": seen.outcomes if seen else ()}
+        details |= self._particulars()
+        if self.blind:
+            details |= {"seen": (), "effects": (), "effect_note": WITHHELD}
+        return Deviation(
+            id=self.occurrence.id,
+            kind=self.occurrence.kind,
+            declared=bool(self.occurrence.declared_by),
+            at=self.entry.at if self.first <= recorded else None,
+            reverted=self.occurrence.reverted,
+            **details,
+            **self._reasons(),
+        )
+
+    def _particulars(self) -> Details:
+        match self.occurrence.kind:
+            case "plan_edited":
+                return self._plan_edited()
+            case "amendment":
+                return self._amendment()
+            case "data_changed":
+                return self._erasure() if isinstance(self.entry, Erasure) else self._data_changed()
+            case "data_before_lock":
+                return self._data_before_lock()
+            case "stopped_early":
+                return self._stopped_early()
+            case "overrun":
+                return self._overrun()
+
+    def _reasons(self) -> Details:
+        entries = [self.record.entry(number) for number in self.occurrence.declared_by]
+        given = [entry for entry in entries if isinstance(entry, Amendment | Explanation | Erasure)]
+        if not given:
+            return {}
+        kind = "other" if isinstance(given[0], Erasure) else given[0].reason_kind
+        reason = "\n\n".join(dict.fromkeys(entry.reason for entry in given))
+        return {"reason": reason, "reason_kind": kind, "declared_at": given[0].at}
+
+    def _found(self, at: int) -> Outcomes:
+        """The results after an entry: as recorded or, where they were withheld then, worked out now."""
+        moment = self.record.moment(at)
+        if moment.results and moment.results.outcomes:
+            return moment.results.outcomes
+        return () if not moment.data or at in self.record.unrecomputable else self._under(self.analyst.plan(at), at)
+
+    def _under(self, plan: Plan, at: int, by: int | None = None) -> Outcomes:
+        return () if self.blind else self.analyst.outcomes(plan, at, by)
+
+    def _plan_edited(self) -> Details:
+        assert isinstance(self.entry, Edit)
+        registered = f"Version {len(self.before.versions)} of the plan."
+        if self.entry.plan_hash is None:
+            happened = "The plan file was edited so that it is no longer a valid plan."
+            return {"registered": registered, "happened": happened, "effect_note": "The edit can't be run."}
+        changes = diff_plans(self.plan, self.record.plan(self.entry.plan_hash))
+        details = {"registered": registered, **_changed("The plan file was edited", changes)}
+        edits = set(self.occurrence.entries)
+        runs = [(at, one) for at, one in self.record if isinstance(one, Run) and self.record.moment(at).edit in edits]
+        if not runs:
+            return details | {"effect_note": "The edit has not been run."}
+        at, run = runs[-1]
+        edited: Outcomes = run.as_edited
+        if not edited and at not in self.record.unrecomputable:
+            edited = self._under(self.analyst.plan(at, self.entry.plan_hash), at)
+        note = "On the data when the edit was last run." if edited else "The edit can't be run on the recorded data."
+        return details | _effects(self._found(at), edited, note)
+
+    def _amendment(self) -> Details:
+        number, now = len(self.before.versions), len(self.record)
+        changes = diff_plans(self.plan, self.record.plan_at(self.first))
+        details: Details = {"registered": f"Version {number} of the plan.", "version": number + 1}
+        details |= _changed("The plan was amended", changes)
+        if not self.before.n_seen and (held := len(self.record.pending(self.first))):
+            details["happened"] += f" The record held incomplete data of {self.plan.unit.counted(held)} by then."
+        if not self.record.now.data:
+            return details | {"effect_note": "There are no data yet."}
+        runs = (at for at, entry in self.record if at > self.first and isinstance(entry, Run))
+        run = next((at for at in runs if len(self.record.moment(at).versions) > number), 0)
+        if run and any(change.path.startswith("data") for change in changes):
+            cells = reread_cells(self.record, run)
+            details |= {"cells": cells.shown, "cell_count": cells.count}
+        before, after = (self._under(self.analyst.plan(at), now) for at in (self.first - 1, self.first))
+        if before and after:
+            return details | _effects(before, after, "On the present data.")
+        after = self._found(self.first) or (self._found(run) if run else ())
+        note = "On the data at the time, since one of the two versions can't be run on the present data."
+        return details | _effects(self._found(self.first - 1), after, note)
+
+    def _data_changed(self) -> Details:
+        assert isinstance(self.entry, Run)
+        people, cells = self.record.people(self.entry.changed), changed_cells(self.record, self.first, self.entry)
+        whose = [f"the recorded data of {self.plan.unit.counted(len(people))}"] if len(people) else []
+        whose += [f"the table {table}" for table in self.entry.changed_tables]
+        happened = f"A later run changed {listed(whose)}."
+        if any(person in self.record.erased for person in people.tolist()):
+            happened += " Changes to anyone who has since been erased can't be shown."
+        after: Outcomes = self.entry.restated if self.entry.arrived else self._found(self.first)
+        if not after and self.first not in self.record.unrecomputable:
+            after = self._under(self.analyst.plan(self.first), self.first, self.first - 1)
+        return {
+            "registered": "Data stay as they were first recorded.",
+            "happened": happened,
+            "participants": len(people),
+            "cells": cells.shown,
+            "cell_count": cells.count,
+            **_effects(self._found(self.first - 1), after, "On those who had arrived, before and after the change."),
+        }
+
+    def _erasure(self) -> Details:
+        assert isinstance(self.entry, Erasure)
+        people = self.record.people(self.entry.people)
+        analysed = int((self.record.arrived_at[people] < self.first).sum())
+        return {
+            "registered": "Data stay as they were first recorded.",
+            "happened": f"The data of {self.plan.unit.counted(len(people))} were erased ({analysed:,} analysed).",
+            "participants": len(people),
+            "erased": len(people),
+            **_effects(self._found(self.first - 1), self._found(self.first), "Before and after the erasure."),
+        }
+
+    def _data_before_lock(self) -> Details:
+        runs = [self.record.entry(at) for at in self.occurrence.entries]
+        people = sum(len(self.record.people(run.early)) for run in runs if isinstance(run, Run))
+        return {
+            "registered": f"Data are collected after the lock, on {self.record.entry(1).at:%Y-%m-%d %H:%M} UTC.",
+            "happened": f"The data of {self.plan.unit.counted(people)} are dated before the lock.",
+            "participants": people,
+            **_effects((), self._found(self.last), "These data are in the results."),
+        }
+
+    def _stopped_early(self) -> Details:
+        results = self.record.moment(self.first).results
+        reached = self.plan.size_unit.counted(results.count) if results else self.plan.unit.counted(self.before.n_seen)
+        return {
+            "registered": _rule(self.plan),
+            "happened": f"Collection was ended at {reached}, before the rule was met.",
+            **_effects((), self._found(self.first), "What the registered sample would have shown is unknown."),
+        }
+
+    def _overrun(self) -> Details:
+        began, results = self.record.moment(self.first).results, self.record.moment(self.last).results
+        assert began and results
+        stop = "collection was finished" if self.before.finish else "the stop"
+        in_rows = self.plan.stopping.count == "rows" and not self.before.finish
+        surplus = counted(results.surplus, "row") if in_rows else self.plan.unit.counted(results.surplus)
+        return {
+            "n_seen": began.arrived,
+            "registered": "Collection had been finished." if self.before.finish else _rule(self.plan),
+            "happened": f"{surplus} came after {stop} at {self.plan.size_unit.counted(results.count)}.",
+            "participants": 0 if in_rows else results.surplus,
+            **_effects(
+                results.outcomes, results.all_data or results.outcomes, "At the stop, which stands, and on all data."
+            ),
+        }
+
+
+def _effects(registered: Outcomes, done: Outcomes, note: str) -> Details:
+    before, after = ({outcome.id: outcome for outcome in side} for side in (registered, done))
+    effects = [Effect(id=name, as_registered=before.get(name), as_done=after.get(name)) for name in before | after]
+    return {"effects": effects, "effect_note": note if effects else "There are no results to compare."}
+
+
+def _changed(opening: str, changes: Sequence[Change]) -> Details:
+    wording_only = is_wording_only(changes)
+    what = "in its wording alone" if wording_only else "in its analysis"
+    happened = f"{opening} {what} ({counted(len(changes), 'change')})."
+    return {"changes": changes, "wording_only": wording_only, "happened": happened}
+
+
+def _rule(plan: Plan) -> str:
+    end = f"at {plan.size_unit.counted(plan.stopping.sizes[-1])}" if plan.stopping.sizes else "when the source does"
+    early = "at the first look that meets the rule, or " if isinstance(plan.stopping, Sequential) else ""
+    return f"Collection ends {early}{end}."

@@ -1,0 +1,63 @@
+"""The ledger as people read it."""
+
+from prereg.record.format.entries import Amendment, AnalysedEntry, Edit, Entry, Erasure, Explanation, Finish, Lock, Run
+from prereg.record.format.record import Record
+from prereg.record.results import Event, Stage, Version
+
+
+def versions(record: Record) -> tuple[Version, ...]:
+    return tuple(_version(record, number, at) for number, at in enumerate(record.now.versions, 1))
+
+
+def timeline(record: Record) -> tuple[Event, ...]:
+    blind = record.is_blind(len(record))
+    return tuple(
+        Event(
+            number=number,
+            kind=entry.kind,
+            at=entry.at,
+            record_hash=record.lines[number - 1].hash,
+            summary=_summary(record, number, entry),
+            arrived=record.moment(number).n_seen,
+            outcomes=entry.results.outcomes if isinstance(entry, AnalysedEntry) and entry.results and not blind else (),
+        )
+        for number, entry in record
+    )
+
+
+def stage(record: Record) -> Stage:
+    return "ended" if record.now.ended else "collecting" if record.now.data else "locked"
+
+
+def is_interim(record: Record) -> bool:
+    now = record.now
+    unanalysed = bool(now.data) and now.results is None
+    return bool(record.plan(now.plan_hash).stopping.sizes) and (unanalysed or not now.ended)
+
+
+def _version(record: Record, number: int, at: int) -> Version:
+    entry, moment = record.entry(at), record.moment(at)
+    reasons = entry.model_dump(include={"reason", "reason_kind"})
+    return Version(number=number, plan_hash=moment.plan_hash, at=entry.at, n_seen=moment.n_seen, **reasons)
+
+
+def _summary(record: Record, number: int, entry: Entry) -> str:
+    match entry:
+        case Lock():
+            return "The plan was locked."
+        case Run():
+            changes = ", and recorded data changed" if entry.changes_data else ""
+            decision = "stop" if record.moment(number).ended else "continue"
+            arrived = record.plan_at(number).unit.counted(len(record.people(entry.arrived)))
+            return f"{arrived} arrived{changes}; the run said {decision}."
+        case Edit():
+            return f"The plan file was found {'edited' if record.moment(number).edit else 'restored'}."
+        case Amendment():
+            return f"The plan was amended to version {len(record.moment(number).versions)}."
+        case Explanation():
+            return f"{entry.deviation} was declared."
+        case Finish():
+            return "Collection was finished."
+        case Erasure():
+            return f"The data of {record.plan_at(number).unit.counted(len(record.people(entry.people)))} were erased."
+    return "A timestamp was obtained."

@@ -1,0 +1,98 @@
+"""Declared columns to stored ones, and back.
+
+An amendment may read a column in a new way, while the lock still needs the old. So a column is stored as
+`name@version`, after the first version of the plan that read it in that way.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from prereg.errors import InputError
+from prereg.plan.columns import READING_KEYS, ColumnSpec, DataSpec, TableSpec
+from prereg.record.format.rows import labels_in
+from prereg.table import Column, Table, recoded
+
+TableName = str | None
+"""None is the main table."""
+
+
+def tables_of(data: DataSpec) -> dict[TableName, TableSpec]:
+    return {None: data, **{name: data.tables[name] for name in sorted(data.tables)}}
+
+
+def owner_of(data: DataSpec, table: TableSpec) -> str | None:
+    """The column that says whose each row is."""
+    return data.participant if data.participant in table.columns else None
+
+
+def stored_names(versions: Sequence[DataSpec], data: DataSpec, table: TableName) -> dict[str, str]:
+    """For each declared column but the id. One that no version reads in this way gets a name that is not stored."""
+    spec = tables_of(data)[table]
+    alike = [
+        (number, other)
+        for number, version in enumerate(versions, 1)
+        if (other := tables_of(version).get(table)) and _manner(version, other) == _manner(data, spec)
+    ]
+    names = {}
+    for name in sorted(spec.columns.keys() - {data.participant}):
+        numbers = (number for number, other in alike if _read_alike(spec.columns[name], other.columns.get(name)))
+        names[name] = f"{name}@{next(numbers, 0)}"
+    return names
+
+
+def declared_name(stored: str) -> str:
+    return stored.rpartition("@")[0]
+
+
+def shared_columns(old: Table, new: Table) -> list[tuple[str, str]]:
+    return [(name, name) for name in new.columns if name in old.columns and _comparable(old[name], new[name])]
+
+
+def reread_columns(old: Table, new: Table) -> Iterator[tuple[str, str]]:
+    """Each column that `new` is the first to read in its way, with the latest reading of it in `old`."""
+    latest = {declared_name(name): name for name in old.columns}
+    for name in new.columns:
+        before = latest.get(declared_name(name))
+        if name not in old.columns and before and _comparable(old[before], new[name]):
+            yield before, name
+
+
+def as_declared(name: str, spec: ColumnSpec, column: Column, *, strict: bool) -> Column:
+    """With the declared levels or else those in use, sorted. If `strict`, it must hold only what is declared."""
+    if column.kind != spec.kind:
+        raise InputError.of(f"The recorded column {name} is not of the type {spec.type}.")
+    if column.is_labelled:
+        others = sorted(set(labels_in(column)).difference(spec.levels or ()))
+        if strict and spec.levels and others:
+            raise InputError.of(f"The recorded column {name} holds {others[0]}, which is not one of its levels.")
+        levels = (*(spec.levels or ()), *others)
+        return replace(column, values=recoded(column.values, column.levels, levels), levels=levels)
+    values = column.values
+    if strict and spec.type == "integer" and (np.floor(values) < values).any():
+        raise InputError.of(f"The recorded column {name} holds numbers that are not whole.")
+    low, high = -np.inf if spec.min is None else spec.min, np.inf if spec.max is None else spec.max
+    if strict and ((values < low) | (values > high)).any():
+        raise InputError.of(f"The recorded column {name} holds values outside its min and max.")
+    return column
+
+
+def _comparable(one: Column, other: Column) -> bool:
+    return one.kind == other.kind or (one.is_labelled and other.is_labelled)
+
+
+def _manner(data: DataSpec, table: TableSpec) -> list[object]:
+    keys = sorted(READING_KEYS & TableSpec.model_fields.keys())
+    return [owner_of(data, table), *(getattr(table, key) for key in keys)]
+
+
+def _read_alike(one: ColumnSpec, other: ColumnSpec | None) -> bool:
+    if other is None or one == other:
+        return other is not None
+    keys = ["kind", "source", *(READING_KEYS & ColumnSpec.model_fields.keys())]
+    if any(getattr(one, key) != getattr(other, key) for key in keys) or (one.levels is None) != (other.levels is None):
+        return False
+    # A level gives its spelling to the cells that it matches.
+    spellings = {level.casefold(): level for level in one.levels or ()}
+    return all(spellings.get(level.casefold(), level) == level for level in other.levels or ())

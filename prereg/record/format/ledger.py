@@ -1,0 +1,104 @@
+"""The hash chain: entries to lines of bytes, and back."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from pydantic import ValidationError
+
+from prereg.errors import DamagedRecordError, InputError
+from prereg.record.format.entries import Entry, Line, Lock
+from prereg.table import Ints
+
+LEDGER = "ledger.jsonl"
+MOST_ENTRIES = 100_000
+MOST_LEDGER_BYTES = 2**28
+MOST_ENTRY_BYTES = 2**20
+_PEOPLE = re.compile(rb'"[0-9,-]++"')
+_FRAME = b'{"hash":"%s","entry":%s}'
+_ENTRY_STARTS = len(_FRAME % (b"0" * 64, b"")) - 1
+
+
+def sha256(content: bytes | memoryview) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def damaged(cause: str, file: str = "", place: str = "") -> DamagedRecordError:
+    return DamagedRecordError.of(cause, file=file, place=place)
+
+
+def stored_entry(files: Mapping[str, bytes], number: int) -> bytes:
+    """The bytes that an entry's hash is taken of."""
+    return files[LEDGER].split(b"\n", number)[number - 1][_ENTRY_STARTS:-1]
+
+
+def write_line(entry: Entry) -> tuple[Line, bytes]:
+    content = entry.model_dump_json(exclude_defaults=True).encode()
+    if _is_too_long(content):
+        raise InputError.of(f"An entry of the ledger holds at most {MOST_ENTRY_BYTES:,} bytes.", "Use shorter ids.")
+    digest = sha256(content)
+    return Line(hash=digest, entry=entry), _FRAME % (digest.encode(), content) + b"\n"
+
+
+def read_ledger(content: bytes) -> tuple[Line, ...]:
+    if len(content) > MOST_LEDGER_BYTES or content.count(b"\n") > MOST_ENTRIES:
+        raise damaged(f"It has more than {MOST_ENTRIES:,} entries or {MOST_LEDGER_BYTES:,} bytes.", LEDGER)
+    if not content.endswith(b"\n"):
+        raise damaged("It is empty or has been cut short.", LEDGER)
+    return tuple(_linked(content[:-1].split(b"\n")))
+
+
+def _linked(texts: list[bytes]) -> Iterator[Line]:
+    before = None
+    for number, text in enumerate(texts, 1):
+        place, content = f"line {number}", text[_ENTRY_STARTS:-1]
+        digest = sha256(content)
+        if text != _FRAME % (digest.encode(), content):
+            raise damaged("The entry does not match its hash.", LEDGER, place)
+        if _is_too_long(content):
+            raise damaged(f"The entry has more than {MOST_ENTRY_BYTES:,} bytes.", LEDGER, place)
+        try:
+            line = Line.model_validate_json(text)
+        except ValidationError:
+            raise damaged("This is no entry of format 1. A newer prereg may read it.", LEDGER, place) from None
+        if line.hash != digest or line.entry.previous != (before and before.hash):
+            raise damaged("The entry does not follow the one before it.", LEDGER, place)
+        if isinstance(line.entry, Lock) != (before is None):
+            raise damaged("A ledger has one lock, at its start.", LEDGER, place)
+        if before and line.entry.at < before.entry.at:
+            raise damaged("The entry is dated before the one that it follows.", LEDGER, place)
+        yield (before := line)
+
+
+def _is_too_long(entry: bytes) -> bool:
+    """Lists of people grow with the data, so they don't count."""
+    return len(entry) > MOST_ENTRY_BYTES and len(_PEOPLE.sub(b"", entry)) > MOST_ENTRY_BYTES
+
+
+def write_people(numbers: Ints) -> str:
+    """1, 2, 3, 7 is "1-3,7"."""
+    starts = np.flatnonzero(np.diff(numbers, prepend=-1) != 1)
+    ends = np.append(starts, len(numbers))[1:] - 1
+    spans = zip(numbers[starts].tolist(), numbers[ends].tolist(), strict=True)
+    return ",".join(str(first) if first == last else f"{first}-{last}" for first, last in spans)
+
+
+def read_people(text: str, most: int) -> Ints:
+    """`most` bounds both the numbers and how many there are, so that a short text can't ask for a huge array."""
+    if not text:
+        return np.zeros(0, dtype=np.intp)
+    unknown = damaged("It lists participants who are not in the record.", LEDGER)
+    if text.count(",") >= most:
+        raise unknown
+    ends = [(int(span.partition("-")[0]), int(span.rpartition("-")[2])) for span in text.split(",")]
+    first, last = np.array(ends, dtype=np.intp).T
+    if (first < 1).any() or (last < first).any() or max(last.max(), (last - first + 1).sum()) > most:
+        raise unknown
+    return spread(first, last + 1)
+
+
+def spread(starts: Ints, ends: Ints) -> Ints:
+    """The ranges from each start up to its end, joined."""
+    sizes = ends - starts
+    return np.asarray(np.repeat(ends - sizes.cumsum(), sizes) + np.arange(sizes.sum()))

@@ -1,0 +1,260 @@
+"""A record in memory, read from a mapping of names to bytes. Nothing here touches a disk or a clock."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from prereg.errors import DamagedRecordError, InputError
+from prereg.plan.canonical import plan_from_canonical
+from prereg.plan.columns import DataSpec
+from prereg.plan.model import Plan
+from prereg.plan.steps import ScriptStep
+from prereg.plan.stopping import PlannedStopping
+from prereg.record.format.column_versions import TableName
+from prereg.record.format.data_files import read_ids, read_rows
+from prereg.record.format.entries import Entry, Erasure, Line, Run
+from prereg.record.format.file_names import plan_file
+from prereg.record.format.ledger import (
+    LEDGER,
+    MOST_ENTRIES,
+    MOST_LEDGER_BYTES,
+    damaged,
+    read_ledger,
+    read_people,
+    sha256,
+    write_line,
+)
+from prereg.record.format.ledger_state import Moment, after
+from prereg.record.format.rows import NOBODY, PERSON
+from prereg.record.format.sealing import Unsealed, is_sealed, unseal
+from prereg.record.format.table_history import NEVER, TableLog
+from prereg.table import Ints, Table
+
+
+def scripts_of(plan: Plan) -> set[str]:
+    return {str(step.sha256) for _, step in plan.all_steps() if isinstance(step, ScriptStep)}
+
+
+@dataclass(eq=False)
+class Parsed:
+    """What has been read from a record's files, for it to share with the records that extend it."""
+
+    plans: dict[str, Plan] = field(default_factory=dict)
+    unsealed: dict[str, Unsealed] = field(default_factory=dict)
+    deltas: dict[str, Table] = field(default_factory=dict)
+    ids: dict[str, dict[int, str]] = field(default_factory=dict)
+    logs: dict[tuple[str, ...], TableLog] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """Entries are numbered from 1, as their lines are."""
+
+    files: Mapping[str, bytes]
+    lines: tuple[Line, ...] = ()
+    moments: tuple[Moment, ...] = ()
+    parsed: Parsed = field(default_factory=Parsed)
+
+    @classmethod
+    def chained(cls, files: Mapping[str, bytes]) -> Self:
+        """Checks the ledger, but not yet the files."""
+        if LEDGER not in files:
+            raise damaged("It is missing.", LEDGER)
+        lines, moments = read_ledger(files[LEDGER]), list[Moment]()
+        for number, line in enumerate(lines, 1):
+            if isinstance(line.entry, Run) and line.entry.results is None:
+                raise damaged("A run has no results.", LEDGER, f"line {number}")
+            moments.append(after(moments[-1] if moments else None, line.entry, number))
+        return cls(files, lines, tuple(moments))
+
+    def extended(self, entry: Entry, added: Mapping[str, bytes]) -> "Record":
+        """With one more entry, which gets its link and the seals of the files that it adds."""
+        files = {**self.files, **added}
+        seals = {name: Record(files, parsed=self.parsed).seal(name) for name in sorted(added)}
+        line, text = write_line(
+            entry.model_copy(update={"previous": self.head if self.lines else None, "files": seals})
+        )
+        files[LEDGER] = files.get(LEDGER, b"") + text
+        if len(self) >= MOST_ENTRIES or len(files[LEDGER]) > MOST_LEDGER_BYTES:
+            raise InputError.of(f"A ledger holds at most {MOST_ENTRIES:,} entries and {MOST_LEDGER_BYTES:,} bytes.")
+        moment = after(self.now if self.lines else None, line.entry, len(self) + 1)
+        return Record(files, (*self.lines, line), (*self.moments, moment), self.parsed)
+
+    def drafted(self, entry: Entry, added: Mapping[str, bytes]) -> "Record":
+        """The same without the hashing, for working out what the entry is to say."""
+        line = Line.model_construct(hash="", entry=entry.model_copy(update={"files": dict.fromkeys(added, "")}))
+        moment = after(self.now, entry, len(self) + 1)
+        return Record({**self.files, **added}, (*self.lines, line), (*self.moments, moment), self.parsed)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __iter__(self) -> Iterator[tuple[int, Entry]]:
+        return ((number, line.entry) for number, line in enumerate(self.lines, 1))
+
+    def entry(self, number: int) -> Entry:
+        return self.lines[number - 1].entry
+
+    def moment(self, number: int) -> Moment:
+        return self.moments[number - 1]
+
+    @property
+    def now(self) -> Moment:
+        return self.moments[-1]
+
+    @property
+    def head(self) -> str:
+        return self.lines[-1].hash
+
+    def plan(self, plan_hash: str) -> Plan:
+        if plan_hash not in self.parsed.plans:
+            try:
+                self.parsed.plans[plan_hash] = plan_from_canonical(self.files[plan_file(plan_hash)])
+            except InputError as error:
+                raise DamagedRecordError(*error.at(file=plan_file(plan_hash)).problems) from None
+        return self.parsed.plans[plan_hash]
+
+    def stored_plans(self) -> dict[str, Plan]:
+        """Every version and every edit, by its file."""
+        return {name: self.plan(self.entry(number).files[name]) for number, name in self.files_in("plans")}
+
+    def plan_at(self, number: int) -> Plan:
+        return self.plan(self.moment(number).plan_hash)
+
+    @cached_property
+    def versions(self) -> tuple[Plan, ...]:
+        return tuple(map(self.plan_at, self.now.versions))
+
+    @property
+    def data_specs(self) -> list[DataSpec]:
+        """The `data` block of each version."""
+        return [plan.data for plan in self.versions]
+
+    def is_blind(self, number: int) -> bool:
+        stopping = self.plan_at(number).stopping
+        return isinstance(stopping, PlannedStopping) and stopping.blind and not self.moment(number).ended
+
+    @cached_property
+    def software(self) -> dict[str, str]:
+        return next((line.entry.software for line in reversed(self.lines) if line.entry.software), {})
+
+    def seal(self, name: str) -> str:
+        return self.unsealed(name).seal if is_sealed(name) else sha256(self.files[name])
+
+    def unsealed(self, name: str) -> Unsealed:
+        if name not in self.parsed.unsealed:
+            self.parsed.unsealed[name] = unseal(name, self.files[name])
+        return self.parsed.unsealed[name]
+
+    def files_in(self, folder: str) -> Iterator[tuple[int, str]]:
+        """Each with the number of the entry that added it."""
+        return ((number, name) for number, entry in self for name in entry.files if name.startswith(f"{folder}/"))
+
+    def has_ids_in(self, name: str) -> bool:
+        """Whether a sealed file's blocks are participants'."""
+        return self.files[name].startswith(f"salt,{PERSON},".encode())
+
+    def texts(self) -> Iterator[str]:
+        """Everything in the record that people wrote."""
+        for folder in ("plans", "scripts"):
+            yield from (self.files[name].decode(errors="replace") for _, name in self.files_in(folder))
+        yield from (getattr(entry, "reason", "") for _, entry in self)
+
+    @cached_property
+    def logs(self) -> Mapping[TableName, TableLog]:
+        names: dict[TableName, list[tuple[int, str]]] = defaultdict(list, {None: []})
+        for number, name in self.files_in("data"):
+            entry = self.entry(number)
+            assert isinstance(entry, Run), "only a run may add data"
+            names[entry.tables.get(name)].append((number, name))
+        return {table: self._log(files) for table, files in names.items()}
+
+    def log(self, table: TableName) -> TableLog:
+        return self.logs.get(table) or TableLog(())
+
+    def _log(self, files: list[tuple[int, str]]) -> TableLog:
+        key = tuple(name for _, name in files)
+        if key not in self.parsed.logs:
+            self.parsed.logs[key] = TableLog([(number, self.delta(name)) for number, name in files])
+        return self.parsed.logs[key]
+
+    def delta(self, name: str) -> Table:
+        if name not in self.parsed.deltas:
+            self.parsed.deltas[name] = read_rows(name, self.unsealed(name))
+        return self.parsed.deltas[name]
+
+    @cached_property
+    def ids(self) -> dict[int, str]:
+        """Those that are neither erased nor replaced by pseudonyms."""
+        ids: dict[int, str] = {}
+        for _, name in self.files_in("ids"):
+            if name not in self.parsed.ids:
+                self.parsed.ids[name] = read_ids(name, self.unsealed(name))
+            ids.update(self.parsed.ids[name])
+        return ids
+
+    @cached_property
+    def redacted_ids(self) -> frozenset[int]:
+        return frozenset().union(*(self.unsealed(name).redacted for _, name in self.files_in("ids")))
+
+    @cached_property
+    def erased(self) -> dict[int, int]:
+        """The entry that erased each."""
+        erased: dict[int, int] = {}
+        for number, entry in self:
+            for person in self.people(entry.people).tolist() if isinstance(entry, Erasure) else ():
+                if erased.setdefault(person, number) != number:
+                    raise damaged("Someone is erased twice.", LEDGER, f"line {number}")
+        return erased
+
+    @property
+    def last_erasure(self) -> int:
+        return max(self.erased.values(), default=0)
+
+    @property
+    def is_pseudonymised(self) -> bool:
+        return bool(self.redacted_ids - self.erased.keys())
+
+    @cached_property
+    def highest(self) -> int:
+        """The last number given to a participant."""
+        return max(self.log(None).highest, *self.ids, *self.redacted_ids, 0)
+
+    def people(self, listed: str) -> Ints:
+        return read_people(listed, self.highest)
+
+    @cached_property
+    def arrivals(self) -> tuple[Ints, Ints]:
+        """Everyone who has arrived, in order, and the run of each."""
+        batches, room = [(0, NOBODY)], self.highest
+        for number, entry in self:
+            if isinstance(entry, Run):
+                batches.append((number, self.people(entry.arrived)))
+                if (room := room - len(batches[-1][1])) < 0:
+                    raise damaged("Someone arrives twice.", LEDGER, f"line {number}")
+        people = np.concatenate([batch for _, batch in batches])
+        return people, np.repeat([number for number, _ in batches], [len(batch) for _, batch in batches])
+
+    @cached_property
+    def arrived_at(self) -> Ints:
+        """The run in which each participant arrived, by their number, or `NEVER`."""
+        runs = np.full(self.highest + 1, NEVER)
+        runs[self.arrivals[0]] = self.arrivals[1]
+        return runs
+
+    def pending(self, at: int) -> Ints:
+        """Those who had rows after entry `at`, and had not arrived."""
+        return self.log(None).people(at, np.flatnonzero(self.arrived_at > at))
+
+    @cached_property
+    def unrecomputable(self) -> frozenset[int]:
+        """The entries that were written while someone now erased was in the sample."""
+        until = np.zeros(len(self) + 1, dtype=np.intp)
+        for person, erasure in self.erased.items():
+            first = min(int(self.arrived_at[person]), erasure)
+            until[first] = max(until[first], erasure)
+        return frozenset(np.flatnonzero(np.maximum.accumulate(until) > np.arange(len(until))).tolist())

@@ -1,0 +1,1 @@
+"""The disk, zip files, the clock and timestamp authorities."""

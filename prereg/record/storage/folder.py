@@ -1,0 +1,207 @@
+"""A record on disk. A change is all or nothing, whatever stops the process and whoever else is at work.
+
+New files are written to `.staging/`, which readers ignore. Renaming that to `.commit/` makes the change: readers lay
+`.commit/` over the folder, an empty file there standing for a removal. Its files are then moved into place, by this
+writer or, if it dies, by the next.
+"""
+
+import os
+import shutil
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from prereg.errors import InputError
+from prereg.record.format.ledger import LEDGER, damaged
+
+SUFFIX = ".prereg"
+MOST_FILES = 300_000
+MOST_BYTES = 4 * 2**30
+MOST_WAIT_SECONDS = 3600
+_STAGING, _COMMIT, _LOCK = ".staging", ".commit", ".lock"
+_LITTER = frozenset(
+    {".ds_store", "thumbs.db", "desktop.ini", ".directory", "icon\r", "__macosx", ".ipynb_checkpoints"}
+    | {".git", ".gitattributes", ".gitignore", _LOCK, _STAGING}
+)
+_LITTER_BEGINS = ("._", ".~lock.", "~$")
+_MOST_DEPTH = 4
+_READ_ATTEMPTS = 100
+
+
+def record_path(plan: Path) -> Path:
+    return plan.parent / f"{plan.stem}{SUFFIX}"
+
+
+def is_locked(plan: Path) -> bool:
+    """Whether there is a record, sound or not."""
+    return holds_record(record_path(plan))
+
+
+def holds_record(folder: Path) -> bool:
+    return folder.is_dir() and not all(map(is_ignored, os.listdir(folder)))  # noqa: PTH208
+
+
+def is_ignored(name: str) -> bool:
+    """What file managers, viewers, git and an interrupted command leave behind. None of it is ever read or bundled."""
+    return any(part.lower() in _LITTER or part.startswith(_LITTER_BEGINS) for part in name.split("/"))
+
+
+def _settled(found: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The record that a folder's files stand for."""
+    files = {name: content for name, content in found.items() if not name.startswith(f"{_COMMIT}/")}
+    for name in found.keys() - files.keys():
+        files[target := name.removeprefix(f"{_COMMIT}/")] = found[name]
+        if not found[name]:
+            del files[target]
+    return with_line_feeds(files)
+
+
+def with_line_feeds(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """No file is written with a carriage return, but git may add them."""
+    return {name: content.replace(b"\r\n", b"\n") if b"\r" in content else content for name, content in files.items()}
+
+
+def read_folder(folder: Path) -> dict[str, bytes]:
+    """Takes no lock, so that a folder can be read-only; it reads again if a writer got in the way."""
+    for _ in range(_READ_ATTEMPTS):
+        try:
+            with suppress(FileNotFoundError):
+                listing = _listing(folder)
+                found = {name: (folder / name).read_bytes() for name in listing}
+                if _listing(folder) == listing:
+                    return _settled(found)
+        except OSError as error:
+            raise InputError.of(f"The record can't be read: {error.strerror}.", file=str(folder)) from None
+        time.sleep(0.02)
+    raise InputError.of("The record keeps changing.", "Try again when other commands have ended.", file=str(folder))
+
+
+@contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    """Keeps other writers waiting."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / _LOCK, timeout=MOST_WAIT_SECONDS)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError.of("Another command is still writing to the record.", file=str(folder)) from None
+    except OSError as error:
+        raise unwritable(folder, error) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def commit(folder: Path, old: Mapping[str, bytes], new: Mapping[str, bytes]) -> None:
+    """First completes or discards what an interrupted writer left. Call it within `exclusive`."""
+    changes = {name: new.get(name, b"") for name in old.keys() | new.keys() if old.get(name) is not new.get(name)}
+    staging = folder / _STAGING
+    try:
+        _move_into_place(folder)
+        shutil.rmtree(staging, ignore_errors=True)
+        if not changes:
+            return
+        staging.mkdir()
+        for name, content in changes.items():
+            (staging / name).parent.mkdir(exist_ok=True)
+            write_durably(staging / name, content)
+        for parent in {staging, *((staging / name).parent for name in changes)}:
+            _sync(parent)
+        staging.rename(folder / _COMMIT)
+    except OSError as error:
+        raise unwritable(folder, error) from None
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+    with suppress(OSError):  # The change has been made, and the next writer will tidy up.
+        _sync(folder)
+        _move_into_place(folder)
+
+
+def is_tidy(folder: Path) -> bool:
+    return not (folder / _COMMIT).exists()
+
+
+def discard_if_unused(folder: Path) -> None:
+    if not holds_record(folder):
+        with suppress(OSError):
+            (folder / _LOCK).unlink(missing_ok=True)
+            folder.rmdir()
+
+
+def write_durably(path: Path, content: bytes) -> None:
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Leaves the old file or the new one, never a part."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_durably(partial, content)
+        partial.replace(path)
+    except OSError as error:
+        raise unwritable(path, error) from None
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def unwritable(path: Path, error: OSError) -> InputError:
+    mend = "Nothing was changed. Check that the disk has room and that you may write here."
+    return InputError.of(f"It can't be written: {error.strerror}.", mend, file=str(path))
+
+
+def _listing(folder: Path) -> dict[str, tuple[int, int]]:
+    found, size = {}, 0
+    for name, entry in _walk(folder, ""):
+        stat = entry.stat(follow_symlinks=False)
+        found[name], size = (stat.st_size, stat.st_mtime_ns), size + stat.st_size
+        if len(found) > MOST_FILES or size > MOST_BYTES:
+            raise damaged(f"The record has more than {MOST_FILES:,} files or {MOST_BYTES:,} bytes.")
+    return found
+
+
+def _walk(folder: Path, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    for entry in list(os.scandir(folder / prefix)):
+        name = prefix + entry.name
+        if is_ignored(entry.name):
+            continue
+        if entry.is_file(follow_symlinks=False):
+            yield name, entry
+        elif entry.is_dir(follow_symlinks=False) and name.count("/") < _MOST_DEPTH:
+            yield from _walk(folder, f"{name}/")
+        else:
+            raise damaged("It is no part of the record, which holds only plain files.", name)
+
+
+def _move_into_place(folder: Path) -> None:
+    if is_tidy(folder):
+        return
+    pending, moved = folder / _COMMIT, {folder}
+    for name in sorted(_listing(pending), key=lambda name: name == LEDGER):
+        source, target = pending / name, folder / name
+        if source.stat().st_size:
+            target.parent.mkdir(exist_ok=True)
+            source.replace(target)
+        else:
+            target.unlink(missing_ok=True)
+        moved.add(target.parent)
+    for parent in filter(Path.is_dir, moved):
+        _sync(parent)
+    shutil.rmtree(pending)
+
+
+def _sync(folder: Path) -> None:
+    """Windows and some network drives can't open or flush a folder."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,1 @@
+"""The checks of a record, and the verdict."""

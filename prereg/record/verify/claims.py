@@ -1,0 +1,104 @@
+"""What a record that passes its checks does and does not establish, in sentences."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+import numpy as np
+
+from prereg.plan.words import counted
+from prereg.record.derive.data_changes import overtaken
+from prereg.record.format.record import Record
+
+
+@dataclass(eq=False)
+class Proof:
+    record: Record
+    bundled: bool
+    versions: set[int] = field(default_factory=set)
+    """The versions of the plan that have a published hash."""
+    published: int = 0
+    """The last entry that has one."""
+    witnessed: list[tuple[int, datetime, str]] = field(default_factory=list)
+    """Each entry that a trusted authority witnessed, with the time and the authority."""
+    unrecomputed: int = 0
+    replayed: bool = False
+
+    def match(self, digest: str) -> bool:
+        record = self.record
+        versions = {number for number, at in enumerate(record.now.versions, 1) if record.moment(at).plan_hash == digest}
+        entry = next((number for number, line in enumerate(record.lines, 1) if line.hash == digest), 0)
+        self.versions |= versions
+        self.published = max(self.published, entry)
+        return bool(versions or entry)
+
+    @property
+    def assurance(self) -> Literal["consistent", "published_hash", "witnessed_time"]:
+        if self.witnessed:
+            return "witnessed_time"
+        return "published_hash" if self.versions or self.published else "consistent"
+
+    def proven(self) -> Iterator[str]:
+        results = "its results since the last erasure" if self.unrecomputed else "its results"
+        yield f"The record is consistent: its plan, run on its data, gives {results} and no other deviations."
+        for number in sorted(self.versions):
+            yield f"{'The plan as locked' if number == 1 else f'Version {number} of the plan'} has the published hash."
+        if self.published:
+            yield f"The record {self._up_to(self.published)} is the one whose hash was published."
+        if self.witnessed:
+            _, at, authority = min(self.witnessed, key=lambda witness: witness[1])
+            yield f"The plan was locked no later than {at:%Y-%m-%d %H:%M:%S} UTC, as witnessed by {authority}."
+            entry, at, _ = max(self.witnessed)
+            if entry > 1:
+                yield f"The record {self._up_to(entry)} existed by {at:%Y-%m-%d %H:%M:%S} UTC."
+
+    def not_proven(self) -> Iterator[str]:
+        record = self.record
+        if not self.witnessed and (1 in self.versions or self.published):
+            yield "When the plan was locked, except that it was before the hash was published. Check that date."
+        elif not self.witnessed:
+            yield (
+                "When the plan was locked. Its times come from the author's clock, and without the locked plan's hash "
+                "published elsewhere, or a timestamp, a record can't prove when it was made."
+            )
+        elif record.moment(min(self.witnessed)[0]).data:
+            yield "That the plan was locked before the data were seen: the first timestamp came after the first run."
+        else:
+            yield "That the data came after the witnessed time. Compare it with when they were collected."
+        if not self.published:
+            yield "That the record was not rebuilt from scratch or cut short. A published record hash would show it."
+        elif self.published < len(record):
+            yield f"That the entries after entry {self.published:,} are all there were, and have not been rewritten."
+        if self.versions and 1 not in self.versions and not self.published:
+            yield "That the plan as first locked was ever registered. Only a later version has the hash given."
+        elif self.witnessed and not self.versions and not self.published:
+            yield "That this is the only plan that was locked. A published hash would show which was registered."
+        yield "That the data are genuine, complete and in their true order, or were not seen before they were recorded."
+        yield from self._choices()
+        if self.unrecomputed:
+            yield (
+                f"{counted(self.unrecomputed, 'result')} from before an erasure, or any stop among them. Nor that its "
+                "reason is true, or that nobody who was erased came back as someone new."
+            )
+        if self.replayed:
+            yield "That the scripts return their recorded outputs."
+        if self.bundled:
+            yield "That the report in the bundle is true to the record. Make your own with prereg report."
+
+    def _choices(self) -> Iterator[str]:
+        """What is ordinary in an honest lab, and so no deviation, but would also serve to select data."""
+        record, plan = self.record, self.record.versions[-1]
+        if never := record.highest - len(np.union1d(record.arrivals[0], list(record.erased))):
+            yield f"Why the data of {plan.unit.counted(never)} are recorded but not complete, and so in no analysis."
+        keys = (plan.data.order, plan.data.collected_at) if plan.stopping.sizes else ()
+        for key in dict.fromkeys(filter(None, keys)):
+            if key == plan.data.participant and record.is_pseudonymised:
+                yield "That participants arrived in the order of their ids, as the plan asks. Pseudonyms hide it."
+            elif late := overtaken(record, key):
+                yield f"Why {plan.unit.counted(late)} arrived after others who come later by the column {key}."
+        if not plan.stopping.sizes and record.now.data:
+            yield "That the data end where their source did. The design is open, so no rule says when to stop."
+
+    def _up_to(self, entry: int) -> str:
+        return "as a whole" if entry == len(self.record) else f"up to entry {entry:,} of {len(self.record):,}"

@@ -1,0 +1,1 @@
+"""The commands that add to a record, or copy one."""

@@ -1,0 +1,94 @@
+"""One zip for a reviewer: the record and its report."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from prereg.errors import DamagedRecordError, InputError, Problem
+from prereg.record.derive.analyses import Analyst
+from prereg.record.format.column_versions import declared_name
+from prereg.record.format.integrity import intact
+from prereg.record.format.record import Record
+from prereg.record.results import BundleContents
+from prereg.record.state import Dossier
+from prereg.record.storage.archive import write_bundle
+from prereg.record.storage.folder import read_folder, replace_file
+from prereg.record.storage.location import folder_of
+from prereg.record.storage.plan_file import with_edit
+from prereg.record.verify.checks import verify_record
+from prereg.record.write.pseudonyms import pseudonymised
+from prereg.record.write.transaction import writing
+
+_README = """\
+This is the record of a preregistered study, made by prereg (the Python package prereg-bayes).
+
+    Plan hash, as locked:  {lock}
+    Record hash:           {head}
+
+record/ holds the plan, the data and the ledger of what was done, as plain text.
+The report beside it was made by the authors, and the ledger does not vouch for it.
+
+To check the record, recompute its results and make a report of your own:
+
+    prereg verify THIS.zip --expect HASH
+    prereg report THIS.zip --out FOLDER
+
+Take HASH from the registration or the Stage 1 manuscript, not from this file.
+"""
+
+
+def bundle(
+    plan: Path, out: Path, report: Callable[[Dossier], Mapping[str, bytes]], *, pseudonyms: bool = False
+) -> BundleContents:
+    """`report` makes the report's files, from the same copy of the record that goes into the zip."""
+    folder = folder_of(plan)
+    if (
+        out.is_dir()
+        or out.resolve().is_relative_to(folder.resolve())
+        or (out.exists() and out.suffix.lower() != ".zip")
+    ):
+        raise InputError.of("A bundle can't be written here.", "Name a file such as study.zip.", file=str(out))
+    record = _with_edit_recorded(plan, folder)
+    shared, notes = pseudonymised(record) if pseudonyms else (record, [])
+    dossier = Dossier(shared, Analyst.of(shared))
+    _refuse_unsound(dossier, record)
+    readme = _README.format(lock=record.moment(1).plan_hash, head=record.head)
+    content, sizes = write_bundle(shared.files, record.head, {"README.txt": readme.encode(), **report(dossier)})
+    replace_file(out, content)
+    return BundleContents(
+        plan_hash=record.now.plan_hash,
+        record_hash=record.head,
+        files=sizes,
+        columns=_columns(record),
+        participants=record.highest - len(record.erased),
+        unit=record.versions[-1].unit,
+        pseudonymised=shared.is_pseudonymised,
+        notes=tuple(notes),
+    )
+
+
+def _with_edit_recorded(plan: Path, folder: Path) -> Record:
+    """A zip holds no plan file, so an edit that stands in it has to be in the ledger."""
+    record = intact(read_folder(folder))
+    if with_edit(record, plan)[0] is record:
+        return record
+    with writing(plan) as writer:
+        writer.save(record := with_edit(writer.record, plan)[0])
+    return record
+
+
+def _refuse_unsound(dossier: Dossier, original: Record) -> None:
+    if dossier.verification.verdict != "failed":
+        return
+    if dossier.record is not original and verify_record(original, len(original)).verdict != "failed":
+        cause = "The results depend on how the ids are spelt, so they can't be replaced."
+        raise InputError.of(cause, "Make the bundle without pseudonyms.")
+    failed = (check for check in dossier.verification.checks if check.status == "failed")
+    raise DamagedRecordError(*(Problem(detail) for check in failed for detail in check.details))
+
+
+def _columns(record: Record) -> tuple[str, ...]:
+    names = [record.versions[-1].data.participant] if record.ids else []
+    for table, log in record.logs.items():
+        stored = (name for delta in log.deltas.values() for name in delta.columns)
+        names += [f"{table}.{declared_name(name)}" if table else declared_name(name) for name in stored]
+    return tuple(dict.fromkeys(filter(None, names)))

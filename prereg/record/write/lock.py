@@ -1,0 +1,120 @@
+"""Freezing a plan, and declaring a new version of it."""
+
+from pathlib import Path
+
+from prereg.errors import InputError, Problem
+from prereg.plan.canonical import canonical_bytes, plan_from_canonical, plan_hash
+from prereg.plan.diff import diff_plans
+from prereg.plan.load import LoadedPlan, load_plan
+from prereg.record.derive.analyses import Analyst
+from prereg.record.derive.deviation_rules import occurrences
+from prereg.record.derive.scripts import Scripts
+from prereg.record.format.entries import Amendment, Lock
+from prereg.record.format.file_names import plan_file, script_file
+from prereg.record.format.ledger import sha256
+from prereg.record.format.ledger_state import MOST_VERSIONS
+from prereg.record.format.record import Record
+from prereg.record.results import ReasonKind, Receipt
+from prereg.record.storage.clock import stamp
+from prereg.record.storage.folder import (
+    commit,
+    discard_if_unused,
+    exclusive,
+    holds_record,
+    is_locked,
+    record_path,
+    unwritable,
+)
+from prereg.record.write.receipts import receipt
+from prereg.record.write.transaction import checked_reason, with_results, witnessed, writing
+
+
+def lock(plan: Path, *, allow_scripts: bool = False, authority: str | None = None) -> Receipt:
+    """Locking the same plan again does nothing, except get a timestamp if an `authority` is named."""
+    if not is_locked(plan):
+        loaded = load_plan(plan)
+        record = opened_with(loaded)
+        notes = _vetted(loaded, Scripts(record, allow_scripts))
+        if _created(record_path(plan), record := witnessed(record, authority)):
+            return receipt(Record({}), Analyst.of(record), notes=notes)
+    with writing(plan) as writer:
+        record = writer.record
+        edited = load_plan(plan, locked=record.versions[-1]).plan
+        if plan_hash(edited) != record.now.plan_hash:
+            cause = "This plan is locked already, and has been changed since."
+            mend = "Undo the changes, or declare them with prereg amend."
+            changes = (Problem(f"{change.describe()}.") for change in diff_plans(record.versions[-1], edited))
+            raise InputError(Problem(cause, mend, str(plan)), *changes)
+        writer.save(record := witnessed(record, authority))
+        return receipt(writer.record, Analyst.of(record))
+
+
+def amend(
+    plan: Path, reason: str, kind: ReasonKind = "other", *, allow_scripts: bool = False, authority: str | None = None
+) -> Receipt:
+    """Makes the present text of the plan its next version."""
+    reason = checked_reason(reason, kind)
+    with writing(plan) as writer:
+        record = writer.record
+        loaded = load_plan(plan, locked=record.versions[-1])
+        digest, files = _stored(loaded)
+        if digest == record.now.plan_hash:
+            mend = "Edit the plan first. To declare another deviation, use prereg explain."
+            raise InputError.of("The plan is the same as the one in force.", mend, file=str(plan))
+        if len(record.now.versions) >= MOST_VERSIONS:
+            raise InputError.of(f"A plan can have at most {MOST_VERSIONS:,} versions.", file=str(plan))
+        notes = _vetted(loaded, Scripts(record, allow_scripts, loaded.scripts))
+        if record.now.anyone and bool(loaded.plan.data.participant) != bool(record.versions[-1].data.participant):
+            notes.append(
+                "Rows with ids can't be matched to rows without. The next run will record everyone anew, "
+                "as a change of data that you can then explain."
+            )
+        entry = Amendment(kind="amendment", plan_hash=digest, reason=reason, reason_kind=kind, **stamp(record))
+        analyst, unrun = with_results(Analyst.of(record, allow_scripts, loaded.scripts), entry, files)
+        record = witnessed(analyst.record, authority)
+        done = receipt(writer.record, analyst.on(record), occurrences(record)[-1].id, [*notes, *unrun])
+        writer.save(record)
+    return done
+
+
+def opened_with(loaded: LoadedPlan) -> Record:
+    """A new record, in memory."""
+    record, (digest, files) = Record({}), _stored(loaded)
+    record.parsed.plans[digest] = loaded.plan
+    return record.extended(Lock(kind="lock", format=1, plan_hash=digest, **stamp(record)), files)
+
+
+def _stored(loaded: LoadedPlan) -> tuple[str, dict[str, bytes]]:
+    content = canonical_bytes(loaded.plan)
+    # An empty file would stand for a removal, and an empty script can write no table.
+    if not all(loaded.scripts.values()):
+        raise InputError.of("One of the plan's scripts is empty.", "Write it first.", file=str(loaded.path))
+    scripts = {script_file(digest): source for digest, source in loaded.scripts.items()}
+    return sha256(content), {plan_file(sha256(content)): content, **scripts}
+
+
+def _vetted(loaded: LoadedPlan, scripts: Scripts) -> list[str]:
+    """Refuses a plan that `verify` would, or that can't run."""
+    from prereg.plan.schema import validate_against_schema
+    from prereg.record.write.rehearsal import rehearse
+
+    try:
+        validate_against_schema(content := canonical_bytes(loaded.plan))
+        return rehearse(plan_from_canonical(content), scripts)
+    except InputError as error:
+        raise error.at(file=str(loaded.path)) from None
+
+
+def _created(folder: Path, record: Record) -> bool:
+    """False if another lock got there first."""
+    try:
+        folder.mkdir(exist_ok=True)
+    except OSError as error:
+        raise unwritable(folder, error) from None
+    try:
+        with exclusive(folder):
+            if first := not holds_record(folder):
+                commit(folder, {}, record.files)
+    finally:
+        discard_if_unused(folder)
+    return first
