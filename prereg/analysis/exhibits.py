@@ -9,8 +9,8 @@ from prereg.analysis.finding import Finding
 from prereg.analysis.sample import about
 from prereg.errors import NumericalError
 from prereg.evidence.curve import Curve
+from prereg.keys.priors import Point, Prior
 from prereg.plan.hypothesis import Hypothesis
-from prereg.plan.priors import Point, Prior
 from prereg.plan.test_types.exhibits import Groups, Picture, Scatter
 from prereg.plan.test_types.moments import MomentTest
 from prereg.result import Result

@@ -10,8 +10,8 @@ from prereg.analysis.results import Classical, Estimate, Probability, Robustness
 from prereg.errors import NotComputableError
 from prereg.evidence import BayesFactor, Posterior, posterior
 from prereg.evidence.statistic import OneParameter, Statistic
+from prereg.keys.priors import Point, Prior
 from prereg.plan.hypothesis import Hypothesis
-from prereg.plan.priors import Point, Prior
 from prereg.table import Table
 
 

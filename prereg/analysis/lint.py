@@ -6,14 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from prereg.errors import PreregError
-from prereg.plan import priors
-from prereg.plan.base import Fault
+from prereg.keys import priors
+from prereg.keys.base import Fault
+from prereg.keys.shape import Shape
 from prereg.plan.cautions import cautions
 from prereg.plan.checks import shapes
 from prereg.plan.design import DesignSettings
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.shape import Shape
 from prereg.plan.steps import ScoreStep
 from prereg.plan.stopping import Fixed, Sequential
 from prereg.plan.test_types.base import Series

@@ -12,8 +12,8 @@ import numpy as np
 from prereg.data.steps import Context, Prepared, apply_step, prepare
 from prereg.errors import InputError
 from prereg.plan.steps import Step
-from prereg.plan.words import counted
 from prereg.table import Table
+from prereg.words import counted
 
 Unit = Literal["row", "participant"]
 

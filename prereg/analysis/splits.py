@@ -12,8 +12,8 @@ from prereg.errors import InputError, PreregError
 from prereg.evidence.statistic import OneParameter
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.words import capitalized
 from prereg.table import Column, Table
+from prereg.words import capitalized
 
 MOST_SPLITS = 1000
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from prereg.data.expressions import holds_for_participants
 from prereg.data.natural import natural_key
+from prereg.expressions.evaluate import holds_for_participants
 from prereg.plan.columns import DataSpec, FileName
 from prereg.table import Column, Floats, Ints, Mask, Table, looked_up, starts_of
 

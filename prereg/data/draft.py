@@ -26,7 +26,7 @@ from prereg.data.read.sources import Origin, find, without_ending
 from prereg.data.read.words import Labelled, fold, text_of
 from prereg.errors import InputError
 from prereg.plan.columns import MOST_COLUMNS, DataSpec
-from prereg.plan.words import quoted
+from prereg.words import quoted
 
 _MOST_LEVELS = 8
 _RESERVED = re.compile(r"true|false|null|_[_\d.]*", re.IGNORECASE)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from prereg.plan import priors
-from prereg.plan.base import Fault
+from prereg.expressions import looks_beyond_its_row
+from prereg.keys import priors
+from prereg.keys.base import Fault
+from prereg.keys.shape import Shape
 from prereg.plan.columns import FileName
-from prereg.plan.expressions import looks_beyond_its_row
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.shape import Shape
 from prereg.plan.steps import OutliersStep, Step, SummarizeStep
 from prereg.plan.stopping import Sequential
 

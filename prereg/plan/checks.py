@@ -5,18 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from prereg.errors import suggest
-from prereg.plan.base import Fault, KeyPath
+from prereg.expressions import check_expression
+from prereg.keys.base import Fault, KeyPath
+from prereg.keys.shape import ColumnShape, Shape
 from prereg.plan.compliance import unmet
-from prereg.plan.expressions import check_expression
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.keys import MOST_FAULTS
 from prereg.plan.model import Plan
-from prereg.plan.shape import ColumnShape, Shape
 from prereg.plan.steps import ScriptStep, Step, check_steps
 from prereg.plan.stopping import Sequential
 from prereg.plan.support import prior_faults
 from prereg.plan.test_types.base import StatisticalTest
-from prereg.plan.words import COUNTS
+from prereg.words import COUNTS
 
 MOST_UNIVERSES = 10_000
 

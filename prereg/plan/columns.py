@@ -9,9 +9,9 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, Strict, StringConstraints, model_validator
 
 from prereg.errors import suggest
-from prereg.plan.base import Fault, Label, Model, Name, Number
-from prereg.plan.expressions import Expression
-from prereg.plan.shape import ColumnShape, Shape
+from prereg.expressions import Expression
+from prereg.keys.base import Fault, Label, Model, Name, Number
+from prereg.keys.shape import ColumnShape, Shape
 from prereg.table import Kind
 
 MOST_COLUMNS = 5_000

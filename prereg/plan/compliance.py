@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from prereg.plan.base import Fault, Model
+from prereg.keys.base import Fault, Model
 from prereg.plan.describe import describe_step, missing_prose, prior_label
 from prereg.plan.hypothesis import Hypothesis, Thresholds
 from prereg.plan.model import Plan

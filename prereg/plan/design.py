@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, Strict
 
-from prereg.plan.base import Count, Label, Model, Number, Positive, Share
-from prereg.plan.priors import Prior
+from prereg.keys.base import Count, Label, Model, Number, Positive, Share
+from prereg.keys.priors import Prior
 from prereg.plan.test_types.sampling import Population
 
 MOST_SCENARIOS = 50

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
+from prereg.keys.base import WORDING_KEYS, Model
 from prereg.plan.alignment import align
-from prereg.plan.base import WORDING_KEYS, Model
 from prereg.plan.canonical import canonical_data, standard_hash
 from prereg.plan.columns import READING_KEYS, ColumnSpec, TableSpec
 from prereg.plan.hypothesis import Hypothesis

@@ -14,7 +14,7 @@ from ruamel.yaml.reader import ReaderError
 
 from prereg.errors import InputError, Problem
 from prereg.plan.syntax import explain_syntax
-from prereg.plan.words import mentioned
+from prereg.words import mentioned
 
 MOST_BYTES = 1_000_000
 MOST_VALUES = 100_000

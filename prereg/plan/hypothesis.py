@@ -7,8 +7,8 @@ from pydantic import Field, model_validator
 
 from prereg.evidence import priors
 from prereg.evidence.curve import PriorCurve, prior_curve
-from prereg.plan.base import TIE, Label, Model, Number, Positive, Prose
-from prereg.plan.priors import Point, Prior
+from prereg.keys.base import TIE, Label, Model, Number, Positive, Prose
+from prereg.keys.priors import Point, Prior
 from prereg.plan.robustness import across_families, from_rough_maximum
 from prereg.plan.steps import Step
 from prereg.plan.test_types import AnyTest

@@ -14,7 +14,7 @@ from prereg.plan.document import Node, decode, parse, read_bytes
 from prereg.plan.mistakes import mistakes
 from prereg.plan.source import Source
 from prereg.plan.standard import Standard
-from prereg.plan.words import mentioned
+from prereg.words import mentioned
 
 LONGEST_CHAIN = 10
 

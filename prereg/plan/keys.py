@@ -9,10 +9,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from prereg.errors import suggest
-from prereg.plan.base import WORDING_KEYS, Fault, KeyPath
+from prereg.keys.base import WORDING_KEYS, Fault, KeyPath
 from prereg.plan.document import Node
 from prereg.plan.outline import Expected, expect, expected_at, keys_of
-from prereg.plan.words import mentioned
+from prereg.words import mentioned
 
 MOST_FAULTS = 200
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from prereg.errors import InputError, Problem
-from prereg.plan.base import Fault, KeyPath
+from prereg.keys.base import Fault, KeyPath
 from prereg.plan.document import decode, parse, read_bytes
 from prereg.plan.inherit import Heir, standard_named
 from prereg.plan.model import Plan

@@ -9,10 +9,10 @@ from pydantic_core import ErrorDetails
 
 from prereg.descriptions import description
 from prereg.errors import suggest
-from prereg.plan.base import LARGEST_NUMBER, Fault, KeyPath
+from prereg.keys.base import LARGEST_NUMBER, Fault, KeyPath
 from prereg.plan.keys import MOST_FAULTS, is_alternative, meaning, noun, subject
 from prereg.plan.outline import Expected, expect, expected_at, keys_of
-from prereg.plan.words import listed, quoted
+from prereg.words import listed, quoted
 
 _EXAMPLES = {
     "format": "format: 1",

@@ -5,14 +5,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from prereg.plan.base import KeyPath, Label, Model, Name, Prose
+from prereg.keys.base import KeyPath, Label, Model, Name, Prose
 from prereg.plan.columns import DataSpec
 from prereg.plan.design import DesignSettings
 from prereg.plan.hypothesis import Hypothesis, Thresholds
 from prereg.plan.standard import Standard
 from prereg.plan.steps import Step
 from prereg.plan.stopping import Sequential, Stopping
-from prereg.plan.words import PARTICIPANTS, Unit
+from prereg.words import PARTICIPANTS, Unit
 
 MOST_HYPOTHESES = 500
 MOST_STEPS = 500

@@ -9,8 +9,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from prereg.plan import priors
-from prereg.plan.priors import Prior
+from prereg.keys import priors
+from prereg.keys.priors import Prior
 from prereg.plan.test_types.base import Direction, Parameter
 
 WIDTH_KEYS = {

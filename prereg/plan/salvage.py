@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from prereg.plan.base import Fault, KeyPath
+from prereg.keys.base import Fault, KeyPath
 from prereg.plan.checks import faults
 from prereg.plan.keys import MOST_FAULTS
 from prereg.plan.mistakes import mistakes

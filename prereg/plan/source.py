@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from prereg.errors import InputError, Problem
-from prereg.plan.base import Fault, KeyPath
+from prereg.keys.base import Fault, KeyPath
 from prereg.plan.document import Node
 from prereg.plan.keys import Reading, meaning
 from prereg.plan.model import Plan

@@ -4,9 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from prereg.plan.base import Count, Flag, Hash, Label, Model, Name, Prose
+from prereg.keys.base import Count, Flag, Hash, Label, Model, Name, Prose
+from prereg.keys.priors import Prior
 from prereg.plan.hypothesis import Threshold, Thresholds
-from prereg.plan.priors import Prior
 from prereg.plan.steps import ScriptStep, Step
 
 Family = Literal["point", "normal", "cauchy", "student_t", "uniform", "beta", "moment"]

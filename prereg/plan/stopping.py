@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, Strict, model_validator
 
-from prereg.plan.base import Count, Flag, Model, Name, Number, Positive, Prose, Share
+from prereg.keys.base import Count, Flag, Model, Name, Number, Positive, Prose, Share
 
 MOST_LOOKS = 100_000
 

@@ -7,11 +7,11 @@ from prereg.errors import InputError
 from prereg.evidence.axis import axis_over
 from prereg.evidence.cut import Cut, check_point
 from prereg.evidence.priors import Continuous, Point
-from prereg.plan import priors
-from prereg.plan.base import Fault
+from prereg.keys import priors
+from prereg.keys.base import Fault
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.test_types.base import Direction
-from prereg.plan.words import listed
+from prereg.words import listed
 
 
 def prior_faults(hypothesis: Hypothesis) -> Iterator[Fault]:

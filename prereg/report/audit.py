@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection
 
-from prereg.plan.words import counted
 from prereg.record.results import Audit, AuditedStudy
 from prereg.report import numbers
 from prereg.report.document import SIGNS, Block, Callout, Document, Heading, Row, Table, Tone, section
@@ -11,6 +10,7 @@ from prereg.report.output import Output, publish
 from prereg.report.text import Words, code, join, shorten, strong
 from prereg.report.verdicts import STAGES, VERDICTS
 from prereg.version import __version__
+from prereg.words import counted
 
 TROUBLE = ("failed", "undeclared_deviations")
 

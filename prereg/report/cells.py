@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from prereg.plan.words import capitalized, listed
 from prereg.record.results import DataChange
+from prereg.words import capitalized, listed
 
 KINDS = {
     "cell": "Value changed",

@@ -7,13 +7,13 @@ from prereg.analysis.design.results import Chances, DesignAnalysis, Scenario
 from prereg.plan.canonical import plan_hash
 from prereg.plan.describe import describe_stopping, describe_thresholds
 from prereg.plan.model import Plan
-from prereg.plan.words import STUDIES, capitalized, listed
 from prereg.report import numbers
 from prereg.report.charts.design import chances_panel, sizes_panels
 from prereg.report.document import Band, Block, Bullets, Document, Figure, Heading, Paragraph, Row, Table, facts
 from prereg.report.output import Output, publish
 from prereg.report.text import Text, Words, code, em, join, text
 from prereg.report.words import Notation, typeset
+from prereg.words import STUDIES, capitalized, listed
 
 OUTCOMES = ("h1", "h0", "inconclusive", "misleading")
 

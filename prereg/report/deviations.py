@@ -8,7 +8,6 @@ from pydantic import JsonValue, ValidationError
 from prereg.plan.describe import describe_hypothesis
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.steps.base import shown
-from prereg.plan.words import Unit, counted, listed
 from prereg.record.results import Deviation, Outcome
 from prereg.report import numbers
 from prereg.report.cells import cell_lines
@@ -16,6 +15,7 @@ from prereg.report.document import SIGNS, Band, Block, Callout, Paragraph, Row, 
 from prereg.report.text import Text, Words, em, join, sentences, shorten, strong, text
 from prereg.report.verdicts import DEVIATION_KINDS, REASON_KINDS, moment
 from prereg.report.words import Notation
+from prereg.words import Unit, counted, listed
 
 MOST_ON_PAGE_ONE = 5
 MOST_CELLS = 40

@@ -14,7 +14,6 @@ from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.plan.test_types.base import Listing
 from prereg.plan.test_types.exhibits import Groups
-from prereg.plan.words import Unit, counted, listed
 from prereg.report import numbers, words
 from prereg.report.charts import evidence
 from prereg.report.charts.data import data_panel
@@ -25,6 +24,7 @@ from prereg.report.participants import steps_table
 from prereg.report.sensitivity import sensitivity_facts
 from prereg.report.text import Text, Words, em, join, sentences, text
 from prereg.report.words import Notation
+from prereg.words import Unit, counted, listed
 
 MOST_LISTED = 200
 

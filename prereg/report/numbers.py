@@ -2,7 +2,7 @@
 
 import math
 
-from prereg.plan.base import TIE
+from prereg.keys.base import TIE
 from prereg.report.text import Text, em, sup, text
 
 MINUS = "−"

@@ -12,13 +12,13 @@ from prereg.data.steps import StepAccount
 from prereg.plan.model import Plan
 from prereg.plan.steps import JoinStep
 from prereg.plan.test_types.exhibits import Counts, Groups
-from prereg.plan.words import Unit, counted, listed
 from prereg.record.results import StudyState
 from prereg.report import numbers
 from prereg.report.charts.flow import Stage, flow_panel
 from prereg.report.document import Band, Block, Figure, Row, Table, facts
 from prereg.report.text import Words, em, join, strong, text
 from prereg.table import Column
+from prereg.words import Unit, counted, listed
 
 MOST_LOSSES = 10
 MOST_ANSWERS = 8

@@ -7,11 +7,11 @@ from prereg.analysis.results import HypothesisResult
 from prereg.analysis.sensitivity.results import Influence, Multiverse, Oracle
 from prereg.plan.describe import prior_label
 from prereg.plan.hypothesis import Hypothesis
-from prereg.plan.words import Unit, counted, listed
 from prereg.report import numbers
 from prereg.report.document import Row, Table
 from prereg.report.text import Text, Words, em, sentences, strong, text
 from prereg.report.words import Notation, any_one_of, every, scale_name
+from prereg.words import Unit, counted, listed
 
 
 def sensitivity_facts(hypothesis: Hypothesis, result: HypothesisResult) -> Iterator[tuple[Words, Words | None]]:

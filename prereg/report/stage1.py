@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from prereg.analysis.design.results import DesignAnalysis
 from prereg.analysis.exhibits import Densities, prior_densities
+from prereg.keys.priors import Prior
 from prereg.plan.canonical import plan_hash
 from prereg.plan.describe import (
     describe_data,
@@ -18,8 +19,6 @@ from prereg.plan.describe.collection import describe_columns
 from prereg.plan.describe.hypotheses import describe_robustness
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.priors import Prior
-from prereg.plan.words import capitalized
 from prereg.record.results import Version
 from prereg.report import forms
 from prereg.report.charts.densities import MOST_PRIORS, priors_panel
@@ -47,6 +46,7 @@ from prereg.report.standard import standard_blocks
 from prereg.report.text import Text, Words, code, em, join, sentences, shorten, strong, text
 from prereg.report.verdicts import moment
 from prereg.report.words import ROLES, Notation, claim_heading, interpretations, typeset
+from prereg.words import capitalized
 
 NOT_STATED = em("Not stated.")
 LONG_STEP = 300

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from prereg.plan.canonical import standard_hash
 from prereg.plan.compliance import overrides
 from prereg.plan.model import Plan
-from prereg.plan.words import capitalized
 from prereg.report.document import Block, Heading, Paragraph, Row, Table, facts
 from prereg.report.text import code
+from prereg.words import capitalized
 
 
 def standard_blocks(plan: Plan) -> Iterator[Block]:

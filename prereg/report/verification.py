@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 
-from prereg.plan.words import PARTICIPANTS
 from prereg.record.results import Verification
 from prereg.report.deviations import deviation_blocks, headline
 from prereg.report.document import Block, Callout, Document, Heading, facts, section
@@ -12,6 +11,7 @@ from prereg.report.screens.review import results_blocks
 from prereg.report.verdicts import ASSURANCES, MARKS, STAGES, VERDICTS
 from prereg.report.words import steady_notations
 from prereg.version import __version__
+from prereg.words import PARTICIPANTS
 
 
 def verification_report(found: Verification, formats: Collection[str] = ("html", "pdf")) -> Output:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
-from prereg.plan.base import SUBSCRIPTS
-from prereg.plan.words import PARTICIPANTS, Unit, counted
+from prereg.keys.base import SUBSCRIPTS
 from prereg.report import numbers
 from prereg.report.text import Text, Words, em, join, shorten, sub, text
+from prereg.words import PARTICIPANTS, Unit, counted
 
 if TYPE_CHECKING:
     from prereg.analysis.results import Classical, Estimate, HypothesisResult

@@ -7,8 +7,8 @@ from pydantic import AfterValidator, Field, Strict, ValidationError
 
 from prereg.errors import InputError, Problem
 from prereg.evidence import stats
-from prereg.plan.base import Model, Number, Positive
-from prereg.plan.priors import Prior
+from prereg.keys.base import Model, Number, Positive
+from prereg.keys.priors import Prior
 
 
 def _whole(number: float) -> float:

@@ -14,14 +14,14 @@ from prereg.analysis.results import Classical, Estimate
 from prereg.errors import InputError, PreregError, suggest
 from prereg.evidence import posterior, priors
 from prereg.evidence.statistic import OneParameter
-from prereg.plan.priors import BasePrior, Prior
-from prereg.plan.words import listed
+from prereg.keys.priors import BasePrior, Prior
 from prereg.report import numbers, words
 from prereg.report.document import Block, Paragraph, facts
 from prereg.report.text import join, text
 from prereg.result import Result
 from prereg.study.cases import SUMMARIES, AnySummary, Case, read_case
 from prereg.study.views import View
+from prereg.words import listed
 
 # The option that tells each kind of statistic, and the options that are not named like their keys.
 TELLING = {

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from plan_samples import GROUPS, STROOP, edited, plan_of
 
-from prereg.plan.base import WORDING_KEYS
+from prereg.keys.base import WORDING_KEYS
 from prereg.plan.canonical import plan_hash
 from prereg.plan.diff import diff_plans
 from prereg.plan.hypothesis import Hypothesis

@@ -10,7 +10,7 @@ from plan_samples import GROUPS, STROOP, edited, plan_of, refusals
 from ruamel.yaml import YAML
 
 from prereg.errors import InputError
-from prereg.plan.base import Fault
+from prereg.keys.base import Fault
 from prereg.plan.canonical import canonical_bytes, plan_from_canonical, plan_hash
 from prereg.plan.load import load_plan, load_plan_text
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prereg.plan.words import listed
 from prereg.report import numbers
 from prereg.report.text import shorten, strong, sub, text
 from prereg.report.words import Notation
+from prereg.words import listed
 
 LOG_TEN = math.log(10)
 

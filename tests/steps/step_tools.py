@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from ruamel.yaml import YAML
 
 from prereg.data.steps import Context, prepare
-from prereg.plan.shape import ColumnShape, Shape
+from prereg.keys.shape import ColumnShape, Shape
 from prereg.plan.steps import Step, check_steps
 from prereg.table import Column, Table
 

@@ -3,10 +3,10 @@ import pytest
 from step_tools import derived, table_of
 
 from prereg.errors import InputError
-from prereg.plan.expressions import check_expression, compared_constants, in_words, parse
-from prereg.plan.expressions.inspection import reads_spelling
-from prereg.plan.expressions.syntax import DEEPEST_NESTING, LONGEST_EXPRESSION
-from prereg.plan.shape import ColumnShape, Shape
+from prereg.expressions import check_expression, compared_constants, in_words, parse
+from prereg.expressions.inspection import reads_spelling
+from prereg.expressions.syntax import DEEPEST_NESTING, LONGEST_EXPRESSION
+from prereg.keys.shape import ColumnShape, Shape
 
 SHAPE = Shape(
     {

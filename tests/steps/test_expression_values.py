@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from step_tools import derived, run, table_of
 
-from prereg.data.expressions import holds_for_participants
-from prereg.data.expressions.operations import ALWAYS_DEFINED, ARITHMETIC
-from prereg.data.expressions.summaries import SUMMARIES
-from prereg.data.expressions.windows import WINDOWS
 from prereg.errors import InputError
-from prereg.plan.expressions.functions import CALLABLE
+from prereg.expressions.evaluate import holds_for_participants
+from prereg.expressions.evaluate.operations import ALWAYS_DEFINED, ARITHMETIC
+from prereg.expressions.evaluate.summaries import SUMMARIES
+from prereg.expressions.evaluate.windows import WINDOWS
+from prereg.expressions.functions import CALLABLE
 from prereg.table import Column, Table
 
 # Kleene's logic is min, max and 1 - x on false = 0, unknown = 1/2, true = 1.

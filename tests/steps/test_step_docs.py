@@ -7,7 +7,7 @@ from ruamel.yaml import YAML
 from step_tools import STEPS, contents, further_table, run, table_of
 
 from prereg.data.steps.launch import launch
-from prereg.plan.expressions.functions import FUNCTIONS
+from prereg.expressions.functions import FUNCTIONS
 from prereg.plan.steps import script_digest
 
 PAGE = (Path(__file__).parents[2] / "docs" / "steps.md").read_text(encoding="utf-8")

@@ -11,8 +11,8 @@ from step_tools import assert_fits, contents, further_table, run, shape_of, step
 
 from prereg.data.steps import Context, apply_step, prepare
 from prereg.errors import InputError
-from prereg.plan.expressions import check_expression, in_words
-from prereg.plan.expressions.functions import FUNCTIONS
+from prereg.expressions import check_expression, in_words
+from prereg.expressions.functions import FUNCTIONS
 from prereg.plan.steps import check_steps
 from prereg.table import Column
 

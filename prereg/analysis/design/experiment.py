@@ -10,11 +10,11 @@ from prereg.analysis.design.sources import ROWS_AT_ONCE, Sizes, Source, TableSou
 from prereg.analysis.design.truths import World, check_ids, worlds
 from prereg.analysis.sample import about
 from prereg.errors import InputError
+from prereg.keys.shape import Shape
 from prereg.plan.checks import shapes
 from prereg.plan.design import DesignSettings
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.shape import Shape
 from prereg.plan.stopping import MOST_LOOKS, Sequential
 
 STUDIES, STUDIES_AS_TABLES = 10_000, 500

@@ -13,7 +13,7 @@ from prereg.analysis.design.judge import Judge
 from prereg.analysis.design.lattice import Lattice
 from prereg.analysis.rule import Sides
 from prereg.evidence.statistic import Statistic
-from prereg.plan.shape import Shape
+from prereg.keys.shape import Shape
 from prereg.plan.test_types.base import Series
 from prereg.plan.test_types.sampling import Population, Sampler
 from prereg.table import Floats, Ints, Mask, Table

@@ -11,14 +11,14 @@ from prereg.analysis.rule import Sides
 from prereg.analysis.sample import about
 from prereg.errors import InputError, suggest
 from prereg.evidence.curve import PriorCurve
+from prereg.keys.priors import Point, Prior
 from prereg.plan.describe import prior_label
 from prereg.plan.design import DesignSettings
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.priors import Point, Prior
 from prereg.plan.support import needs_side, side_of
-from prereg.plan.words import listed
 from prereg.table import Floats, Mask
+from prereg.words import listed
 
 
 @dataclass(frozen=True, eq=False)

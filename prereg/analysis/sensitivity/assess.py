@@ -8,7 +8,7 @@ from prereg.analysis.sensitivity.multiverse import multiverses
 from prereg.analysis.sensitivity.oracle import oracle
 from prereg.analysis.sensitivity.region import region
 from prereg.analysis.sensitivity.results import Sensitivity
-from prereg.plan.priors import Point
+from prereg.keys.priors import Point
 
 SMALL_P = 0.05
 

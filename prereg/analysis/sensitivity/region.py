@@ -14,7 +14,7 @@ from prereg.analysis.finding import Finding
 from prereg.analysis.sensitivity.results import Region
 from prereg.analysis.sensitivity.scale import OverScale, scale_name, to_vary
 from prereg.evidence.priors import G
-from prereg.plan.base import TIE
+from prereg.keys.base import TIE
 from prereg.table import Floats
 
 STEP, COSTLY_STEP = 0.35, 0.7

@@ -10,8 +10,8 @@ from prereg.errors import InputError, NumericalError
 from prereg.evidence import priors
 from prereg.evidence.arrays import Numbers
 from prereg.evidence.statistic import OneParameter, Statistic
+from prereg.keys.priors import Prior
 from prereg.plan.hypothesis import Hypothesis
-from prereg.plan.priors import Prior
 from prereg.table import Floats
 
 

@@ -12,8 +12,8 @@ from prereg.data.read.repeats import refuse_repeats
 from prereg.data.read.sheet import Sheet
 from prereg.data.read.words import fold
 from prereg.plan.columns import FileName, TableSpec
-from prereg.plan.words import listed, quoted
 from prereg.table import Column, Floats, Ints, Mask, Table, starts_of
+from prereg.words import listed, quoted
 
 
 def assemble(spec: TableSpec, sheets: Sequence[Sheet], participant: str | None, notes: list[str]) -> Table:

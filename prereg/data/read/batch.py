@@ -10,8 +10,8 @@ from prereg.data.read.sheet import Cells, Raw, Sheet, as_cells
 from prereg.data.read.words import text_of
 from prereg.errors import InputError, Problem
 from prereg.plan.columns import TableSpec
-from prereg.plan.words import listed, quoted
 from prereg.table import Ints, Mask
+from prereg.words import listed, quoted
 
 MOST_BAD_CELLS_LISTED = 10_000
 

@@ -10,8 +10,8 @@ from prereg.data.read.batch import Batch
 from prereg.data.read.dates import clock, read_date
 from prereg.data.read.numbers import read_number
 from prereg.data.read.words import Cell, Labelled, fold, text_of
-from prereg.plan.words import listed, quoted
 from prereg.table import Column, Floats, Mask
+from prereg.words import listed, quoted
 
 NO_LEVEL = frozenset({"NA", "NaN", "nan", "null", "undefined", "#N/A", "#NULL!"})
 NO_NUMBER = NO_LEVEL | {"None", "NULL", "N/A", "n/a", "NAN", "NaT", "<NA>", ".", "[]"}

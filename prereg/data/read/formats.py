@@ -19,7 +19,7 @@ from prereg.data.read.typed import frame_grid, parquet_grid, statistics_grid
 from prereg.data.read.workbook import workbook_grids
 from prereg.errors import InputError, PreregError
 from prereg.plan.columns import FileName, TableSpec
-from prereg.plan.words import listed
+from prereg.words import listed
 
 _JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _NOTHING = re.compile(rb"\s*(\[\s*\]\s*)?")

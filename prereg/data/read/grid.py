@@ -12,7 +12,7 @@ from prereg.data.read.sheet import Cells, Raw, Sheet
 from prereg.data.read.words import text_of
 from prereg.errors import InputError, Problem
 from prereg.plan.columns import TableSpec
-from prereg.plan.words import listed, quoted
+from prereg.words import listed, quoted
 
 GORILLA_END = "END OF FILE"
 SUMMARY = re.compile(r"((grand )?totals?|sum|means?|averages?):?", re.IGNORECASE)

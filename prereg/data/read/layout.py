@@ -10,7 +10,7 @@ from prereg.data.read.limits import MOST_TITLE_ROWS
 from prereg.data.read.words import Cell, fold, text_of
 from prereg.errors import InputError, Problem, suggest
 from prereg.plan.columns import TableSpec
-from prereg.plan.words import listed, quoted
+from prereg.words import listed, quoted
 
 Row = Sequence[Cell]
 _SAMPLE_ROWS = 20

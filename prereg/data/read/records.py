@@ -10,7 +10,7 @@ from prereg.data.read.limits import MB, MOST_JSON_BYTES, MOST_JSON_DEPTH, too_la
 from prereg.data.read.sheet import Cells
 from prereg.data.read.words import Cell
 from prereg.errors import InputError
-from prereg.plan.words import quoted
+from prereg.words import quoted
 
 Record = dict[str, Any]
 _SPACE = re.compile(r"\s*")

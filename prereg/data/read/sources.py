@@ -13,7 +13,7 @@ from prereg.data.natural import NaturalKey, natural_key
 from prereg.data.read.limits import MOST_FILES, too_large
 from prereg.errors import InputError, suggest
 from prereg.plan.columns import DataSpec, FileName, TableSpec
-from prereg.plan.words import listed
+from prereg.words import listed
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,11 +7,11 @@ from dataclasses import replace
 from itertools import pairwise
 
 from prereg.data.simulate.recipe import MAIN, Draw, Key, Recipe, Value
+from prereg.expressions import ComparedConstant, compared_constants, parse
+from prereg.expressions.inspection import group_calls
+from prereg.expressions.tree import Call, Comparison, Constant, Node, Reference, walk
 from prereg.plan import steps
 from prereg.plan.columns import ColumnSpec, FileName
-from prereg.plan.expressions import ComparedConstant, compared_constants, parse
-from prereg.plan.expressions.inspection import group_calls
-from prereg.plan.expressions.tree import Call, Comparison, Constant, Node, Reference, walk
 from prereg.plan.model import Plan
 from prereg.plan.steps.recoding import as_number
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from prereg.data.expressions.evaluation import Evaluator, quiet_arithmetic
-from prereg.data.expressions.failures import place_of
-from prereg.data.expressions.groups import Groups
-from prereg.data.expressions.values import Value
 from prereg.data.steps.context import Context, Tally
 from prereg.errors import InputError
-from prereg.plan.shape import ColumnShape
+from prereg.expressions.evaluate.evaluation import Evaluator, quiet_arithmetic
+from prereg.expressions.evaluate.failures import place_of
+from prereg.expressions.evaluate.groups import Groups
+from prereg.expressions.evaluate.values import Value
+from prereg.keys.shape import ColumnShape
 from prereg.plan.steps import DeriveStep, RecodeStep, ScoreStep, SummarizeStep
 from prereg.plan.steps.recoding import as_number
 from prereg.table import Column, Floats, Mask, Table, looked_up

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from prereg.plan.steps import ScriptStep
-from prereg.plan.words import counted
 from prereg.table import Mask, Table
+from prereg.words import counted
 
 ScriptRunner = Callable[[ScriptStep, bytes], bytes]
 """Gives the CSV that a step's script writes for the CSV that it is handed."""

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from prereg.data.expressions.evaluation import Evaluator, quiet_arithmetic
-from prereg.data.expressions.groups import Groups
-from prereg.data.expressions.summaries import ROUNDING, median_and_mad, moments, quartiles_and_iqr
 from prereg.data.steps.context import Context, Tally
+from prereg.expressions.evaluate.evaluation import Evaluator, quiet_arithmetic
+from prereg.expressions.evaluate.groups import Groups
+from prereg.expressions.evaluate.summaries import ROUNDING, median_and_mad, moments, quartiles_and_iqr
 from prereg.plan.steps import ExcludeParticipantsStep, ExcludeRowsStep, KeepRowsStep, OutliersStep
 from prereg.table import Column, Floats, Mask, Table
 

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from prereg.data.expressions.evaluation import Evaluator
-from prereg.data.expressions.failures import place_of
-from prereg.data.expressions.groups import Groups
-from prereg.data.expressions.values import Reach, Value, unify
 from prereg.data.steps.context import Context, Tally
 from prereg.errors import InputError
+from prereg.expressions.evaluate.evaluation import Evaluator
+from prereg.expressions.evaluate.failures import place_of
+from prereg.expressions.evaluate.groups import Groups
+from prereg.expressions.evaluate.values import Reach, Value, unify
 from prereg.plan.steps import JoinStep
-from prereg.plan.words import counted, listed
 from prereg.table import Column, Ints, Mask, Table
+from prereg.words import counted, listed
 
 
 def join(step: JoinStep, table: Table, context: Context, tally: Tally | None) -> Table:

@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from prereg.data.expressions.failures import place_of
-from prereg.data.expressions.groups import Groups
-from prereg.data.expressions.values import Reach, Value, unify
 from prereg.data.steps.computing import one_row_each
 from prereg.data.steps.context import Context, Tally
 from prereg.errors import InputError
+from prereg.expressions.evaluate.failures import place_of
+from prereg.expressions.evaluate.groups import Groups
+from prereg.expressions.evaluate.values import Reach, Value, unify
 from prereg.plan.steps import ToLongStep, ToWideStep
-from prereg.plan.words import listed
 from prereg.table import Column, Table
+from prereg.words import listed
 
 MOST_CELLS = 500_000_000
 

@@ -2,7 +2,7 @@
 
 from prereg.plan.describe.words import sentence, sentences
 from prereg.plan.steps import Step
-from prereg.plan.words import listed
+from prereg.words import listed
 
 
 def describe_step(step: Step) -> str:

@@ -1,11 +1,11 @@
 """A prior in words, and as a label."""
 
-from prereg.plan import priors
+from prereg.keys import priors
+from prereg.keys.priors import Prior
 from prereg.plan.describe.words import figure
 from prereg.plan.hypothesis import Hypothesis
-from prereg.plan.priors import Prior
 from prereg.plan.support import side_of
-from prereg.plan.words import listed
+from prereg.words import listed
 
 # For each family: its label, and its description. The fields are the prior's keys.
 _FAMILIES = {

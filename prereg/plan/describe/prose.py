@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from prereg.plan.base import Fault
+from prereg.keys.base import Fault
 from prereg.plan.hypothesis import Hypothesis, Interpretation
 from prereg.plan.model import Plan
 

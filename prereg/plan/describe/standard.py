@@ -6,7 +6,7 @@ from prereg.plan.describe.priors import describe_prior
 from prereg.plan.describe.summary import Item, Section
 from prereg.plan.describe.words import figure
 from prereg.plan.standard import Requirements, Standard
-from prereg.plan.words import listed
+from prereg.words import listed
 
 
 def describe_standard(standard: Standard) -> tuple[Section, ...]:

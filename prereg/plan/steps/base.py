@@ -9,11 +9,11 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, Wi
 from pydantic_core import InitErrorDetails
 
 from prereg.errors import suggest
-from prereg.plan.base import Fault, KeyPath, Label, Model, Name, Prose
-from prereg.plan.expressions import ComparedConstant, Expression, compared_constants, looks_beyond_its_row
-from prereg.plan.expressions.inspection import reads_spelling
-from prereg.plan.shape import Shape
-from prereg.plan.words import listed
+from prereg.expressions import ComparedConstant, Expression, compared_constants, looks_beyond_its_row
+from prereg.expressions.inspection import reads_spelling
+from prereg.keys.base import Fault, KeyPath, Label, Model, Name, Prose
+from prereg.keys.shape import Shape
+from prereg.words import listed
 
 MOST_ALTERNATIVES = 100
 MOST_COLUMNS = 2000

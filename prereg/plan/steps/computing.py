@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from prereg.errors import suggest
-from prereg.plan.base import Count, Flag, Name, Number
-from prereg.plan.expressions import ComparedConstant, in_words, looks_beyond_its_row
-from prereg.plan.shape import NUMERIC, ColumnShape, Shape
+from prereg.expressions import ComparedConstant, in_words, looks_beyond_its_row
+from prereg.keys.base import Count, Flag, Name, Number
+from prereg.keys.shape import NUMERIC, ColumnShape, Shape
 from prereg.plan.steps.base import (
     BaseStep,
     Checked,
@@ -20,7 +20,7 @@ from prereg.plan.steps.base import (
     within,
 )
 from prereg.plan.steps.rules import add_columns, check_grouped, check_summaries, one_row_each, require_all
-from prereg.plan.words import listed
+from prereg.words import listed
 
 
 def defined(columns: Mapping[str, str]) -> str:

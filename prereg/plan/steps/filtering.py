@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from prereg.plan.base import Fault, Name, Positive
-from prereg.plan.expressions import Expression, in_words, looks_beyond_its_row, parse
-from prereg.plan.expressions.inspection import unsummarized
-from prereg.plan.shape import Shape
+from prereg.expressions import Expression, in_words, looks_beyond_its_row, parse
+from prereg.expressions.inspection import unsummarized
+from prereg.keys.base import Fault, Name, Positive
+from prereg.keys.shape import Shape
 from prereg.plan.steps.base import BaseStep, Checked, Names, Scope, scope_of, shown, within
 from prereg.plan.steps.rules import add_columns, check_grouped, has_lone_rows, require, require_all
 

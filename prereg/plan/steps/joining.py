@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal
 
 from prereg.errors import suggest
-from prereg.plan.base import Fault, Name
-from prereg.plan.expressions import UNKNOWN
-from prereg.plan.expressions.checking import BOOLEAN, common_shape
-from prereg.plan.shape import ColumnShape, Shape
+from prereg.expressions import UNKNOWN
+from prereg.expressions.checking import BOOLEAN, common_shape
+from prereg.keys.base import Fault, Name
+from prereg.keys.shape import ColumnShape, Shape
 from prereg.plan.steps.base import BaseStep, Checked, Definitions, Names, Scope, SomeNames, refusal
 from prereg.plan.steps.computing import defined
 from prereg.plan.steps.rules import check_summaries, require_all
-from prereg.plan.words import listed
+from prereg.words import listed
 
 
 class JoinStep(BaseStep):

@@ -8,13 +8,13 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, Strict, StrictStr, StringConstraints
 
 from prereg.errors import suggest
-from prereg.plan.base import LARGEST_NUMBER, Fault, Flag, KeyPath, Label, Number
-from prereg.plan.expressions import UNKNOWN, ComparedConstant
-from prereg.plan.expressions.checking import common_shape
-from prereg.plan.shape import LABELLED, NUMERIC, ColumnShape, Shape
+from prereg.expressions import UNKNOWN, ComparedConstant
+from prereg.expressions.checking import common_shape
+from prereg.keys.base import LARGEST_NUMBER, Fault, Flag, KeyPath, Label, Number
+from prereg.keys.shape import LABELLED, NUMERIC, ColumnShape, Shape
 from prereg.plan.steps.base import BaseStep, Checked, Scope, SomeNames, refusal, shown
 from prereg.plan.steps.rules import add_columns, require_all
-from prereg.plan.words import listed
+from prereg.words import listed
 
 MOST_RECODED_VALUES = 10_000
 _Whole = Annotated[int, Strict(), Field(ge=-LARGEST_NUMBER, le=LARGEST_NUMBER), AfterValidator(float)]

@@ -8,13 +8,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from prereg.plan.base import Fault, Label, Name
-from prereg.plan.expressions import UNKNOWN
-from prereg.plan.expressions.checking import common_shape
-from prereg.plan.shape import LABELLED, ColumnShape, Shape
+from prereg.expressions import UNKNOWN
+from prereg.expressions.checking import common_shape
+from prereg.keys.base import Fault, Label, Name
+from prereg.keys.shape import LABELLED, ColumnShape, Shape
 from prereg.plan.steps.base import MOST_COLUMNS, BaseStep, Checked, Names, Scope, SomeNames, refusal
 from prereg.plan.steps.rules import identifying, one_row_each, require_all, unidentified
-from prereg.plan.words import counted, listed
+from prereg.words import counted, listed
 
 
 class ToLongStep(BaseStep):

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from prereg.plan.base import Fault, KeyPath
-from prereg.plan.expressions import UNKNOWN, check_expression, parse
-from prereg.plan.expressions.functions import CALLABLE
-from prereg.plan.expressions.inspection import group_calls, unsummarized
-from prereg.plan.expressions.tree import Reference
-from prereg.plan.shape import ColumnShape, Shape
+from prereg.expressions import UNKNOWN, check_expression, parse
+from prereg.expressions.functions import CALLABLE
+from prereg.expressions.inspection import group_calls, unsummarized
+from prereg.expressions.tree import Reference
+from prereg.keys.base import Fault, KeyPath
+from prereg.keys.shape import ColumnShape, Shape
 from prereg.plan.steps.base import Checked
 from prereg.table import Kind
 

@@ -7,11 +7,11 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator, Field
 
-from prereg.plan.base import Count, Fault, Flag, Hash, Label, Model, Name
-from prereg.plan.shape import ColumnShape, Shape
+from prereg.keys.base import Count, Fault, Flag, Hash, Label, Model, Name
+from prereg.keys.shape import ColumnShape, Shape
 from prereg.plan.steps.base import MOST_COLUMNS, BaseStep, Checked, Scope, SomeNames, refusal
 from prereg.plan.steps.rules import require_all, unidentified
-from prereg.plan.words import listed
+from prereg.words import listed
 
 MOST_SCRIPT_SECONDS = 7 * 24 * 3600
 _INTERPRETERS = {".r": "Rscript", ".py": "python", ".jl": "julia"}

@@ -5,8 +5,8 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from prereg.plan.base import Fault, KeyPath
-from prereg.plan.shape import Shape
+from prereg.keys.base import Fault, KeyPath
+from prereg.keys.shape import Shape
 from prereg.plan.steps.base import Checked
 from prereg.plan.steps.computing import DeriveStep, ScoreStep, SummarizeStep
 from prereg.plan.steps.filtering import ExcludeParticipantsStep, ExcludeRowsStep, KeepRowsStep, OutliersStep

@@ -14,13 +14,13 @@ import numpy as np
 from prereg.errors import InputError, NotComputableError
 from prereg.evidence import priors, weigh_each
 from prereg.evidence.statistic import Statistic
-from prereg.plan.base import Fault, KeyPath, Model
-from prereg.plan.shape import LABELLED, NUMERIC, Shape
+from prereg.keys.base import Fault, KeyPath, Model
+from prereg.keys.shape import LABELLED, NUMERIC, Shape
 from prereg.plan.steps.recoding import as_number
 from prereg.plan.test_types.exhibits import Picture
 from prereg.plan.test_types.sampling import Population, Sampler
-from prereg.plan.words import PARTICIPANTS, Unit
 from prereg.table import Column, Floats, Ints, Kind, Mask, Table
+from prereg.words import PARTICIPANTS, Unit
 
 Direction = Literal["greater", "less"] | None
 GROUPING: tuple[Kind, ...] = (*LABELLED, "boolean")

@@ -9,8 +9,8 @@ from pydantic import Field, model_validator
 from prereg.errors import InputError, NotComputableError, TooFewError
 from prereg.evidence import priors, stats
 from prereg.evidence.statistic import Statistic
-from prereg.plan.base import Fault, Name, require_distinct
-from prereg.plan.shape import Shape
+from prereg.keys.base import Fault, Name, require_distinct
+from prereg.keys.shape import Shape
 from prereg.plan.test_types.base import GROUPING, Direction, Listing, Parameter, Use
 from prereg.plan.test_types.counts import CountsTest, draw, of_table, tilted
 from prereg.plan.test_types.exhibits import Counts, Picture

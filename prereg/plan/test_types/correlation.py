@@ -10,8 +10,8 @@ from prereg.errors import NotComputableError
 from prereg.evidence import priors, stats
 from prereg.evidence.arrays import Numbers
 from prereg.evidence.statistic import Statistic
-from prereg.plan.base import Name, require_distinct
-from prereg.plan.shape import NUMERIC
+from prereg.keys.base import Name, require_distinct
+from prereg.keys.shape import NUMERIC
 from prereg.plan.test_types import concordance
 from prereg.plan.test_types.base import ON_ANY_SCALE, Parameter, Series, Use
 from prereg.plan.test_types.exhibits import Picture, Scatter

@@ -7,10 +7,10 @@ import numpy as np
 
 from prereg.errors import InputError
 from prereg.evidence import priors
-from prereg.plan.base import Name
+from prereg.keys.base import Name
 from prereg.plan.test_types.base import Direction, Parameter, Series, StatisticalTest, Use
-from prereg.plan.words import COUNTS, Unit
 from prereg.table import Column, Floats, Ints, Table
+from prereg.words import COUNTS, Unit
 
 
 @dataclass(frozen=True, eq=False)

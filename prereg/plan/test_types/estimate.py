@@ -7,7 +7,7 @@ import numpy as np
 from prereg.errors import InputError, NotComputableError
 from prereg.evidence import priors, stats
 from prereg.evidence.statistic import Statistic
-from prereg.plan.base import Name
+from prereg.keys.base import Name
 from prereg.plan.test_types.base import Parameter, StatisticalTest, Use
 from prereg.plan.test_types.exhibits import Forest, Interval, Picture
 from prereg.plan.test_types.samplers.means import MeanSampler, TSampler

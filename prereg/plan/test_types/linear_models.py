@@ -10,8 +10,8 @@ import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
 from prereg.errors import InputError
-from prereg.plan.base import Fault, KeyPath, Label, Name
-from prereg.plan.shape import LABELLED, NUMERIC, Shape
+from prereg.keys.base import Fault, KeyPath, Label, Name
+from prereg.keys.shape import LABELLED, NUMERIC, Shape
 from prereg.plan.steps.recoding import as_number
 from prereg.plan.test_types.base import GROUPING, Direction, Listing, StatisticalTest, Use
 from prereg.plan.test_types.exhibits import Groups
@@ -24,8 +24,8 @@ from prereg.plan.test_types.factors import (
     single_levels,
     stray_levels,
 )
-from prereg.plan.words import listed
 from prereg.table import Floats, Ints, Kind, Table
+from prereg.words import listed
 
 if TYPE_CHECKING:
     from prereg.evidence.models.mixture import Effect

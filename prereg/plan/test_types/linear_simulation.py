@@ -6,12 +6,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from prereg.errors import InputError
-from prereg.plan.shape import Shape
+from prereg.keys.shape import Shape
 from prereg.plan.test_types.factors import simulated_column, simulated_levels
 from prereg.plan.test_types.linear_models import MOST_CELLS, LinearTest, Term
 from prereg.plan.test_types.sampling import Population
-from prereg.plan.words import counted, listed
 from prereg.table import Column, Floats, Ints, Table
+from prereg.words import counted, listed
 
 INTERCEPT_SD, SLOPE_SD = 1.0, 0.25
 USUAL_LEVELS = 10

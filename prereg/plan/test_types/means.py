@@ -9,9 +9,9 @@ from pydantic import Field, model_validator
 from prereg.errors import NotComputableError
 from prereg.evidence import priors, stats
 from prereg.evidence.statistic import Statistic
-from prereg.plan.base import Label, Name, Number, require_distinct
-from prereg.plan.priors import Point, Prior
-from prereg.plan.shape import NUMERIC
+from prereg.keys.base import Label, Name, Number, require_distinct
+from prereg.keys.priors import Point, Prior
+from prereg.keys.shape import NUMERIC
 from prereg.plan.test_types.base import GROUPING, Use, level_positions
 from prereg.plan.test_types.exhibits import Groups, Picture
 from prereg.plan.test_types.moments import Moments, Need, no_spread, too_few

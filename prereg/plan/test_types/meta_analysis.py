@@ -10,15 +10,15 @@ from prereg.errors import InputError
 from prereg.evidence import posterior, prior_curve, priors, stats
 from prereg.evidence.raw import SPREADS
 from prereg.evidence.statistic import Statistic
-from prereg.plan.base import Label, Name
-from prereg.plan.priors import Prior
-from prereg.plan.shape import Shape
+from prereg.keys.base import Label, Name
+from prereg.keys.priors import Prior
+from prereg.keys.shape import Shape
 from prereg.plan.test_types.base import ON_ANY_SCALE, Listing, Parameter, StatisticalTest, Use
 from prereg.plan.test_types.exhibits import Forest, Interval, Picture
 from prereg.plan.test_types.factors import INTERVAL, factor
 from prereg.plan.test_types.sampling import Population
-from prereg.plan.words import STUDIES, Unit
 from prereg.table import Column, Table
+from prereg.words import STUDIES, Unit
 
 MODELS = {"fixed": "fixed-effect", "random": "random-effects", "averaged": "model-averaged"}
 MOST_STUDIES_SHOWN = 300

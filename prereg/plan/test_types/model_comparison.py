@@ -9,16 +9,16 @@ from pydantic import Field
 
 from prereg.evidence import priors, stats
 from prereg.evidence.statistic import Statistic
-from prereg.plan.base import Fault, Flag, KeyPath
-from prereg.plan.shape import Shape
+from prereg.keys.base import Fault, Flag, KeyPath
+from prereg.keys.shape import Shape
 from prereg.plan.test_types.base import Direction, Listing, Parameter
 from prereg.plan.test_types.exhibits import Picture, Scatter
 from prereg.plan.test_types.factors import planned_levels
 from prereg.plan.test_types.linear_models import LinearTest, Term, Terms, parts
 from prereg.plan.test_types.linear_simulation import Layout, assumptions
 from prereg.plan.test_types.sampling import Population
-from prereg.plan.words import listed
 from prereg.table import Table
+from prereg.words import listed
 
 MOST_SUBMODEL_TERMS = 10
 MOST_SUBMODELS_LISTED = 64

@@ -9,8 +9,8 @@ from pydantic import model_validator
 from prereg.evidence import priors, stats
 from prereg.evidence.models.orders import Order
 from prereg.evidence.statistic import Statistic
-from prereg.plan.base import KeyPath, Label, Name
-from prereg.plan.shape import Shape
+from prereg.keys.base import KeyPath, Label, Name
+from prereg.keys.shape import Shape
 from prereg.plan.test_types.base import Listing, Parameter
 from prereg.plan.test_types.exhibits import Picture
 from prereg.plan.test_types.linear_models import LinearTest, Term

@@ -7,8 +7,8 @@ from pydantic import model_validator
 
 from prereg.evidence import priors, stats
 from prereg.evidence.statistic import Statistic
-from prereg.plan.base import Name, Number, require_distinct
-from prereg.plan.shape import NUMERIC, Shape
+from prereg.keys.base import Name, Number, require_distinct
+from prereg.keys.shape import NUMERIC, Shape
 from prereg.plan.test_types.base import Parameter, StatisticalTest, Use
 from prereg.plan.test_types.exhibits import Groups, Picture
 from prereg.plan.test_types.sampling import Population

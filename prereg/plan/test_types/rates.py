@@ -9,7 +9,7 @@ from pydantic import Field
 from prereg.errors import InputError
 from prereg.evidence import priors, stats
 from prereg.evidence.statistic import Statistic
-from prereg.plan.base import Name, Number
+from prereg.keys.base import Name, Number
 from prereg.plan.test_types.base import ON_ANY_SCALE, Parameter, Use
 from prereg.plan.test_types.exhibits import Counts, Picture
 from prereg.plan.test_types.moments import Moments, MomentTest, Need, too_few

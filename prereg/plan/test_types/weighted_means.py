@@ -9,7 +9,7 @@ from pydantic import model_validator
 
 from prereg.evidence import stats
 from prereg.evidence.statistic import Statistic
-from prereg.plan.base import Model
+from prereg.keys.base import Model
 from prereg.plan.test_types.base import ON_ANY_SCALE, Parameter, at_level
 from prereg.plan.test_types.exhibits import Groups
 from prereg.plan.test_types.moments import ROUNDING, Moments, MomentTest, Need, no_spread, too_few

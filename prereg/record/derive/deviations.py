@@ -6,12 +6,12 @@ from typing import Any
 from prereg.plan.diff import Change, diff_plans
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Sequential
-from prereg.plan.words import counted, listed
 from prereg.record.derive.analyses import Analyst
 from prereg.record.derive.changed_cells import changed_cells, reread_cells
 from prereg.record.derive.deviation_rules import Occurrence, occurrences
 from prereg.record.format.entries import Amendment, Edit, Erasure, Explanation, Run
 from prereg.record.results import Deviation, Effect, Outcome
+from prereg.words import counted, listed
 
 Outcomes = Sequence[Outcome]
 Details = dict[str, Any]

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import Field
 
 from prereg.data.steps.scripts import cells_of
-from prereg.plan.base import Hash
+from prereg.keys.base import Hash
 from prereg.plan.steps import ScriptStep
 from prereg.record.format.ledger import sha256
 from prereg.result import Result

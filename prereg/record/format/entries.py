@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, AwareDatetime, Field, StringConstraints
 
-from prereg.plan.base import Hash
+from prereg.keys.base import Hash
 from prereg.record.results import Outcome, ReasonKind
 from prereg.result import Result
 

@@ -12,7 +12,7 @@ from typing import Literal
 from pydantic import ValidationError
 
 from prereg.errors import DamagedRecordError, InputError, Problem
-from prereg.plan.base import Hash
+from prereg.keys.base import Hash
 from prereg.record.format.ledger import LEDGER, damaged, sha256
 from prereg.record.storage.folder import MOST_BYTES, MOST_FILES, is_ignored, with_line_feeds
 from prereg.result import Result

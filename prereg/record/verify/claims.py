@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from prereg.plan.words import counted
 from prereg.record.derive.data_changes import overtaken
 from prereg.record.format.record import Record
+from prereg.words import counted
 
 
 @dataclass(eq=False)

@@ -7,7 +7,6 @@ import numpy as np
 
 from prereg.data.arrival import holds_data
 from prereg.plan.columns import DataSpec
-from prereg.plan.words import counted
 from prereg.record.derive.row_matching import as_one, match_anonymous, match_by_person, match_equal
 from prereg.record.format.column_versions import (
     TableName,
@@ -24,6 +23,7 @@ from prereg.record.format.rows import NOBODY, PERSON, Pairs, by_person, numbered
 from prereg.record.format.table_history import NEVER, NOTHING, TableLog, delta_between
 from prereg.record.write.respelling import earlier_spellings, respelt
 from prereg.table import Column, Dataset, Ints, Mask, Table, people_in, starts_of
+from prereg.words import counted
 
 _LEFT_OUT = -1
 

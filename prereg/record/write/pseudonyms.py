@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping
 import numpy as np
 
 from prereg.errors import InputError
-from prereg.plan.expressions import compared_constants
-from prereg.plan.expressions.inspection import reads_spelling
+from prereg.expressions import compared_constants
+from prereg.expressions.inspection import reads_spelling
 from prereg.plan.model import Plan
-from prereg.plan.words import counted
 from prereg.record.format.column_versions import declared_name
 from prereg.record.format.integrity import intact
 from prereg.record.format.record import Record
 from prereg.record.format.sealing import redact
+from prereg.words import counted
 
 _WITHOUT = "Make the bundle without pseudonyms."
 

@@ -6,13 +6,13 @@ from itertools import pairwise
 import numpy as np
 
 from prereg.plan.test_types.exhibits import Counts, Forest, Groups, Interval, Picture, Scatter
-from prereg.plan.words import listed
 from prereg.report import numbers
 from prereg.report.charts import axes, svg
 from prereg.report.charts.axes import Axis
 from prereg.report.charts.plot import HEIGHT, SMALL, Plot
 from prereg.report.charts.svg import BLUE, INK, PALE_BLUE, Panel, Pen
 from prereg.table import Floats
+from prereg.words import listed
 
 TITLE = "The data"
 MOST_DOTS = 400

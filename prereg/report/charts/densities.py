@@ -7,7 +7,6 @@ import numpy as np
 from prereg.analysis.exhibits import Densities
 from prereg.analysis.results import Estimate
 from prereg.plan.hypothesis import Hypothesis
-from prereg.plan.words import capitalized
 from prereg.report import numbers
 from prereg.report.charts import axes, svg
 from prereg.report.charts.axes import Axis
@@ -15,6 +14,7 @@ from prereg.report.charts.plot import OTHERS, Plot
 from prereg.report.charts.svg import Panel, Pen
 from prereg.report.text import Words, text
 from prereg.table import Floats
+from prereg.words import capitalized
 
 MOST_PRIORS = len(OTHERS) + 1
 VISIBLE = 0.05

@@ -9,7 +9,6 @@ import numpy as np
 from prereg.analysis.sensitivity.curve_results import PriorMap, ScaleCurve
 from prereg.analysis.sensitivity.results import Multiverse
 from prereg.plan.hypothesis import Hypothesis
-from prereg.plan.words import counted
 from prereg.report import numbers
 from prereg.report.charts import axes, svg
 from prereg.report.charts.axes import Axis
@@ -18,6 +17,7 @@ from prereg.report.charts.svg import BLUE, INK, Panel, Pen
 from prereg.report.text import Words, text
 from prereg.report.words import Notation
 from prereg.table import Floats, Ints, Mask
+from prereg.words import counted
 
 MOST_MARKED = 25
 MOST_COLUMNS = 80

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from prereg.plan.model import Plan
-from prereg.plan.words import PARTICIPANTS
 from prereg.record.results import Deviation, Effect, Outcome
 from prereg.report.cells import KINDS, Line, cell_lines
 from prereg.report.document import Block, Bullets, Callout, Heading, Paragraph
 from prereg.report.screens import command
 from prereg.report.text import Words, shorten, text
 from prereg.report.words import Notation, steady_notations
+from prereg.words import PARTICIPANTS
 
 MOST_LINES = 8
 

@@ -7,11 +7,11 @@ from prereg.analysis.results import HypothesisResult
 from prereg.plan.describe import prior_label
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.words import counted
 from prereg.report import numbers, words
 from prereg.report.document import Block, Bullets, Callout, Heading, Row, Table
 from prereg.report.text import Words, join, shorten, text
 from prereg.report.words import Notation
+from prereg.words import counted
 
 MOST_WIDTHS_APART = 100
 

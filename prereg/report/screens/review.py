@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from prereg.plan.words import counted
 from prereg.record.results import Audit, BundleContents, Verdict, Verification
 from prereg.report import numbers
 from prereg.report.document import (
@@ -23,6 +22,7 @@ from prereg.report.provenance import hashes
 from prereg.report.screens import command
 from prereg.report.screens.deviations import deviation_blocks
 from prereg.report.screens.hypotheses import results_table
+from prereg.words import counted
 
 VERDICTS: dict[Verdict, tuple[Tone, str]] = {
     "failed": ("alarm", "Failed: the record is damaged, does not recompute, or is not the expected one."),

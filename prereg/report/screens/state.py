@@ -7,7 +7,6 @@ from prereg.analysis.results import HypothesisResult, Progress
 from prereg.data.steps import StepAccount
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Open
-from prereg.plan.words import Unit, counted, listed
 from prereg.record.results import StudyState
 from prereg.record.state import Dossier
 from prereg.report.document import Block, Callout, Facts, Heading, Paragraph, Row, Table, prose
@@ -15,6 +14,7 @@ from prereg.report.screens import command, command_with_scripts
 from prereg.report.screens.deviations import deviation_blocks
 from prereg.report.screens.hypotheses import results_screen, results_table, unit_warnings
 from prereg.report.text import shorten
+from prereg.words import Unit, counted, listed
 
 
 def state_screen(dossier: Dossier, path: Path, data: str) -> Iterator[Block]:

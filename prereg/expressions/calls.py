@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from prereg.errors import suggest
-from prereg.plan.expressions.functions import CORRECTIONS, FUNCTIONS, OTHER_NAMES, SETTINGS, Function, Takes
-from prereg.plan.expressions.tree import Call, Constant, Mistake, Node
+from prereg.expressions.functions import CORRECTIONS, FUNCTIONS, OTHER_NAMES, SETTINGS, Function, Takes
+from prereg.expressions.tree import Call, Constant, Mistake, Node
 
 MOST_DIGITS = 15
 MOST_ROWS_SHIFTED = 1_000_000

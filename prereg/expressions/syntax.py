@@ -10,8 +10,8 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, StringConstraints, WithJsonSchema
 
 from prereg.errors import InputError
-from prereg.plan.expressions.calls import bind
-from prereg.plan.expressions.tree import Call, Comparison, Constant, Membership, Node, Reference, Scalar
+from prereg.expressions.calls import bind
+from prereg.expressions.tree import Call, Comparison, Constant, Membership, Node, Reference, Scalar
 
 LONGEST_EXPRESSION = 10_000
 DEEPEST_NESTING = 120

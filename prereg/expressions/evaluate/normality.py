@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from prereg.data.expressions.groups import Groups
+from prereg.expressions.evaluate.groups import Groups
 from prereg.table import Floats
 
 MOST_SHAPIRO_VALUES = 5000

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from prereg.errors import InputError
-from prereg.plan.expressions.tree import Constant
+from prereg.expressions.tree import Constant
 from prereg.table import Column, Floats, Kind, Mask, recoded
 
 

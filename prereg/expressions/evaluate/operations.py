@@ -6,8 +6,8 @@ from functools import reduce
 import numpy as np
 from scipy import special
 
-from prereg.data.expressions.values import Reach, Value, anywhere_missing, is_zoned, truth, unify
-from prereg.plan.expressions.tree import Call
+from prereg.expressions.evaluate.values import Reach, Value, anywhere_missing, is_zoned, truth, unify
+from prereg.expressions.tree import Call
 from prereg.table import Floats, looked_up
 
 _LARGEST_WITH_A_FRACTION = 2.0**52

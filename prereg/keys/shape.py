@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from prereg.errors import suggest
-from prereg.plan.base import Fault, KeyPath
+from prereg.keys.base import Fault, KeyPath
 from prereg.table import Kind
 
 NUMERIC: tuple[Kind, ...] = ("number", "boolean")

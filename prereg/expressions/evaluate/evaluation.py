@@ -9,17 +9,17 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from prereg.data.expressions.failures import explain, place_of
-from prereg.data.expressions.groups import Groups
-from prereg.data.expressions.operations import ALWAYS_DEFINED, calculate, compare, conjunction, reach_of
-from prereg.data.expressions.summaries import SUMMARIES
-from prereg.data.expressions.values import Reach, Value, anywhere_missing, constant, constant_like, is_zoned, truth
-from prereg.data.expressions.windows import KEEP_MISSING, WINDOWS
 from prereg.errors import InputError
-from prereg.plan.expressions.functions import CALLABLE, SETTINGS
-from prereg.plan.expressions.inspection import repeated_parts
-from prereg.plan.expressions.syntax import parse
-from prereg.plan.expressions.tree import Call, Comparison, Constant, Membership, Node, Reference
+from prereg.expressions.evaluate.failures import explain, place_of
+from prereg.expressions.evaluate.groups import Groups
+from prereg.expressions.evaluate.operations import ALWAYS_DEFINED, calculate, compare, conjunction, reach_of
+from prereg.expressions.evaluate.summaries import SUMMARIES
+from prereg.expressions.evaluate.values import Reach, Value, anywhere_missing, constant, constant_like, is_zoned, truth
+from prereg.expressions.evaluate.windows import KEEP_MISSING, WINDOWS
+from prereg.expressions.functions import CALLABLE, SETTINGS
+from prereg.expressions.inspection import repeated_parts
+from prereg.expressions.syntax import parse
+from prereg.expressions.tree import Call, Comparison, Constant, Membership, Node, Reference
 from prereg.table import Column, Ints, Mask, Table
 
 Used = Callable[[], Mask]

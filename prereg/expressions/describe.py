@@ -1,9 +1,9 @@
 """An expression in English, with brackets wherever the words alone could be read in two ways."""
 
-from prereg.plan.expressions.functions import CALLABLE, CORRECTIONS, OPERATORS, Takes
-from prereg.plan.expressions.syntax import parse
-from prereg.plan.expressions.tree import Call, Comparison, Constant, Membership, Node, Reference
-from prereg.plan.words import counted, listed
+from prereg.expressions.functions import CALLABLE, CORRECTIONS, OPERATORS, Takes
+from prereg.expressions.syntax import parse
+from prereg.expressions.tree import Call, Comparison, Constant, Membership, Node, Reference
+from prereg.words import counted, listed
 
 _RELATIONS = {"==": "is", "!=": "is not", "<": "is below", "<=": "is at most", ">": "is above", ">=": "is at least"}
 _BINDING = {"+": 1, "-": 1, "*": 2, "/": 2}

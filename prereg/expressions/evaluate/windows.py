@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from prereg.data.expressions.groups import Groups
-from prereg.data.expressions.summaries import z_scores
+from prereg.expressions.evaluate.groups import Groups
+from prereg.expressions.evaluate.summaries import z_scores
 from prereg.table import Column, Floats
 
 KEEP_MISSING = frozenset({"lag", "lead"})

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from prereg.errors import InputError, suggest
-from prereg.plan.base import Fault
-from prereg.plan.expressions.functions import CALLABLE, SETTINGS, Takes
-from prereg.plan.expressions.syntax import parse
-from prereg.plan.expressions.tree import Call, Comparison, Constant, Membership, Mistake, Node, Reference
-from prereg.plan.shape import LABELLED, NUMERIC, ColumnShape, Shape
+from prereg.expressions.functions import CALLABLE, SETTINGS, Takes
+from prereg.expressions.syntax import parse
+from prereg.expressions.tree import Call, Comparison, Constant, Membership, Mistake, Node, Reference
+from prereg.keys.base import Fault
+from prereg.keys.shape import LABELLED, NUMERIC, ColumnShape, Shape
 from prereg.table import Kind
 
 NUMBER, BOOLEAN, DATETIME = ColumnShape("number"), ColumnShape("boolean"), ColumnShape("datetime")

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from prereg.plan.expressions.functions import CALLABLE
-from prereg.plan.expressions.syntax import parse
-from prereg.plan.expressions.tree import Call, Comparison, Constant, Membership, Node, Reference, children, walk
+from prereg.expressions.functions import CALLABLE
+from prereg.expressions.syntax import parse
+from prereg.expressions.tree import Call, Comparison, Constant, Membership, Node, Reference, children, walk
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _ON_THE_COLUMNS_SCALE = frozenset({"mean", "median", "min", "max", "first", "last", "lag", "lead"})

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from scipy.special import fdtrc, ndtri
 
-from prereg.data.expressions.groups import Groups
-from prereg.data.expressions.normality import shapiro_p
+from prereg.expressions.evaluate.groups import Groups
+from prereg.expressions.evaluate.normality import shapiro_p
 from prereg.table import Column, Floats
 
 MAD_TO_SD = 1.4826

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from prereg.evidence import priors
-from prereg.plan.base import Count, Model, Number, Positive, Prose
+from prereg.keys.base import Count, Model, Number, Positive, Prose
 
 
 class BasePrior(Model):

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from prereg.data.expressions.normality import MOST_SHAPIRO_VALUES
-from prereg.data.expressions.values import Value
-from prereg.plan.expressions.tree import Call, Constant
+from prereg.expressions.evaluate.normality import MOST_SHAPIRO_VALUES
+from prereg.expressions.evaluate.values import Value
+from prereg.expressions.tree import Call, Constant
 from prereg.table import Table
 
 _AVOID = "Exclude such rows in an earlier step, or say what to use instead with if_else."
