@@ -10,9 +10,9 @@ from prereg.analysis.sample import about
 from prereg.errors import NumericalError
 from prereg.evidence.curve import Curve
 from prereg.keys.priors import Point, Prior
+from prereg.methods.pictures import Groups, Picture, Scatter
+from prereg.methods.shared.moments import MomentTest
 from prereg.plan.hypothesis import Hypothesis
-from prereg.plan.test_types.exhibits import Groups, Picture, Scatter
-from prereg.plan.test_types.moments import MomentTest
 from prereg.result import Result
 from prereg.table import Floats, Ints, starts_of
 

@@ -9,6 +9,8 @@ from prereg.errors import PreregError
 from prereg.keys import priors
 from prereg.keys.base import Fault
 from prereg.keys.shape import Shape
+from prereg.methods.base import Series
+from prereg.methods.simulation.sampling import Population
 from prereg.plan.cautions import cautions
 from prereg.plan.checks import shapes
 from prereg.plan.design import DesignSettings
@@ -16,8 +18,6 @@ from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.plan.steps import ScoreStep
 from prereg.plan.stopping import Fixed, Sequential
-from prereg.plan.test_types.base import Series
-from prereg.plan.test_types.sampling import Population
 from prereg.table import Floats
 
 VAGUE = 2.0

@@ -9,10 +9,10 @@ from typing import Literal
 from prereg.analysis import rule, schedule
 from prereg.analysis.results import Look
 from prereg.analysis.sample import Sample, about
+from prereg.methods.base import Series
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Sequential
-from prereg.plan.test_types.base import Series
 from prereg.table import Table
 
 FIRST_BATCH = 16

@@ -9,8 +9,8 @@ from pydantic import Field
 
 from prereg.analysis.sensitivity.results import Sensitivity
 from prereg.data.steps import StepAccount
+from prereg.methods.base import Listing
 from prereg.plan.hypothesis import Evidence
-from prereg.plan.test_types.base import Listing
 from prereg.result import Result
 
 Status = Literal["tested", "estimated", "untested", "not_computable"]

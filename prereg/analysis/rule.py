@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from prereg.evidence import posterior, stack
 from prereg.evidence.statistic import Statistic
+from prereg.methods.base import Series
 from prereg.plan.hypothesis import Hypothesis, Thresholds
 from prereg.plan.stopping import Precision, Sequential
-from prereg.plan.test_types.base import Series
 from prereg.table import Floats, Mask
 
 Sides = NDArray[np.int8]

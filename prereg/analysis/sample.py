@@ -9,8 +9,8 @@ import numpy as np
 from prereg.analysis.pipeline import Pipeline, until
 from prereg.errors import InputError, NotComputableError, PreregError, Problem
 from prereg.evidence.statistic import Statistic
+from prereg.methods.base import Series
 from prereg.plan.hypothesis import Hypothesis
-from prereg.plan.test_types.base import Series
 from prereg.table import Ints, Mask, Table, firsts_of, starts_of
 
 LARGEST_VALUE = 1e100  # Sums of squares must not overflow.

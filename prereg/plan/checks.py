@@ -8,6 +8,7 @@ from prereg.errors import suggest
 from prereg.expressions import check_expression
 from prereg.keys.base import Fault, KeyPath
 from prereg.keys.shape import ColumnShape, Shape
+from prereg.methods.base import StatisticalTest
 from prereg.plan.compliance import unmet
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.keys import MOST_FAULTS
@@ -15,7 +16,6 @@ from prereg.plan.model import Plan
 from prereg.plan.steps import ScriptStep, Step, check_steps
 from prereg.plan.stopping import Sequential
 from prereg.plan.support import prior_faults
-from prereg.plan.test_types.base import StatisticalTest
 from prereg.words import COUNTS
 
 MOST_UNIVERSES = 10_000

@@ -9,10 +9,10 @@ from prereg.evidence import priors
 from prereg.evidence.curve import PriorCurve, prior_curve
 from prereg.keys.base import TIE, Label, Model, Number, Positive, Prose
 from prereg.keys.priors import Point, Prior
+from prereg.methods import AnyTest
+from prereg.methods.base import Direction, Series
 from prereg.plan.robustness import across_families, from_rough_maximum
 from prereg.plan.steps import Step
-from prereg.plan.test_types import AnyTest
-from prereg.plan.test_types.base import Direction, Series
 from prereg.table import Floats
 
 Evidence = Literal["h1", "h0", "inconclusive"]

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from prereg.keys import priors
 from prereg.keys.priors import Prior
-from prereg.plan.test_types.base import Direction, Parameter
+from prereg.methods.base import Direction, Parameter
 
 WIDTH_KEYS = {
     "normal": ("sd",),

@@ -9,8 +9,8 @@ from prereg.evidence.cut import Cut, check_point
 from prereg.evidence.priors import Continuous, Point
 from prereg.keys import priors
 from prereg.keys.base import Fault
+from prereg.methods.base import Direction
 from prereg.plan.hypothesis import Hypothesis
-from prereg.plan.test_types.base import Direction
 from prereg.words import listed
 
 

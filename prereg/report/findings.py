@@ -9,11 +9,11 @@ import numpy as np
 from prereg.analysis.exhibits import Exhibits
 from prereg.analysis.results import Estimate, HypothesisResult, Probability, Progress
 from prereg.analysis.sensitivity.curve_results import Curves
+from prereg.methods.base import Listing
+from prereg.methods.pictures import Groups
 from prereg.plan.describe import prior_label
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.test_types.base import Listing
-from prereg.plan.test_types.exhibits import Groups
 from prereg.report import numbers, words
 from prereg.report.charts import evidence
 from prereg.report.charts.data import data_panel

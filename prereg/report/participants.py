@@ -9,9 +9,9 @@ from prereg.analysis import Examination
 from prereg.analysis.exhibits import Descriptive, Exhibits
 from prereg.analysis.results import Progress
 from prereg.data.steps import StepAccount
+from prereg.methods.pictures import Counts, Groups
 from prereg.plan.model import Plan
 from prereg.plan.steps import JoinStep
-from prereg.plan.test_types.exhibits import Counts, Groups
 from prereg.record.results import StudyState
 from prereg.report import numbers
 from prereg.report.charts.flow import Stage, flow_panel

@@ -8,7 +8,7 @@ from studies import ONE_SAMPLE, TWO_GROUPS, dataset, plan
 from prereg.analysis import analyse
 from prereg.errors import InputError
 from prereg.keys.shape import ColumnShape, Shape
-from prereg.plan.test_types.sampling import Population
+from prereg.methods.simulation.sampling import Population
 
 Y = np.array([73.0, 67, 79, 70, 75, 64, 77, 71])
 RAW = ONE_SAMPLE | {"units": "raw"}

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import kendalltau
 
-from prereg.plan.test_types.concordance import balance_without_ties
+from prereg.methods.shared.concordance import balance_without_ties
 
 TEST = plan_of(hypothesis(KENDALL, FLAT)).hypotheses[0].test
 

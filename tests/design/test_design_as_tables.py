@@ -6,7 +6,7 @@ from design_plans import CAUCHY, TWO, dataset, hypothesis, plan_of, scenario, se
 
 from prereg.analysis.design import simulate_design
 from prereg.errors import InputError
-from prereg.plan.test_types.means import TwoGroups
+from prereg.methods.means import TwoGroups
 
 
 def test_tables_give_the_chances_that_the_sampler_gives(monkeypatch):

@@ -22,7 +22,7 @@ from design_plans import (
 from scipy import special, stats
 
 from prereg.analysis import examine
-from prereg.plan.test_types.sampling import Population
+from prereg.methods.simulation.sampling import Population
 
 LOOKS = np.array([7, 8, 20])
 STUDIES = 500

@@ -13,10 +13,10 @@ from prereg.analysis.design import simulate_design
 from prereg.analysis.exhibits import exhibit
 from prereg.data.read import read_dataset
 from prereg.errors import InputError
+from prereg.methods.simulation.sampling import Population
 from prereg.plan.checks import shapes
 from prereg.plan.design import DesignSettings
 from prereg.plan.load import load_plan_text
-from prereg.plan.test_types.sampling import Population
 
 COLUMNS = {
     "id": {"type": "text"},

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prereg.plan.test_types.exhibits import Counts, Forest, Groups, Interval, Scatter
+from prereg.methods.pictures import Counts, Forest, Groups, Interval, Scatter
 from prereg.report.charts import axes, svg
 from prereg.report.charts.data import data_panel
 from prereg.report.charts.plot import Plot

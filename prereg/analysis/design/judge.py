@@ -6,9 +6,9 @@ import numpy as np
 
 from prereg.analysis import rule
 from prereg.analysis.rule import Sides
+from prereg.methods.base import Series
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.stopping import Precision, Sequential
-from prereg.plan.test_types.base import Series
 from prereg.table import Floats
 
 

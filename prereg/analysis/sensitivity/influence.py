@@ -6,8 +6,8 @@ from prereg.analysis.finding import Finding
 from prereg.analysis.rule import sides_by_evidence
 from prereg.analysis.sensitivity.results import Influence
 from prereg.evidence.statistic import Statistic
+from prereg.methods.base import Series
 from prereg.plan.hypothesis import Hypothesis
-from prereg.plan.test_types.base import Series
 from prereg.table import Floats, people_in
 
 # Participants whose absence moves the log Bayes factor this nearly alike are tied, and the first to arrive is named.

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from prereg.plan.test_types.exhibits import Counts, Forest, Groups, Interval, Picture, Scatter
+from prereg.methods.pictures import Counts, Forest, Groups, Interval, Picture, Scatter
 from prereg.report import numbers
 from prereg.report.charts import axes, svg
 from prereg.report.charts.axes import Axis

@@ -8,7 +8,7 @@ import numpy as np
 from prereg.errors import InputError
 from prereg.evidence import priors
 from prereg.keys.base import Name
-from prereg.plan.test_types.base import Direction, Parameter, Series, StatisticalTest, Use
+from prereg.methods.base import Direction, Parameter, Series, StatisticalTest, Use
 from prereg.table import Column, Floats, Ints, Table
 from prereg.words import COUNTS, Unit
 

@@ -12,10 +12,9 @@ from pydantic import AfterValidator, Field, model_validator
 from prereg.errors import InputError
 from prereg.keys.base import Fault, KeyPath, Label, Name
 from prereg.keys.shape import LABELLED, NUMERIC, Shape
-from prereg.plan.steps.recoding import as_number
-from prereg.plan.test_types.base import GROUPING, Direction, Listing, StatisticalTest, Use
-from prereg.plan.test_types.exhibits import Groups
-from prereg.plan.test_types.factors import (
+from prereg.methods.base import GROUPING, Direction, Listing, StatisticalTest, Use
+from prereg.methods.pictures import Groups
+from prereg.methods.shared.factors import (
     INTERVAL,
     Levels,
     absent_levels,
@@ -24,6 +23,7 @@ from prereg.plan.test_types.factors import (
     single_levels,
     stray_levels,
 )
+from prereg.plan.steps.recoding import as_number
 from prereg.table import Floats, Ints, Kind, Table
 from prereg.words import listed
 

@@ -12,12 +12,12 @@ from prereg.evidence.arrays import Numbers
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Name, require_distinct
 from prereg.keys.shape import NUMERIC
-from prereg.plan.test_types import concordance
-from prereg.plan.test_types.base import ON_ANY_SCALE, Parameter, Series, Use
-from prereg.plan.test_types.exhibits import Picture, Scatter
-from prereg.plan.test_types.moments import Moments, MomentTest, Need, no_spread, too_few
-from prereg.plan.test_types.samplers.correlations import KendallSampler, PearsonSampler
-from prereg.plan.test_types.sampling import Population, Sampler
+from prereg.methods.base import ON_ANY_SCALE, Parameter, Series, Use
+from prereg.methods.pictures import Picture, Scatter
+from prereg.methods.shared import concordance
+from prereg.methods.shared.moments import Moments, MomentTest, Need, no_spread, too_few
+from prereg.methods.simulation.correlations import KendallSampler, PearsonSampler
+from prereg.methods.simulation.sampling import Population, Sampler
 from prereg.table import Floats, Ints, Table
 
 # A column with less than this share of its variance left unexplained is a copy of others.

@@ -7,9 +7,9 @@ import numpy as np
 
 from prereg.errors import InputError
 from prereg.keys.shape import Shape
-from prereg.plan.test_types.factors import simulated_column, simulated_levels
-from prereg.plan.test_types.linear_models import MOST_CELLS, LinearTest, Term
-from prereg.plan.test_types.sampling import Population
+from prereg.methods.shared.factors import simulated_column, simulated_levels
+from prereg.methods.shared.linear_models import MOST_CELLS, LinearTest, Term
+from prereg.methods.simulation.sampling import Population
 from prereg.table import Column, Floats, Ints, Table
 from prereg.words import counted, listed
 

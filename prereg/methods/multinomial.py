@@ -9,11 +9,11 @@ from prereg.evidence import priors, stats
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Label, Name, Positive
 from prereg.keys.shape import Shape
-from prereg.plan.test_types.base import GROUPING, Listing, Parameter, Use, level_positions
-from prereg.plan.test_types.counts import CountsTest, draw, of_table, tilted
-from prereg.plan.test_types.exhibits import Counts, Picture
-from prereg.plan.test_types.factors import INTERVAL, simulated_column
-from prereg.plan.test_types.sampling import Population
+from prereg.methods.base import GROUPING, Listing, Parameter, Use, level_positions
+from prereg.methods.pictures import Counts, Picture
+from prereg.methods.shared.counts import CountsTest, draw, of_table, tilted
+from prereg.methods.shared.factors import INTERVAL, simulated_column
+from prereg.methods.simulation.sampling import Population
 from prereg.table import Floats, Ints, Table
 from prereg.words import listed
 

@@ -11,11 +11,11 @@ from prereg.evidence.models.orders import Order
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import KeyPath, Label, Name
 from prereg.keys.shape import Shape
-from prereg.plan.test_types.base import Listing, Parameter
-from prereg.plan.test_types.exhibits import Picture
-from prereg.plan.test_types.linear_models import LinearTest, Term
-from prereg.plan.test_types.linear_simulation import Layout, assumptions, standardized
-from prereg.plan.test_types.sampling import Population
+from prereg.methods.base import Listing, Parameter
+from prereg.methods.pictures import Picture
+from prereg.methods.shared.linear_models import LinearTest, Term
+from prereg.methods.simulation.linear_simulation import Layout, assumptions, standardized
+from prereg.methods.simulation.sampling import Population
 from prereg.table import Table
 
 RIVALS = {"equal": "all means equal", "unconstrained": "no constraint"}

@@ -9,8 +9,8 @@ from pydantic import AfterValidator, Field
 from prereg.errors import InputError, NotComputableError
 from prereg.keys.base import Fault, Label, Name, require_distinct
 from prereg.keys.shape import Shape
+from prereg.methods.base import Listing, Use, level_positions
 from prereg.plan.steps.recoding import as_number
-from prereg.plan.test_types.base import Listing, Use, level_positions
 from prereg.table import Column, Ints, Table
 
 if TYPE_CHECKING:

@@ -8,10 +8,10 @@ from prereg.errors import InputError, NotComputableError
 from prereg.evidence import priors, stats
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Name
-from prereg.plan.test_types.base import Parameter, StatisticalTest, Use
-from prereg.plan.test_types.exhibits import Forest, Interval, Picture
-from prereg.plan.test_types.samplers.means import MeanSampler, TSampler
-from prereg.plan.test_types.sampling import Population, Sampler
+from prereg.methods.base import Parameter, StatisticalTest, Use
+from prereg.methods.pictures import Forest, Interval, Picture
+from prereg.methods.simulation.means import MeanSampler, TSampler
+from prereg.methods.simulation.sampling import Population, Sampler
 from prereg.table import Table
 
 

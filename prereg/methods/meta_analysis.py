@@ -13,10 +13,10 @@ from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Label, Name
 from prereg.keys.priors import Prior
 from prereg.keys.shape import Shape
-from prereg.plan.test_types.base import ON_ANY_SCALE, Listing, Parameter, StatisticalTest, Use
-from prereg.plan.test_types.exhibits import Forest, Interval, Picture
-from prereg.plan.test_types.factors import INTERVAL, factor
-from prereg.plan.test_types.sampling import Population
+from prereg.methods.base import ON_ANY_SCALE, Listing, Parameter, StatisticalTest, Use
+from prereg.methods.pictures import Forest, Interval, Picture
+from prereg.methods.shared.factors import INTERVAL, factor
+from prereg.methods.simulation.sampling import Population
 from prereg.table import Column, Table
 from prereg.words import STUDIES, Unit
 

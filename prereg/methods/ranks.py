@@ -9,11 +9,11 @@ from prereg.evidence import priors, stats
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Name, Number, require_distinct
 from prereg.keys.shape import NUMERIC, Shape
-from prereg.plan.test_types.base import Parameter, StatisticalTest, Use
-from prereg.plan.test_types.exhibits import Groups, Picture
-from prereg.plan.test_types.sampling import Population
-from prereg.plan.test_types.two_levels import TwoLevels
-from prereg.plan.test_types.weighted_means import by_group
+from prereg.methods.base import Parameter, StatisticalTest, Use
+from prereg.methods.pictures import Groups, Picture
+from prereg.methods.shared.two_levels import TwoLevels
+from prereg.methods.shared.weighted_means import by_group
+from prereg.methods.simulation.sampling import Population
 from prereg.table import Column, Table
 
 SIMULATED = "The data are normal, with that Cohen's d and no ties."

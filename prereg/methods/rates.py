@@ -10,12 +10,12 @@ from prereg.errors import InputError
 from prereg.evidence import priors, stats
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Name, Number
-from prereg.plan.test_types.base import ON_ANY_SCALE, Parameter, Use
-from prereg.plan.test_types.exhibits import Counts, Picture
-from prereg.plan.test_types.moments import Moments, MomentTest, Need, too_few
-from prereg.plan.test_types.samplers.rates import BinomialSampler, TwoRatesSampler
-from prereg.plan.test_types.sampling import Population, Sampler
-from prereg.plan.test_types.two_levels import TwoLevels
+from prereg.methods.base import ON_ANY_SCALE, Parameter, Use
+from prereg.methods.pictures import Counts, Picture
+from prereg.methods.shared.moments import Moments, MomentTest, Need, too_few
+from prereg.methods.shared.two_levels import TwoLevels
+from prereg.methods.simulation.rates import BinomialSampler, TwoRatesSampler
+from prereg.methods.simulation.sampling import Population, Sampler
 from prereg.table import Floats, Table
 
 

@@ -16,9 +16,9 @@ from prereg.evidence import priors, weigh_each
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Fault, KeyPath, Model
 from prereg.keys.shape import LABELLED, NUMERIC, Shape
+from prereg.methods.pictures import Picture
+from prereg.methods.simulation.sampling import Population, Sampler
 from prereg.plan.steps.recoding import as_number
-from prereg.plan.test_types.exhibits import Picture
-from prereg.plan.test_types.sampling import Population, Sampler
 from prereg.table import Column, Floats, Ints, Kind, Mask, Table
 from prereg.words import PARTICIPANTS, Unit
 

@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import model_validator
 
 from prereg.keys.base import Label, Model, Name, require_distinct
-from prereg.plan.test_types.base import GROUPING, Use, level_positions
+from prereg.methods.base import GROUPING, Use, level_positions
 from prereg.table import Ints, Table
 
 

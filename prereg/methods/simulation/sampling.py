@@ -10,7 +10,7 @@ from prereg.errors import InputError
 from prereg.table import Floats
 
 if TYPE_CHECKING:
-    from prereg.plan.test_types.base import Series
+    from prereg.methods.base import Series
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from prereg.evidence import priors, stats
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Fault, Name, require_distinct
 from prereg.keys.shape import Shape
-from prereg.plan.test_types.base import GROUPING, Direction, Listing, Parameter, Use
-from prereg.plan.test_types.counts import CountsTest, draw, of_table, tilted
-from prereg.plan.test_types.exhibits import Counts, Picture
-from prereg.plan.test_types.factors import (
+from prereg.methods.base import GROUPING, Direction, Listing, Parameter, Use
+from prereg.methods.pictures import Counts, Picture
+from prereg.methods.shared.counts import CountsTest, draw, of_table, tilted
+from prereg.methods.shared.factors import (
     INTERVAL,
     Levels,
     absent_levels,
@@ -25,7 +25,7 @@ from prereg.plan.test_types.factors import (
     single_levels,
     stray_levels,
 )
-from prereg.plan.test_types.sampling import Population
+from prereg.methods.simulation.sampling import Population
 from prereg.table import Ints, Table
 
 MOST_CELLS = 2500

@@ -11,12 +11,12 @@ from prereg.evidence import priors, stats
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Fault, Flag, KeyPath
 from prereg.keys.shape import Shape
-from prereg.plan.test_types.base import Direction, Listing, Parameter
-from prereg.plan.test_types.exhibits import Picture, Scatter
-from prereg.plan.test_types.factors import planned_levels
-from prereg.plan.test_types.linear_models import LinearTest, Term, Terms, parts
-from prereg.plan.test_types.linear_simulation import Layout, assumptions
-from prereg.plan.test_types.sampling import Population
+from prereg.methods.base import Direction, Listing, Parameter
+from prereg.methods.pictures import Picture, Scatter
+from prereg.methods.shared.factors import planned_levels
+from prereg.methods.shared.linear_models import LinearTest, Term, Terms, parts
+from prereg.methods.simulation.linear_simulation import Layout, assumptions
+from prereg.methods.simulation.sampling import Population
 from prereg.table import Table
 from prereg.words import listed
 

@@ -1,1 +1,0 @@
-"""Statistics drawn from their exact sampling distributions, at a cost that depends on the looks and not on n."""
