@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from benchmarks.harness import Row, ask_r, seconds
 from prereg.analysis.design import DesignSettings, simulate_design
-from prereg.plan.load import load_plan_text
+from prereg.plan.text.load import load_plan_text
 
 STUDIES, STUDIES_IN_R = 10_000, 300
 PLAN = """

@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.commands import first_run, locked
 from benchmarks.harness import Row, seconds
 from prereg.analysis import analyse
-from prereg.plan.load import load_plan_text
+from prereg.plan.text.load import load_plan_text
 from prereg.table import Column, Dataset, Table
 
 PEOPLE, TRIALS = 2000, 200

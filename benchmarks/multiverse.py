@@ -14,8 +14,8 @@ from prereg.analysis import analyse, examine
 from prereg.analysis.sensitivity.oracle import oracle
 from prereg.analysis.sensitivity.region import region
 from prereg.data.read import read_dataset
-from prereg.plan.load import load_plan_text
 from prereg.plan.model import Plan
+from prereg.plan.text.load import load_plan_text
 
 REAL = Path(__file__).resolve().parents[2] / "shared" / "data" / "lef_flanker.csv"
 PLAN = """

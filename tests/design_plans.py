@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from prereg.analysis.design import DesignSettings, simulate_design
-from prereg.plan.load import load_plan_text
+from prereg.plan.text.load import load_plan_text
 from prereg.table import Column, Dataset, Table
 
 LEVELS = ("a", "b", "c")

@@ -11,9 +11,9 @@ from prereg.keys.base import Fault
 from prereg.keys.shape import Shape
 from prereg.methods.base import Series
 from prereg.methods.simulation.sampling import Population
-from prereg.plan.cautions import cautions
-from prereg.plan.checks import shapes
-from prereg.plan.design import DesignSettings
+from prereg.plan.checks.consistency import shapes
+from prereg.plan.checks.warnings import cautions
+from prereg.plan.design_settings import DesignSettings
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.plan.steps import ScoreStep

@@ -7,13 +7,13 @@ from pydantic import BaseModel, JsonValue, ValidationError
 
 from prereg.keys.base import WORDING_KEYS, Model
 from prereg.plan.alignment import align
-from prereg.plan.canonical import canonical_data, standard_hash
 from prereg.plan.columns import READING_KEYS, ColumnSpec, TableSpec
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.outline import Expected, expect, expected_at, keys_of
 from prereg.plan.steps.base import shown
 from prereg.plan.stopping import Open, Sequential
+from prereg.plan.text.canonical import canonical_data, standard_hash
+from prereg.plan.text.expected_keys import Expected, expect, expected_at, keys_of
 
 Kind = Literal["wording", "reading", "analysis"]
 Trail = tuple[str, ...]

@@ -11,7 +11,7 @@ from prereg.keys.base import TIE, Label, Model, Number, Positive, Prose
 from prereg.keys.priors import Point, Prior
 from prereg.methods import AnyTest
 from prereg.methods.base import Direction, Series
-from prereg.plan.robustness import across_families, from_rough_maximum
+from prereg.plan.default_robustness import across_families, from_rough_maximum
 from prereg.plan.steps import Step
 from prereg.table import Floats
 

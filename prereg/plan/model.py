@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from prereg.keys.base import KeyPath, Label, Model, Name, Prose
 from prereg.plan.columns import DataSpec
-from prereg.plan.design import DesignSettings
+from prereg.plan.design_settings import DesignSettings
 from prereg.plan.hypothesis import Hypothesis, Thresholds
 from prereg.plan.standard import Standard
 from prereg.plan.steps import Step

@@ -13,8 +13,8 @@ from pydantic.json_schema import GenerateJsonSchema
 from prereg.descriptions import Described
 from prereg.errors import InputError, Problem
 from prereg.plan.model import Plan
-from prereg.plan.source import readable
 from prereg.plan.standard import Standard
+from prereg.plan.text.located_errors import readable
 
 Schema = dict[str, Any]
 

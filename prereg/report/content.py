@@ -7,7 +7,7 @@ from pydantic_core.core_schema import FloatSchema
 
 from prereg.analysis.exhibits import Descriptive
 from prereg.descriptions import Described
-from prereg.plan.compliance import Override
+from prereg.plan.checks.compliance import Override
 from prereg.record.results import StudyState, Verification
 from prereg.result import Result
 

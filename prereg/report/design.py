@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator
 from typing import Literal
 
 from prereg.analysis.design.results import Chances, DesignAnalysis, Scenario
-from prereg.plan.canonical import plan_hash
 from prereg.plan.describe import describe_stopping, describe_thresholds
 from prereg.plan.model import Plan
+from prereg.plan.text.canonical import plan_hash
 from prereg.report import numbers
 from prereg.report.charts.design import chances_panel, sizes_panels
 from prereg.report.document import Band, Block, Bullets, Document, Figure, Heading, Paragraph, Row, Table, facts

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Sequence
 from prereg.analysis.design.results import DesignAnalysis
 from prereg.analysis.exhibits import Densities, prior_densities
 from prereg.keys.priors import Prior
-from prereg.plan.canonical import plan_hash
 from prereg.plan.describe import (
     describe_data,
     describe_hypothesis,
@@ -19,6 +18,7 @@ from prereg.plan.describe.collection import describe_columns
 from prereg.plan.describe.hypotheses import describe_robustness
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
+from prereg.plan.text.canonical import plan_hash
 from prereg.record.results import Version
 from prereg.report import forms
 from prereg.report.charts.densities import MOST_PRIORS, priors_panel

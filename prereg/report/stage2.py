@@ -8,9 +8,9 @@ from functools import cached_property
 from prereg.analysis.exhibits import Exhibits, exhibit
 from prereg.analysis.sensitivity.curve_results import Curves
 from prereg.analysis.sensitivity.curves import curves
-from prereg.plan.canonical import canonical_bytes
-from prereg.plan.compliance import overrides
+from prereg.plan.checks.compliance import overrides
 from prereg.plan.hypothesis import Hypothesis
+from prereg.plan.text.canonical import canonical_bytes
 from prereg.record.state import Dossier
 from prereg.report import numbers
 from prereg.report.content import Report, Statement

@@ -147,9 +147,9 @@ def read_case(line: str) -> Case:
 
 def _read_forgivingly(data: dict[str, Any]) -> Case:
     """As a plan is read, which is slower but names every slip."""
-    from prereg.plan.document import Node
-    from prereg.plan.keys import Reading
-    from prereg.plan.mistakes import mistakes
+    from prereg.plan.text.coercion import Reading
+    from prereg.plan.text.validation_errors import mistakes
+    from prereg.plan.text.yaml_tree import Node
 
     reading = Reading(Node.of(data, 1), Case)
     try:

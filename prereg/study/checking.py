@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from prereg.analysis.lint import lint
-from prereg.plan.canonical import plan_hash, standard_hash
 from prereg.plan.describe import missing_prose
-from prereg.plan.document import decode, parse, read_bytes
-from prereg.plan.inherit import load_standard
-from prereg.plan.load import load_plan
+from prereg.plan.text.canonical import plan_hash, standard_hash
+from prereg.plan.text.inherit import load_standard
+from prereg.plan.text.load import load_plan
+from prereg.plan.text.yaml_tree import decode, parse, read_bytes
 from prereg.record.state import plan_in_force
 from prereg.report.screens.plan import findings_screen, plan_screen, standard_screen
 from prereg.study.views import PlanCheck, StandardCheck

@@ -8,8 +8,8 @@ from pydantic import PrivateAttr, ValidationError
 
 from prereg.analysis.design import DesignAnalysis, DesignSettings, simulate_design
 from prereg.errors import InputError, Problem, suggest
-from prereg.plan.mistakes import mistakes
 from prereg.plan.model import Plan
+from prereg.plan.text.validation_errors import mistakes
 from prereg.progress import OnProgress
 from prereg.report.document import Block
 from prereg.study import files

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from pathlib import Path
 
 from prereg.errors import InputError
-from prereg.plan.load import load_plan
 from prereg.plan.stopping import Open
+from prereg.plan.text.load import load_plan
 from prereg.progress import OnProgress
 from prereg.record.state import Dossier, open_dossier
 from prereg.record.storage.folder import is_locked

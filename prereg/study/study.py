@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from prereg.errors import InputError
-from prereg.plan.canonical import plan_hash
 from prereg.plan.diff import diff_plans
-from prereg.plan.load import LoadedPlan, load_plan
 from prereg.plan.model import Plan
+from prereg.plan.text.canonical import plan_hash
+from prereg.plan.text.load import LoadedPlan, load_plan
 from prereg.progress import OnProgress
 from prereg.record import results
 from prereg.record.format.record import Record

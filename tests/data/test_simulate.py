@@ -8,7 +8,7 @@ from prereg.data.arrival import is_complete
 from prereg.data.read import read_dataset
 from prereg.data.simulate import simulate_for, write_simulated
 from prereg.errors import InputError
-from prereg.plan.load import load_plan, load_plan_text
+from prereg.plan.text.load import load_plan, load_plan_text
 
 ONE_SAMPLE = "{type: one_sample, outcome: y, units: standardized}"
 TWO_GROUPS = "{type: two_groups, outcome: y, group: g, levels: [a, b], units: standardized}"

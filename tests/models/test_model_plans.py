@@ -14,9 +14,9 @@ from prereg.analysis.exhibits import exhibit
 from prereg.data.read import read_dataset
 from prereg.errors import InputError
 from prereg.methods.simulation.sampling import Population
-from prereg.plan.checks import shapes
-from prereg.plan.design import DesignSettings
-from prereg.plan.load import load_plan_text
+from prereg.plan.checks.consistency import shapes
+from prereg.plan.design_settings import DesignSettings
+from prereg.plan.text.load import load_plan_text
 
 COLUMNS = {
     "id": {"type": "text"},

@@ -3,7 +3,7 @@
 import pytest
 
 from prereg.errors import InputError
-from prereg.plan.load import load_plan_text
+from prereg.plan.text.load import load_plan_text
 
 STROOP = """\
 format: 1

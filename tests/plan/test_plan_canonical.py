@@ -9,9 +9,9 @@ from plan_samples import GROUPS, STROOP, plan_of
 from ruamel.yaml import YAML
 
 from prereg.errors import InputError
-from prereg.plan.canonical import canonical_bytes, canonical_data, plan_from_canonical, plan_hash
-from prereg.plan.load import load_plan, load_plan_text
 from prereg.plan.schema import plan_schema, standard_schema, validate_against_schema
+from prereg.plan.text.canonical import canonical_bytes, canonical_data, plan_from_canonical, plan_hash
+from prereg.plan.text.load import load_plan, load_plan_text
 
 POINT = """\
 format: 1

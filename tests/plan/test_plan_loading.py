@@ -11,8 +11,8 @@ from ruamel.yaml import YAML
 
 from prereg.errors import InputError
 from prereg.keys.base import Fault
-from prereg.plan.canonical import canonical_bytes, plan_from_canonical, plan_hash
-from prereg.plan.load import load_plan, load_plan_text
+from prereg.plan.text.canonical import canonical_bytes, plan_from_canonical, plan_hash
+from prereg.plan.text.load import load_plan, load_plan_text
 
 ACCENTED = STROOP.replace("Stroop interference", "Étude 🙂")
 SCRIPT = "steps:\n  - do: script\n    file: fit.R\n    columns: {mood: {type: number}, group: {type: text}}\n"

@@ -2,12 +2,12 @@ import pytest
 from plan_samples import STROOP, edited
 
 from prereg.errors import InputError
-from prereg.plan.canonical import canonical_bytes, plan_from_canonical, plan_hash, standard_hash
-from prereg.plan.compliance import overrides
+from prereg.plan.checks.compliance import overrides
 from prereg.plan.diff import diff_plans
-from prereg.plan.inherit import load_standard
-from prereg.plan.load import load_plan, load_plan_text
 from prereg.plan.schema import validate_against_schema
+from prereg.plan.text.canonical import canonical_bytes, plan_from_canonical, plan_hash, standard_hash
+from prereg.plan.text.inherit import load_standard
+from prereg.plan.text.load import load_plan, load_plan_text
 
 STANDARD = """\
 format: 1

@@ -10,13 +10,13 @@ from ruamel.yaml import YAML
 import prereg
 from prereg.analysis.lint import lint
 from prereg.errors import InputError
-from prereg.plan.compliance import overrides
+from prereg.plan.checks.compliance import overrides
 from prereg.plan.describe import describe_plan, missing_prose
 from prereg.plan.hypothesis import Hypothesis
-from prereg.plan.load import load_plan, load_plan_text
-from prereg.plan.outline import expected_at
 from prereg.plan.schema import plan_schema, standard_schema
 from prereg.plan.templates import template_text, templates
+from prereg.plan.text.expected_keys import expected_at
+from prereg.plan.text.load import load_plan, load_plan_text
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = ["reaction-time", "questionnaire", "replication", "factorial", "multi-lab"]

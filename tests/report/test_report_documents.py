@@ -5,9 +5,9 @@ import pytest
 from report_studies import Page, locked, mean_of, plan_of, scores
 
 from prereg.analysis.design import simulate_design
-from prereg.plan.canonical import plan_hash
-from prereg.plan.design import DesignSettings
-from prereg.plan.load import load_plan_text
+from prereg.plan.design_settings import DesignSettings
+from prereg.plan.text.canonical import plan_hash
+from prereg.plan.text.load import load_plan_text
 from prereg.record.storage.folder import record_path
 from prereg.record.verify.audit import audit
 from prereg.record.verify.checks import verify

@@ -6,7 +6,7 @@ from prereg.analysis.design.results import DesignAnalysis, Scenario
 from prereg.analysis.design.search import Search
 from prereg.analysis.design.truths import World
 from prereg.analysis.design.workers import Workers, workers_on
-from prereg.plan.design import DesignSettings
+from prereg.plan.design_settings import DesignSettings
 from prereg.plan.model import Plan
 from prereg.progress import OnProgress
 

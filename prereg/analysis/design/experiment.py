@@ -11,8 +11,8 @@ from prereg.analysis.design.truths import World, check_ids, worlds
 from prereg.analysis.sample import about
 from prereg.errors import InputError
 from prereg.keys.shape import Shape
-from prereg.plan.checks import shapes
-from prereg.plan.design import DesignSettings
+from prereg.plan.checks.consistency import shapes
+from prereg.plan.design_settings import DesignSettings
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.plan.stopping import MOST_LOOKS, Sequential

@@ -12,11 +12,11 @@ from prereg.analysis.sample import about
 from prereg.errors import InputError, suggest
 from prereg.evidence.curve import PriorCurve
 from prereg.keys.priors import Point, Prior
+from prereg.plan.checks.priors import needs_side, side_of
 from prereg.plan.describe import prior_label
-from prereg.plan.design import DesignSettings
+from prereg.plan.design_settings import DesignSettings
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.support import needs_side, side_of
 from prereg.table import Floats, Mask
 from prereg.words import listed
 

@@ -2,9 +2,9 @@
 
 from prereg.keys import priors
 from prereg.keys.priors import Prior
+from prereg.plan.checks.priors import side_of
 from prereg.plan.describe.words import figure
 from prereg.plan.hypothesis import Hypothesis
-from prereg.plan.support import side_of
 from prereg.words import listed
 
 # For each family: its label, and its description. The fields are the prior's keys.

@@ -5,8 +5,8 @@ import re
 from importlib.resources import files
 
 from prereg.errors import InputError, suggest
-from prereg.plan.document import Node, parse
-from prereg.plan.keys import meaning
+from prereg.plan.text.coercion import meaning
+from prereg.plan.text.yaml_tree import Node, parse
 
 _ADVICE = (
     "# Change whatever does not fit your study. `prereg check` reads the plan back, and says what it still lacks.\n"

@@ -9,11 +9,11 @@ from typing import Self
 import numpy as np
 
 from prereg.errors import DamagedRecordError, InputError
-from prereg.plan.canonical import plan_from_canonical
 from prereg.plan.columns import DataSpec
 from prereg.plan.model import Plan
 from prereg.plan.steps import ScriptStep
 from prereg.plan.stopping import PlannedStopping
+from prereg.plan.text.canonical import plan_from_canonical
 from prereg.record.format.column_versions import TableName
 from prereg.record.format.data_files import read_ids, read_rows
 from prereg.record.format.entries import Entry, Erasure, Line, Run

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from prereg.errors import InputError
-from prereg.plan.canonical import canonical_bytes
-from prereg.plan.load import load_plan
+from prereg.plan.text.canonical import canonical_bytes
+from prereg.plan.text.load import load_plan
 from prereg.record.format.entries import Edit
 from prereg.record.format.file_names import plan_file
 from prereg.record.format.ledger import sha256

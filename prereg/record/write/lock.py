@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from prereg.errors import InputError, Problem
-from prereg.plan.canonical import canonical_bytes, plan_from_canonical, plan_hash
 from prereg.plan.diff import diff_plans
-from prereg.plan.load import LoadedPlan, load_plan
+from prereg.plan.text.canonical import canonical_bytes, plan_from_canonical, plan_hash
+from prereg.plan.text.load import LoadedPlan, load_plan
 from prereg.record.derive.analyses import Analyst
 from prereg.record.derive.deviation_rules import occurrences
 from prereg.record.derive.scripts import Scripts

@@ -8,7 +8,7 @@ import numpy as np
 
 from prereg.data.read import Source, read_dataset
 from prereg.errors import InputError
-from prereg.plan.load import load_plan
+from prereg.plan.text.load import load_plan
 from prereg.progress import OnProgress
 from prereg.record.derive import data_changes as facts
 from prereg.record.derive.analyses import Analyst

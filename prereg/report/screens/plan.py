@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from prereg.plan.compliance import overrides
+from prereg.plan.checks.compliance import overrides
 from prereg.plan.describe import Section, describe_missing_prose, describe_plan, describe_standard
 from prereg.plan.diff import Change
 from prereg.plan.model import Plan

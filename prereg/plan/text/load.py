@@ -7,12 +7,12 @@ from typing import Any
 
 from prereg.errors import InputError, Problem
 from prereg.keys.base import Fault, KeyPath
-from prereg.plan.document import decode, parse, read_bytes
-from prereg.plan.inherit import Heir, standard_named
 from prereg.plan.model import Plan
-from prereg.plan.source import Source, checked_plan
 from prereg.plan.steps import ScriptStep, script_digest
 from prereg.plan.steps.scripts import normalized_script
+from prereg.plan.text.inherit import Heir, standard_named
+from prereg.plan.text.located_errors import Source, checked_plan
+from prereg.plan.text.yaml_tree import decode, parse, read_bytes
 
 
 @dataclass(frozen=True, eq=False)

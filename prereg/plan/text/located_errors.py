@@ -7,11 +7,11 @@ from pydantic import BaseModel
 
 from prereg.errors import InputError, Problem
 from prereg.keys.base import Fault, KeyPath
-from prereg.plan.document import Node
-from prereg.plan.keys import Reading, meaning
 from prereg.plan.model import Plan
-from prereg.plan.outline import keys_of
-from prereg.plan.salvage import validate
+from prereg.plan.text.all_errors import validate
+from prereg.plan.text.coercion import Reading, meaning
+from prereg.plan.text.expected_keys import keys_of
+from prereg.plan.text.yaml_tree import Node
 
 
 class Source(Reading):

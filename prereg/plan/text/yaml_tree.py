@@ -13,7 +13,7 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
 from prereg.errors import InputError, Problem
-from prereg.plan.syntax import explain_syntax
+from prereg.plan.text.yaml_errors import explain_syntax
 from prereg.words import mentioned
 
 MOST_BYTES = 1_000_000

@@ -9,13 +9,13 @@ from prereg.expressions import check_expression
 from prereg.keys.base import Fault, KeyPath
 from prereg.keys.shape import ColumnShape, Shape
 from prereg.methods.base import StatisticalTest
-from prereg.plan.compliance import unmet
+from prereg.plan.checks.compliance import unmet
+from prereg.plan.checks.priors import prior_faults
 from prereg.plan.hypothesis import Hypothesis
-from prereg.plan.keys import MOST_FAULTS
 from prereg.plan.model import Plan
 from prereg.plan.steps import ScriptStep, Step, check_steps
 from prereg.plan.stopping import Sequential
-from prereg.plan.support import prior_faults
+from prereg.plan.text.coercion import MOST_FAULTS
 from prereg.words import COUNTS
 
 MOST_UNIVERSES = 10_000

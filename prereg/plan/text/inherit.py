@@ -8,12 +8,12 @@ from typing import Any
 from pydantic import ValidationError
 
 from prereg.errors import InputError, Problem, suggest
-from prereg.plan.canonical import canonical_data, standard_hash
-from prereg.plan.compliance import changed_required_steps
-from prereg.plan.document import Node, decode, parse, read_bytes
-from prereg.plan.mistakes import mistakes
-from prereg.plan.source import Source
+from prereg.plan.checks.compliance import changed_required_steps
 from prereg.plan.standard import Standard
+from prereg.plan.text.canonical import canonical_data, standard_hash
+from prereg.plan.text.located_errors import Source
+from prereg.plan.text.validation_errors import mistakes
+from prereg.plan.text.yaml_tree import Node, decode, parse, read_bytes
 from prereg.words import mentioned
 
 LONGEST_CHAIN = 10

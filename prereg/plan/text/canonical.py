@@ -7,10 +7,10 @@ from typing import Any
 import rfc8785
 
 from prereg.errors import InputError
-from prereg.plan.document import MOST_DEPTH, UNPRINTABLE, Node, tidy
 from prereg.plan.model import Plan
-from prereg.plan.source import Source, checked_plan
 from prereg.plan.standard import Standard
+from prereg.plan.text.located_errors import Source, checked_plan
+from prereg.plan.text.yaml_tree import MOST_DEPTH, UNPRINTABLE, Node, tidy
 
 MOST_CANONICAL_BYTES = 20_000_000
 

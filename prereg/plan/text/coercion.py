@@ -10,8 +10,8 @@ from pydantic import BaseModel
 
 from prereg.errors import suggest
 from prereg.keys.base import WORDING_KEYS, Fault, KeyPath
-from prereg.plan.document import Node
-from prereg.plan.outline import Expected, expect, expected_at, keys_of
+from prereg.plan.text.expected_keys import Expected, expect, expected_at, keys_of
+from prereg.plan.text.yaml_tree import Node
 from prereg.words import mentioned
 
 MOST_FAULTS = 200
