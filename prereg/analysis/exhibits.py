@@ -8,7 +8,7 @@ from prereg.analysis.examination import Examination
 from prereg.analysis.finding import Finding
 from prereg.analysis.sample import about
 from prereg.errors import NumericalError
-from prereg.evidence.curve import Curve
+from prereg.evidence.distributions import Curve
 from prereg.keys.priors import Point, Prior
 from prereg.methods.pictures import Groups, Picture, Scatter
 from prereg.methods.shared.moments import MomentTest

@@ -1,7 +1,7 @@
 """Priors, likelihoods, Bayes factors and posteriors: arrays in, logs out."""
 
 from prereg.evidence import priors, stats
-from prereg.evidence.curve import Posterior, PriorCurve, posterior, prior_curve
+from prereg.evidence.distributions import Posterior, PriorCurve, posterior, prior_curve
 from prereg.evidence.result import BayesFactor, Classical
 from prereg.evidence.statistic import bayes_factor, stack, weigh_each
 

@@ -8,10 +8,10 @@ from typing import Self
 
 import numpy as np
 
-from prereg.evidence import quadrature
-from prereg.evidence.arrays import Array, Batched, Numbers, Rows
-from prereg.evidence.axis import Places, pulled_inside
-from prereg.evidence.cut import Cut
+from prereg.evidence.numerics import quadrature
+from prereg.evidence.numerics.arrays import Array, Batched, Numbers, Rows
+from prereg.evidence.numerics.axis import Places, pulled_inside
+from prereg.evidence.truncation import Cut
 
 TOLERANCE = 1e-9
 FINEST = 1e-16

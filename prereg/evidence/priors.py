@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from prereg.evidence import noncentral
-from prereg.evidence.arrays import Numbers, as_numbers, plain, times
-from prereg.evidence.axis import Axis, Places
-from prereg.evidence.prior import CUTS, Continuous, Prior
-from prereg.evidence.symmetric import LOG_ROOT_TWO_PI, Cauchy, HalfNormal, Moment, Normal, StudentT
+from prereg.evidence.numerics import noncentral
+from prereg.evidence.numerics.arrays import Numbers, as_numbers, plain, times
+from prereg.evidence.numerics.axis import Axis, Places
+from prereg.evidence.prior_base import CUTS, Continuous, Prior
+from prereg.evidence.symmetric_priors import LOG_ROOT_TWO_PI, Cauchy, HalfNormal, Moment, Normal, StudentT
 
 __all__ = [
     "FAMILIES",

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prereg.errors import NumericalError
-from prereg.evidence.arrays import Numbers, plain
+from prereg.evidence.numerics.arrays import Numbers, plain
 
 LARGEST_ERROR = 1e-6
 LARGEST_RELATIVE_ERROR = 1e-9

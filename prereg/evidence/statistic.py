@@ -10,13 +10,13 @@ import numpy as np
 from scipy import special
 
 from prereg.errors import InputError
-from prereg.evidence.arrays import Batched, Numbers, anywhere, common_shape, plain
-from prereg.evidence.axis import Axis, Places, axis_over
-from prereg.evidence.cut import Cut, check_direction, check_point
 from prereg.evidence.integrand import Integrand, Likelihood, log_mass
+from prereg.evidence.numerics.arrays import Batched, Numbers, anywhere, common_shape, plain
+from prereg.evidence.numerics.axis import Axis, Places, axis_over
+from prereg.evidence.numerics.quadrature import ROUNDING
 from prereg.evidence.priors import HalfNormal, Point, Prior
-from prereg.evidence.quadrature import ROUNDING
 from prereg.evidence.result import BayesFactor, Classical, vouched
+from prereg.evidence.truncation import Cut, check_direction, check_point
 
 __all__ = ["BayesFactor", "Classical", "OneParameter", "Statistic", "bayes_factor", "p_value", "stack", "weigh_each"]
 

@@ -3,28 +3,28 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from prereg.evidence.correlations import Correlation, Kendall
-from prereg.evidence.rates import Binomial, TwoProportions
-from prereg.evidence.raw import Estimate, Mean
-from prereg.evidence.standardized import T
+from prereg.evidence.one_parameter.correlations import Correlation, Kendall
+from prereg.evidence.one_parameter.rates import Binomial, TwoProportions
+from prereg.evidence.one_parameter.raw_units import Estimate, Mean
+from prereg.evidence.one_parameter.t_test import T
 from prereg.evidence.statistic import OneParameter, Statistic
 
 if TYPE_CHECKING:
-    from prereg.evidence.models.linear import ModelComparison
-    from prereg.evidence.models.meta import MetaAnalysis
-    from prereg.evidence.models.ordering import Ordering
-    from prereg.evidence.models.ranks import RankSum, SignedRank
-    from prereg.evidence.models.tables import Contingency, Multinomial
+    from prereg.evidence.counts.tables import Contingency, Multinomial
+    from prereg.evidence.linear.comparison import ModelComparison
+    from prereg.evidence.linear.ordering import Ordering
+    from prereg.evidence.one_parameter.meta import MetaAnalysis
+    from prereg.evidence.one_parameter.ranks import RankSum, SignedRank
 
 # Loaded on first use, so that a study of t tests does not pay for them.
 _MODELS = {
-    "Contingency": "tables",
-    "MetaAnalysis": "meta",
-    "ModelComparison": "linear",
-    "Multinomial": "tables",
-    "Ordering": "ordering",
-    "RankSum": "ranks",
-    "SignedRank": "ranks",
+    "Contingency": "counts.tables",
+    "MetaAnalysis": "one_parameter.meta",
+    "ModelComparison": "linear.comparison",
+    "Multinomial": "counts.tables",
+    "Ordering": "linear.ordering",
+    "RankSum": "one_parameter.ranks",
+    "SignedRank": "one_parameter.ranks",
 }
 
 __all__ = [
@@ -50,7 +50,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in _MODELS:
         raise AttributeError(f"module 'prereg.stats' has no attribute {name!r}")
-    return getattr(import_module(f"prereg.evidence.models.{_MODELS[name]}"), name)
+    return getattr(import_module(f"prereg.evidence.{_MODELS[name]}"), name)
 
 
 def __dir__() -> list[str]:

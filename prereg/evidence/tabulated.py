@@ -6,9 +6,9 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from prereg.errors import NumericalError
-from prereg.evidence.arrays import Array, Numbers, Rows
 from prereg.evidence.integrand import Integrand
-from prereg.evidence.quadrature import NODES, ORDER, WEIGHTS
+from prereg.evidence.numerics.arrays import Array, Numbers, Rows
+from prereg.evidence.numerics.quadrature import NODES, ORDER, WEIGHTS
 from prereg.evidence.result import LARGEST_ERROR, within_promise
 
 # Tighter than for an integral alone, since a quantile needs the polynomial on each panel to be right.

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from prereg.errors import NotComputableError
 from prereg.evidence import priors, stats
-from prereg.evidence.arrays import Numbers
+from prereg.evidence.numerics.arrays import Numbers
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Name, require_distinct
 from prereg.keys.shape import NUMERIC

@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from prereg.errors import InputError
 from prereg.evidence import posterior, prior_curve, priors, stats
-from prereg.evidence.raw import SPREADS
+from prereg.evidence.one_parameter.raw_units import SPREADS
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Label, Name
 from prereg.keys.priors import Prior

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import model_validator
 
 from prereg.evidence import priors, stats
-from prereg.evidence.models.orders import Order
+from prereg.evidence.linear.order_syntax import Order
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import KeyPath, Label, Name
 from prereg.keys.shape import Shape

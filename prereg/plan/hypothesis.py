@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from prereg.evidence import priors
-from prereg.evidence.curve import PriorCurve, prior_curve
+from prereg.evidence.distributions import PriorCurve, prior_curve
 from prereg.keys.base import TIE, Label, Model, Number, Positive, Prose
 from prereg.keys.priors import Point, Prior
 from prereg.methods import AnyTest

@@ -13,11 +13,11 @@ from scipy import stats as distributions
 
 from prereg import bayes_factor, posterior, priors, stats
 from prereg.errors import InputError, NotComputableError, NumericalError, TooFewError
-from prereg.evidence.models import random_effects
-from prereg.evidence.models.design import Design
-from prereg.evidence.models.marginal import USUAL, Marginals
-from prereg.evidence.models.orthant import log_t_cdf
-from prereg.evidence.models.terms import Factor
+from prereg.evidence.linear import random_effects
+from prereg.evidence.linear.cross_products import Design
+from prereg.evidence.linear.marginal import USUAL, Marginals
+from prereg.evidence.linear.terms import Factor
+from prereg.evidence.numerics.orthant import log_t_cdf
 
 EXPECTED = json.loads(Path(__file__).with_name("expected.json").read_text())
 G = priors.G()

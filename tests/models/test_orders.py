@@ -10,7 +10,7 @@ from model_designs import DATA, study
 
 from prereg import bayes_factor, priors, stats
 from prereg.errors import InputError, NotComputableError
-from prereg.evidence.models.orders import Order
+from prereg.evidence.linear.order_syntax import Order
 
 EXPECTED = json.loads(Path(__file__).with_name("expected.json").read_text())
 G = priors.G()

@@ -10,7 +10,7 @@ from prereg.analysis.design.judge import Judge
 from prereg.analysis.rule import Sides
 from prereg.analysis.sample import about
 from prereg.errors import InputError, suggest
-from prereg.evidence.curve import PriorCurve
+from prereg.evidence.distributions import PriorCurve
 from prereg.keys.priors import Point, Prior
 from prereg.plan.checks.priors import needs_side, side_of
 from prereg.plan.describe import prior_label

@@ -8,7 +8,7 @@ import numpy as np
 
 from prereg.errors import InputError, NumericalError
 from prereg.evidence import priors
-from prereg.evidence.arrays import Numbers
+from prereg.evidence.numerics.arrays import Numbers
 from prereg.evidence.statistic import OneParameter, Statistic
 from prereg.keys.priors import Prior
 from prereg.plan.hypothesis import Hypothesis

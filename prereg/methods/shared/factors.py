@@ -14,7 +14,7 @@ from prereg.plan.steps.recoding import as_number
 from prereg.table import Column, Ints, Table
 
 if TYPE_CHECKING:
-    from prereg.evidence.models.terms import Factor
+    from prereg.evidence.linear.terms import Factor
 
 TRUE_FALSE = ("true", "false")
 INTERVAL = ("Median", "95% from", "95% to")
@@ -30,7 +30,7 @@ Levels = dict[Name, Annotated[tuple[Label, ...], Field(min_length=2, max_length=
 
 def factor(table: Table, name: str, levels: Sequence[str] = ()) -> "Factor":
     """With the `levels` that the test lists, or else all that the column knows of."""
-    from prereg.evidence.models.terms import Factor
+    from prereg.evidence.linear.terms import Factor
 
     column = table[name]
     if levels:

@@ -28,8 +28,8 @@ from prereg.table import Floats, Ints, Kind, Table
 from prereg.words import listed
 
 if TYPE_CHECKING:
-    from prereg.evidence.models.mixture import Effect
-    from prereg.evidence.models.terms import Factor
+    from prereg.evidence.linear.terms import Factor
+    from prereg.evidence.numerics.mixture import Effect
 
 Term = tuple[str, ...]
 MOST_TERMS = 40

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 
 from prereg.errors import InputError
-from prereg.evidence.axis import axis_over
-from prereg.evidence.cut import Cut, check_point
+from prereg.evidence.numerics.axis import axis_over
 from prereg.evidence.priors import Continuous, Point
+from prereg.evidence.truncation import Cut, check_point
 from prereg.keys import priors
 from prereg.keys.base import Fault
 from prereg.methods.base import Direction

@@ -1,0 +1,1 @@
+"""Contingency tables and stated proportions."""

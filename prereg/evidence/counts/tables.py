@@ -1,0 +1,138 @@
+"""Tables of counts under Dirichlet priors: association (Gunel and Dickey, 1974), and stated proportions."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy.special import betaincinv, chdtrc, gammaln
+
+from prereg.errors import InputError, NotComputableError, TooFewError, suggest
+from prereg.evidence.counts.odds import log_chance_above, summarize_log_odds_ratio
+from prereg.evidence.linear.terms import Floats
+from prereg.evidence.many_parameters import require_family, weigh_singly
+from prereg.evidence.numerics.arrays import as_numbers, refuse
+from prereg.evidence.numerics.mixture import SHARES, Effect
+from prereg.evidence.priors import Dirichlet, Prior
+from prereg.evidence.result import BayesFactor, Classical, vouched
+from prereg.evidence.statistic import Statistic, p_value
+from prereg.evidence.truncation import check_direction
+
+SAMPLING_PLANS = ("poisson", "joint", "fixed_rows", "fixed_columns")
+MOST_CASES = 50_000_000  # Beyond this, rounding in the log gamma function exceeds 1e-6.
+
+
+class CountsStatistic(Statistic):
+    def __init__(self, counts: Any, dimensions: int) -> None:
+        self.counts: Floats = np.asarray(as_numbers("counts", counts))
+        if self.counts.ndim != dimensions or min(self.counts.shape) < 2:
+            raise InputError.of(f"The counts must be {'a table of at least 2 by 2' if dimensions > 1 else 'a list'}.")
+        refuse((self.counts < 0) | (self.counts % 1 != 0), "A count must be a whole number from 0", self.counts)
+        if self.counts.sum() > MOST_CASES:
+            raise InputError.of(f"The counts add up to more than {MOST_CASES:,}.", "Check that they are counts.")
+        if not self.counts.any():
+            raise TooFewError.of("Nothing has been counted.", "Collect more data.")
+
+    def shares(self, prior: Prior) -> Floats:
+        """The posterior median and 95% interval of each count's share of its row: (..., 3)."""
+        shapes = (self.counts + require_family(prior, Dirichlet).concentration)[..., None]
+        return np.asarray(betaincinv(shapes, shapes.sum(axis=-2, keepdims=True) - shapes, SHARES))
+
+    def _rounding(self, concentration: float) -> float:
+        size = self.counts.sum() + self.counts.size * concentration
+        return 1e-12 + 1e-15 * abs(math.lgamma(size))
+
+    def _chi_square(self, expected: Floats, df: int) -> Classical:
+        value = float(np.sum((self.counts - expected) ** 2 / expected))
+        return Classical("χ²", value, (df,), float(chdtrc(df, value)))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.counts.astype(int).tolist()})"
+
+
+class Contingency(CountsStatistic):
+    """Association against independence. In a 2 by 2 table, "greater" is a first row with more of the first column."""
+
+    def __init__(self, counts: Any, sampling: str) -> None:
+        super().__init__(counts, 2)
+        if sampling not in SAMPLING_PLANS:
+            raise InputError.of(f"{sampling!r:.40} is not a sampling plan.", suggest(str(sampling), SAMPLING_PLANS))
+        self.sampling = sampling
+        groups = self.counts.sum(axis=0 if sampling == "fixed_columns" else 1)
+        if sampling.startswith("fixed") and np.count_nonzero(groups) < 2:
+            raise NotComputableError.of("Only one of the groups has any count.", "Collect more data.")
+
+    def weigh(self, h1: Prior, h0: Prior | None = None, direction: str | None = None) -> BayesFactor:
+        self._check(direction)
+        found = weigh_singly(lambda a: (self._log_bf(a, direction), self._rounding(a)), Dirichlet, h1, h0, direction)
+        return vouched(found.log_bf10, found.error)
+
+    def _log_bf(self, a: float, direction: str | None) -> float:
+        counts = self.counts.T if self.sampling == "fixed_columns" else self.counts
+        (rows, columns), n = counts.shape, float(counts.sum())
+        log = -_log_chance(counts.sum(axis=0), _merged(a, rows))
+        if self.sampling.startswith("fixed"):
+            log += _log_chance(counts, a)
+        else:
+            log += _log_chance(counts.ravel(), a) - _log_chance(counts.sum(axis=1), _merged(a, columns))
+        if self.sampling == "poisson":
+            # The total is gamma-Poisson under both, with a rate that makes n its prior mean under H1.
+            full, reduced = counts.size * a, (rows + columns - 1) * a + (rows - 1) * (columns - 1) * max(a - 1, 0)
+            log += _log_rise(full, n) - _log_rise(reduced, n) - (full - reduced) * math.log1p(n / full)
+        if direction:
+            log += math.log(2) + log_chance_above(counts.ravel() + a, side=1 if direction == "greater" else -1)
+        return float(log)
+
+    def _check(self, direction: str | None) -> None:
+        check_direction(direction)
+        if direction and self.counts.shape != (2, 2):
+            raise InputError.of("Only a 2 by 2 table has a direction.", "Remove the direction.")
+
+    def log_odds_ratio(self, prior: Prior) -> Effect:
+        if self.counts.shape != (2, 2):
+            raise InputError.of("Only a 2 by 2 table has one odds ratio.")
+        return summarize_log_odds_ratio(self.counts.ravel() + require_family(prior, Dirichlet).concentration)
+
+    def classical(self, direction: str | None = None) -> Classical | None:
+        self._check(direction)
+        expected = np.outer(self.counts.sum(axis=1), self.counts.sum(axis=0)) / self.counts.sum()
+        if not expected.all():
+            return None
+        found = self._chi_square(expected, (len(expected) - 1) * (len(expected.T) - 1))
+        z = math.copysign(math.sqrt(found.value), self.counts[0, 0] - expected[0, 0])
+        return Classical("z", z, (), p_value(z, None, direction)) if direction else found
+
+
+class Multinomial(CountsStatistic):
+    """Any proportions against the stated ones, which may be ratios such as 9, 3, 3, 1."""
+
+    def __init__(self, counts: Any, proportions: Any) -> None:
+        super().__init__(counts, 1)
+        given = np.asarray(as_numbers("proportions", proportions))
+        if given.shape != self.counts.shape:
+            raise InputError.of("There must be one proportion for each count.")
+        refuse(given <= 0, "A proportion must be above 0", given)
+        self.proportions: Floats = given / given.sum()
+
+    def weigh(self, h1: Prior, h0: Prior | None = None, direction: str | None = None) -> BayesFactor:
+        if direction is not None:
+            raise InputError.of("A multinomial test has no direction.", "Leave the direction out.")
+        null = float(self.counts @ np.log(self.proportions))
+        found = weigh_singly(lambda a: (_log_chance(self.counts, a) - null, self._rounding(a)), Dirichlet, h1, h0, None)
+        return vouched(found.log_bf10, found.error)
+
+    def classical(self, direction: str | None = None) -> Classical:
+        return self._chi_square(self.counts.sum() * self.proportions, len(self.counts) - 1)
+
+
+def _merged(a: float, cells: int) -> float:
+    """A margin's concentration under H0. Gunel and Dickey's is improper for a small a, so below 1 it is a itself."""
+    return max(cells * (a - 1) + 1, a)
+
+
+def _log_chance(counts: Floats, a: float) -> float:
+    """Of one sequence with each row's counts, under a symmetric Dirichlet for each row."""
+    return _log_rise(a, counts) - _log_rise(a * counts.shape[-1], counts.sum(axis=-1))
+
+
+def _log_rise(start: float, steps: Floats | float) -> float:
+    return float(np.sum(gammaln(start + steps) - math.lgamma(start)))

@@ -1,0 +1,1 @@
+"""Linear and mixed models under g priors, and orders of means."""

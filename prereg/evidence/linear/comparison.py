@@ -1,0 +1,141 @@
+"""ANOVA, regression and linear mixed models under the g priors of Rouder et al. (2012)."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from prereg.errors import InputError
+from prereg.evidence.linear.classical import wald_test
+from prereg.evidence.linear.cross_products import Design
+from prereg.evidence.linear.estimates import estimate_effects
+from prereg.evidence.linear.inputs import Data, Terms, read_columns, read_terms
+from prereg.evidence.linear.marginal import Constraint, Marginals, is_fine, ratio
+from prereg.evidence.linear.submodel import Scales, Submodel
+from prereg.evidence.linear.terms import Term, readable_effects, spell
+from prereg.evidence.many_parameters import require_family, weigh_singly
+from prereg.evidence.numerics.integral import Integral, log_sum
+from prereg.evidence.numerics.mixture import Effect
+from prereg.evidence.priors import G, Prior
+from prereg.evidence.result import BayesFactor, Classical
+from prereg.evidence.statistic import Statistic
+from prereg.evidence.truncation import check_direction
+
+MOST_SUBMODEL_TERMS = 10
+
+
+class Rival(NamedTuple):
+    """A sub-model against the one with none of the effects, and its probability if all were equally likely."""
+
+    terms: tuple[Term, ...]
+    log_bf10: float
+    error: float
+    probability: float
+
+
+class Inclusion(NamedTuple):
+    """How the data change the odds of a term: over all sub-models, and over pairs that differ in it alone."""
+
+    term: Term
+    prior: float
+    posterior: float
+    log_bf: float
+    log_bf_matched: float
+
+
+class ModelComparison(Statistic):
+    """The model with all three lists of terms, such as "a" and "a:b", against the one without `effect`."""
+
+    def __init__(self, data: Data, outcome: str, effect: Terms, nuisance: Terms = (), random: Terms = ()) -> None:
+        self.effect, others, random_terms = read_terms(effect, nuisance, random)
+        if not self.effect:
+            raise InputError.of("There is no effect to test.", "Name at least one term.")
+        values, variables = read_columns(data, outcome, (*self.effect, *others), random_terms)
+        self._design = design = Design(values, variables, (*others, *random_terms, *self.effect), outcome)
+        self._full = self._null = Marginals(design)
+        self._nuisance = tuple(term for term in others if term in design.fixed)
+        if any(term in design.random for term in self.effect):
+            self._null = Marginals(Design(values, variables, (*others, *random_terms), outcome))
+
+    def weigh(self, h1: Prior, h0: Prior | None = None, direction: str | None = None) -> BayesFactor:
+        def weigh(*scales: float) -> Integral:
+            found = self._against_null(self._full.model(self._design.fixed), Scales(*scales), direction)
+            return Integral(found.log + math.log(2 if direction else 1), found.error)
+
+        return weigh_singly(weigh, G, h1, h0, direction)
+
+    def _against_null(self, model: Submodel, scales: Scales, direction: str | None = None) -> Integral:
+        constraint, fine = self._constraint(direction), is_fine(model)
+        null = self._null.of(self._null.model(self._nuisance), scales, fine=fine)
+        return ratio(self._full.of(model, scales, constraint, fine=fine), null, fine=fine)
+
+    def _constraint(self, direction: str | None) -> Constraint | None:
+        check_direction(direction)
+        if direction is None:
+            return None
+        term, *more = self.effect
+        if more or len(self._design.columns.get(term, ())) != 1:
+            cause = "A direction needs one fixed effect whose factors have two levels each."
+            raise InputError.of(cause, "Remove the direction, or test an ordering.")
+        weights = readable_effects(term, self._design.variables)[1]
+        return Constraint.of(term, weights if direction == "greater" else -weights)
+
+    def classical(self, direction: str | None = None) -> Classical | None:
+        if self._null is not self._full:
+            return None
+        model, constraint = self._full.model(self._design.fixed), self._constraint(direction and "greater")
+        if constraint:
+            return wald_test(model, constraint.on(model), direction)
+        return wald_test(model, np.vstack([model.basis[self._design.columns[term], :-1] for term in self.effect]))
+
+    def effects(self, prior: Prior) -> dict[Term, list[Effect]]:
+        """The fixed effects of the full model, in the outcome's units, without any cut by direction."""
+        found = estimate_effects(self._full, scales_of(prior))
+        return {term: found[term] for term in (*self.effect, *self._nuisance) if term in found}
+
+    def submodels(self, prior: Prior) -> list[Rival]:
+        """Each set of the effects in which an interaction comes with its parts; the most probable first."""
+        if self._null is not self._full or len(self.effect) > MOST_SUBMODEL_TERMS:
+            cause = f"Sub-models need at most {MOST_SUBMODEL_TERMS} effects, none of them random."
+            raise InputError.of(cause, "Move some to nuisance.")
+        scales, subsets = scales_of(prior), list(_subsets(self.effect))
+        found = [Integral(0, 0)]
+        found += (self._against_null(self._full.model((*self._nuisance, *terms)), scales) for terms in subsets[1:])
+        total = log_sum(np.array([each.log for each in found]))
+        rivals = (Rival(terms, *each, math.exp(each.log - total)) for terms, each in zip(subsets, found, strict=True))
+        return sorted(rivals, key=lambda rival: -rival.log_bf10)
+
+    def inclusion(self, prior: Prior) -> list[Inclusion]:
+        logs = {frozenset(rival.terms): rival.log_bf10 for rival in self.submodels(prior)}
+
+        def log_mean(models: list[frozenset[Term]]) -> float:
+            return float(log_sum(np.array([logs[model] for model in models]))) - math.log(len(models))
+
+        found = []
+        for term in self.effect:
+            having, lacking = [model for model in logs if term in model], [model for model in logs if term not in model]
+            pairs = [model for model in having if model - {term} in logs]
+            share, log_bf = len(having) / len(logs), log_mean(having) - log_mean(lacking)
+            posterior = share * math.exp(log_mean(having) - log_mean(list(logs)))
+            matched = log_mean(pairs) - log_mean([model - {term} for model in pairs])
+            found.append(Inclusion(term, share, min(posterior, 1), log_bf, matched))
+        return found
+
+    def __repr__(self) -> str:
+        return f"ModelComparison(effect={[spell(term) for term in self.effect]}, rows={self._design.rows})"
+
+
+def scales_of(prior: Prior) -> Scales:
+    g = require_family(prior, G)
+    if g.batch_shape:
+        raise InputError.of("This takes one prior, not an array of them.")
+    return Scales(g.fixed, g.random, g.continuous)
+
+
+def _subsets(terms: tuple[Term, ...]) -> Iterator[tuple[Term, ...]]:
+    parts = [sum(1 << k for k, other in enumerate(terms) if set(other) < set(term)) for term in terms]
+    for chosen in range(2 ** len(terms)):
+        positions = [k for k in range(len(terms)) if chosen >> k & 1]
+        if all(parts[k] & chosen == parts[k] for k in positions):
+            yield tuple(terms[k] for k in positions)

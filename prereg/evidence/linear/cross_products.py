@@ -1,0 +1,120 @@
+"""A linear model's data, reduced once to the cross-products that all its sub-models share."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+
+from prereg.evidence.linear import data_checks as refusals
+from prereg.evidence.linear.random_effects import Block, RandomEffects
+from prereg.evidence.linear.terms import (
+    Factor,
+    Floats,
+    Ints,
+    Term,
+    Variables,
+    columns,
+    combinations,
+    factors_of,
+    has_covariate,
+)
+
+COSTLY = 1e5
+
+
+class Design:
+    """The outcome and the covariates are standardized: the priors are free of their units."""
+
+    def __init__(self, outcome: Floats, variables: Variables, terms: Sequence[Term], name: str = "The outcome") -> None:
+        used = {key: variables[key] for term in terms for key in term}
+        used = {key: value.as_observed() if isinstance(value, Factor) else value for key, value in used.items()}
+        self.rows = len(outcome)
+        self.random = tuple(term for term in terms if factors_of(term, used, random=True))
+        self.fixed = tuple(term for term in terms if term not in self.random)
+        units = [set(factors_of(term, used, random=True)) for term in self.random]
+        self.factor_of = [units.index(each) for each in units]
+        """For each random term, a number that the terms of one random factor share."""
+        self.continuous = {term for term in self.fixed if has_covariate(term, used)}
+        refusals.require_variation(outcome, name, used)
+        refusals.require_size(self.rows, self.fixed, self.random, used)
+        outcome, self.outcome_sd = _standardize(outcome)
+        self.units: dict[str, float] = {}
+        for key, variable in used.items():
+            if not isinstance(variable, Factor):
+                used[key], self.units[key] = _standardize(variable)
+        self.variables, means, counts, within = _cells(outcome, used)
+        refusals.require_distinct_terms(self.fixed, self.random, self.variables, counts)
+
+        coded = [columns(term, self.variables, len(means)) for term in self.fixed]
+        ends = list(accumulate((matrix.shape[1] for matrix in coded), initial=0))
+        self.columns = {term: np.arange(ends[k], ends[k + 1]) for k, term in enumerate(self.fixed)}
+        dense = np.column_stack([np.ones(len(means)), *coded, means])
+        dense[:, 1:] -= counts @ dense[:, 1:] / self.rows
+        dense *= np.sqrt(counts)[:, None]
+        self.effects = RandomEffects(self._blocks(np.sqrt(counts)), dense, within)
+        self.products: Floats = self.effects.total[-ends[-1] - 1 :, -ends[-1] - 1 :]
+        """Of the centred fixed columns and the outcome, which is last."""
+        self.squares = float(self.products[-1, -1])
+        refusals.require_independent_columns(self.products[:-1, :-1], self.columns, self.rows)
+        self.residual_df, self.residual, rounding = refusals.require_residual(self.effects, self.rows, name, terms)
+        self.rounding = rounding * self.rows
+        """What rounding may do to a log likelihood."""
+        self._remembered: dict[bytes, tuple[float, Floats]] = {}
+
+    def _blocks(self, weights: Floats) -> list[Block]:
+        blocks = []
+        for factor in dict.fromkeys(self.factor_of):
+            positions = [position for position, own in enumerate(self.factor_of) if own == factor]
+            codes, levels = combinations(factors_of(self.random[positions[0]], self.variables, random=True).values())
+            coded = [columns(self.random[position], self.variables, len(weights)) for position in positions]
+            owners = np.repeat(positions, [matrix.shape[1] for matrix in coded])
+            blocks.append(Block(codes, levels, np.hstack(coded) * weights[:, None], owners))
+        refusals.require_crossed_size([block.size for block in blocks])
+        return blocks
+
+    @cached_property
+    def probe_points(self) -> Floats:
+        """Two sets of log g for the random terms that have nothing special about them."""
+        return np.asarray(np.sin(np.arange(1.0, 2 * len(self.random) + 1)).reshape(-1, 2) - 1)
+
+    @cached_property
+    def probes(self) -> Floats:
+        return np.asarray(self.without_random(self.probe_points)[1])
+
+    @property
+    def is_costly(self) -> bool:
+        return bool(self.random) and self.effects.cost > COSTLY
+
+    def without_random(self, log_g: Floats) -> tuple[Floats, Floats]:
+        """`RandomEffects.integrate`, remembered where it is costly: sub-models and priors ask for the same values."""
+        if not self.is_costly:
+            return self.effects.integrate(log_g)
+        keys = [point.tobytes() for point in log_g.T]
+        if new := {key: position for position, key in enumerate(keys) if key not in self._remembered}:
+            found = zip(*self.effects.integrate(log_g[:, list(new.values())]), strict=True)
+            self._remembered.update(zip(new, found, strict=True))
+        log_dets, products = zip(*(self._remembered[key] for key in keys), strict=True)
+        return np.array(log_dets), np.array(products)
+
+
+def _standardize(values: Floats) -> tuple[Floats, float]:
+    centred = values - values.mean()
+    centred -= centred.mean()
+    largest = np.abs(centred).max()
+    sd = largest * np.sqrt(np.sum((centred / largest) ** 2) / (len(values) - 1))
+    return centred / sd, float(sd)
+
+
+def _cells(outcome: Floats, variables: Variables) -> tuple[Variables, Floats, Ints, float]:
+    """Rows that the model can't tell apart are one cell: its variables, mean and count, and the squares within all."""
+    factors = {name: factor for name, factor in variables.items() if isinstance(factor, Factor)}
+    if not factors or len(factors) < len(variables):
+        return variables, outcome, np.ones(len(outcome), dtype=np.intp), 0.0
+    cell, cells = combinations(factors.values())
+    counts = np.bincount(cell)
+    means = np.bincount(cell, outcome) / counts
+    example = np.empty(cells, dtype=np.intp)
+    example[cell] = np.arange(len(cell))
+    within = float(np.sum((outcome - means[cell]) ** 2))
+    return {name: factor.take(example) for name, factor in factors.items()}, means, counts, within

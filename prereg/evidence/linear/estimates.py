@@ -1,0 +1,42 @@
+"""Posterior medians and intervals of a linear model's fixed effects."""
+
+import math
+
+import numpy as np
+
+from prereg.evidence.linear.marginal import Marginals, conditional
+from prereg.evidence.linear.submodel import Scales
+from prereg.evidence.linear.terms import Term, readable_effects
+from prereg.evidence.numerics.cubature import Sampling
+from prereg.evidence.numerics.integral import log_sum
+from prereg.evidence.numerics.mixture import Effect, summarize
+
+POINTS, COSTLY_POINTS = 256, 64
+
+
+def estimate_effects(marginals: Marginals, scales: Scales) -> dict[Term, list[Effect]]:
+    """Given g and the precision, an effect is normal. The lattice's points weigh those normals."""
+    design = marginals.design
+    if not design.fixed:
+        return {}
+    model = marginals.model(design.fixed)
+    given, size = conditional(model, scales), COSTLY_POINTS if design.is_costly else POINTS
+    readable = {term: readable_effects(term, design.variables) for term in design.fixed}
+    units = {term: design.outcome_sd / math.prod(design.units.get(name, 1) for name in term) for term in readable}
+    weights = np.vstack([model.own_weights(term, rows) for term, (_, rows) in readable.items()])
+
+    drawn = []
+    for piece in marginals.pieces(model, scales, given=given):
+        sampling = Sampling(piece.proposal, given.draws)
+        points, log_density, uniforms = sampling.nodes(np.arange(size), size, flattened=not design.is_costly)
+        logs, products, log_g = given.drawn(points, uniforms)
+        means, variances = model.posterior(products, log_g, weights, jointly=False)
+        sds = np.sqrt(variances[:, 0].T / given.precision(points))
+        drawn.append((logs[:, 0] + piece.log_share(points) - log_density, means[:, 0].T, sds))
+    logs, means, sds = (np.hstack(each) for each in zip(*drawn, strict=True))
+    shares, each = np.exp(logs - log_sum(logs)), zip(means, sds, strict=True)
+    found = {term: [summarize(name, shares, *next(each)) for name in names] for term, (names, _) in readable.items()}
+    return {
+        term: [Effect(name, *(value * units[term] for value in values)) for name, *values in effects]
+        for term, effects in found.items()
+    }

@@ -1,0 +1,154 @@
+"""The marginal likelihood of each model in a design, against that of an intercept alone."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from prereg.errors import NumericalError
+from prereg.evidence.linear.conditional import Conditional
+from prereg.evidence.linear.cross_products import Design
+from prereg.evidence.linear.peaks import Piece, find_pieces
+from prereg.evidence.linear.submodel import Scales, Submodel, log_prior
+from prereg.evidence.linear.terms import Floats, Term
+from prereg.evidence.numerics.cubature import LogIntegrand, Sampling, integrate_broadly, integrate_closely
+from prereg.evidence.numerics.integral import Integral, total
+from prereg.evidence.numerics.orthant import log_t_cdf
+from prereg.evidence.numerics.trapezoid import integrate_on_grid
+
+# Those of one model, such that a ratio of two is within 1e-6 or 0.1%.
+FINE_TOLERANCE, COARSE_TOLERANCE = 3e-7, 6.5e-4
+USUAL = Scales(0.5, 1, math.sqrt(2) / 4)
+COSTLY_REPEATS = 64
+RUNG = 4.0
+TAIL = 26
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """Weighted sums of one term's columns, which must all be positive."""
+
+    term: Term
+    weights: tuple[tuple[float, ...], ...]
+
+    @classmethod
+    def of(cls, term: Term, weights: Floats) -> "Constraint":
+        return cls(term, tuple(map(tuple, weights.tolist())))
+
+    def on(self, model: Submodel) -> Floats:
+        return model.own_weights(self.term, np.array(self.weights))
+
+
+class Marginals:
+    """Remembers what it has computed. No result depends on what was asked before."""
+
+    def __init__(self, design: Design) -> None:
+        self.design = design
+        self._models: dict[frozenset[Term], Submodel] = {}
+        self._pieces: dict[object, list[Piece]] = {}
+        self._found: dict[object, Integral] = {}
+
+    def model(self, fixed: Collection[Term]) -> Submodel:
+        if (key := frozenset(fixed)) not in self._models:
+            self._models[key] = Submodel(self.design, key)
+        return self._models[key]
+
+    def of(self, model: Submodel, scales: Scales, constraint: Constraint | None = None, *, fine: bool) -> Integral:
+        """With a constraint, the prior is not renormalised. `fine` is for models where `is_fine` holds."""
+        key = model, model.log_scales(scales).tobytes(), constraint, fine
+        if key not in self._found:
+            if not model.dimensions:
+                found = Integral(0.0, 0.0)
+            elif fine or (model.dimensions == 1 and is_fine(model, constraint)):
+                found = _on_grid(model, scales, constraint)
+            else:
+                found = self._on_lattice(model, scales, constraint)
+            self._found[key] = Integral(found.log, found.error + self.design.rounding)
+        return self._found[key]
+
+    def _on_lattice(self, model: Submodel, scales: Scales, constraint: Constraint | None) -> Integral:
+        given, found = conditional(model, scales, constraint), None
+        usual = USUAL._replace(random=scales.random)
+        if self.design.is_costly and _is_near(scales, usual):
+            # The scales of the fixed terms barely move the random terms, so the usual scales' points may serve.
+            first, *more = self.pieces(model, usual, constraint)
+            found = None if more else integrate_closely(*self._task(given, first))
+        if found is None:
+            tasks = [self._task(given, piece) for piece in self.pieces(model, scales, constraint, given)]
+            found = total([integrate_closely(*task) or integrate_broadly(*task) for task in tasks])
+        return Integral(found.log, found.error + given.error)
+
+    def _task(self, given: Conditional, piece: Piece) -> tuple[LogIntegrand, Sampling, float]:
+        def log_integrand(points: Floats, uniforms: Floats) -> Floats:
+            return given.log_integrand(points, uniforms) + piece.log_share(points)[:, None]
+
+        draws = 0 if given.is_exact else given.draws
+        sampling = Sampling(piece.proposal, draws, COSTLY_REPEATS if draws and self.design.is_costly else 1)
+        tolerance = max(COARSE_TOLERANCE - given.error, self.design.rounding)
+        return log_integrand, sampling, tolerance * min(max(1, 1e-3 / piece.rough_share), 50)
+
+    def pieces(
+        self, model: Submodel, scales: Scales, constraint: Constraint | None = None, given: Conditional | None = None
+    ) -> list[Piece]:
+        """Where points are costly, scales that are much alike share theirs."""
+        if self.design.is_costly:
+            fixed, _, continuous = (
+                u * RUNG ** round(math.log(s / u, RUNG)) for s, u in zip(scales, USUAL, strict=True)
+            )
+            scales, given = Scales(fixed, scales.random, continuous), None
+        if (key := (model, model.log_scales(scales).tobytes(), constraint)) not in self._pieces:
+            self._pieces[key] = find_pieces(given or conditional(model, scales, constraint))
+        return self._pieces[key]
+
+
+def _is_near(scales: Scales, usual: Scales) -> bool:
+    """A far smaller scale could make new peaks, where a random term absorbs an effect."""
+    return scales.fixed > usual.fixed / 30 and scales.continuous > usual.continuous / 30
+
+
+def conditional(model: Submodel, scales: Scales, constraint: Constraint | None = None) -> Conditional:
+    return Conditional(model, scales, constraint.on(model) if constraint else None)
+
+
+def is_fine(model: Submodel, constraint: Constraint | None = None) -> bool:
+    """Whether the integral has at most two dimensions. One constraint adds none."""
+    return model.dimensions <= 2 and (constraint is None or len(constraint.weights) == 1)
+
+
+def ratio(over: Integral, under: Integral, *, fine: bool) -> Integral:
+    found = Integral(over.log - under.log, over.error + under.error if fine else math.hypot(over.error, under.error))
+    if not found.error <= max(1e-6 if fine else 1e-3, 1e-9 * abs(found.log)):
+        cause = "The model fits so nearly exactly that rounding would spoil the Bayes factor."
+        raise NumericalError.of(cause, "Check that no term was made from the outcome.")
+    return found
+
+
+def _on_grid(model: Submodel, scales: Scales, constraint: Constraint | None) -> Integral:
+    design, log_scales, split = model.design, model.log_scales(scales), len(model.design.random)
+    df = design.rows - 1
+
+    def log_density(axes: list[Floats]) -> Floats:
+        log_det, products = model.products(_mesh(axes[:split]))
+        log_g = _mesh(axes[split:])[:, None, :]
+        fixed_log_det, squares = model.eliminate(products, log_g)
+        logs = (
+            -(log_det[:, None] + fixed_log_det + df * np.log(np.maximum(squares, design.residual / 2) / design.squares))
+            / 2
+        )
+        if constraint:
+            means, variances = model.posterior(products, log_g, constraint.on(model), jointly=False)
+            logs += log_t_cdf(means[..., 0] / np.sqrt(variances[..., 0] * squares / df), df)
+        priors = map(log_prior, np.ix_(*axes), log_scales)
+        return np.asarray(logs.reshape([len(axis) for axis in axes]) + sum(priors))
+
+    # A constraint that the data go against pulls g down, but no further than the prior's cliff allows.
+    lowest = log_scales - 5 - np.log1p(model.columns + (math.sqrt(df * design.squares) if constraint else 0))
+    highest = np.maximum(log_scales, math.log(design.squares / design.residual)) + TAIL
+    return integrate_on_grid(log_density, np.column_stack([lowest, highest]), max(FINE_TOLERANCE, design.rounding))
+
+
+def _mesh(axes: list[Floats]) -> Floats:
+    if len(axes) < 2:
+        return np.array(axes) if axes else np.empty((0, 1))
+    return np.array(np.meshgrid(*axes, indexing="ij")).reshape(2, -1)

@@ -1,0 +1,98 @@
+"""Divides an integrand among its peaks.
+
+With crossed random factors, an effect that the model lacks can be absorbed by the terms of either factor. Confounded
+terms compete likewise. Each way is a peak of its own, and no slice through one leads to another. So they are searched
+for, and each gets its own proposal.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from prereg.evidence.linear.conditional import Conditional
+from prereg.evidence.linear.terms import Floats
+from prereg.evidence.numerics.integral import log_sum
+from prereg.evidence.numerics.proposal import Proposal, fit_proposal, rough_climb
+
+NEGLIGIBLE = 15
+MOST_PEAKS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """The integrand times a smooth share, which is near 1 about one peak. The shares of all pieces add up to 1."""
+
+    proposal: Proposal
+    planes: Floats | None = None
+    """The shares are a softmax of these linear functions, of which this piece's is the first."""
+    rough_share: float = 1
+
+    def log_share(self, points: Floats) -> Floats:
+        return _log_share(self.planes, points)
+
+
+def find_pieces(given: Conditional) -> list[Piece]:
+    whole = fit_proposal(given.log_guide, given.start)
+    if len(set(given.rivalries)) < 2 and not given.held_scales:
+        return [Piece(whole)]
+    peaks, heights = _peaks(given, whole)
+    if len(peaks) == 1 and np.array_equal(peaks[0], whole.centre):
+        return [Piece(whole)]
+    slopes = peaks @ np.linalg.inv(whole.axes @ whole.axes.T)
+    planes = np.column_stack([slopes, heights - (slopes * peaks).sum(axis=1) / 2])
+    pieces = []
+    for position, (peak, share) in enumerate(zip(peaks, np.exp(heights - log_sum(heights)), strict=True)):
+        own = np.roll(planes, -position, axis=0)
+        pieces.append(Piece(fit_proposal(partial(_log_guide, given, own), peak), own, share))
+    return pieces
+
+
+def _log_guide(given: Conditional, planes: Floats, points: Floats) -> Floats:
+    return given.log_guide(points) + _log_share(planes, points)
+
+
+def _log_share(planes: Floats | None, points: Floats) -> Floats:
+    if planes is None:
+        return np.zeros(points.shape[1])
+    logits = planes[:, :-1] @ points + planes[:, -1:]
+    return np.asarray(logits[0] - log_sum(logits, axis=0))
+
+
+def _peaks(given: Conditional, first: Proposal) -> tuple[Floats, Floats]:
+    peaks, heights = [first.centre], [float(given.log_guide(first.centre[:, None])[0])]
+    for peak in peaks:  # The list grows as more are found.
+        for line in (*_swaps(given, peak), *_into_noise(given, peak)):
+            logs = given.log_guide(line)
+            if not logs.argmax() or logs.max() < max(heights) - 2 * NEGLIGIBLE:
+                continue
+            found = rough_climb(given.log_guide, line[:, logs.argmax()])[0]
+            height = float(given.log_guide(found[:, None])[0])
+            distances = np.linalg.norm(np.linalg.solve(first.axes, (np.array(peaks) - found).T), axis=0)
+            if distances.min() > 2 and height > max(heights) - NEGLIGIBLE and len(peaks) < MOST_PEAKS:
+                peaks.append(found)
+                heights.append(height)
+    kept = np.array(heights) > max(heights) - NEGLIGIBLE
+    return np.array(peaks)[kept], np.array(heights)[kept]
+
+
+def _swaps(given: Conditional, peak: Floats) -> Iterator[Floats]:
+    """A term that is larger than its own levels call for goes back to its own size, and another grows instead."""
+    factors = np.array(given.rivalries)
+    for term in 1 + np.flatnonzero(peak[1:] - given.start[1:] > 0.4):
+        for other in 1 + np.flatnonzero(factors != factors[term - 1]):
+            line = np.repeat(peak[:, None], 25, axis=1)
+            line[term], line[other] = given.start[term], np.linspace(peak[other], max(peak[other], peak[term]) + 4, 25)
+            yield line
+
+
+def _into_noise(given: Conditional, peak: Floats) -> Iterator[Floats]:
+    """A held term changes between the size of its prior and that of its estimate, and the noise takes up the change."""
+    random = len(given.model.design.random)
+    for term, scale in enumerate(given.held_scales, start=1 + random):
+        for size in (size for size in (scale, given.start[term]) if abs(size - peak[term]) > 3):
+            line = np.repeat(peak[:, None], 25, axis=1)
+            line[: 1 + random] += np.linspace(peak[0], -1 if size < peak[term] else given.start[0], 25) - peak[0]
+            line[term] = size
+            yield line

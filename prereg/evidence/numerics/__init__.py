@@ -1,0 +1,1 @@
+"""Integration and array helpers that know no statistical test."""
