@@ -13,7 +13,7 @@ import mpmath as mp
 import numpy as np
 
 from benchmarks.harness import ask_r
-from prereg.study.cases import read_case
+from prereg.study.bf.cases import read_case
 
 REFERENCE = Path(__file__).parents[1] / "tests" / "evidence" / "reference" / "bayes-factors.jsonl"
 CASES_OF_EACH_KIND = 50

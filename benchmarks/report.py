@@ -13,7 +13,7 @@ from benchmarks.harness import Row, seconds
 from prereg.record.state import open_dossier
 from prereg.record.write.lock import lock
 from prereg.record.write.run import run
-from prereg.report.stage2 import stage2_report
+from prereg.report.documents.stage2 import stage2_report
 
 BUDGET = 4
 

@@ -16,7 +16,7 @@ from PIL import Image
 from prereg.record.state import Dossier
 from prereg.record.write.lock import amend, lock
 from prereg.record.write.run import run
-from prereg.report.stage2 import stage2_report
+from prereg.report.documents.stage2 import stage2_report
 
 HERE = Path(__file__).parent
 SEED = 3

@@ -55,12 +55,12 @@ def bf(
     }
     if batch is None:
         from prereg.cli.terminal import present
-        from prereg.study.summary import weigh_summary
+        from prereg.study.bf.single import weigh_summary
 
         present(weigh_summary(given, h1, h0, direction), as_json)
         return
     if any(value is not None for value in (*given.values(), h1, h0, direction)):
         raise InputError.of("With --batch, each line of the file states its own case.", "Remove the other options.")
-    from prereg.study.batch import weigh_file
+    from prereg.study.bf.batch import weigh_file
 
     sys.stdout.writelines(f"{answer.json()}\n" for answer in weigh_file(batch))

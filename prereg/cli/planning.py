@@ -35,7 +35,7 @@ def init(
     from pydantic import RootModel
 
     from prereg.plan.templates import templates
-    from prereg.report.document import Row, Table
+    from prereg.report.blocks.document import Row, Table
 
     if as_json:
         terminal.show_json(RootModel(templates()))

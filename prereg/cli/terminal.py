@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
     from rich.progress import Progress, TaskID
 
-    from prereg.report.document import Block
+    from prereg.report.blocks.document import Block
     from prereg.study.views import View
 
 _PLAINER = dict(zip("−–×“”‘’·✓△✕›", "--x\"\"''*+!x>", strict=True))
@@ -51,8 +51,8 @@ def show(blocks: "Iterable[Block]") -> None:
 
 def note(text: str, style: str = "yellow") -> None:
     """Anything that is not a result."""
+    from prereg.report.blocks.text import printable
     from prereg.report.render.console import console_on
-    from prereg.report.text import printable
 
     console_on(sys.stderr).print(printable(text), style=style or None, soft_wrap=True)
 

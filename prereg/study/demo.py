@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from prereg.errors import InputError
-from prereg.report.document import Block, Callout, Heading, Paragraph
+from prereg.report.blocks.document import Block, Callout, Heading, Paragraph
+from prereg.report.blocks.evidence_words import Notation
 from prereg.report.screens import command, for_shell
-from prereg.report.words import Notation
 from prereg.study import files
 from prereg.study.files import Where
 from prereg.study.study import Study

@@ -11,7 +11,7 @@ from prereg.errors import InputError, Problem, suggest
 from prereg.plan.model import Plan
 from prereg.plan.text.validation_errors import mistakes
 from prereg.progress import OnProgress
-from prereg.report.document import Block
+from prereg.report.blocks.document import Block
 from prereg.study import files
 from prereg.study.views import View, Written
 
@@ -25,7 +25,7 @@ class Design(View, DesignAnalysis):
 
     def write(self, out: files.Where, *, formats: Collection[str] = ()) -> Written:
         """Writes it as a page with plots."""
-        from prereg.report.design import design_report
+        from prereg.report.documents.design import design_report
 
         output = design_report(self._plan, self, formats or ("html", "pdf"))
         return files.write(out, output.files, output.notes)

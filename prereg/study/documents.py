@@ -10,13 +10,13 @@ from prereg.plan.text.load import load_plan
 from prereg.progress import OnProgress
 from prereg.record.state import Dossier, open_dossier
 from prereg.record.storage.folder import is_locked
-from prereg.report.output import USUAL_FORMATS, Output
+from prereg.report.render.output import USUAL_FORMATS, Output
 from prereg.table import Table
 
 
 def stage1(path: Path, formats: Collection[str], progress: OnProgress | None) -> Output:
     from prereg.analysis.design import simulate_design
-    from prereg.report.stage1 import stage1_report
+    from prereg.report.documents.stage1 import stage1_report
 
     dossier = open_dossier(path) if is_locked(path) else None
     plan = dossier.plans[-1] if dossier else load_plan(path).plan
@@ -33,7 +33,7 @@ def stage1(path: Path, formats: Collection[str], progress: OnProgress | None) ->
 
 
 def stage2(dossier: Dossier, formats: Collection[str]) -> Output:
-    from prereg.report.stage2 import stage2_report
+    from prereg.report.documents.stage2 import stage2_report
 
     output, state = stage2_report(dossier, formats or USUAL_FORMATS), dossier.state
     marks = []

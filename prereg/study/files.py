@@ -6,7 +6,7 @@ from pathlib import Path
 
 from prereg.errors import InputError
 from prereg.record.storage.folder import replace_file
-from prereg.report.document import Block, Bullets, Callout
+from prereg.report.blocks.document import Block, Bullets, Callout
 from prereg.study.views import Written
 
 Where = str | PathLike[str]

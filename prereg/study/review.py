@@ -30,7 +30,7 @@ def verify(
     found = verification.verify(Path(target), expect=expected, roots=trusted, allow_scripts=allow_scripts)
     page = []
     if out is not None:
-        from prereg.report.verification import verification_report
+        from prereg.report.documents.verification import verification_report
 
         output = verification_report(found)
         page = files.write(out, output.files, output.notes).blocks()
@@ -44,7 +44,7 @@ def audit(folder: Where, *, out: Where | None = None, progress: OnProgress | Non
     found = auditing.audit(Path(folder), progress=progress)
     page = []
     if out is not None:
-        from prereg.report.audit import audit_report
+        from prereg.report.documents.audit import audit_report
 
         output = audit_report(found)
         page = files.write(out, output.files, output.notes).blocks()

@@ -8,7 +8,7 @@ from prereg.plan.schema import plan_schema, standard_schema
 from prereg.record.format.entries import Line
 from prereg.record.results import Audit, StudyState, Verification
 from prereg.record.storage.archive import Manifest
-from prereg.report.content import Report, result_schema
+from prereg.report.documents.report_json import Report, result_schema
 from prereg.study import files
 from prereg.study.files import Where
 from prereg.study.views import Written

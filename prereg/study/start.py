@@ -4,7 +4,7 @@ from pathlib import Path
 
 from prereg.errors import InputError
 from prereg.plan.templates import template_text, templates
-from prereg.report.document import Paragraph
+from prereg.report.blocks.document import Paragraph
 from prereg.report.screens import command, for_shell
 from prereg.study import files
 from prereg.study.files import Where

@@ -54,7 +54,7 @@ class Study:
     def simulate(self, out: Where = "simulated", *, participants: int | None = None, seed: int = 0) -> Written:
         """Writes fake data in the plan's declared shape."""
         from prereg.data.simulate import simulate_for, write_simulated
-        from prereg.report.document import Paragraph
+        from prereg.report.blocks.document import Paragraph
 
         plan = self._file().plan
         paths = write_simulated(plan, simulate_for(plan, seed, participants), files.outside_records(out))

@@ -11,7 +11,7 @@ from prereg.plan.diff import Change
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.record import results
-from prereg.report.document import Block, Callout
+from prereg.report.blocks.document import Block, Callout
 from prereg.report.screens.hypotheses import results_screen
 from prereg.result import Result
 from prereg.study.frames import Part, rows_of

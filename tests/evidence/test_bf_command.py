@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from prereg.cli import main
-from prereg.study import batch
+from prereg.study.bf import batch
 
 CASE = {"stat": {"type": "binomial", "successes": 9, "trials": 9}, "h1": {"family": "beta", "a": 1, "b": 1}}
 

@@ -13,7 +13,7 @@ from scipy import stats as peers
 
 from prereg.errors import InputError
 from prereg.evidence import bayes_factor, posterior, priors, stats
-from prereg.study.batch import weigh_file
+from prereg.study.bf.batch import weigh_file
 
 
 @pytest.mark.parametrize("name", ["bayes-factors", "published"])

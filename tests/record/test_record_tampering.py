@@ -31,7 +31,7 @@ from prereg.record.storage import archive
 from prereg.record.verify.audit import audit
 from prereg.record.verify.checks import verify
 from prereg.record.write.bundle import bundle
-from prereg.report.document import Callout
+from prereg.report.blocks.document import Callout
 from prereg.report.screens.review import audit_screen
 
 DATED = {"data.columns.day": {"type": "datetime"}, "data.collected_at": "day"}

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import report_studies
 
-from prereg.report.stage2 import stage2_report
+from prereg.report.documents.stage2 import stage2_report
 
 
 @pytest.fixture(scope="session")

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from prereg.report.stage1 import stage1_report
-from prereg.report.stage2 import stage2_report
+from prereg.report.documents.stage1 import stage1_report
+from prereg.report.documents.stage2 import stage2_report
 
 playwright = pytest.importorskip("playwright.sync_api")
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prereg.methods.pictures import Counts, Forest, Groups, Interval, Scatter
-from prereg.report.charts import axes, svg
+from prereg.report.blocks import svg
+from prereg.report.charts import axes
 from prereg.report.charts.data import data_panel
 from prereg.report.charts.plot import Plot
 

@@ -11,11 +11,11 @@ from prereg.plan.text.load import load_plan_text
 from prereg.record.storage.folder import record_path
 from prereg.record.verify.audit import audit
 from prereg.record.verify.checks import verify
-from prereg.report.audit import audit_report
-from prereg.report.design import design_report
-from prereg.report.stage1 import DESIGN_TABLE, stage1_report
-from prereg.report.stage2 import stage2_report
-from prereg.report.verification import verification_report
+from prereg.report.documents.audit import audit_report
+from prereg.report.documents.design import design_report
+from prereg.report.documents.stage1 import DESIGN_TABLE, stage1_report
+from prereg.report.documents.stage2 import stage2_report
+from prereg.report.documents.verification import verification_report
 
 
 def loaded(plan):

@@ -12,11 +12,22 @@ from PIL import Image
 from report_studies import HOSTILE, Page
 
 from prereg.errors import InputError
+from prereg.report.blocks.document import (
+    Band,
+    Bullets,
+    Callout,
+    Document,
+    Facts,
+    Figure,
+    Heading,
+    Paragraph,
+    Row,
+    Table,
+)
+from prereg.report.blocks.text import code, strong
 from prereg.report.charts.flow import Stage, flow_panel
-from prereg.report.document import Band, Bullets, Callout, Document, Facts, Figure, Heading, Paragraph, Row, Table
-from prereg.report.output import publish
 from prereg.report.render.html import to_fragment
-from prereg.report.text import code, strong
+from prereg.report.render.output import publish
 
 TAGS = (
     "html head meta link title style body header main nav p h1 h2 h3 h4 a b em strong sub sup code span div ul ol li "

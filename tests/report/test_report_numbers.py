@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prereg.report import numbers
-from prereg.report.text import shorten, strong, sub, text
-from prereg.report.words import Notation
+from prereg.report.blocks import numbers
+from prereg.report.blocks.evidence_words import Notation
+from prereg.report.blocks.text import shorten, strong, sub, text
 from prereg.words import listed
 
 LOG_TEN = math.log(10)

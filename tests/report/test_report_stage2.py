@@ -9,12 +9,12 @@ from scipy import stats
 
 from prereg.record.state import open_dossier
 from prereg.record.write.lock import amend
-from prereg.report import numbers
-from prereg.report.content import Report, result_schema
-from prereg.report.document import Paragraph
+from prereg.report.blocks import numbers
+from prereg.report.blocks.document import Paragraph
+from prereg.report.blocks.verdicts import DEVIATION_KINDS
+from prereg.report.documents.report_json import Report, result_schema
+from prereg.report.documents.stage2 import stage2_report
 from prereg.report.render.html import to_fragment
-from prereg.report.stage2 import stage2_report
-from prereg.report.verdicts import DEVIATION_KINDS
 
 
 def words_of(dossier):

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from prereg.report import numbers
-from prereg.report.numbers import LOG_TEN
-from prereg.report.text import Words, sup, text
+from prereg.report.blocks import numbers
+from prereg.report.blocks.numbers import LOG_TEN
+from prereg.report.blocks.text import Words, sup, text
 from prereg.table import Floats
 
 MOST_TICKS = 7

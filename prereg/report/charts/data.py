@@ -6,11 +6,11 @@ from itertools import pairwise
 import numpy as np
 
 from prereg.methods.pictures import Counts, Forest, Groups, Interval, Picture, Scatter
-from prereg.report import numbers
-from prereg.report.charts import axes, svg
+from prereg.report.blocks import numbers, svg
+from prereg.report.blocks.svg import BLUE, INK, PALE_BLUE, Panel, Pen
+from prereg.report.charts import axes
 from prereg.report.charts.axes import Axis
 from prereg.report.charts.plot import HEIGHT, SMALL, Plot
-from prereg.report.charts.svg import BLUE, INK, PALE_BLUE, Panel, Pen
 from prereg.table import Floats
 from prereg.words import listed
 

@@ -7,12 +7,12 @@ import numpy as np
 from prereg.analysis.exhibits import Densities
 from prereg.analysis.results import Estimate
 from prereg.plan.hypothesis import Hypothesis
-from prereg.report import numbers
-from prereg.report.charts import axes, svg
+from prereg.report.blocks import numbers, svg
+from prereg.report.blocks.svg import Panel, Pen
+from prereg.report.blocks.text import Words, text
+from prereg.report.charts import axes
 from prereg.report.charts.axes import Axis
 from prereg.report.charts.plot import OTHERS, Plot
-from prereg.report.charts.svg import Panel, Pen
-from prereg.report.text import Words, text
 from prereg.table import Floats
 from prereg.words import capitalized
 

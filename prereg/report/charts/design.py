@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from prereg.analysis.design.results import DesignAnalysis
-from prereg.report import numbers
-from prereg.report.charts import axes, svg
+from prereg.report.blocks import numbers, svg
+from prereg.report.blocks.svg import Panel, Pen
+from prereg.report.blocks.text import Words
+from prereg.report.charts import axes
 from prereg.report.charts.axes import Axis
 from prereg.report.charts.plot import OTHERS, SMALL, Plot
-from prereg.report.charts.svg import Panel, Pen
-from prereg.report.text import Words
 
 COLOURS = {"h1": svg.BLUE, "inconclusive": svg.FAINT, "h0": "#c58a4a"}
 MOST_LINES = len(OTHERS) + 1

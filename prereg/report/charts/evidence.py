@@ -9,13 +9,13 @@ import numpy as np
 from prereg.analysis.sensitivity.curve_results import PriorMap, ScaleCurve
 from prereg.analysis.sensitivity.results import Multiverse
 from prereg.plan.hypothesis import Hypothesis
-from prereg.report import numbers
-from prereg.report.charts import axes, svg
+from prereg.report.blocks import numbers, svg
+from prereg.report.blocks.evidence_words import Notation
+from prereg.report.blocks.svg import BLUE, INK, Panel, Pen
+from prereg.report.blocks.text import Words, text
+from prereg.report.charts import axes
 from prereg.report.charts.axes import Axis
 from prereg.report.charts.plot import HEIGHT, OTHERS, SMALL, Plot
-from prereg.report.charts.svg import BLUE, INK, Panel, Pen
-from prereg.report.text import Words, text
-from prereg.report.words import Notation
 from prereg.table import Floats, Ints, Mask
 from prereg.words import counted
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from prereg.report.charts import svg
-from prereg.report.charts.svg import Panel, Pen
+from prereg.report.blocks import svg
+from prereg.report.blocks.svg import Panel, Pen
 
 WIDTH = 440
 MAIN = 215

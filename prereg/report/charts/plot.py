@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from prereg.report.charts import svg
+from prereg.report.blocks import svg
+from prereg.report.blocks.svg import INK, MUTED, WIDTH, Panel, Pen, Point
+from prereg.report.blocks.text import Words
 from prereg.report.charts.axes import Axis
-from prereg.report.charts.svg import INK, MUTED, WIDTH, Panel, Pen, Point
-from prereg.report.text import Words
 
 HEIGHT = 132
 LINE = 13

@@ -8,8 +8,20 @@ from typing import TextIO
 
 from rich.console import Console
 
-from prereg.report.document import SIGNS, Band, Block, Bullets, Callout, Facts, Heading, Paragraph, Row, Table, Tone
-from prereg.report.text import Words, printable
+from prereg.report.blocks.document import (
+    SIGNS,
+    Band,
+    Block,
+    Bullets,
+    Callout,
+    Facts,
+    Heading,
+    Paragraph,
+    Row,
+    Table,
+    Tone,
+)
+from prereg.report.blocks.text import Words, printable
 
 WIDEST = 120
 STYLES: dict[Tone, str] = {"plain": "bold", "good": "bold green", "caution": "bold yellow", "alarm": "bold red"}

@@ -9,9 +9,9 @@ from importlib.resources import files
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from prereg.report.charts.svg import flat, lettered
-from prereg.report.document import SIGNS, Block, Document, Heading
-from prereg.report.text import Words, printable, text
+from prereg.report.blocks.document import SIGNS, Block, Document, Heading
+from prereg.report.blocks.svg import flat, lettered
+from prereg.report.blocks.text import Words, printable, text
 
 FOLDER = files("prereg.report.render")
 # No line should end inside 3.75 × 10 or [0.18, 0.64].

@@ -7,8 +7,8 @@ import sys
 from contextlib import redirect_stdout, suppress
 
 from prereg.errors import PreregError
-from prereg.report.charts.svg import rasterise
-from prereg.report.document import Document
+from prereg.report.blocks.document import Document
+from prereg.report.blocks.svg import rasterise
 from prereg.report.render.html import as_vector, data_url, to_html
 
 # Hebrew, Arabic, the scripts of South and South-East Asia, and combining marks.

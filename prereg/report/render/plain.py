@@ -2,8 +2,19 @@
 
 from collections.abc import Iterator
 
-from prereg.report.document import Band, Block, Bullets, Callout, Document, Facts, Figure, Heading, Paragraph, Table
-from prereg.report.text import printable
+from prereg.report.blocks.document import (
+    Band,
+    Block,
+    Bullets,
+    Callout,
+    Document,
+    Facts,
+    Figure,
+    Heading,
+    Paragraph,
+    Table,
+)
+from prereg.report.blocks.text import printable
 
 UNDERLINES = {1: "=", 2: "-", 3: "."}
 

@@ -12,8 +12,7 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Emu, Mm, Pt, RGBColor
 
-from prereg.report.charts.svg import GAP, WIDTH, compose, flat
-from prereg.report.document import (
+from prereg.report.blocks.document import (
     SIGNS,
     Band,
     Block,
@@ -27,7 +26,8 @@ from prereg.report.document import (
     Row,
     Table,
 )
-from prereg.report.text import Words, printable, shorten, strong, text
+from prereg.report.blocks.svg import GAP, WIDTH, compose, flat
+from prereg.report.blocks.text import Words, printable, shorten, strong, text
 
 PAGE, MARGIN = (210, 297), 20
 INK, BLUE, MUTED, ALARM = "1B2430", "17497A", "4A5563", "8A1C0C"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from prereg.plan.model import Plan
 from prereg.record.format.record import scripts_of
-from prereg.report.document import Paragraph
+from prereg.report.blocks.document import Paragraph
 
 
 def for_shell(path: str | PathLike[str]) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from prereg.analysis.design.results import DesignAnalysis
 from prereg.plan.model import Plan
-from prereg.report.design import design_blocks
-from prereg.report.document import Block, Figure
+from prereg.report.blocks.document import Block, Figure
+from prereg.report.documents.design import design_blocks
 
 
 def design_screen(plan: Plan, analysis: DesignAnalysis) -> Iterator[Block]:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from prereg.plan.model import Plan
 from prereg.record.results import Deviation, Effect, Outcome
-from prereg.report.cells import KINDS, Line, cell_lines
-from prereg.report.document import Block, Bullets, Callout, Heading, Paragraph
+from prereg.report.blocks.cells import KINDS, Line, cell_lines
+from prereg.report.blocks.document import Block, Bullets, Callout, Heading, Paragraph
+from prereg.report.blocks.evidence_words import Notation, steady_notations
+from prereg.report.blocks.text import Words, shorten, text
 from prereg.report.screens import command
-from prereg.report.text import Words, shorten, text
-from prereg.report.words import Notation, steady_notations
 from prereg.words import PARTICIPANTS
 
 MOST_LINES = 8

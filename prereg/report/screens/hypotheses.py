@@ -7,10 +7,11 @@ from prereg.analysis.results import HypothesisResult
 from prereg.plan.describe import prior_label
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.report import numbers, words
-from prereg.report.document import Block, Bullets, Callout, Heading, Row, Table
-from prereg.report.text import Words, join, shorten, text
-from prereg.report.words import Notation
+from prereg.report.blocks import evidence_words as words
+from prereg.report.blocks import numbers
+from prereg.report.blocks.document import Block, Bullets, Callout, Heading, Row, Table
+from prereg.report.blocks.evidence_words import Notation
+from prereg.report.blocks.text import Words, join, shorten, text
 from prereg.words import counted
 
 MOST_WIDTHS_APART = 100

@@ -11,10 +11,10 @@ from prereg.plan.standard import Standard
 from prereg.plan.stopping import Open
 from prereg.record.format.record import Record
 from prereg.record.results import Receipt
-from prereg.report.document import Block, Bullets, Callout, Facts, Heading, Paragraph, listing
+from prereg.report.blocks.document import Block, Bullets, Callout, Facts, Heading, Paragraph, listing
+from prereg.report.blocks.evidence_words import steady_notations
 from prereg.report.screens import command, command_with_scripts
 from prereg.report.screens.deviations import how_to_declare, particulars
-from prereg.report.words import steady_notations
 
 CHANGE_TITLES = {"analysis": "The analysis", "reading": "How files are read", "wording": "Wording alone"}
 

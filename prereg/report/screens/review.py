@@ -5,20 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from prereg.record.results import Audit, BundleContents, Verdict, Verification
-from prereg.report import numbers
-from prereg.report.document import (
-    Block,
-    Callout,
-    Facts,
-    Heading,
-    Paragraph,
-    Row,
-    Table,
-    Tone,
-    facts,
-    listing,
-)
-from prereg.report.provenance import hashes
+from prereg.report.blocks import numbers
+from prereg.report.blocks.document import Block, Callout, Facts, Heading, Paragraph, Row, Table, Tone, facts, listing
+from prereg.report.documents.provenance import hashes
 from prereg.report.screens import command
 from prereg.report.screens.deviations import deviation_blocks
 from prereg.report.screens.hypotheses import results_table

@@ -9,11 +9,11 @@ from prereg.plan.model import Plan
 from prereg.plan.stopping import Open
 from prereg.record.results import StudyState
 from prereg.record.state import Dossier
-from prereg.report.document import Block, Callout, Facts, Heading, Paragraph, Row, Table, prose
+from prereg.report.blocks.document import Block, Callout, Facts, Heading, Paragraph, Row, Table, prose
+from prereg.report.blocks.text import shorten
 from prereg.report.screens import command, command_with_scripts
 from prereg.report.screens.deviations import deviation_blocks
 from prereg.report.screens.hypotheses import results_screen, results_table, unit_warnings
-from prereg.report.text import shorten
 from prereg.words import Unit, counted, listed
 
 

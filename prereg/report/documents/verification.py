@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterator
 
 from prereg.record.results import Verification
-from prereg.report.deviations import deviation_blocks, headline
-from prereg.report.document import Block, Callout, Document, Heading, facts, section
-from prereg.report.output import Output, publish
-from prereg.report.provenance import checks_table, hashes, proof_blocks, timeline_table, versions_table
+from prereg.report.blocks.document import Block, Callout, Document, Heading, facts, section
+from prereg.report.blocks.evidence_words import steady_notations
+from prereg.report.blocks.verdicts import ASSURANCES, MARKS, STAGES, VERDICTS
+from prereg.report.documents.deviations import deviation_blocks, headline
+from prereg.report.documents.provenance import checks_table, hashes, proof_blocks, timeline_table, versions_table
+from prereg.report.render.output import Output, publish
 from prereg.report.screens.review import results_blocks
-from prereg.report.verdicts import ASSURANCES, MARKS, STAGES, VERDICTS
-from prereg.report.words import steady_notations
 from prereg.version import __version__
 from prereg.words import PARTICIPANTS
 

@@ -13,7 +13,7 @@ import numpy as np
 from prereg.errors import MOST_PROBLEMS_SHOWN, InputError, PreregError, Problem
 from prereg.evidence.priors import Prior
 from prereg.evidence.statistic import Statistic
-from prereg.study.cases import read_case
+from prereg.study.bf.cases import read_case
 
 MOST_BYTES = 200_000_000
 MOST_CHARACTERS_IN_LINE = 10_000

@@ -14,16 +14,17 @@ from prereg.methods.pictures import Groups
 from prereg.plan.describe import prior_label
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.report import numbers, words
+from prereg.report.blocks import evidence_words as words
+from prereg.report.blocks import numbers
+from prereg.report.blocks.document import Block, Figure, Row, Table, facts
+from prereg.report.blocks.evidence_words import Notation
+from prereg.report.blocks.svg import Panel, lettered
+from prereg.report.blocks.text import Text, Words, em, join, sentences, text
 from prereg.report.charts import evidence
 from prereg.report.charts.data import data_panel
 from prereg.report.charts.densities import posterior_panel
-from prereg.report.charts.svg import Panel, lettered
-from prereg.report.document import Block, Figure, Row, Table, facts
-from prereg.report.participants import steps_table
-from prereg.report.sensitivity import sensitivity_facts
-from prereg.report.text import Text, Words, em, join, sentences, text
-from prereg.report.words import Notation
+from prereg.report.documents.participants import steps_table
+from prereg.report.documents.sensitivity import sensitivity_facts
 from prereg.words import Unit, counted, listed
 
 MOST_LISTED = 200

@@ -15,10 +15,10 @@ from prereg.plan.describe.hypotheses import describe_robustness
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Open
-from prereg.report.design import sensitivity_summary
-from prereg.report.document import Block, Heading, Paragraph
-from prereg.report.text import Words, join, sentences, text
-from prereg.report.words import interpretations
+from prereg.report.blocks.document import Block, Heading, Paragraph
+from prereg.report.blocks.evidence_words import interpretations
+from prereg.report.blocks.text import Words, join, sentences, text
+from prereg.report.documents.design import sensitivity_summary
 
 CHOOSE = "[Choose on the form.]"
 MISSING_DATA = "A participant who lacks a value that a test needs is left out of that test, and counted in the report."

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from prereg.plan.checks.compliance import overrides
 from prereg.plan.model import Plan
 from prereg.plan.text.canonical import standard_hash
-from prereg.report.document import Block, Heading, Paragraph, Row, Table, facts
-from prereg.report.text import code
+from prereg.report.blocks.document import Block, Heading, Paragraph, Row, Table, facts
+from prereg.report.blocks.text import code
 from prereg.words import capitalized
 
 

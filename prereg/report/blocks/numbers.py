@@ -3,7 +3,7 @@
 import math
 
 from prereg.keys.base import TIE
-from prereg.report.text import Text, em, sup, text
+from prereg.report.blocks.text import Text, em, sup, text
 
 MINUS = "−"
 NONE = "–"

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from html import escape
 from string import ascii_uppercase
 
-from prereg.report.text import Words, printable, text
+from prereg.report.blocks.text import Words, printable, text
 
 WIDTH = 330
 GAP = 20

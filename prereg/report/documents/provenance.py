@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from prereg.record.results import Event, Verification, Version
-from prereg.report.document import SIGNS, Block, Row, Table, Tone, listing
-from prereg.report.text import Words, code, join, strong
-from prereg.report.verdicts import moment
+from prereg.report.blocks.document import SIGNS, Block, Row, Table, Tone, listing
+from prereg.report.blocks.text import Words, code, join, strong
+from prereg.report.blocks.verdicts import moment
 from prereg.words import counted
 
 LONGEST_RUN_OF_RUNS = 6

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 from prereg.keys.base import SUBSCRIPTS
-from prereg.report import numbers
-from prereg.report.text import Text, Words, em, join, shorten, sub, text
+from prereg.report.blocks import numbers
+from prereg.report.blocks.text import Text, Words, em, join, shorten, sub, text
 from prereg.words import PARTICIPANTS, Unit, counted
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ from functools import cache
 from pydantic import BaseModel
 
 from prereg.errors import InputError, suggest
-from prereg.report.charts.svg import compose, rasterise
-from prereg.report.document import Document, Figure
+from prereg.report.blocks.document import Document, Figure
+from prereg.report.blocks.svg import compose, rasterise
 
 FORMATS = ("html", "pdf", "docx", "json", "txt", "svg", "png")
 USUAL_FORMATS = ("html", "pdf", "docx", "json")

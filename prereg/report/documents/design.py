@@ -7,12 +7,12 @@ from prereg.analysis.design.results import Chances, DesignAnalysis, Scenario
 from prereg.plan.describe import describe_stopping, describe_thresholds
 from prereg.plan.model import Plan
 from prereg.plan.text.canonical import plan_hash
-from prereg.report import numbers
+from prereg.report.blocks import numbers
+from prereg.report.blocks.document import Band, Block, Bullets, Document, Figure, Heading, Paragraph, Row, Table, facts
+from prereg.report.blocks.evidence_words import Notation, typeset
+from prereg.report.blocks.text import Text, Words, code, em, join, text
 from prereg.report.charts.design import chances_panel, sizes_panels
-from prereg.report.document import Band, Block, Bullets, Document, Figure, Heading, Paragraph, Row, Table, facts
-from prereg.report.output import Output, publish
-from prereg.report.text import Text, Words, code, em, join, text
-from prereg.report.words import Notation, typeset
+from prereg.report.render.output import Output, publish
 from prereg.words import STUDIES, capitalized, listed
 
 OUTCOMES = ("h1", "h0", "inconclusive", "misleading")

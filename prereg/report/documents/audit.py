@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Collection
 
 from prereg.record.results import Audit, AuditedStudy
-from prereg.report import numbers
-from prereg.report.document import SIGNS, Block, Callout, Document, Heading, Row, Table, Tone, section
-from prereg.report.output import Output, publish
-from prereg.report.text import Words, code, join, shorten, strong
-from prereg.report.verdicts import STAGES, VERDICTS
+from prereg.report.blocks import numbers
+from prereg.report.blocks.document import SIGNS, Block, Callout, Document, Heading, Row, Table, Tone, section
+from prereg.report.blocks.text import Words, code, join, shorten, strong
+from prereg.report.blocks.verdicts import STAGES, VERDICTS
+from prereg.report.render.output import Output, publish
 from prereg.version import __version__
 from prereg.words import counted
 

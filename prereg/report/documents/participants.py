@@ -13,10 +13,10 @@ from prereg.methods.pictures import Counts, Groups
 from prereg.plan.model import Plan
 from prereg.plan.steps import JoinStep
 from prereg.record.results import StudyState
-from prereg.report import numbers
+from prereg.report.blocks import numbers
+from prereg.report.blocks.document import Band, Block, Figure, Row, Table, facts
+from prereg.report.blocks.text import Words, em, join, strong, text
 from prereg.report.charts.flow import Stage, flow_panel
-from prereg.report.document import Band, Block, Figure, Row, Table, facts
-from prereg.report.text import Words, em, join, strong, text
 from prereg.table import Column
 from prereg.words import Unit, counted, listed
 

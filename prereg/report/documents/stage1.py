@@ -20,10 +20,7 @@ from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.plan.text.canonical import plan_hash
 from prereg.record.results import Version
-from prereg.report import forms
-from prereg.report.charts.densities import MOST_PRIORS, priors_panel
-from prereg.report.design import design_blocks, sensitivity_summary
-from prereg.report.document import (
+from prereg.report.blocks.document import (
     Band,
     Block,
     Bullets,
@@ -38,14 +35,17 @@ from prereg.report.document import (
     prose,
     section,
 )
-from prereg.report.numbers import NONE
-from prereg.report.output import USUAL_FORMATS, Output, publish
-from prereg.report.provenance import versions_table
+from prereg.report.blocks.evidence_words import ROLES, Notation, claim_heading, interpretations, typeset
+from prereg.report.blocks.numbers import NONE
+from prereg.report.blocks.text import Text, Words, code, em, join, sentences, shorten, strong, text
+from prereg.report.blocks.verdicts import moment
+from prereg.report.charts.densities import MOST_PRIORS, priors_panel
+from prereg.report.documents import registry_forms as forms
+from prereg.report.documents.design import design_blocks, sensitivity_summary
+from prereg.report.documents.provenance import versions_table
+from prereg.report.documents.standard import standard_blocks
+from prereg.report.render.output import USUAL_FORMATS, Output, publish
 from prereg.report.render.plain import to_text
-from prereg.report.standard import standard_blocks
-from prereg.report.text import Text, Words, code, em, join, sentences, shorten, strong, text
-from prereg.report.verdicts import moment
-from prereg.report.words import ROLES, Notation, claim_heading, interpretations, typeset
 from prereg.words import capitalized
 
 NOT_STATED = em("Not stated.")

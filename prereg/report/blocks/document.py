@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from prereg.report.charts.svg import Panel
-from prereg.report.text import Words
+from prereg.report.blocks.svg import Panel
+from prereg.report.blocks.text import Words
 
 Tone = Literal["plain", "good", "caution", "alarm"]
 SIGNS: dict[Tone, str] = {"plain": "", "good": "✓", "caution": "△", "alarm": "✕"}

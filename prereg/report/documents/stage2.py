@@ -12,20 +12,26 @@ from prereg.plan.checks.compliance import overrides
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.text.canonical import canonical_bytes
 from prereg.record.state import Dossier
-from prereg.report import numbers
-from prereg.report.content import Report, Statement
-from prereg.report.deviations import deviation_blocks
-from prereg.report.document import Block, Callout, Document, Heading, Paragraph, facts, prose, section
-from prereg.report.findings import choices_figure, finding_facts, finding_figure, finding_tables, interpretation
-from prereg.report.output import USUAL_FORMATS, Output, publish
-from prereg.report.overview import Pair, paired, reading_guide, results_table, status_blocks
-from prereg.report.participants import participant_blocks
-from prereg.report.provenance import proof_blocks, timeline_table, versions_table
-from prereg.report.sensitivity import robustness_table
-from prereg.report.standard import standard_blocks
-from prereg.report.text import Text, code, join, strong, text
-from prereg.report.verdicts import MARKS
-from prereg.report.words import claim_heading, manuscript_sentence, steady_notations
+from prereg.report.blocks import numbers
+from prereg.report.blocks.document import Block, Callout, Document, Heading, Paragraph, facts, prose, section
+from prereg.report.blocks.evidence_words import claim_heading, manuscript_sentence, steady_notations
+from prereg.report.blocks.text import Text, code, join, strong, text
+from prereg.report.blocks.verdicts import MARKS
+from prereg.report.documents.deviations import deviation_blocks
+from prereg.report.documents.findings import (
+    choices_figure,
+    finding_facts,
+    finding_figure,
+    finding_tables,
+    interpretation,
+)
+from prereg.report.documents.overview import Pair, paired, reading_guide, results_table, status_blocks
+from prereg.report.documents.participants import participant_blocks
+from prereg.report.documents.provenance import proof_blocks, timeline_table, versions_table
+from prereg.report.documents.report_json import Report, Statement
+from prereg.report.documents.sensitivity import robustness_table
+from prereg.report.documents.standard import standard_blocks
+from prereg.report.render.output import USUAL_FORMATS, Output, publish
 from prereg.version import __version__
 
 PARTS = {"confirmatory": "Confirmatory results", "check": "Checks", "exploratory": "Exploratory results"}

@@ -15,11 +15,12 @@ from prereg.errors import InputError, PreregError, suggest
 from prereg.evidence import posterior, priors
 from prereg.evidence.statistic import OneParameter
 from prereg.keys.priors import BasePrior, Prior
-from prereg.report import numbers, words
-from prereg.report.document import Block, Paragraph, facts
-from prereg.report.text import join, text
+from prereg.report.blocks import evidence_words as words
+from prereg.report.blocks import numbers
+from prereg.report.blocks.document import Block, Paragraph, facts
+from prereg.report.blocks.text import join, text
 from prereg.result import Result
-from prereg.study.cases import SUMMARIES, AnySummary, Case, read_case
+from prereg.study.bf.cases import SUMMARIES, AnySummary, Case, read_case
 from prereg.study.views import View
 from prereg.words import listed
 

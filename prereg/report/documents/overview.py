@@ -6,14 +6,15 @@ from prereg.analysis.results import HypothesisResult
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.record.results import StudyState, Verification
-from prereg.report import numbers, words
-from prereg.report.deviations import headline
-from prereg.report.document import Band, Block, Callout, Paragraph, Row, Table, facts
-from prereg.report.provenance import hashes
-from prereg.report.text import Text, Words, code, em, join, sentences, shorten, strong, text
-from prereg.report.verdicts import moment
-from prereg.report.verification import failure
-from prereg.report.words import ROLES, Notation
+from prereg.report.blocks import evidence_words as words
+from prereg.report.blocks import numbers
+from prereg.report.blocks.document import Band, Block, Callout, Paragraph, Row, Table, facts
+from prereg.report.blocks.evidence_words import ROLES, Notation
+from prereg.report.blocks.text import Text, Words, code, em, join, sentences, shorten, strong, text
+from prereg.report.blocks.verdicts import moment
+from prereg.report.documents.deviations import headline
+from prereg.report.documents.provenance import hashes
+from prereg.report.documents.verification import failure
 
 STOPS = {
     "evidence": "when the evidence met the registered threshold",

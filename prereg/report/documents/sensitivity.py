@@ -7,10 +7,10 @@ from prereg.analysis.results import HypothesisResult
 from prereg.analysis.sensitivity.results import Influence, Multiverse, Oracle
 from prereg.plan.describe import prior_label
 from prereg.plan.hypothesis import Hypothesis
-from prereg.report import numbers
-from prereg.report.document import Row, Table
-from prereg.report.text import Text, Words, em, sentences, strong, text
-from prereg.report.words import Notation, any_one_of, every, scale_name
+from prereg.report.blocks import numbers
+from prereg.report.blocks.document import Row, Table
+from prereg.report.blocks.evidence_words import Notation, any_one_of, every, scale_name
+from prereg.report.blocks.text import Text, Words, em, sentences, strong, text
 from prereg.words import Unit, counted, listed
 
 

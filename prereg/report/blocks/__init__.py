@@ -1,0 +1,1 @@
+"""The document model, and how numbers and evidence are worded."""

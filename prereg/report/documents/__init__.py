@@ -1,0 +1,1 @@
+"""The Stage 1, Stage 2, verification, audit and design documents."""

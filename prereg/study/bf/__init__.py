@@ -1,0 +1,1 @@
+"""Bayes factors from summaries, which need no plan."""
