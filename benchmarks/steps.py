@@ -8,8 +8,7 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from benchmarks.harness import Row, seconds
-from prereg.data.steps import Context, apply_step
-from prereg.plan.steps import Step
+from prereg.steps import Context, Step, apply_step
 from prereg.table import Column, Table
 
 BY = ["id", "condition"]

@@ -2,8 +2,8 @@
 
 from prereg.analysis.examination import Examination, examine
 from prereg.analysis.results import Analysis
-from prereg.data.steps import ScriptRunner
 from prereg.plan.model import Plan
+from prereg.steps import ScriptRunner
 from prereg.table import Dataset
 
 __all__ = ["Analysis", "Examination", "analyse", "assessed", "examine"]

@@ -12,11 +12,11 @@ from prereg.analysis.pipeline import Pipeline, until
 from prereg.analysis.results import Analysis, HypothesisResult, Progress, Split, Status
 from prereg.analysis.sample import Sample, about, group_members
 from prereg.analysis.splits import PooledSample, Splits, samples_of
-from prereg.data.steps import Context, ScriptRunner
 from prereg.errors import NotComputableError, TooFewError
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Open, PlannedStopping
+from prereg.steps import Context, ScriptRunner
 from prereg.table import Dataset, Table
 
 

@@ -16,8 +16,8 @@ from prereg.plan.checks.warnings import cautions
 from prereg.plan.design_settings import DesignSettings
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.steps import ScoreStep
 from prereg.plan.stopping import Fixed, Sequential
+from prereg.steps import ScoreStep
 from prereg.table import Floats
 
 VAGUE = 2.0

@@ -9,9 +9,8 @@ from typing import Literal
 
 import numpy as np
 
-from prereg.data.steps import Context, Prepared, apply_step, prepare
 from prereg.errors import InputError
-from prereg.plan.steps import Step
+from prereg.steps import Context, Prepared, Step, apply_step, prepare
 from prereg.table import Table
 from prereg.words import counted
 

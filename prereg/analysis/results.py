@@ -8,10 +8,10 @@ from typing import Literal
 from pydantic import Field
 
 from prereg.analysis.sensitivity.results import Sensitivity
-from prereg.data.steps import StepAccount
 from prereg.methods.base import Listing
 from prereg.plan.hypothesis import Evidence
 from prereg.result import Result
+from prereg.steps import StepAccount
 
 Status = Literal["tested", "estimated", "untested", "not_computable"]
 

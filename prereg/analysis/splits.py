@@ -7,11 +7,11 @@ import numpy as np
 from prereg.analysis.finding import Finding
 from prereg.analysis.pipeline import Pipeline
 from prereg.analysis.sample import Sample
-from prereg.data.steps import Context
 from prereg.errors import InputError, PreregError
 from prereg.evidence.statistic import OneParameter
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
+from prereg.steps import Context
 from prereg.table import Column, Table
 from prereg.words import capitalized
 

@@ -18,7 +18,7 @@ from prereg.keys.base import Fault, KeyPath, Model
 from prereg.keys.shape import LABELLED, NUMERIC, Shape
 from prereg.methods.pictures import Picture
 from prereg.methods.simulation.sampling import Population, Sampler
-from prereg.plan.steps.recoding import as_number
+from prereg.steps.recoding import as_number
 from prereg.table import Column, Floats, Ints, Kind, Mask, Table
 from prereg.words import PARTICIPANTS, Unit
 

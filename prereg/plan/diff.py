@@ -10,10 +10,10 @@ from prereg.plan.alignment import align
 from prereg.plan.columns import READING_KEYS, ColumnSpec, TableSpec
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.steps.base import shown
 from prereg.plan.stopping import Open, Sequential
 from prereg.plan.text.canonical import canonical_data, standard_hash
 from prereg.plan.text.expected_keys import Expected, expect, expected_at, keys_of
+from prereg.steps.base import shown
 
 Kind = Literal["wording", "reading", "analysis"]
 Trail = tuple[str, ...]

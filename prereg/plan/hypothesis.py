@@ -12,7 +12,7 @@ from prereg.keys.priors import Point, Prior
 from prereg.methods import AnyTest
 from prereg.methods.base import Direction, Series
 from prereg.plan.default_robustness import across_families, from_rough_maximum
-from prereg.plan.steps import Step
+from prereg.steps import Step
 from prereg.table import Floats
 
 Evidence = Literal["h1", "h0", "inconclusive"]

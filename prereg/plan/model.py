@@ -10,8 +10,8 @@ from prereg.plan.columns import DataSpec
 from prereg.plan.design_settings import DesignSettings
 from prereg.plan.hypothesis import Hypothesis, Thresholds
 from prereg.plan.standard import Standard
-from prereg.plan.steps import Step
 from prereg.plan.stopping import Sequential, Stopping
+from prereg.steps import Step
 from prereg.words import PARTICIPANTS, Unit
 
 MOST_HYPOTHESES = 500

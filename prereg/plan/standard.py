@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from prereg.keys.base import Count, Flag, Hash, Label, Model, Name, Prose
 from prereg.keys.priors import Prior
 from prereg.plan.hypothesis import Threshold, Thresholds
-from prereg.plan.steps import ScriptStep, Step
+from prereg.steps import ScriptStep, Step
 
 Family = Literal["point", "normal", "cauchy", "student_t", "uniform", "beta", "moment"]
 

@@ -192,7 +192,7 @@ def test_a_linear_model_is_compared_within_its_own_stated_error(tmp_path):
 
 
 def test_a_script_is_replayed_where_another_machine_rounds_its_input_otherwise(tmp_path, monkeypatch):
-    from prereg.data.steps import scripts
+    from prereg.steps import scripts
 
     (tmp_path / "copy.py").write_text("import shutil, sys\nshutil.copy(*sys.argv[1:])\n")
     step = {"do": "script", "file": "copy.py", "columns": {"score": {"type": "number"}}}

@@ -6,9 +6,8 @@ import numpy as np
 from pydantic import TypeAdapter
 from ruamel.yaml import YAML
 
-from prereg.data.steps import Context, prepare
 from prereg.keys.shape import ColumnShape, Shape
-from prereg.plan.steps import Step, check_steps
+from prereg.steps import Context, Step, check_steps, prepare
 from prereg.table import Column, Table
 
 STEPS = TypeAdapter(list[Step])

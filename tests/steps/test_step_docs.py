@@ -6,9 +6,9 @@ import pytest
 from ruamel.yaml import YAML
 from step_tools import STEPS, contents, further_table, run, table_of
 
-from prereg.data.steps.launch import launch
 from prereg.expressions.functions import FUNCTIONS
-from prereg.plan.steps import script_digest
+from prereg.steps import script_digest
+from prereg.steps.launch import launch
 
 PAGE = (Path(__file__).parents[2] / "docs" / "steps.md").read_text(encoding="utf-8")
 EXAMPLES = [YAML(typ="safe").load(text)["steps"] for text in re.findall(r"(?s)```yaml\n(.*?)```", PAGE)]

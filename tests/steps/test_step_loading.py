@@ -2,9 +2,9 @@ from step_tools import steps_of
 from test_step_models import EVERY_KIND
 
 from prereg.plan.schema import validate_against_schema
-from prereg.plan.steps import script_digest
 from prereg.plan.text.canonical import canonical_bytes, plan_from_canonical
 from prereg.plan.text.load import load_plan
+from prereg.steps import script_digest
 
 PLAN = """
 format: 1

@@ -5,7 +5,7 @@ from pydantic import ValidationError
 from step_tools import STEPS, faults_of, further_table, shape_of, steps_of, table_of, trials
 
 from prereg.descriptions import Described
-from prereg.plan.steps import check_steps
+from prereg.steps import check_steps
 
 TRIALS = trials(0)
 SCORE = "do: score, name: s, method: sum"

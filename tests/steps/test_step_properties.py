@@ -9,11 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from step_tools import assert_fits, contents, further_table, run, shape_of, steps_of, trials
 
-from prereg.data.steps import Context, apply_step, prepare
 from prereg.errors import InputError
 from prereg.expressions import check_expression, in_words
 from prereg.expressions.functions import FUNCTIONS
-from prereg.plan.steps import check_steps
+from prereg.steps import Context, apply_step, check_steps, prepare
 from prereg.table import Column
 
 OTHER = further_table(id=["P1", "P3", "P1"], age=[20, 30, 20])

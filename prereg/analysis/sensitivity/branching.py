@@ -12,9 +12,8 @@ from itertools import product
 
 import numpy as np
 
-from prereg.data.steps import Context, apply_step
 from prereg.errors import InputError
-from prereg.plan.steps import ExcludeParticipantsStep, ScriptStep, Step
+from prereg.steps import Context, ExcludeParticipantsStep, ScriptStep, Step, apply_step
 from prereg.table import Ints, Table, people_in
 
 Options = Sequence[Step | None]

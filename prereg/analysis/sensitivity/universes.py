@@ -9,10 +9,10 @@ from prereg.analysis.examination import Examination
 from prereg.analysis.sample import select
 from prereg.analysis.sensitivity.branching import Options, Picks, branches, options_of
 from prereg.analysis.splits import Splits, effects_table
-from prereg.data.steps import Context
 from prereg.errors import InputError
 from prereg.evidence.statistic import Statistic
 from prereg.plan.hypothesis import Hypothesis
+from prereg.steps import Context
 from prereg.table import Table, starts_of
 
 

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from prereg import steps
 from prereg.data.simulate.recipe import MAIN, Draw, Key, Recipe, Value
 from prereg.expressions import ComparedConstant, compared_constants, parse
 from prereg.expressions.inspection import group_calls
 from prereg.expressions.tree import Call, Comparison, Constant, Node, Reference, walk
-from prereg.plan import steps
 from prereg.plan.columns import ColumnSpec, FileName
 from prereg.plan.model import Plan
-from prereg.plan.steps.recoding import as_number
+from prereg.steps.recoding import as_number
 
 Span = tuple[float, float]
 _PARTICIPANTS, _TRIALS, _MOST_CELLS, _MOST_ROWS_EACH = 60, 48, 200, 5000

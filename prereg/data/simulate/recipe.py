@@ -10,11 +10,10 @@ from typing import Literal
 
 import numpy as np
 
-from prereg.data.steps import Context, prepare
 from prereg.errors import InputError, PreregError
 from prereg.plan.columns import EPOCH_FORMATS, ColumnSpec, DataSpec, TableSpec
 from prereg.plan.model import Plan
-from prereg.plan.steps import JoinStep, ScriptStep, Step
+from prereg.steps import Context, JoinStep, ScriptStep, Step, prepare
 from prereg.table import Column, Dataset, Floats, Ints, Table
 
 MOST_CELLS = 50_000_000

@@ -8,12 +8,11 @@ import numpy as np
 
 from prereg.data.simulate.guess import Guess
 from prereg.data.simulate.recipe import MOST_CELLS, Recipe, simulate_dataset
-from prereg.data.steps import Context, apply_step
 from prereg.errors import PreregError
 from prereg.expressions.evaluate import holds_for_participants
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.steps import ExcludeParticipantsStep, ExcludeRowsStep, KeepRowsStep, ScriptStep, Step
+from prereg.steps import Context, ExcludeParticipantsStep, ExcludeRowsStep, KeepRowsStep, ScriptStep, Step, apply_step
 from prereg.table import Table
 
 _MOST_TRIES, _MOST_CELLS_TRIED = 600, MOST_CELLS

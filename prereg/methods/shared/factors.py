@@ -10,7 +10,7 @@ from prereg.errors import InputError, NotComputableError
 from prereg.keys.base import Fault, Label, Name, require_distinct
 from prereg.keys.shape import Shape
 from prereg.methods.base import Listing, Use, level_positions
-from prereg.plan.steps.recoding import as_number
+from prereg.steps.recoding import as_number
 from prereg.table import Column, Ints, Table
 
 if TYPE_CHECKING:

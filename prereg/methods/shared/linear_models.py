@@ -23,7 +23,7 @@ from prereg.methods.shared.factors import (
     single_levels,
     stray_levels,
 )
-from prereg.plan.steps.recoding import as_number
+from prereg.steps.recoding import as_number
 from prereg.table import Floats, Ints, Kind, Table
 from prereg.words import listed
 

@@ -7,7 +7,7 @@ from prereg.plan.describe import describe_step, missing_prose, prior_label
 from prereg.plan.hypothesis import Hypothesis, Thresholds
 from prereg.plan.model import Plan
 from prereg.plan.standard import Requirements, Standard
-from prereg.plan.steps import Step
+from prereg.steps import Step
 
 
 class Override(Model):

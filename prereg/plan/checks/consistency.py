@@ -13,9 +13,9 @@ from prereg.plan.checks.compliance import unmet
 from prereg.plan.checks.priors import prior_faults
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.steps import ScriptStep, Step, check_steps
 from prereg.plan.stopping import Sequential
 from prereg.plan.text.coercion import MOST_FAULTS
+from prereg.steps import ScriptStep, Step, check_steps
 from prereg.words import COUNTS
 
 MOST_UNIVERSES = 10_000

@@ -9,8 +9,8 @@ from prereg.keys.shape import Shape
 from prereg.plan.columns import FileName
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.steps import OutliersStep, Step, SummarizeStep
 from prereg.plan.stopping import Sequential
+from prereg.steps import OutliersStep, Step, SummarizeStep
 
 LOWEST_THRESHOLD = 3
 EARLIEST_LOOK = 10

@@ -1,7 +1,7 @@
 """Steps and their alternatives in words."""
 
 from prereg.plan.describe.words import sentence, sentences
-from prereg.plan.steps import Step
+from prereg.steps import Step
 from prereg.words import listed
 
 

@@ -8,11 +8,11 @@ from typing import Any
 from prereg.errors import InputError, Problem
 from prereg.keys.base import Fault, KeyPath
 from prereg.plan.model import Plan
-from prereg.plan.steps import ScriptStep, script_digest
-from prereg.plan.steps.scripts import normalized_script
 from prereg.plan.text.inherit import Heir, standard_named
 from prereg.plan.text.located_errors import Source, checked_plan
 from prereg.plan.text.yaml_tree import decode, parse, read_bytes
+from prereg.steps import ScriptStep, script_digest
+from prereg.steps.scripts import normalized_script
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,6 @@ import numpy as np
 from prereg.data.arrival import arrival_order
 from prereg.errors import InputError
 from prereg.plan.columns import DataSpec
-from prereg.plan.steps import JoinStep
 from prereg.record.derive.datasets import declared
 from prereg.record.format.column_versions import TableName, shared_columns, stored_names
 from prereg.record.format.entries import Run
@@ -30,6 +29,7 @@ from prereg.record.format.rows import (
     same,
     without,
 )
+from prereg.steps import JoinStep
 from prereg.table import Column, Floats, Ints, Mask, Table, people_in
 
 _DAY = 86_400

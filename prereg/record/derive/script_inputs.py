@@ -11,11 +11,11 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from prereg.data.steps.scripts import cells_of
 from prereg.keys.base import Hash
-from prereg.plan.steps import ScriptStep
 from prereg.record.format.ledger import sha256
 from prereg.result import Result
+from prereg.steps import ScriptStep
+from prereg.steps.scripts import cells_of
 from prereg.table import Floats
 
 SAME_INPUT = 1e-11

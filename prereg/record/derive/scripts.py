@@ -10,15 +10,15 @@ from functools import cached_property
 
 from pydantic import ValidationError
 
-from prereg.data.steps.scripts import cells_of, needs_consent
 from prereg.errors import InputError
-from prereg.plan.steps import ScriptStep
 from prereg.record.derive.script_inputs import Call, call_of
 from prereg.record.format.file_names import script_file
 from prereg.record.format.ledger import damaged
 from prereg.record.format.record import Record
 from prereg.record.format.sealing import random_salts
 from prereg.result import Result
+from prereg.steps import ScriptStep
+from prereg.steps.scripts import cells_of, needs_consent
 
 SCRIPT_TOLERANCE = 1e-6
 
@@ -67,7 +67,7 @@ class Scripts:
         return answer.output.encode()
 
     def launch(self, step: ScriptStep, given: bytes) -> str:
-        from prereg.data.steps.launch import launch
+        from prereg.steps.launch import launch
 
         source = self.sources.get(str(step.sha256), self.record.files.get(script_file(str(step.sha256))))
         if source is None:

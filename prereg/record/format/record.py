@@ -11,7 +11,6 @@ import numpy as np
 from prereg.errors import DamagedRecordError, InputError
 from prereg.plan.columns import DataSpec
 from prereg.plan.model import Plan
-from prereg.plan.steps import ScriptStep
 from prereg.plan.stopping import PlannedStopping
 from prereg.plan.text.canonical import plan_from_canonical
 from prereg.record.format.column_versions import TableName
@@ -32,6 +31,7 @@ from prereg.record.format.ledger_state import Moment, after
 from prereg.record.format.rows import NOBODY, PERSON
 from prereg.record.format.sealing import Unsealed, is_sealed, unseal
 from prereg.record.format.table_history import NEVER, TableLog
+from prereg.steps import ScriptStep
 from prereg.table import Ints, Table
 
 

@@ -4,9 +4,9 @@ from datetime import datetime
 from typing import Literal
 
 from prereg.analysis.results import HypothesisResult, Progress
-from prereg.data.steps import StepAccount
 from prereg.record.results.deviation import Deviation, Outcome, ReasonKind
 from prereg.result import Result
+from prereg.steps import StepAccount
 
 EventKind = Literal["lock", "run", "edit", "amendment", "explanation", "finish", "erasure", "timestamp"]
 Stage = Literal["unlocked", "locked", "collecting", "ended"]

@@ -7,7 +7,6 @@ from pydantic import JsonValue, ValidationError
 
 from prereg.plan.describe import describe_hypothesis
 from prereg.plan.hypothesis import Hypothesis
-from prereg.plan.steps.base import shown
 from prereg.record.results import Deviation, Outcome
 from prereg.report.blocks import numbers
 from prereg.report.blocks.cells import cell_lines
@@ -15,6 +14,7 @@ from prereg.report.blocks.document import SIGNS, Band, Block, Callout, Paragraph
 from prereg.report.blocks.evidence_words import Notation
 from prereg.report.blocks.text import Text, Words, em, join, sentences, shorten, strong, text
 from prereg.report.blocks.verdicts import DEVIATION_KINDS, REASON_KINDS, moment
+from prereg.steps.base import shown
 from prereg.words import Unit, counted, listed
 
 MOST_ON_PAGE_ONE = 5

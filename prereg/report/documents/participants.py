@@ -8,15 +8,14 @@ import numpy as np
 from prereg.analysis import Examination
 from prereg.analysis.exhibits import Descriptive, Exhibits
 from prereg.analysis.results import Progress
-from prereg.data.steps import StepAccount
 from prereg.methods.pictures import Counts, Groups
 from prereg.plan.model import Plan
-from prereg.plan.steps import JoinStep
 from prereg.record.results import StudyState
 from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Band, Block, Figure, Row, Table, facts
 from prereg.report.blocks.text import Words, em, join, strong, text
 from prereg.report.charts.flow import Stage, flow_panel
+from prereg.steps import JoinStep, StepAccount
 from prereg.table import Column
 from prereg.words import Unit, counted, listed
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from prereg.analysis.results import HypothesisResult, Progress
-from prereg.data.steps import StepAccount
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Open
 from prereg.record.results import StudyState
@@ -14,6 +13,7 @@ from prereg.report.blocks.text import shorten
 from prereg.report.screens import command, command_with_scripts
 from prereg.report.screens.deviations import deviation_blocks
 from prereg.report.screens.hypotheses import results_screen, results_table, unit_warnings
+from prereg.steps import StepAccount
 from prereg.words import Unit, counted, listed
 
 

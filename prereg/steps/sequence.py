@@ -7,13 +7,13 @@ from pydantic import Field
 
 from prereg.keys.base import Fault, KeyPath
 from prereg.keys.shape import Shape
-from prereg.plan.steps.base import Checked
-from prereg.plan.steps.computing import DeriveStep, ScoreStep, SummarizeStep
-from prereg.plan.steps.filtering import ExcludeParticipantsStep, ExcludeRowsStep, KeepRowsStep, OutliersStep
-from prereg.plan.steps.joining import JoinStep
-from prereg.plan.steps.recoding import RecodeStep
-from prereg.plan.steps.reshaping import ToLongStep, ToWideStep
-from prereg.plan.steps.scripts import ScriptStep
+from prereg.steps.base import Checked
+from prereg.steps.computing import DeriveStep, ScoreStep, SummarizeStep
+from prereg.steps.filtering import ExcludeParticipantsStep, ExcludeRowsStep, KeepRowsStep, OutliersStep
+from prereg.steps.joining import JoinStep
+from prereg.steps.recoding import RecodeStep
+from prereg.steps.reshaping import ToLongStep, ToWideStep
+from prereg.steps.scripts import ScriptStep
 
 MOST_CASES = 2000
 """For one step: its choices, times the sets of columns that earlier alternatives can hand it."""

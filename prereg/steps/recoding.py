@@ -5,15 +5,20 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import AfterValidator, Field, Strict, StrictStr, StringConstraints
 
-from prereg.errors import suggest
+from prereg.errors import InputError, suggest
 from prereg.expressions import UNKNOWN, ComparedConstant
 from prereg.expressions.checking import common_shape
+from prereg.expressions.evaluate.failures import place_of
+from prereg.expressions.evaluate.values import Value
 from prereg.keys.base import LARGEST_NUMBER, Fault, Flag, KeyPath, Label, Number
 from prereg.keys.shape import LABELLED, NUMERIC, ColumnShape, Shape
-from prereg.plan.steps.base import BaseStep, Checked, Scope, SomeNames, refusal, shown
-from prereg.plan.steps.rules import add_columns, require_all
+from prereg.steps.base import BaseStep, Checked, Scope, SomeNames, refusal, shown
+from prereg.steps.context import Context, Tally
+from prereg.steps.rules import add_columns, require_all
+from prereg.table import Column, Floats, Mask, Table, looked_up
 from prereg.words import listed
 
 MOST_RECODED_VALUES = 10_000
@@ -130,3 +135,40 @@ class RecodeStep(BaseStep):
         rest = {"error": "", "keep": "; other values are kept", "set_missing": "; other values become missing"}
         into = "" if self.names == self.columns else f" into {listed(self.names or ())}"
         return f"The values of {listed(self.columns)} are recoded{into}: {listed(changes)}{rest[self.otherwise]}."
+
+    def apply(self, table: Table, context: Context, tally: Tally | None) -> Table:
+        made = {name: _recoded(self, table, column) for column, name in self.renamed}
+        if tally:
+            for column, name in self.renamed:
+                tally.count_changes(table, {column: made[name]})
+        return table.with_columns(made)
+
+
+def _recoded(step: RecodeStep, table: Table, name: str) -> Column:
+    old = table[name]
+    shape = step.result_for(ColumnShape(old.kind, old.levels))
+    assert shape is not None, "the plan's check refuses this"
+    levels = shape.levels or ()
+    position = {level: float(at) for at, level in enumerate(levels)}
+    changes = {label: position[new] if isinstance(new, str) else float(new) for label, new in step.values.items()}
+    changes |= dict.fromkeys(step.missing, np.nan)
+    if old.is_labelled:
+        listed = looked_up(old.values, [level in changes for level in old.levels]) == 1
+        values = looked_up(old.values, [changes.get(level, position.get(level, np.nan)) for level in old.levels])
+    else:
+        listed, values = _matched_numbers(old.values, changes)
+    if step.otherwise == "error" and (unlisted := ~listed & ~np.isnan(old.values)).any():
+        row = int(unlisted.argmax())
+        raise InputError.of(
+            f"{name} is {Value.of(old).shown(row)}, and nothing says what that becomes.",
+            "List it under values or missing, or set otherwise to keep or set_missing.",
+            place=place_of(table, row),
+        )
+    return Column(shape.kind, values if step.otherwise == "keep" else np.where(listed, values, np.nan), levels)
+
+
+def _matched_numbers(old: Floats, changes: Mapping[str, float]) -> tuple[Mask, Floats]:
+    keys, news = np.array(sorted((as_number(label), new) for label, new in changes.items())).T
+    nearest = np.minimum(keys.searchsorted(old), len(keys) - 1)
+    listed = keys[nearest] == old
+    return listed, np.where(listed, news[nearest], old)

@@ -1,25 +1,21 @@
 """Steps that compute new columns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from prereg.errors import suggest
+import numpy as np
+
+from prereg.errors import InputError, suggest
 from prereg.expressions import ComparedConstant, in_words, looks_beyond_its_row
+from prereg.expressions.evaluate.evaluation import Evaluator, quiet_arithmetic
+from prereg.expressions.evaluate.failures import place_of
+from prereg.expressions.evaluate.groups import Groups
 from prereg.keys.base import Count, Flag, Name, Number
 from prereg.keys.shape import NUMERIC, ColumnShape, Shape
-from prereg.plan.steps.base import (
-    BaseStep,
-    Checked,
-    Definitions,
-    Names,
-    Scope,
-    SomeNames,
-    refusal,
-    scope_of,
-    shown,
-    within,
-)
-from prereg.plan.steps.rules import add_columns, check_grouped, check_summaries, one_row_each, require_all
+from prereg.steps.base import BaseStep, Checked, Definitions, Names, Scope, SomeNames, refusal, scope_of, shown, within
+from prereg.steps.context import Context, Tally
+from prereg.steps.rules import add_columns, check_grouped, check_summaries, one_row_each, require_all
+from prereg.table import Column, Table
 from prereg.words import listed
 
 
@@ -55,6 +51,15 @@ class DeriveStep(BaseStep):
         grouping = f", computed {within(self.by)}" if any(map(looks_beyond_its_row, self.expressions())) else ""
         return f"On each row, {defined(self.columns)}{grouping}."
 
+    def apply(self, table: Table, context: Context, tally: Tally | None) -> Table:
+        evaluator = Evaluator(table, self.expressions(), self.by)
+        made = {name: evaluator.on_rows(text).as_column() for name, text in sorted(self.columns.items())}
+        if tally:
+            _note_missing(tally, made)
+            tally.count_changes(table, made)
+            tally.note_missing_groups(table, self.by)
+        return table.with_columns(made)
+
 
 class SummarizeStep(BaseStep):
     """Reduces the table to one row for each participant and `by` combination."""
@@ -78,6 +83,14 @@ class SummarizeStep(BaseStep):
 
     def describe(self) -> str:
         return f"The data are reduced to one row for each {listed(['participant', *self.by])}: {defined(self.columns)}."
+
+    def apply(self, table: Table, context: Context, tally: Tally | None) -> Table:
+        evaluator = Evaluator(table, self.expressions(), self.by, per_participant=True)
+        made = {name: evaluator.on_groups(text) for name, text in sorted(self.columns.items())}
+        if tally:
+            _note_missing(tally, made)
+            tally.note_missing_groups(table, self.by)
+        return table_of_groups(table, evaluator.groups, self.by, made)
 
 
 class ScoreStep(BaseStep):
@@ -140,3 +153,46 @@ class ScoreStep(BaseStep):
             return f"{sentence}; it is missing unless every item is answered."
         scaled = ", and is scaled up for unanswered items" if self.prorate and self.method == "sum" else ""
         return f"{sentence}; it needs answers to at least {self.min_items} of the {len(self.items)} items{scaled}."
+
+    def apply(self, table: Table, context: Context, tally: Tally | None) -> Table:
+        answers = np.array([table[item].values for item in self.items])
+        if self.range is not None:
+            lowest, highest = self.range
+            if (outside := (answers < lowest) | (answers > highest)).any():
+                row, item = np.argwhere(outside.T)[0]
+                raise InputError.of(
+                    f"{self.items[item]} is {answers[item, row]:.15g}, "
+                    f"outside the range {lowest:.15g} to {highest:.15g}.",
+                    "Correct the value or the range, or declare a code for no answer under data.missing.",
+                    place=place_of(table, row),
+                )
+            reversed_items = [self.items.index(item) for item in self.reverse]
+            answers[reversed_items] = lowest + highest - answers[reversed_items]
+        unanswered = np.isnan(answers)
+        answers[unanswered] = 0
+        answered = len(self.items) - unanswered.sum(axis=0)
+        with quiet_arithmetic():
+            total = sum(answers[1:], start=answers[0])
+            if self.method == "mean" or self.prorate:
+                total = total / (answered if self.method == "mean" else answered / len(self.items))
+        enough = answered >= self.min_items
+        made = {self.name: Column("number", np.where(enough, total, np.nan))}
+        if tally:
+            tally.note(~enough, "row", f"had too few answers for a score on {self.name}")
+            tally.note(
+                enough & (answered < len(self.items)), "row", f"got a score on {self.name} with items unanswered"
+            )
+            tally.count_changes(table, made)
+        return table.with_columns(made)
+
+
+def table_of_groups(table: Table, groups: Groups, by: Sequence[str], made: Mapping[str, Column]) -> Table:
+    """A row for each group, in the order of their first rows, with the columns that were `made` for the groups."""
+    order = groups.first_rows.argsort()
+    keys = table.only(by).take(groups.first_rows[order])
+    return keys.with_columns({name: column.take(order) for name, column in made.items()})
+
+
+def _note_missing(tally: Tally, made: Mapping[str, Column]) -> None:
+    for name, column in made.items():
+        tally.note(np.isnan(column.values), "row", f"got no value for {name}")

@@ -6,15 +6,25 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import Field
 
+from prereg.errors import InputError
 from prereg.expressions import UNKNOWN
 from prereg.expressions.checking import common_shape
+from prereg.expressions.evaluate.failures import place_of
+from prereg.expressions.evaluate.groups import Groups
+from prereg.expressions.evaluate.values import Reach, Value, unify
 from prereg.keys.base import Fault, Label, Name
 from prereg.keys.shape import LABELLED, ColumnShape, Shape
-from prereg.plan.steps.base import MOST_COLUMNS, BaseStep, Checked, Names, Scope, SomeNames, refusal
-from prereg.plan.steps.rules import identifying, one_row_each, require_all, unidentified
+from prereg.steps.base import MOST_COLUMNS, BaseStep, Checked, Names, Scope, SomeNames, refusal
+from prereg.steps.computing import table_of_groups
+from prereg.steps.context import Context, Tally
+from prereg.steps.rules import identifying, one_row_each, require_all, unidentified
+from prereg.table import Column, Table
 from prereg.words import counted, listed
+
+MOST_CELLS = 500_000_000
 
 
 class ToLongStep(BaseStep):
@@ -80,6 +90,22 @@ class ToLongStep(BaseStep):
         labels = "; ".join(f"{name} is {listed(levels)}" for name, levels in sorted(self.factors.items()))
         return f"Each row becomes {counted(self.copies, 'row')}, in which {stacks}; {labels}."
 
+    def apply(self, table: Table, context: Context, tally: Tally | None) -> Table:
+        kept = table.only(table.columns.keys() - self.stacked)
+        _require_room(len(table) * self.copies, len(kept.columns) + len(self.columns) + len(self.factors) + 2)
+        made = {}
+        for name, labels in sorted(self.factors.items()):
+            levels = tuple(dict.fromkeys(labels))
+            made[name] = Column(
+                "category", np.tile([float(levels.index(label)) for label in labels], len(table)), levels
+            )
+        for name, olds in sorted(self.columns.items()):
+            alike = unify([Value.of(table[old]) for old in olds], name)
+            made[name] = (
+                alike[0].holding(np.column_stack([value.data for value in alike]).ravel(), Reach.ROW).as_column()
+            )
+        return kept.take(np.arange(len(table)).repeat(self.copies)).with_columns(made)
+
 
 class ToWideStep(BaseStep):
     """Gathers a participant's rows into one, with a column for each level."""
@@ -134,3 +160,45 @@ class ToWideStep(BaseStep):
         unit = listed(["participant", *self.by])
         spread = f"a column of {listed(self.columns)} for each level of {listed(self.factors)}"
         return f"The data are rearranged to one row for each {unit}, with {spread}."
+
+    def apply(self, table: Table, context: Context, tally: Tally | None) -> Table:
+        groups = Groups.of(table, self.by, per_participant=True)
+        levels = [table[factor].levels for factor in self.factors]
+        width = math.prod(map(len, levels))
+        _require_room(groups.count, width * len(self.columns))
+        cell = np.zeros(len(table))
+        for factor in self.factors:
+            cell = cell * len(table[factor].levels) + table[factor].values
+        rows = np.flatnonzero(~np.isnan(cell))
+        slots = cell[rows].astype(np.intp) * groups.count + groups.index[rows]
+        filled = np.bincount(slots, minlength=width * groups.count)
+        if filled.max(initial=0) > 1:
+            raise _crowded(self, table, int(rows[(filled[slots] > 1).argmax()]))
+        made = {}
+        for old in self.columns:
+            spread = np.full((width, groups.count), np.nan)
+            spread.flat[slots] = table[old].values[rows]
+            for name, values in zip(self.names_for(old, levels), spread, strict=True):
+                made[name] = Value.of(table[old]).holding(values, Reach.GROUP).as_column()
+        if tally:
+            tally.note(len(table) - len(rows), "row", f"had no {listed(self.factors, 'or')}, and so filled no column")
+            tally.note(filled == 0, "combination", f"of participant and {listed(self.factors)} had no row")
+            tally.note_missing_groups(table, self.by)
+        return table_of_groups(table, groups, self.by, made)
+
+
+def _require_room(rows: int, columns: int) -> None:
+    if rows * columns > MOST_CELLS:
+        raise InputError.of(
+            f"This step would make {rows:,} rows of {columns:,} columns, but a table may have {MOST_CELLS:,} cells.",
+            "Summarise or drop rows in an earlier step.",
+        )
+
+
+def _crowded(step: ToWideStep, table: Table, row: int) -> InputError:
+    cell = listed(f"{factor} is {Value.of(table[factor]).shown(row)}" for factor in step.factors)
+    return InputError.of(
+        f"There are several rows where {cell}, and only one can fill the new column.",
+        f"First summarize by {listed(step.factors)}, or add to by what tells the rows apart.",
+        place=place_of(table, row),
+    )

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from prereg.plan.steps import ScriptStep
-from prereg.table import Mask, Table
+from prereg.table import Column, Mask, Table, looked_up
 from prereg.words import counted
 
-ScriptRunner = Callable[[ScriptStep, bytes], bytes]
+ScriptRunner = Callable[[Any, bytes], bytes]
 """Gives the CSV that a step's script writes for the CSV that it is handed."""
 
 
@@ -37,3 +37,18 @@ class Tally:
     def note_missing_groups(self, table: Table, by: Sequence[str]) -> None:
         for name in by:
             self.note(np.isnan(table[name].values), "row", f"with no {name} formed a separate group")
+
+    def count_changes(self, table: Table, made: Mapping[str, Column]) -> None:
+        """Where a column is replaced."""
+        for name in made.keys() & table.columns.keys():
+            old, new = table[name], made[name]
+            before = old.values
+            if old.is_labelled or new.is_labelled:
+                position = {level: at for at, level in enumerate(new.levels)}
+                relabelled = [position.get(level, np.inf) for level in old.levels]
+                before = (
+                    looked_up(before, relabelled) if old.is_labelled else np.where(np.isnan(before), np.nan, np.inf)
+                )
+            gone = np.isnan(new.values)
+            self.values_set_missing += int((gone & ~np.isnan(before)).sum())
+            self.values_changed += int((~gone & (new.values != before)).sum())

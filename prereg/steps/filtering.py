@@ -3,12 +3,21 @@
 from collections.abc import Mapping
 from typing import Literal
 
+import numpy as np
+
 from prereg.expressions import Expression, in_words, looks_beyond_its_row, parse
+from prereg.expressions.evaluate.evaluation import Evaluator, quiet_arithmetic
+from prereg.expressions.evaluate.groups import Groups
+from prereg.expressions.evaluate.summaries import ROUNDING, median_and_mad, moments, quartiles_and_iqr
 from prereg.expressions.inspection import unsummarized
 from prereg.keys.base import Fault, Name, Positive
 from prereg.keys.shape import Shape
-from prereg.plan.steps.base import BaseStep, Checked, Names, Scope, scope_of, shown, within
-from prereg.plan.steps.rules import add_columns, check_grouped, has_lone_rows, require, require_all
+from prereg.steps.base import BaseStep, Checked, Names, Scope, scope_of, shown, within
+from prereg.steps.context import Context, Tally
+from prereg.steps.rules import add_columns, check_grouped, has_lone_rows, require, require_all
+from prereg.table import Column, Floats, Mask, Table
+
+_UNKNOWN = "for which a missing value left the condition unknown"
 
 
 class _Filter(BaseStep):
@@ -35,6 +44,14 @@ class _Filter(BaseStep):
     def _condition(self) -> str:
         grouping = f", computed {within(self.by)}" if looks_beyond_its_row(self.when) else ""
         return in_words(self.when, condition=True) + grouping
+
+    def apply(self, table: Table, context: Context, tally: Tally | None) -> Table:
+        condition = Evaluator(table, [self.when], self.by).on_rows(self.when)
+        keeps = self.do == "keep_rows"
+        if tally:
+            tally.note(np.isnan(condition.data), "row", _UNKNOWN, "The step dropped" if keeps else "The step kept")
+            tally.note_missing_groups(table, self.by)
+        return _keeping(table, condition.truths if keeps else ~condition.truths)
 
 
 class KeepRowsStep(_Filter):
@@ -74,6 +91,13 @@ class ExcludeParticipantsStep(_Filter):
             return f"A participant is excluded if, {within(self.by).replace('each', 'any', 1)}, {condition}."
         rows = "on any of their rows" if any(unsummarized(parse(self.when))) else "over their own rows"
         return f"A participant is excluded if, {rows}, {condition}."
+
+    def apply(self, table: Table, context: Context, tally: Tally | None) -> Table:
+        excluded, unknown = Evaluator(table, [self.when], self.by, per_participant=True).by_person(self.when)
+        if tally:
+            tally.note(unknown & ~excluded, "participant", _UNKNOWN, "The step kept")
+            tally.note_missing_groups(table, self.by)
+        return _keeping(table, (~excluded)[table.person])
 
 
 _BOUNDS = {
@@ -129,3 +153,57 @@ class OutliersStep(BaseStep):
         distance = f"{shown(self.cutoff)} {unit}{'s' * (self.cutoff != 1)}"
         rule = f"{self.column} lies more than {distance} {where}, with the bounds computed once {within(self.by)}."
         return _ACTIONS[self.action].format(rule)
+
+    def apply(self, table: Table, context: Context, tally: Tally | None) -> Table:
+        values, groups = table[self.column].values, Groups.of(table, self.by)
+        missing = np.isnan(values)
+        present = np.flatnonzero(~missing) if missing.any() else None
+        judged = groups if present is None else groups.take(present)
+        with quiet_arithmetic():
+            lower, upper = _bounds(self, judged, values if present is None else values[present])
+            # A value that is on a bound stays, on whichever side of it rounding has put the bound.
+            slack = ROUNDING * (1 + self.cutoff) * np.maximum(np.abs(lower), np.abs(upper))
+        below = values < groups.spread(lower - slack) if self.side != "upper" else np.zeros(len(values), bool)
+        beyond = below | (values > groups.spread(upper + slack)) if self.side != "lower" else below
+        if tally:
+            tally.values_changed = int(beyond.sum()) * (self.action == "winsorize")
+            tally.values_set_missing = int(beyond.sum()) * (self.action == "set_missing")
+            tally.note(
+                np.isnan(lower) & (judged.sizes > 0), "group", f"had no spread in {self.column}, and lost nothing"
+            )
+            tally.note(missing, "row", f"had no {self.column}, and stayed")
+            tally.note_missing_groups(table, self.by)
+        if self.action == "exclude":
+            return _keeping(table, ~beyond)
+        rows, treated = np.flatnonzero(beyond), values.copy()
+        bounds = np.where(below[rows], lower[groups.index[rows]], upper[groups.index[rows]])
+        treated[rows] = bounds if self.action == "winsorize" else np.nan
+        return table.with_columns({self.column: Column("number", treated)})
+
+
+def _keeping(table: Table, kept: Mask) -> Table:
+    (rows,) = kept.nonzero()
+    if len(rows) == len(table):
+        return table
+    # Getting fresh memory is most of a filter's work, and one large block comes twice as fast as an array a column.
+    block = np.empty((len(table.columns) + 2, len(rows)))
+    columns = {
+        name: Column(column.kind, column.values.take(rows, out=line, mode="clip"), column.levels, column.zoned)
+        for (name, column), line in zip(table.columns.items(), block[2:], strict=True)
+    }
+    person, row = (
+        old.take(rows, out=line.view(old.dtype)[: len(rows)], mode="clip")
+        for old, line in zip((table.person, table.row), block[:2], strict=True)
+    )
+    return Table(columns, person, row, table.participant)
+
+
+def _bounds(step: OutliersStep, groups: Groups, values: Floats) -> tuple[Floats, Floats]:
+    """NaN for a group with no spread."""
+    if step.method == "iqr":
+        low, high, spread = quartiles_and_iqr(groups, values)
+    else:
+        low, spread = moments(groups, values)[:2] if step.method == "sd" else median_and_mad(groups, values)
+        high = low
+    distance = step.cutoff * np.where(spread > 0, spread, np.nan)
+    return low - distance, high + distance

@@ -9,7 +9,7 @@ from prereg.expressions.inspection import group_calls, unsummarized
 from prereg.expressions.tree import Reference
 from prereg.keys.base import Fault, KeyPath
 from prereg.keys.shape import ColumnShape, Shape
-from prereg.plan.steps.base import Checked
+from prereg.steps.base import Checked
 from prereg.table import Kind
 
 _SEQUENTIAL = frozenset({"lag", "lead", "position", "running_sum"})

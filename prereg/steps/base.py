@@ -13,6 +13,8 @@ from prereg.expressions import ComparedConstant, Expression, compared_constants,
 from prereg.expressions.inspection import reads_spelling
 from prereg.keys.base import Fault, KeyPath, Label, Model, Name, Prose
 from prereg.keys.shape import Shape
+from prereg.steps.context import Context, Tally
+from prereg.table import Table
 from prereg.words import listed
 
 MOST_ALTERNATIVES = 100
@@ -89,6 +91,10 @@ class BaseStep(Model):
     @abstractmethod
     def check(self, shape: Shape, tables: Mapping[str, Shape]) -> Checked:
         """The table's shape after this step, and the faults of the registered choice."""
+
+    @abstractmethod
+    def apply(self, table: Table, context: Context, tally: Tally | None) -> Table:
+        """The table after this step, which must have passed `check`. What it did is counted in `tally`, if given."""
 
     @abstractmethod
     def describe(self) -> str:

@@ -1,31 +1,16 @@
 """Steps one after another, and the account of each."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from prereg.data.steps import computing, filtering, joining, reshaping, scripts
-from prereg.data.steps.context import Context, Tally
 from prereg.errors import InputError
-from prereg.plan.steps import ScriptStep, Step
 from prereg.result import Result
+from prereg.steps.context import Context, Tally
+from prereg.steps.scripts import ScriptStep
+from prereg.steps.sequence import Step
 from prereg.table import Table, people_in
-
-_RUNNERS: Mapping[str, Callable[[Any, Table, Context, Tally | None], Table]] = {
-    "keep_rows": filtering.filter_rows,
-    "exclude_rows": filtering.filter_rows,
-    "exclude_participants": filtering.exclude_participants,
-    "outliers": filtering.treat_outliers,
-    "derive": computing.derive,
-    "summarize": computing.summarize,
-    "score": computing.score,
-    "recode": computing.recode,
-    "to_long": reshaping.to_long,
-    "to_wide": reshaping.to_wide,
-    "join": joining.join,
-    "script": scripts.run_script,
-}
 
 
 class StepAccount(Result):
@@ -93,7 +78,7 @@ def prepare(steps: Sequence[Step], table: Table, context: Context) -> Prepared:
 
 def _run(step: Step, table: Table, context: Context, tally: Tally | None) -> Table:
     try:
-        return _RUNNERS[step.do](step, table, context, tally)
+        return step.apply(table, context, tally)
     except InputError as error:
         raise error.at(place=f"step {step.id}" if step.id else f"the {step.do} step") from None
 
