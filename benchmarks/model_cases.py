@@ -14,7 +14,7 @@ from scipy import stats as distributions
 
 from benchmarks.harness import ask_r
 from prereg import priors, stats
-from tests.models import dense_model
+from tests.support import dense_model
 
 ITERATIONS = 500_000
 # name: (effect, nuisance, random, trials in each cell)

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import stats as classical
-from studies import CAUCHY, ONE_SAMPLE, TWO_GROUPS, dataset, plan
 
 from prereg import bayes_factor, priors, stats
 from prereg.analysis import analyse
+from support.studies import CAUCHY, ONE_SAMPLE, TWO_GROUPS, dataset, plan
 
 SUMMARY = {"do": "summarize", "by": ["g"], "columns": {"y": "mean(y)"}}
 TRIM = {"do": "outliers", "column": "y", "method": "sd", "cutoff": 1.5}

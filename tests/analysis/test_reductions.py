@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats as classical
-from studies import ONE_SAMPLE, TWO_GROUPS, dataset, plan
 
 from prereg.analysis import analyse, examine
 from prereg.analysis.finding import Finding
 from prereg.errors import InputError, NotComputableError
+from support.studies import ONE_SAMPLE, TWO_GROUPS, dataset, plan
 
 RNG = np.random.default_rng(5)
 G = np.arange(45) % 3

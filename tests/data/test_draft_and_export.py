@@ -2,7 +2,6 @@ import csv
 
 import numpy as np
 import pytest
-from read_support import plain, put, spec_of
 from ruamel.yaml import YAML
 
 from prereg.data.draft import draft_columns
@@ -10,6 +9,7 @@ from prereg.data.export import write_table
 from prereg.data.read import read_dataset
 from prereg.plan.columns import DataSpec
 from prereg.table import Column, Table
+from support.reading import plain, put, spec_of
 
 
 def drafted(path):

@@ -3,9 +3,9 @@
 from datetime import UTC, datetime
 
 import pytest
-from read_support import engine, read, refusal, supplied  # noqa: F401
 
 from prereg.plan.columns import DataSpec
+from support.reading import engine, read, refusal, supplied  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("engine")
 

@@ -3,10 +3,10 @@
 import random
 
 import pytest
-from read_support import plain, put, read, refusal, spec_of, supplied
 
 from prereg.data.read import read_dataset
 from prereg.errors import InputError
+from support.reading import plain, put, read, refusal, spec_of, supplied
 
 TRIALS = {"id": "text", "rt": "number"}
 NAMED = {"id": {"type": "text", "from": {"file_name": "P{}_*.csv"}}, "rt": "number"}

@@ -9,10 +9,10 @@ import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
-from read_support import plain, read, refusal, spec_of
 
 from prereg.data.read import read_dataset
 from prereg.errors import InputError
+from support.reading import plain, read, refusal, spec_of
 
 SPEC = spec_of(
     {

@@ -6,9 +6,9 @@ import sys
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from read_support import engine, put, read, refusal, supplied  # noqa: F401
 
 from prereg.errors import InputError
+from support.reading import engine, put, read, refusal, supplied  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("engine")
 

@@ -1,7 +1,6 @@
 """Made-up data let any sound plan run, and come back unchanged from the files that are written of them."""
 
 import pytest
-from read_support import plain
 
 from prereg.analysis import examine
 from prereg.data.arrival import is_complete
@@ -9,6 +8,7 @@ from prereg.data.read import read_dataset
 from prereg.data.simulate import simulate_for, write_simulated
 from prereg.errors import InputError
 from prereg.plan.text.load import load_plan, load_plan_text
+from support.reading import plain
 
 ONE_SAMPLE = "{type: one_sample, outcome: y, units: standardized}"
 TWO_GROUPS = "{type: two_groups, outcome: y, group: g, levels: [a, b], units: standardized}"

@@ -4,7 +4,6 @@ import json
 import math
 from pathlib import Path
 
-import dense
 import mpmath as mp
 import numpy as np
 import pytest
@@ -14,6 +13,7 @@ from scipy import stats as peers
 from prereg.errors import InputError
 from prereg.evidence import bayes_factor, posterior, priors, stats
 from prereg.study.bf.batch import weigh_file
+from support import dense_quadrature as dense
 
 
 @pytest.mark.parametrize("name", ["bayes-factors", "published"])

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft7Validator
-from plan_samples import GROUPS, STROOP, plan_of
 from ruamel.yaml import YAML
 
 from prereg.errors import InputError
 from prereg.plan.schema import plan_schema, standard_schema, validate_against_schema
 from prereg.plan.text.canonical import canonical_bytes, canonical_data, plan_from_canonical, plan_hash
 from prereg.plan.text.load import load_plan, load_plan_text
+from support.plans import GROUPS, STROOP, plan_of
 
 POINT = """\
 format: 1

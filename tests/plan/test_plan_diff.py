@@ -1,7 +1,6 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from plan_samples import GROUPS, STROOP, edited, plan_of
 
 from prereg.keys.base import WORDING_KEYS
 from prereg.plan.diff import diff_plans
@@ -9,6 +8,7 @@ from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.plan.text.canonical import plan_hash
 from prereg.plan.text.expected_keys import expected_at, keys_of
+from support.plans import GROUPS, STROOP, edited, plan_of
 
 BOTH = ("H1", "H2")
 KEEP = "  - {do: keep_rows, when: correct}\n"

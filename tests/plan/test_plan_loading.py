@@ -6,13 +6,13 @@ import subprocess
 import sys
 
 import pytest
-from plan_samples import GROUPS, STROOP, edited, plan_of, refusals
 from ruamel.yaml import YAML
 
 from prereg.errors import InputError
 from prereg.keys.base import Fault
 from prereg.plan.text.canonical import canonical_bytes, plan_from_canonical, plan_hash
 from prereg.plan.text.load import load_plan, load_plan_text
+from support.plans import GROUPS, STROOP, edited, plan_of, refusals
 
 ACCENTED = STROOP.replace("Stroop interference", "Étude 🙂")
 SCRIPT = "steps:\n  - do: script\n    file: fit.R\n    columns: {mood: {type: number}, group: {type: text}}\n"
@@ -136,7 +136,7 @@ def test_a_script_outside_the_folder_is_not_read(scripted, file):
 
 
 def test_loading_imports_nothing_heavy():
-    code = "import sys; from prereg.plan.load import load_plan_text as f; f(sys.argv[1]); print(*sys.modules)"
+    code = "import sys; from prereg.plan.text.load import load_plan_text as f; f(sys.argv[1]); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code, STROOP], capture_output=True, text=True, check=True).stdout
     assert not {"pandas", "jsonschema", "scipy.stats", "scipy.optimize"} & set(modules.split())
 

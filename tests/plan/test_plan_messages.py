@@ -1,5 +1,6 @@
 import pytest
-from plan_samples import GROUPS, STROOP, plan_of, refusals
+
+from support.plans import GROUPS, STROOP, plan_of, refusals
 
 H2 = "    role: exploratory\n"
 HALF = "{family: half_normal, sd: 60}"

@@ -1,5 +1,4 @@
 import pytest
-from plan_samples import STROOP, edited
 
 from prereg.errors import InputError
 from prereg.plan.checks.compliance import overrides
@@ -8,6 +7,7 @@ from prereg.plan.schema import validate_against_schema
 from prereg.plan.text.canonical import canonical_bytes, plan_from_canonical, plan_hash, standard_hash
 from prereg.plan.text.inherit import load_standard
 from prereg.plan.text.load import load_plan, load_plan_text
+from support.plans import STROOP, edited
 
 STANDARD = """\
 format: 1

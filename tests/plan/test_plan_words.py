@@ -1,5 +1,4 @@
 import pytest
-from plan_samples import GROUPS, STROOP, edited, plan_of
 
 from prereg.analysis.lint import lint
 from prereg.plan.describe import (
@@ -10,6 +9,7 @@ from prereg.plan.describe import (
     missing_prose,
     prior_label,
 )
+from support.plans import GROUPS, STROOP, edited, plan_of
 
 CAUCHY = "{family: cauchy, scale: 0.707}"
 

@@ -1,10 +1,10 @@
 import random
 
 import pytest
-from record_labs import ANONYMOUS, TRIALS, Lab, fixed, flags, people, trials, with_cell
 
 from prereg.record.state import open_dossier
 from prereg.record.write import run as running
+from support.labs import ANONYMOUS, TRIALS, Lab, fixed, flags, people, trials, with_cell
 
 COIN = {
     **ANONYMOUS,

@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import pytest
-from record_labs import Lab, failed_checks, flags, people, with_cell
 
 from prereg.errors import InputError
 from prereg.record.storage.folder import is_locked
 from prereg.record.write import lock as locking
 from prereg.record.write import run as running
+from support.labs import Lab, failed_checks, flags, people, with_cell
 
 DISK_CALLS = ("fsync", "rename", "replace", "mkdir", "rmdir", "unlink")
 forks = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

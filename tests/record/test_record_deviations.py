@@ -2,11 +2,11 @@ from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
-from record_labs import HYPOTHESIS, TRIALS, Lab, fixed, flags, people, trials, with_cell
 
 from prereg.errors import InputError
 from prereg.record.storage import clock as stamping
 from prereg.record.write import lock as locking
+from support.labs import HYPOTHESIS, TRIALS, Lab, fixed, flags, people, trials, with_cell
 
 NARROW = {"hypotheses.0.h1.scale": 0.2}
 BLIND = {"stopping.blind": True, "stopping.max_n": 12}

@@ -4,7 +4,15 @@ import zipfile
 
 import numpy as np
 import pytest
-from record_labs import (
+
+from prereg.errors import InputError
+from prereg.record.derive.data_changes import changed_tables
+from prereg.record.format.integrity import intact
+from prereg.record.verify.checks import verify
+from prereg.record.write import declare as declaring
+from prereg.record.write.bundle import bundle
+from prereg.report.screens.review import results_blocks
+from support.labs import (
     HYPOTHESIS,
     TRIALS,
     Lab,
@@ -17,14 +25,6 @@ from record_labs import (
     verify_files,
     with_cell,
 )
-
-from prereg.errors import InputError
-from prereg.record.derive.data_changes import changed_tables
-from prereg.record.format.integrity import intact
-from prereg.record.verify.checks import verify
-from prereg.record.write import declare as declaring
-from prereg.record.write.bundle import bundle
-from prereg.report.screens.review import results_blocks
 
 SECOND = {"data.columns.mood": {"type": "number"}}
 

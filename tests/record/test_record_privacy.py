@@ -3,7 +3,14 @@ import json
 import zipfile
 
 import pytest
-from record_labs import (
+
+from prereg.errors import InputError
+from prereg.record.format.sealing import redact
+from prereg.record.state import open_dossier
+from prereg.record.verify.checks import verify
+from prereg.record.write import declare as declaring
+from prereg.record.write.bundle import bundle
+from support.labs import (
     ANONYMOUS,
     TRIALS,
     Lab,
@@ -17,13 +24,6 @@ from record_labs import (
     verify_files,
     with_cell,
 )
-
-from prereg.errors import InputError
-from prereg.record.format.sealing import redact
-from prereg.record.state import open_dossier
-from prereg.record.verify.checks import verify
-from prereg.record.write import declare as declaring
-from prereg.record.write.bundle import bundle
 
 AGES = {
     "data.tables": {"ages": {"columns": {"id": {"type": "text"}, "age": {"type": "integer"}}}},

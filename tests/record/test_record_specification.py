@@ -5,10 +5,10 @@ import json
 from urllib.parse import unquote
 
 import pytest
-from record_labs import TRIALS, Lab, trials, with_cell
 
 from prereg.record.format import data_files as sheets
 from prereg.record.state import open_dossier
+from support.labs import TRIALS, Lab, trials, with_cell
 
 
 def digest(content):

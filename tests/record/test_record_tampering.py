@@ -9,7 +9,18 @@ import stat
 import zipfile
 
 import pytest
-from record_labs import (
+
+from prereg.errors import DamagedRecordError, InputError
+from prereg.record.format import data_files as sheets
+from prereg.record.format.ledger import LEDGER
+from prereg.record.state import open_dossier
+from prereg.record.storage import archive
+from prereg.record.verify.audit import audit
+from prereg.record.verify.checks import verify
+from prereg.record.write.bundle import bundle
+from prereg.report.blocks.document import Callout
+from prereg.report.screens.review import audit_screen
+from support.labs import (
     ANONYMOUS,
     TRIALS,
     Lab,
@@ -22,17 +33,6 @@ from record_labs import (
     verify_files,
     with_cell,
 )
-
-from prereg.errors import DamagedRecordError, InputError
-from prereg.record.format import data_files as sheets
-from prereg.record.format.ledger import LEDGER
-from prereg.record.state import open_dossier
-from prereg.record.storage import archive
-from prereg.record.verify.audit import audit
-from prereg.record.verify.checks import verify
-from prereg.record.write.bundle import bundle
-from prereg.report.blocks.document import Callout
-from prereg.report.screens.review import audit_screen
 
 DATED = {"data.columns.day": {"type": "datetime"}, "data.collected_at": "day"}
 

@@ -10,13 +10,13 @@ from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from record_labs import Lab, failed_checks, fixed, people, rechained, status_of, verify_files
 
 from prereg.errors import DamagedRecordError, InputError
 from prereg.record.format.ledger import stored_entry
 from prereg.record.storage.timestamps import read_roots, witness
 from prereg.record.write import declare as declaring
 from prereg.record.write import lock as locking
+from support.labs import Lab, failed_checks, fixed, people, rechained, status_of, verify_files
 
 pytestmark = pytest.mark.skipif(not shutil.which("openssl"), reason="needs the openssl command")
 

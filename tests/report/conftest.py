@@ -4,9 +4,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-import report_studies
 
 from prereg.report.documents.stage2 import stage2_report
+from support import reports as report_studies
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,6 @@ import json
 import shutil
 
 import pytest
-from report_studies import Page, locked, mean_of, plan_of, scores
 
 from prereg.analysis.design import simulate_design
 from prereg.plan.design_settings import DesignSettings
@@ -16,6 +15,7 @@ from prereg.report.documents.design import design_report
 from prereg.report.documents.stage1 import DESIGN_TABLE, stage1_report
 from prereg.report.documents.stage2 import stage2_report
 from prereg.report.documents.verification import verification_report
+from support.reports import Page, locked, mean_of, plan_of, scores
 
 
 def loaded(plan):

@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from report_studies import HOSTILE, Page
 
 from prereg.errors import InputError
 from prereg.report.blocks.document import (
@@ -28,6 +27,7 @@ from prereg.report.blocks.text import code, strong
 from prereg.report.charts.flow import Stage, flow_panel
 from prereg.report.render.html import to_fragment
 from prereg.report.render.output import publish
+from support.reports import HOSTILE, Page
 
 TAGS = (
     "html head meta link title style body header main nav p h1 h2 h3 h4 a b em strong sub sup code span div ul ol li "
@@ -109,8 +109,8 @@ WITHOUT_PANGO = """
 import sys, cffi
 def missing(*arguments, **options): raise OSError("cannot load library")
 cffi.FFI.dlopen = missing
-from prereg.report.document import Document
-from prereg.report.output import publish
+from prereg.report.blocks.document import Document
+from prereg.report.render.output import publish
 sys.modules["platform"].freedesktop_os_release = lambda: {"ID": "linuxmint", "ID_LIKE": "ubuntu debian"}
 output = publish(Document("Test", "Title", []), "test", ["pdf"])
 print(*output.files, *output.notes, file=sys.stderr)
@@ -125,7 +125,7 @@ def test_without_pango_the_page_is_written_and_the_note_says_what_to_install():
 
 
 def test_what_the_terminal_shares_imports_nothing_heavy():
-    script = "import sys, prereg.report.words, prereg.report.document, prereg.report.verdicts; print(*sys.modules)"
+    script = "import sys; from prereg.report.blocks import document, evidence_words, verdicts; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "jinja2", "weasyprint", "docx"} & set(loaded)
 

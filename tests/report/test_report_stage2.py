@@ -4,7 +4,6 @@ import re
 
 import jsonschema
 import pytest
-from report_studies import Conducted, Page, locked, mean_of, plan_of, scores
 from scipy import stats
 
 from prereg.record.state import open_dossier
@@ -15,6 +14,7 @@ from prereg.report.blocks.verdicts import DEVIATION_KINDS
 from prereg.report.documents.report_json import Report, result_schema
 from prereg.report.documents.stage2 import stage2_report
 from prereg.report.render.html import to_fragment
+from support.reports import Conducted, Page, locked, mean_of, plan_of, scores
 
 
 def words_of(dossier):

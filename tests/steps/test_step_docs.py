@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
-from step_tools import STEPS, contents, further_table, run, table_of
 
 from prereg.expressions.functions import FUNCTIONS
 from prereg.steps import script_digest
 from prereg.steps.launch import launch
+from support.steps import STEPS, contents, further_table, run, table_of
 
 PAGE = (Path(__file__).parents[2] / "docs" / "steps.md").read_text(encoding="utf-8")
 EXAMPLES = [YAML(typ="safe").load(text)["steps"] for text in re.findall(r"(?s)```yaml\n(.*?)```", PAGE)]

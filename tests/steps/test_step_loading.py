@@ -1,10 +1,10 @@
-from step_tools import steps_of
 from test_step_models import EVERY_KIND
 
 from prereg.plan.schema import validate_against_schema
 from prereg.plan.text.canonical import canonical_bytes, plan_from_canonical
 from prereg.plan.text.load import load_plan
 from prereg.steps import script_digest
+from support.steps import steps_of
 
 PLAN = """
 format: 1

@@ -2,10 +2,10 @@ import json
 
 import pytest
 from pydantic import ValidationError
-from step_tools import STEPS, faults_of, further_table, shape_of, steps_of, table_of, trials
 
 from prereg.descriptions import Described
 from prereg.steps import check_steps
+from support.steps import STEPS, faults_of, further_table, shape_of, steps_of, table_of, trials
 
 TRIALS = trials(0)
 SCORE = "do: score, name: s, method: sum"

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from step_tools import assert_fits, contents, further_table, run, shape_of, steps_of, trials
 
 from prereg.errors import InputError
 from prereg.expressions import check_expression, in_words
 from prereg.expressions.functions import FUNCTIONS
 from prereg.steps import Context, apply_step, check_steps, prepare
 from prereg.table import Column
+from support.steps import assert_fits, contents, further_table, run, shape_of, steps_of, trials
 
 OTHER = further_table(id=["P1", "P3", "P1"], age=[20, 30, 20])
 SCOPES = [

@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
-from step_tools import cells_of
 
 from prereg.data.read import read_dataset
 from prereg.plan.text.load import load_plan
 from prereg.steps import Context, prepare
+from support.steps import cells_of
 
 
 def test_the_stroop_plan_gives_the_means_that_its_authors_published(shared):

@@ -3,9 +3,9 @@ import statistics
 import numpy as np
 import pandas as pd
 import pytest
-from step_tools import cells_of, contents, further_table, run, table_of, trials
 
 from prereg.errors import InputError
+from support.steps import cells_of, contents, further_table, run, table_of, trials
 
 FOUR = table_of(id=list("aabbcd"), x=[1, None, 3, 9, None, 5], k=list("uvuvuu"))
 

@@ -2,12 +2,12 @@ import shutil
 
 import numpy as np
 import pytest
-from step_tools import contents, run, steps_of, table_of
 
 from prereg.errors import InputError
 from prereg.steps import script_digest
 from prereg.steps.launch import launch
 from prereg.table import Column
+from support.steps import contents, run, steps_of, table_of
 
 TABLE = table_of(id=["Zoë", "Zoë", "Al", "Al"], x=[0.1, None, 3, 5], ok=[True, False, None, True], k=['a,"b"', "c"] * 2)
 STEP = {"do": "script", "file": "fit.py", "columns": {"m": {"type": "number"}}}

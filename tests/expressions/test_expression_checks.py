@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
-from step_tools import derived, table_of
 
 from prereg.errors import InputError
 from prereg.expressions import check_expression, compared_constants, in_words, parse
 from prereg.expressions.inspection import reads_spelling
 from prereg.expressions.syntax import DEEPEST_NESTING, LONGEST_EXPRESSION
 from prereg.keys.shape import ColumnShape, Shape
+from support.steps import derived, table_of
 
 SHAPE = Shape(
     {

@@ -2,7 +2,14 @@
 
 import numpy as np
 import pytest
-from design_plans import (
+from hypothesis import example, given
+from hypothesis import strategies as st
+from scipy import optimize, special, stats
+
+from prereg.analysis import analyse
+from prereg.evidence import bayes_factor, priors
+from prereg.evidence.stats import T
+from support.design_plans import (
     COIN,
     FLAT,
     KNOWN_SD,
@@ -14,13 +21,6 @@ from design_plans import (
     point,
     with_t,
 )
-from hypothesis import example, given
-from hypothesis import strategies as st
-from scipy import optimize, special, stats
-
-from prereg.analysis import analyse
-from prereg.evidence import bayes_factor, priors
-from prereg.evidence.stats import T
 
 
 def result(tested, data, threshold=3):

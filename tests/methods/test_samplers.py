@@ -2,7 +2,11 @@
 
 import numpy as np
 import pytest
-from design_plans import (
+from scipy import special, stats
+
+from prereg.analysis import examine
+from prereg.methods.simulation.sampling import Population
+from support.design_plans import (
     COIN,
     CONTRAST,
     KENDALL,
@@ -19,10 +23,6 @@ from design_plans import (
     scenario,
     sequential,
 )
-from scipy import special, stats
-
-from prereg.analysis import examine
-from prereg.methods.simulation.sampling import Population
 
 LOOKS = np.array([7, 8, 20])
 STUDIES = 500

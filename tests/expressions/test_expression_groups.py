@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from step_tools import contents, derived, run, table_of, trials
 
 from prereg.errors import InputError
+from support.steps import contents, derived, run, table_of, trials
 
 Z = statistics.NormalDist().inv_cdf
 

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from step_tools import derived, run, table_of
 
 from prereg.errors import InputError
 from prereg.expressions.evaluate import holds_for_participants
@@ -15,6 +14,7 @@ from prereg.expressions.evaluate.summaries import SUMMARIES
 from prereg.expressions.evaluate.windows import WINDOWS
 from prereg.expressions.functions import CALLABLE
 from prereg.table import Column, Table
+from support.steps import derived, run, table_of
 
 # Kleene's logic is min, max and 1 - x on false = 0, unknown = 1/2, true = 1.
 DEGREE = {False: 0, None: 0.5, True: 1}

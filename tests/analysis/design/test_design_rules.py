@@ -2,7 +2,11 @@
 
 import numpy as np
 import pytest
-from design_plans import (
+from scipy import special, stats
+
+from prereg.analysis.design import DesignSettings, simulate_design
+from prereg.errors import InputError
+from support.design_plans import (
     CAUCHY,
     COIN,
     FLAT,
@@ -20,10 +24,6 @@ from design_plans import (
     scenario,
     sequential,
 )
-from scipy import special, stats
-
-from prereg.analysis.design import DesignSettings, simulate_design
-from prereg.errors import InputError
 
 SIMPLE = hypothesis(KNOWN_SD, point(0.5))
 OTHER = hypothesis(KNOWN_SD | {"outcome": "x"}, point(0.5), id="H2")

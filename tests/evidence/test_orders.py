@@ -3,14 +3,14 @@ import json
 import math
 from pathlib import Path
 
-import dense_model
 import numpy as np
 import pytest
-from model_designs import DATA, study
 
 from prereg import bayes_factor, priors, stats
 from prereg.errors import InputError, NotComputableError
 from prereg.evidence.linear.order_syntax import Order
+from support import dense_model
+from support.model_designs import DATA, study
 
 EXPECTED = json.loads(Path(__file__).with_name("expected.json").read_text())
 G = priors.G()

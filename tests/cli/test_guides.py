@@ -5,7 +5,8 @@ import shlex
 from pathlib import Path
 
 import pytest
-from running import prereg
+
+from support.commands import prereg
 
 ROOT = Path(__file__).resolve().parents[2]
 BLOCK = re.compile(r"(?:Save this as `(.*?)`[^\n]*\n\n)?```(\w+)\n(.*?)```", re.DOTALL)

@@ -2,13 +2,11 @@ import json
 import math
 from pathlib import Path
 
-import dense_model
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from model_designs import DATA, MODELS, arguments, study
 from scipy import stats as distributions
 
 from prereg import bayes_factor, posterior, priors, stats
@@ -18,6 +16,8 @@ from prereg.evidence.linear.cross_products import Design
 from prereg.evidence.linear.marginal import USUAL, Marginals
 from prereg.evidence.linear.terms import Factor
 from prereg.evidence.numerics.orthant import log_t_cdf
+from support import dense_model
+from support.model_designs import DATA, MODELS, arguments, study
 
 EXPECTED = json.loads(Path(__file__).with_name("expected.json").read_text())
 G = priors.G()

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from design_plans import CAUCHY, TWO, dataset, hypothesis, plan_of, scenario, sequential
 
 from prereg.analysis.design import simulate_design
 from prereg.errors import InputError
 from prereg.methods.means import TwoGroups
+from support.design_plans import CAUCHY, TWO, dataset, hypothesis, plan_of, scenario, sequential
 
 
 def test_tables_give_the_chances_that_the_sampler_gives(monkeypatch):

@@ -6,9 +6,9 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from running import prereg
 
 from prereg import Study, demo
+from support.commands import prereg
 
 PLAN = """
 format: 1

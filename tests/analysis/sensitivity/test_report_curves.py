@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from design_plans import KNOWN_SD, dataset, hypothesis, normal, plan_of, point, sequential, with_t
 from scipy import stats
 
 from prereg.analysis import examine
 from prereg.analysis.sensitivity.curves import curves
+from support.design_plans import KNOWN_SD, dataset, hypothesis, normal, plan_of, point, sequential, with_t
 
 
 def closed_form(mean, n, location, sd):

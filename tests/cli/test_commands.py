@@ -8,10 +8,10 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from running import prereg
 
 from prereg import PreregError, Study
 from prereg.study.schemas import schemas
+from support.commands import prereg
 
 SCHEMAS = Path(__file__).resolve().parents[2] / "schemas"
 PLAN = """

@@ -1,10 +1,10 @@
 import tracemalloc
 
 import pytest
-from design_plans import TWO, fixed, hypothesis, plan_of, scenario, sequential
 
 from prereg.analysis.design import DesignSettings, simulate_design
 from prereg.errors import InputError
+from support.design_plans import TWO, fixed, hypothesis, plan_of, scenario, sequential
 
 PLAN = plan_of(hypothesis(TWO), stopping=sequential(10, 40, 5))
 SETTINGS = DesignSettings(effects=[0.4], under=["h1"], studies=25_001, seed=7)

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from design_plans import FLAT, KENDALL, dataset, hypothesis, plan_of
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import kendalltau
 
 from prereg.methods.shared.concordance import balance_without_ties
+from support.design_plans import FLAT, KENDALL, dataset, hypothesis, plan_of
 
 TEST = plan_of(hypothesis(KENDALL, FLAT)).hypotheses[0].test
 

@@ -2,7 +2,11 @@
 
 import numpy as np
 import pytest
-from design_plans import (
+from hypothesis import given
+from hypothesis import strategies as st
+
+from prereg.analysis.design import lattice
+from support.design_plans import (
     CAUCHY,
     COIN,
     CONTRAST,
@@ -19,10 +23,6 @@ from design_plans import (
     scenario,
     sequential,
 )
-from hypothesis import given
-from hypothesis import strategies as st
-
-from prereg.analysis.design import lattice
 
 OUTSIDE = CAUCHY | {"outside": [-0.2, 0.2]}
 CASES = {

@@ -4,7 +4,12 @@ from itertools import product
 
 import numpy as np
 import pytest
-from design_plans import (
+
+from prereg.analysis import analyse
+from prereg.analysis.sensitivity import branching
+from prereg.errors import InputError
+from prereg.table import Column, Dataset, Table
+from support.design_plans import (
     COIN,
     COLUMNS,
     KENDALL,
@@ -21,11 +26,6 @@ from design_plans import (
     point,
     with_t,
 )
-
-from prereg.analysis import analyse
-from prereg.analysis.sensitivity import branching
-from prereg.errors import InputError
-from prereg.table import Column, Dataset, Table
 
 rng = np.random.default_rng(2)
 X = rng.normal(size=24)

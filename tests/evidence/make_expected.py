@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from model_designs import DATA, MODELS, arguments
+from support.model_designs import DATA, MODELS, arguments
 
 ITERATIONS = 300_000
 FILE = Path(__file__).with_name("expected.json")

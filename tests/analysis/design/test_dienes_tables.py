@@ -1,7 +1,8 @@
 """Dienes (2016): one score for each participant, whose SD is known to be 1, and a half-normal prior with an SD of 1."""
 
 import pytest
-from design_plans import KNOWN_SD, fixed, hypothesis, normal, plan_of, scenario, sequential
+
+from support.design_plans import KNOWN_SD, fixed, hypothesis, normal, plan_of, scenario, sequential
 
 HALF_NORMAL = hypothesis(KNOWN_SD, {"family": "half_normal", "sd": 1}, direction="greater")
 FLAT = hypothesis(KNOWN_SD, normal(0, 1000))

@@ -5,7 +5,6 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from model_designs import DATA, study
 
 from prereg import Study, bayes_factor, priors, stats
 from prereg.analysis import analyse, examine
@@ -17,6 +16,7 @@ from prereg.methods.simulation.sampling import Population
 from prereg.plan.checks.consistency import shapes
 from prereg.plan.design_settings import DesignSettings
 from prereg.plan.text.load import load_plan_text
+from support.model_designs import DATA, study
 
 COLUMNS = {
     "id": {"type": "text"},

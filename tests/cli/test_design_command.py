@@ -2,12 +2,12 @@ import json
 
 import numpy as np
 import pytest
-from design_plans import RAW, hypothesis, normal, plan_text, sequential
 from typer.testing import CliRunner
 
 import prereg
 from prereg.cli.app import app
 from prereg.errors import InputError
+from support.design_plans import RAW, hypothesis, normal, plan_text, sequential
 
 
 @pytest.fixture
