@@ -1,11 +1,26 @@
 """Everything that can go wrong for a user, said as where, why and how to mend it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Self
 
 MOST_PROBLEMS_SHOWN = 25
+
+
+@dataclass(frozen=True)
+class Action:
+    """Something the user can do, by its names in the Python API. Each front end words it in its own way."""
+
+    command: str = ""
+    """Such as "amend". Empty for the command that has just been tried."""
+    option: str = ""
+    """Such as "allow_scripts"."""
+
+    def as_python(self) -> str:
+        """Such as `amend(reason=...)`."""
+        option = self.option and f"{self.option}=..."
+        return f"{self.command}({option})" if self.command else option
 
 
 @dataclass(frozen=True)
@@ -16,10 +31,17 @@ class Problem:
     mend: str = ""
     file: str = ""
     place: str = ""
+    action: Action | None = None
+    """What carries out the mend. The mend itself is plain English, and spells no flag."""
+
+    def worded(self, word: Callable[[Action], str]) -> str:
+        """One line, with the action as `word` spells it in brackets at the end of the mend."""
+        where = ", ".join(part for part in (self.file, self.place) if part)
+        mend = f"{self.mend.removesuffix('.')} ({word(self.action)})." if self.action else self.mend
+        return " ".join(part for part in (where and f"{where}:", self.cause, mend) if part)
 
     def __str__(self) -> str:
-        where = ", ".join(part for part in (self.file, self.place) if part)
-        return " ".join(part for part in (where and f"{where}:", self.cause, self.mend) if part)
+        return self.worded(Action.as_python)
 
 
 class PreregError(Exception):
@@ -32,8 +54,9 @@ class PreregError(Exception):
         self.problems = problems
 
     @classmethod
-    def of(cls, cause: str, mend: str = "", *, file: str = "", place: str = "") -> Self:
-        return cls(Problem(cause, mend, file, place))
+    def of(cls, cause: str, mend: str = "", *, file: str = "", place: str = "", action: Action | None = None) -> Self:
+        """An error with one problem."""
+        return cls(Problem(cause, mend, file, place, action))
 
     def at(self, *, file: str = "", place: str = "") -> Self:
         """The same error, with what an outer caller knows of where it happened."""
@@ -44,11 +67,15 @@ class PreregError(Exception):
             )
         )
 
-    def __str__(self) -> str:
-        lines = [str(problem) for problem in self.problems[:MOST_PROBLEMS_SHOWN]]
+    def worded(self, word: Callable[[Action], str]) -> str:
+        """A line for each problem, with actions as `word` spells them."""
+        lines = [problem.worded(word) for problem in self.problems[:MOST_PROBLEMS_SHOWN]]
         if len(self.problems) > MOST_PROBLEMS_SHOWN:
             lines.append(f"... and {len(self.problems) - MOST_PROBLEMS_SHOWN:,} more.")
         return "\n".join(lines)
+
+    def __str__(self) -> str:
+        return self.worded(Action.as_python)
 
 
 class InputError(PreregError, ValueError):

@@ -22,7 +22,7 @@ def main() -> None:
     except KeyboardInterrupt:
         sys.exit(130)
     except PreregError as error:
-        terminal.note(str(error), "red")
+        terminal.note(error.worded(terminal.as_typed), "red")
         sys.exit(error.exit_status)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""

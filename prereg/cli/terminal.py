@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
+from prereg.errors import Action
 from prereg.progress import OnProgress
 
 if TYPE_CHECKING:
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from prereg.report.blocks.document import Block
     from prereg.study.views import View
 
+# Options whose flag is not just their name in Python.
+_FLAGS = {"pilot": "from", "tables": "table", "formats": "format", "effects": "effect"}
 _PLAINER = dict(zip("−–×“”‘’·✓△✕›", "--x\"\"''*+!x>", strict=True))
 _PLAINER |= {"Δ": "Delta", "ρ": "rho", "τ": "tau", "μ": "mu", "χ": "chi", "²": "^2", "…": "...", "→": "->", "∞": "inf"}
 
@@ -32,6 +35,12 @@ def suit_any_encoding() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="plainer")
+
+
+def as_typed(action: Action) -> str:
+    """An action as it is typed: `prereg amend --reason`."""
+    flag = action.option and f"--{_FLAGS.get(action.option, action.option).replace('_', '-')}"
+    return f"prereg {action.command} {flag}".strip() if action.command else flag
 
 
 def present(result: "View", as_json: bool) -> None:

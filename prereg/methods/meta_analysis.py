@@ -11,6 +11,7 @@ from prereg.evidence import posterior, prior_curve, priors, stats
 from prereg.evidence.one_parameter.raw_units import SPREADS
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Label, Name
+from prereg.keys.prior_words import prior_label
 from prereg.keys.priors import Prior
 from prereg.keys.shape import Shape
 from prereg.methods.base import ON_ANY_SCALE, Listing, Parameter, StatisticalTest, Use
@@ -74,8 +75,6 @@ class MetaAnalysis(StatisticalTest):
         return [Use((key,), name or key, ("number",)) for key, name in named.items()]
 
     def describe(self) -> str:
-        from prereg.plan.describe import prior_label
-
         source = f"the effects of {self.of}" if self.of else f"{self.estimate}, with the standard errors in {self.se}"
         spread = f", with the prior {prior_label(self.heterogeneity)} for τ > 0" if self.heterogeneity else ""
         return f"a {MODELS[self.model]} meta-analysis of {source}{spread}"

@@ -5,7 +5,7 @@ from typing import Any, Literal, get_args
 
 from prereg.analysis.results import HypothesisResult
 from prereg.errors import InputError, suggest
-from prereg.plan.describe import prior_label
+from prereg.keys.prior_words import prior_label
 from prereg.plan.hypothesis import Hypothesis
 
 Part = Literal["hypotheses", "looks", "robustness", "multiverse", "splits"]

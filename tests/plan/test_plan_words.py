@@ -1,14 +1,8 @@
 import pytest
 
 from prereg.analysis.lint import lint
-from prereg.plan.describe import (
-    describe_hypothesis,
-    describe_plan,
-    describe_prior,
-    describe_stopping,
-    missing_prose,
-    prior_label,
-)
+from prereg.keys.prior_words import prior_label
+from prereg.plan.describe import describe_hypothesis, describe_plan, describe_prior, describe_stopping, missing_prose
 from support.plans import GROUPS, STROOP, edited, plan_of
 
 CAUCHY = "{family: cauchy, scale: 0.707}"

@@ -11,9 +11,9 @@ from prereg.analysis.rule import Sides
 from prereg.analysis.sample import about
 from prereg.errors import InputError, suggest
 from prereg.evidence.distributions import PriorCurve
+from prereg.keys.prior_words import prior_label
 from prereg.keys.priors import Point, Prior
 from prereg.plan.checks.priors import needs_side, side_of
-from prereg.plan.describe import prior_label
 from prereg.plan.design_settings import DesignSettings
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from prereg.keys.base import Fault, Model
-from prereg.plan.describe import describe_step, missing_prose, prior_label
+from prereg.keys.prior_words import prior_label
+from prereg.plan.describe import describe_step, missing_prose
 from prereg.plan.hypothesis import Hypothesis, Thresholds
 from prereg.plan.model import Plan
 from prereg.plan.standard import Requirements, Standard

@@ -3,7 +3,7 @@
 from prereg.plan.describe.collection import describe_data, describe_stopping
 from prereg.plan.describe.hypotheses import describe_hypothesis, describe_thresholds
 from prereg.plan.describe.preparation import describe_alternatives, describe_step
-from prereg.plan.describe.priors import describe_prior, prior_label
+from prereg.plan.describe.priors import describe_prior
 from prereg.plan.describe.prose import describe_missing_prose, missing_prose
 from prereg.plan.describe.standard import describe_standard
 from prereg.plan.describe.summary import Item, Section, describe_plan
@@ -22,5 +22,4 @@ __all__ = [
     "describe_stopping",
     "describe_thresholds",
     "missing_prose",
-    "prior_label",
 ]

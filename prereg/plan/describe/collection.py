@@ -2,10 +2,9 @@
 
 from prereg.expressions import in_words
 from prereg.plan.columns import ColumnSpec, FileName
-from prereg.plan.describe.words import figure, sentences
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Fixed, Open, Sequential
-from prereg.words import COUNTS, capitalized, listed
+from prereg.words import COUNTS, capitalized, figure, listed, sentences
 
 _TYPES = {"number": "a number", "integer": "a whole number", "boolean": "true or false", "datetime": "a date and time"}
 

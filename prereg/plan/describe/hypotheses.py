@@ -1,11 +1,11 @@
 """A hypothesis and its thresholds in words."""
 
 from prereg.keys.base import SUBSCRIPTS
+from prereg.keys.prior_words import prior_label
 from prereg.keys.priors import Point, Prior
-from prereg.plan.describe.priors import describe_prior, prior_label
-from prereg.plan.describe.words import figure, sentences
+from prereg.plan.describe.priors import describe_prior
 from prereg.plan.hypothesis import Hypothesis, Range, Thresholds
-from prereg.words import listed
+from prereg.words import figure, listed, sentences
 
 
 def describe_hypothesis(hypothesis: Hypothesis) -> str:

@@ -1,8 +1,7 @@
 """Steps and their alternatives in words."""
 
-from prereg.plan.describe.words import sentence, sentences
 from prereg.steps import Step
-from prereg.words import listed
+from prereg.words import listed, sentence, sentences
 
 
 def describe_step(step: Step) -> str:

@@ -4,9 +4,8 @@ from prereg.plan.describe.hypotheses import describe_thresholds
 from prereg.plan.describe.preparation import describe_step
 from prereg.plan.describe.priors import describe_prior
 from prereg.plan.describe.summary import Item, Section
-from prereg.plan.describe.words import figure
 from prereg.plan.standard import Requirements, Standard
-from prereg.words import listed
+from prereg.words import figure, listed
 
 
 def describe_standard(standard: Standard) -> tuple[Section, ...]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from prereg.plan.describe.collection import describe_columns, describe_data, describe_stopping
 from prereg.plan.describe.hypotheses import describe_hypothesis, describe_robustness, describe_thresholds
 from prereg.plan.describe.preparation import describe_step
-from prereg.plan.describe.words import sentence, sentences
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
+from prereg.words import sentence, sentences
 
 
 @dataclass(frozen=True)

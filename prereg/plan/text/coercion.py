@@ -68,7 +68,7 @@ def meaning(text: str) -> object:
     return float(text) if _DECIMAL.fullmatch(text) else text
 
 
-class Reading:
+class Coercion:
     """Reads past a misspelt key or choice as if it were right, so that whatever else is wrong is found too."""
 
     def __init__(self, root: Node, model: type[BaseModel]) -> None:

@@ -9,12 +9,12 @@ from prereg.errors import InputError, Problem
 from prereg.keys.base import Fault, KeyPath
 from prereg.plan.model import Plan
 from prereg.plan.text.all_errors import validate
-from prereg.plan.text.coercion import Reading, meaning
+from prereg.plan.text.coercion import Coercion, meaning
 from prereg.plan.text.expected_keys import keys_of
 from prereg.plan.text.yaml_tree import Node
 
 
-class Source(Reading):
+class Source(Coercion):
     def __init__(self, file: str, root: Node, model: type[BaseModel], problems: Iterable[Problem] = ()) -> None:
         _require_format(file, root, model)
         super().__init__(root, model)

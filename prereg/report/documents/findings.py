@@ -9,9 +9,9 @@ import numpy as np
 from prereg.analysis.exhibits import Exhibits
 from prereg.analysis.results import Estimate, HypothesisResult, Probability, Progress
 from prereg.analysis.sensitivity.curve_results import Curves
+from prereg.keys.prior_words import prior_label
 from prereg.methods.base import Listing
 from prereg.methods.pictures import Groups
-from prereg.plan.describe import prior_label
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.report.blocks import evidence_words as words

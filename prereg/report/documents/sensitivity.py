@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from prereg.analysis.results import HypothesisResult
 from prereg.analysis.sensitivity.results import Influence, Multiverse, Oracle
-from prereg.plan.describe import prior_label
+from prereg.keys.prior_words import prior_label
 from prereg.plan.hypothesis import Hypothesis
 from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Row, Table

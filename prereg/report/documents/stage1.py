@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from prereg.analysis.design.results import DesignAnalysis
 from prereg.analysis.exhibits import Densities, prior_densities
+from prereg.keys.prior_words import prior_label
 from prereg.keys.priors import Prior
 from prereg.plan.describe import (
     describe_data,
@@ -12,7 +13,6 @@ from prereg.plan.describe import (
     describe_step,
     describe_stopping,
     describe_thresholds,
-    prior_label,
 )
 from prereg.plan.describe.collection import describe_columns
 from prereg.plan.describe.hypotheses import describe_robustness

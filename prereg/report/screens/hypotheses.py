@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from prereg.analysis.results import HypothesisResult
-from prereg.plan.describe import prior_label
+from prereg.keys.prior_words import prior_label
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.report.blocks import evidence_words as words

@@ -147,11 +147,11 @@ def read_case(line: str) -> Case:
 
 def _read_forgivingly(data: dict[str, Any]) -> Case:
     """As a plan is read, which is slower but names every slip."""
-    from prereg.plan.text.coercion import Reading
+    from prereg.plan.text.coercion import Coercion
     from prereg.plan.text.validation_errors import mistakes
     from prereg.plan.text.yaml_tree import Node
 
-    reading = Reading(Node.of(data, 1), Case)
+    reading = Coercion(Node.of(data, 1), Case)
     try:
         case = Case.model_validate(reading.data)
     except ValidationError as error:
