@@ -9,7 +9,7 @@ from prereg.steps.prepare import Prepared, StepAccount, apply_step, prepare
 from prereg.steps.recoding import RecodeStep
 from prereg.steps.reshaping import ToLongStep, ToWideStep
 from prereg.steps.scripts import ScriptStep, script_digest
-from prereg.steps.sequence import Step, check_steps
+from prereg.steps.sequence import Step, check_steps, joins_in, scripts_in
 
 __all__ = [
     "BaseStep",
@@ -33,6 +33,8 @@ __all__ = [
     "ToWideStep",
     "apply_step",
     "check_steps",
+    "joins_in",
     "prepare",
     "script_digest",
+    "scripts_in",
 ]

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, WithJsonSchema, model_validator
@@ -22,6 +22,7 @@ MOST_COLUMNS = 2000
 
 Scope = Literal["row", "participant", "sample"]
 Checked = tuple[Shape, list[Fault]]
+Spans = Mapping[str, float | None]
 
 
 def _as_list(value: object) -> object:
@@ -88,6 +89,15 @@ class BaseStep(Model):
 
     _FIXED_KEYS: ClassVar[tuple[str, ...]] = ("do", "id", "alternatives")
 
+    adds_rows: ClassVar[bool] = False
+    """Whether it can lengthen the table."""
+    summarizes: ClassVar[bool] = False
+    """Whether it reduces each participant's rows to summaries."""
+    runs_script: ClassVar[bool] = False
+    """Whether it runs the researcher's own code, which needs consent."""
+    removes_whole_participants: ClassVar[bool] = False
+    """Whether all that it does is to keep or drop each participant, by their own rows."""
+
     @abstractmethod
     def check(self, shape: Shape, tables: Mapping[str, Shape]) -> Checked:
         """The table's shape after this step, and the faults of the registered choice."""
@@ -110,11 +120,40 @@ class BaseStep(Model):
         return False
 
     @property
-    def adds_rows(self) -> bool:
-        """Whether it can lengthen the table."""
+    def is_exclusion(self) -> bool:
+        """Whether a registration form lists it under inclusion and exclusion, and not under transformations."""
+        return self.removes
+
+    def why_removed(self) -> str:
+        """What a flow of participants says of those whom this step left out."""
+        return self.reason or self.describe()
+
+    def kept_when(self) -> tuple[str, bool] | None:
+        """A filter's condition, and whether rows stay where it is true (or else where it is not)."""
+        return None
+
+    def expects_trials(self, participant: str | None) -> bool:
+        """Whether it makes sense only if a participant has several rows."""
         return False
 
+    def varies_within(self, participant: str | None) -> tuple[str, ...]:
+        """The columns that it takes to vary among a participant's rows."""
+        return ()
+
+    def spans(self, before: Spans) -> Spans:
+        """For each column that it makes, the distance from the lowest to the highest possible value, if known."""
+        return {}
+
+    def cautions(self, participant: str | None, compared: Collection[tuple[str, str]]) -> Iterator[Fault]:
+        """Its warnings. `compared` has the outcome and the group column of each test that compares groups."""
+        choices = [variant and variant.model_dump(exclude={"alternatives", "reason"}) for _, variant in self.variants()]
+        for position, choice in enumerate(choices[1:]):
+            if choice in choices[: position + 1]:
+                cause = "This alternative repeats a choice, which would count twice in the multiverse."
+                yield Fault(("alternatives", position), cause, "Remove it.")
+
     def expressions(self) -> list[str]:
+        """The text of every expression in the registered choice."""
         return []
 
     def literals(self) -> list[ComparedConstant]:

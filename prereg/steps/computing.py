@@ -12,7 +12,19 @@ from prereg.expressions.evaluate.failures import place_of
 from prereg.expressions.evaluate.groups import Groups
 from prereg.keys.base import Count, Flag, Name, Number
 from prereg.keys.shape import NUMERIC, ColumnShape, Shape
-from prereg.steps.base import BaseStep, Checked, Definitions, Names, Scope, SomeNames, refusal, scope_of, shown, within
+from prereg.steps.base import (
+    BaseStep,
+    Checked,
+    Definitions,
+    Names,
+    Scope,
+    SomeNames,
+    Spans,
+    refusal,
+    scope_of,
+    shown,
+    within,
+)
 from prereg.steps.context import Context, Tally
 from prereg.steps.rules import add_columns, check_grouped, check_summaries, one_row_each, require_all
 from prereg.table import Column, Table
@@ -32,6 +44,9 @@ class DeriveStep(BaseStep):
     """Each new column and its expression. All see the table as it was before this step."""
     by: Names = ()
     """The groups that summaries range over. Default: the whole table."""
+
+    def spans(self, before: Spans) -> Spans:
+        return dict.fromkeys(self.columns)
 
     def expressions(self) -> list[str]:
         return [self.columns[name] for name in sorted(self.columns)]
@@ -70,6 +85,11 @@ class SummarizeStep(BaseStep):
     """Each new column and its summary, such as `mean(rt)`. Only these, the ids and `by` remain."""
     by: Names = ()
     """Columns that split each participant's rows."""
+
+    summarizes = True
+
+    def spans(self, before: Spans) -> Spans:
+        return dict.fromkeys(self.columns)
 
     def expressions(self) -> list[str]:
         return [self.columns[name] for name in sorted(self.columns)]
@@ -132,6 +152,10 @@ class ScoreStep(BaseStep):
         if self.min_items == len(self.items):
             del keys["min_items"]  # "All" stays all when an alternative has other items.
         return keys
+
+    def spans(self, before: Spans) -> Spans:
+        item = self.range[1] - self.range[0] if self.range else before.get(self.items[0])
+        return {self.name: item and item * (len(self.items) if self.method == "sum" else 1)}
 
     def literals(self) -> list[ComparedConstant]:
         ends = zip((">=", "<="), self.range or (), strict=False)

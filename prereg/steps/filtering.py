@@ -1,7 +1,7 @@
 """Steps that leave out rows, participants or extreme values."""
 
-from collections.abc import Mapping
-from typing import Literal
+from collections.abc import Collection, Iterator, Mapping
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -26,9 +26,14 @@ class _Filter(BaseStep):
     by: Names = ()
     """The groups that summaries in the condition range over. Default: the whole table."""
 
+    _KEEPS: ClassVar[bool] = False
+
     @property
     def removes(self) -> bool:
         return True
+
+    def kept_when(self) -> tuple[str, bool]:
+        return self.when, self._KEEPS
 
     def expressions(self) -> list[str]:
         return [self.when]
@@ -37,7 +42,7 @@ class _Filter(BaseStep):
         return scope_of([self.when], self.by, participant)
 
     def check(self, shape: Shape, tables: Mapping[str, Shape]) -> Checked:
-        per_participant = self.do == "exclude_participants"
+        per_participant = self.removes_whole_participants
         _, faults = check_grouped(self.when, ("when",), shape, self.by, per_participant=per_participant, condition=True)
         return shape, faults + require_all(shape, ("by",), self.by)
 
@@ -47,7 +52,7 @@ class _Filter(BaseStep):
 
     def apply(self, table: Table, context: Context, tally: Tally | None) -> Table:
         condition = Evaluator(table, [self.when], self.by).on_rows(self.when)
-        keeps = self.do == "keep_rows"
+        keeps = self._KEEPS
         if tally:
             tally.note(np.isnan(condition.data), "row", _UNKNOWN, "The step dropped" if keeps else "The step kept")
             tally.note_missing_groups(table, self.by)
@@ -59,6 +64,12 @@ class KeepRowsStep(_Filter):
 
     do: Literal["keep_rows"]
     """Keeps the rows where `when` is true."""
+
+    _KEEPS: ClassVar[bool] = True
+
+    def why_removed(self) -> str:
+        # The reason for keeping rows would read as if it described those who left.
+        return self.describe()
 
     def describe(self) -> str:
         return f"Rows are kept only if {self._condition()}."
@@ -81,6 +92,11 @@ class ExcludeParticipantsStep(_Filter):
     """Drops all rows of anyone for whom `when` is true on any row."""
     by: Names = ()
     """Splits each participant's rows into the groups that summaries range over. Default: all their rows."""
+
+    removes_whole_participants = True
+
+    def expects_trials(self, participant: str | None) -> bool:
+        return looks_beyond_its_row(self.when)
 
     def scope(self, participant: str | None) -> Scope:
         return "participant"
@@ -133,6 +149,23 @@ class OutliersStep(BaseStep):
     @property
     def removes(self) -> bool:
         return self.action == "exclude"
+
+    @property
+    def is_exclusion(self) -> bool:
+        return True
+
+    def expects_trials(self, participant: str | None) -> bool:
+        return participant in self.by
+
+    def varies_within(self, participant: str | None) -> tuple[str, ...]:
+        return self.by if participant in self.by else ()
+
+    def cautions(self, participant: str | None, compared: Collection[tuple[str, str]]) -> Iterator[Fault]:
+        for group in self.by:
+            if participant not in self.by and (self.column, group) in compared:
+                cause = f"Trimming {self.column} within each {group} sharpens chance differences between the groups."
+                yield Fault(("by",), cause, f"Take {group} out of by, or list that under alternatives.")
+        yield from super().cautions(participant, compared)
 
     def scope(self, participant: str | None) -> Scope:
         return "participant" if participant in self.by else "sample"

@@ -17,7 +17,7 @@ from prereg.expressions.evaluate.groups import Groups
 from prereg.expressions.evaluate.values import Reach, Value, unify
 from prereg.keys.base import Fault, Label, Name
 from prereg.keys.shape import LABELLED, ColumnShape, Shape
-from prereg.steps.base import MOST_COLUMNS, BaseStep, Checked, Names, Scope, SomeNames, refusal
+from prereg.steps.base import MOST_COLUMNS, BaseStep, Checked, Names, Scope, SomeNames, Spans, refusal
 from prereg.steps.computing import table_of_groups
 from prereg.steps.context import Context, Tally
 from prereg.steps.rules import identifying, one_row_each, require_all, unidentified
@@ -37,6 +37,8 @@ class ToLongStep(BaseStep):
     factors: Annotated[dict[Name, tuple[Label, ...]], Field(min_length=1, max_length=MOST_COLUMNS)]
     """Each new category and its level for each stacked column, as in `{posture: [sit, stand]}`."""
 
+    adds_rows = True
+
     def _settle(self) -> None:
         for key, lists in (("columns", self.columns), ("factors", self.factors)):
             for name, entries in sorted(lists.items()):
@@ -46,10 +48,6 @@ class ToLongStep(BaseStep):
             raise refusal(("factors", both[0]), f"{both[0]} is also the name of a stacked column. Choose another.")
         if len(set(zip(*self.factors.values(), strict=True))) < self.copies:
             raise refusal(("factors",), "Two of the stacked columns have the same levels. Add a factor that differs.")
-
-    @property
-    def adds_rows(self) -> bool:
-        return True
 
     @property
     def copies(self) -> int:
@@ -62,6 +60,9 @@ class ToLongStep(BaseStep):
 
     def scope(self, participant: str | None) -> Scope:
         return "row"
+
+    def spans(self, before: Spans) -> Spans:
+        return dict.fromkeys(self.columns)
 
     def check(self, shape: Shape, tables: Mapping[str, Shape]) -> Checked:
         faults = []

@@ -15,7 +15,7 @@ from pydantic import AfterValidator, Field
 from prereg.errors import InputError, Problem, suggest
 from prereg.keys.base import Count, Fault, Flag, Hash, Label, Model, Name
 from prereg.keys.shape import ColumnShape, Shape
-from prereg.steps.base import MOST_COLUMNS, BaseStep, Checked, Scope, SomeNames, refusal
+from prereg.steps.base import MOST_COLUMNS, BaseStep, Checked, Scope, SomeNames, Spans, refusal
 from prereg.steps.context import Context, Tally
 from prereg.steps.rules import require_all, unidentified
 from prereg.table import Column, Table
@@ -81,6 +81,9 @@ class ScriptStep(BaseStep):
 
     _FIXED_KEYS: ClassVar[tuple[str, ...]] = ("do", "id", "alternatives", "file", "interpreter", "sha256")
 
+    adds_rows = True
+    runs_script = True
+
     def _settle(self) -> None:
         self._fill(interpreter=_INTERPRETERS.get(self.file[self.file.rfind(".") :].lower()))
         if self.interpreter is None:
@@ -93,9 +96,8 @@ class ScriptStep(BaseStep):
     def removes(self) -> bool:
         return True
 
-    @property
-    def adds_rows(self) -> bool:
-        return True
+    def spans(self, before: Spans) -> Spans:
+        return dict.fromkeys(self.columns)
 
     @staticmethod
     def key_for(participant: str | None) -> str:

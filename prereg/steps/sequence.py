@@ -7,7 +7,7 @@ from pydantic import Field
 
 from prereg.keys.base import Fault, KeyPath
 from prereg.keys.shape import Shape
-from prereg.steps.base import Checked
+from prereg.steps.base import BaseStep, Checked
 from prereg.steps.computing import DeriveStep, ScoreStep, SummarizeStep
 from prereg.steps.filtering import ExcludeParticipantsStep, ExcludeRowsStep, KeepRowsStep, OutliersStep
 from prereg.steps.joining import JoinStep
@@ -33,6 +33,16 @@ Step = Annotated[
     | ScriptStep,
     Field(discriminator="do"),
 ]
+
+
+def scripts_in(steps: Iterable[BaseStep | None]) -> list[ScriptStep]:
+    """The steps that run a script."""
+    return [step for step in steps if isinstance(step, ScriptStep)]
+
+
+def joins_in(steps: Iterable[BaseStep | None]) -> list[JoinStep]:
+    """The steps that draw on a further table."""
+    return [step for step in steps if isinstance(step, JoinStep)]
 
 
 class _Branch(NamedTuple):
