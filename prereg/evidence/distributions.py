@@ -8,7 +8,7 @@ import numpy as np
 
 from prereg.errors import InputError
 from prereg.evidence.integrand import INTEGRALS_AT_ONCE, Integrand, log_mass
-from prereg.evidence.numerics.arrays import Array, Numbers, Rows, as_numbers, common_shape, plain, refuse
+from prereg.evidence.numerics.arrays import Floats, Ints, Numbers, as_numbers, common_shape, plain, refuse
 from prereg.evidence.numerics.axis import Axis, axis_over
 from prereg.evidence.priors import Point, Prior
 from prereg.evidence.statistic import OneParameter, Statistic, check_priors
@@ -31,7 +31,7 @@ class Curve:
         else:
             self._source = Integrand(Cut.of(prior, axis, origin, direction), data)
         self._shape = common_shape(self._source.batch_shape, data.batch_shape if data else ())
-        self._kept: list[tuple[Rows, Tabulated]] = []
+        self._kept: list[tuple[Ints, Tabulated]] = []
 
     @cached_property
     def median(self) -> Numbers:
@@ -98,7 +98,7 @@ class Curve:
         log_density = self._source.log_density(cut.axis.at(np.clip(x, *cut.ends()))) - self._log_total
         return plain(np.where(cut.holds(x), np.exp(log_density), 0))
 
-    def draw(self, generator: np.random.Generator, size: int) -> Array:
+    def draw(self, generator: np.random.Generator, size: int) -> Floats:
         """`size` random values, along the first axis."""
         return np.asarray(self.quantile(np.maximum(generator.random((size, *self._shape)), 2.0**-54)))
 
@@ -110,7 +110,7 @@ class Curve:
         return log_total
 
     @np.errstate(all="ignore")
-    def _summary(self, of_table: Callable[[Tabulated], Array]) -> Numbers:
+    def _summary(self, of_table: Callable[[Tabulated], Floats]) -> Numbers:
         if isinstance(self._source, Point):
             return self.median
         found = np.empty(math.prod(self._shape))
@@ -118,7 +118,7 @@ class Curve:
             found[rows] = of_table(table)
         return plain(found.reshape(self._shape))
 
-    def _tables(self, integrand: Integrand) -> Iterable[tuple[Rows, Tabulated]]:
+    def _tables(self, integrand: Integrand) -> Iterable[tuple[Ints, Tabulated]]:
         """They are kept for the next question only if they are few."""
         size = math.prod(self._shape)
         tables = ((rows, Tabulated(part, len(rows))) for rows, part in integrand.parts(np.arange(size)))

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from prereg.evidence.numerics import quadrature
-from prereg.evidence.numerics.arrays import Array, Batched, Numbers, Rows
+from prereg.evidence.numerics.arrays import Batched, Floats, Ints, Numbers
 from prereg.evidence.numerics.axis import Places, pulled_inside
 from prereg.evidence.truncation import Cut
 
@@ -46,7 +46,7 @@ class Integrand(Batched):
         log_prior = self.cut.prior.log_density(at, self.cut.origin, self.cut.axis)
         return log_prior if self.likelihood is None else log_prior + self.likelihood.log_likelihood_at(at)
 
-    def log_stretched(self, rows: Rows, z: Array) -> Array:
+    def log_stretched(self, rows: Ints, z: Floats) -> Floats:
         at = self.cut.axis.at_stretched(z)
         return np.asarray(self.take(rows).log_density(at) + at.log_slope)
 
@@ -61,7 +61,7 @@ class Integrand(Batched):
             log_value[rows], error[rows], *_ = part.integrate(len(rows), TOLERANCE)
         return log_value.reshape(shape), error.reshape(shape)
 
-    def parts(self, rows: Rows) -> Iterator[tuple[Rows, Self]]:
+    def parts(self, rows: Ints) -> Iterator[tuple[Ints, Self]]:
         """The elements at these flat positions, a few at a time, so that memory does not grow with their number."""
         flat = self.flattened(self.batch_shape)
         for first in range(0, len(rows), INTEGRALS_AT_ONCE):

@@ -18,6 +18,10 @@ class Prior(Batched):
 
     positive: ClassVar[tuple[str, ...]] = ()
     width_field: ClassVar[str] = ""
+    width_name: ClassVar[str] = ""
+    """What documents call the width, where that is not the name of a field."""
+    narrowest: ClassVar[float] = 1e-100
+    """The smallest multiple of its width that is worth trying."""
 
     def __post_init__(self) -> None:
         self._read_numbers(*(name for name in self.batched if name not in CUTS))
@@ -36,6 +40,10 @@ class Prior(Batched):
         width = as_numbers("width", width)
         refuse(width <= 0, "A prior's width must be above 0", width)
         return replace(self, **self._fields_at_width(width, null))
+
+    def turning_widths(self, estimate: float, se: float, null: float, axis: Axis) -> tuple[float, float]:
+        """The widths between which the Bayes factor can turn. Outside them it only levels off or keeps its slope."""
+        return 0.02, 5
 
     def _fields_at_width(self, width: Numbers, null: Numbers) -> dict[str, Any]:
         return {self.width_field: width}
@@ -82,6 +90,10 @@ class Continuous(Prior, ABC):
     @abstractmethod
     def bump(self, origin: Numbers, axis: Axis) -> tuple[Numbers, Numbers]:
         """A rough centre and spread."""
+
+    def turning_widths(self, estimate: float, se: float, null: float, axis: Axis) -> tuple[float, float]:
+        centre = self.bump(null, axis)[0]
+        return se / 10, 4 * (abs(estimate - centre) + abs(estimate - null) + se)
 
     def tails(self, x: Numbers, origin: Numbers, axis: Axis) -> tuple[Numbers, Numbers]:
         """The mass below x and the mass above it. NaN leaves them to quadrature."""

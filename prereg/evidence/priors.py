@@ -49,6 +49,7 @@ class Uniform(Continuous):
     upper: Numbers = field()
 
     batched = CUTS
+    width_name = "width"
 
     def __post_init__(self) -> None:
         for end in (self.lower, self.upper):
@@ -82,6 +83,7 @@ class Beta(Continuous):
 
     batched = ("a", "b", *CUTS)
     positive = ("a", "b")
+    width_name = "2 / (a + b)"
 
     @property
     def width(self) -> Numbers:
@@ -89,6 +91,9 @@ class Beta(Continuous):
 
     def _fields_at_width(self, width: Numbers, null: Numbers) -> dict[str, Any]:
         return {"a": self.a * (self.width / width), "b": self.b * (self.width / width)}
+
+    def turning_widths(self, estimate: float, se: float, null: float, axis: Axis) -> tuple[float, float]:
+        return se**2 / 10, 10
 
     def bump(self, origin: Numbers, axis: Axis) -> tuple[Numbers, Numbers]:
         total, length = self.a + self.b, axis.upper - axis.lower
@@ -131,6 +136,7 @@ class Replication(Continuous):
 
     batched = ("t", "n1", "n2", "stretch", *CUTS)
     positive = ("stretch",)
+    width_name = "sd"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -193,6 +199,8 @@ class G(Prior):
 
     batched = positive = ("fixed", "random", "continuous")
     width_field = "fixed"
+    width_name = "scale"
+    narrowest = 1e-4  # Smaller scales mean nothing, and cost a mixed model a hundred times the rest.
 
     def _fields_at_width(self, width: Numbers, null: Numbers) -> dict[str, Any]:
         return {"fixed": width, "continuous": self.continuous * width / self.fixed}
@@ -205,6 +213,7 @@ class Dirichlet(Prior):
     concentration: Numbers = 1.0
 
     batched = positive = ("concentration",)
+    width_name = "1 / concentration"
 
     @property
     def width(self) -> Numbers:

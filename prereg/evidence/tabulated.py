@@ -7,7 +7,7 @@ from numpy.polynomial import chebyshev
 
 from prereg.errors import NumericalError
 from prereg.evidence.integrand import Integrand
-from prereg.evidence.numerics.arrays import Array, Numbers, Rows
+from prereg.evidence.numerics.arrays import Floats, Ints, Numbers
 from prereg.evidence.numerics.quadrature import NODES, ORDER, WEIGHTS
 from prereg.evidence.result import LARGEST_ERROR, within_promise
 
@@ -38,7 +38,7 @@ class Tabulated:
         self.shares = (shares / np.bincount(panels.owner, shares)[panels.owner])[order]
         self.firsts = np.searchsorted(self.panels.owner, np.arange(count + 1))
 
-    def quantiles(self, owner: Rows, p: Array) -> Array:
+    def quantiles(self, owner: Ints, p: Floats) -> Floats:
         before = np.concatenate([[0], np.cumsum(self.shares)])
         target = before[self.firsts[owner]] + p
         index = np.clip(np.searchsorted(before, target) - 1, self.firsts[owner], self.firsts[owner + 1] - 1)
@@ -49,7 +49,7 @@ class Tabulated:
         nodes = _invert((heights / (WEIGHTS @ heights))[:, repeated], within)
         return np.asarray(self.integrand.cut.axis.at_stretched(self.panels.take(index).z(nodes)).x)
 
-    def means(self) -> Array:
+    def means(self) -> Floats:
         z, logs = self.panels.evaluate(self.integrand.log_stretched)
         heights = np.exp(logs - self.log_total[self.panels.owner])
         moments = np.where(heights > 0, heights * self.integrand.cut.axis.at_stretched(z).x, 0)
@@ -62,7 +62,7 @@ class Tabulated:
         rises = np.isinf(highest) & (moments[-1, self.firsts[1:] - 1] > 1e-4 * size)
         return np.where(rises, np.inf, np.where(falls, -np.inf, means))
 
-    def modes(self) -> Array:
+    def modes(self) -> Floats:
         """Zooms in on the highest node of every panel, then takes the highest of all."""
         panels, columns = self.panels, np.arange(len(self.shares))
         integrand, axis = self.integrand.take(panels.owner), self.integrand.cut.axis
@@ -85,7 +85,7 @@ def _to_series() -> tuple[Numbers, Numbers, Numbers]:
     return series, integral, chebyshev.chebvander(NODES, ORDER) @ integral
 
 
-def _invert(heights: Array, share: Array) -> Array:
+def _invert(heights: Floats, share: Floats) -> Floats:
     """Where on -1..1 the polynomial through each column of `heights` has gathered this `share` of its area of 1."""
     series, integral, at_nodes = (matrix @ heights for matrix in _to_series())
     right, columns = np.clip((at_nodes < share).sum(axis=0), 1, ORDER - 1), np.arange(len(share))

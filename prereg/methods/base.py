@@ -13,8 +13,10 @@ import numpy as np
 
 from prereg.errors import InputError, NotComputableError
 from prereg.evidence import priors, weigh_each
+from prereg.evidence.result import LARGEST_ERROR
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Fault, KeyPath, Model
+from prereg.keys.priors import Prior
 from prereg.keys.shape import LABELLED, NUMERIC, Shape
 from prereg.methods.pictures import Picture
 from prereg.methods.simulation.sampling import Population, Sampler
@@ -48,6 +50,8 @@ class Parameter:
     """Whether a beta prior lies on sin(πx/2), as for Kendall's tau."""
     random_scale: bool = False
     """Whether the effect is a random term, so that `random` is the scale of a g prior that matters."""
+    sd: float = 1
+    """Unless it is raw: how much of it amounts to one standard deviation of the data."""
 
 
 @dataclass(frozen=True)
@@ -145,6 +149,29 @@ class StatisticalTest(Model):
     def cautions(self, shape: Shape) -> Iterator[Fault]:
         """What is allowed but likely to mislead."""
         return iter(())
+
+    def prior_cautions(self, hypothesis: str, h1: Prior) -> Iterator[Fault]:
+        """What is likely to mislead in this test's prior. Paths start inside the hypothesis, which has this id."""
+        return iter(())
+
+    def trial_cautions(self, hypothesis: str) -> Iterator[Fault]:
+        """What is likely to mislead where the test takes trials, and each participant seems to have several."""
+        return iter(())
+
+    @property
+    def compares(self) -> tuple[str, str] | None:
+        """In a test of the means of groups: the columns of the outcome and of the group."""
+        return None
+
+    @property
+    def scale_column(self) -> str | None:
+        """The column in whose units a raw parameter is, so that its range limits the effect."""
+        return self.uses()[0].column
+
+    @property
+    def tolerance(self) -> float:
+        """How far its log Bayes factor may differ between machines: twice the numerical error that is promised."""
+        return 2 * LARGEST_ERROR
 
     # From data to a statistic. Every `table` below holds only the rows that `selects` picked.
 

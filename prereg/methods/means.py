@@ -9,8 +9,8 @@ from pydantic import Field, model_validator
 from prereg.errors import NotComputableError
 from prereg.evidence import priors, stats
 from prereg.evidence.statistic import Statistic
-from prereg.keys.base import Label, Name, Number, require_distinct
-from prereg.keys.priors import Point, Prior
+from prereg.keys.base import Fault, Label, Name, Number, require_distinct
+from prereg.keys.priors import Point, Prior, Replication
 from prereg.keys.shape import NUMERIC
 from prereg.methods.base import GROUPING, Use, level_positions
 from prereg.methods.pictures import Groups, Picture
@@ -151,6 +151,15 @@ class TwoGroups(TwoLevels, BetweenGroups, MeansTest):
         name = "a two-sample t test" if self.pools_variances else "Welch's t test"
         return f"{name} of {self.outcome} between {self.levels[0]} and {self.levels[1]}"
 
+    @property
+    def compares(self) -> tuple[str, str]:
+        return self.outcome, self.group
+
+    def prior_cautions(self, hypothesis: str, h1: Prior) -> Iterator[Fault]:
+        if isinstance(h1, Replication) and not h1.n2:
+            cause = f"{hypothesis} compares two groups, but its prior describes a study of one."
+            yield Fault(("h1",), cause, "Give the sizes of the original groups as n1 and n2.")
+
     def variables(self, table: Table) -> list[Floats]:
         return [table[self.outcome].values]
 
@@ -201,6 +210,15 @@ class Contrast(BetweenGroups, MeansTest):
 
     def describe(self) -> str:
         return f"{'a' if self.pools_variances else 'a Welch'} t test of the {self.effect}"
+
+    @property
+    def compares(self) -> tuple[str, str] | None:
+        return (self.outcome, self.group) if self.outcome and self.group else None
+
+    @property
+    def scale_column(self) -> None:
+        """The weights set the scale of a contrast."""
+        return None
 
     def groups(self, table: Table) -> tuple[Ints, tuple[str, ...]] | None:
         return (level_positions(table, self.group, self.names), self.names) if self.group else None

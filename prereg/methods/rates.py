@@ -1,5 +1,6 @@
 """Tests of how often something happens: one rate, or two."""
 
+import math
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
@@ -9,7 +10,7 @@ from pydantic import Field
 from prereg.errors import InputError
 from prereg.evidence import priors, stats
 from prereg.evidence.statistic import Statistic
-from prereg.keys.base import Name, Number
+from prereg.keys.base import Fault, Name, Number
 from prereg.methods.base import ON_ANY_SCALE, Parameter, Use
 from prereg.methods.pictures import Counts, Picture
 from prereg.methods.shared.moments import Moments, MomentTest, Need, too_few
@@ -17,6 +18,8 @@ from prereg.methods.shared.two_levels import TwoLevels
 from prereg.methods.simulation.rates import BinomialSampler, TwoRatesSampler
 from prereg.methods.simulation.sampling import Population, Sampler
 from prereg.table import Floats, Table
+
+LOGISTIC_SD = math.pi / math.sqrt(3)
 
 
 class RatesTest(MomentTest):
@@ -53,6 +56,10 @@ class Binomial(RatesTest):
     def takes_trials(self, participant: str | None) -> bool:
         return True
 
+    def trial_cautions(self, hypothesis: str) -> Iterator[Fault]:
+        cause = f"{hypothesis} pools everyone's trials, which overstates the evidence if participants differ."
+        yield Fault((), cause, "Summarize each participant's rate, and use a one_sample test.")
+
     def needs(self, moments: Moments) -> Iterator[Need]:
         yield moments.n[..., 0] >= 1, too_few(1, "trial")
 
@@ -78,7 +85,8 @@ class TwoProportions(TwoLevels, RatesTest):
 
     @property
     def parameter(self) -> Parameter:
-        return Parameter(f"the log odds ratio of {self.outcome}, {self.levels[0]} to {self.levels[1]}", "log OR")
+        name = f"the log odds ratio of {self.outcome}, {self.levels[0]} to {self.levels[1]}"
+        return Parameter(name, "log OR", sd=LOGISTIC_SD)
 
     def uses(self) -> list[Use]:
         return [Use(("outcome",), self.outcome, ("boolean",)), self.grouping]

@@ -11,8 +11,8 @@ from prereg.errors import InputError
 
 # A float, or an array of them. Which one follows from the caller's input, so a union would only force casts.
 Numbers: TypeAlias = Any
-Array: TypeAlias = NDArray[np.float64]
-Rows: TypeAlias = NDArray[np.intp]
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.intp]
 Shape: TypeAlias = tuple[int, ...]
 STACKED = (float, tuple)  # a number, or the two ends of an interval
 
@@ -87,7 +87,7 @@ class Batched:
     def flattened(self, shape: Shape) -> Self:
         return self._mapped(lambda values: np.broadcast_to(values, shape).reshape(-1))
 
-    def take(self, rows: Rows | slice) -> Self:
+    def take(self, rows: Ints | slice) -> Self:
         """Some elements of a flattened object, in the shape of `rows`."""
         return self._mapped(lambda values: values[rows])
 
@@ -107,7 +107,7 @@ class Batched:
                 fields[name] = tuple(values.T) if values.ndim > 1 else values
         return self.altered(**fields)
 
-    def _mapped(self, change: Callable[[Array], Array]) -> Self:
+    def _mapped(self, change: Callable[[Floats], Floats]) -> Self:
         return self.altered(**{name: _changed(getattr(self, name), change) for name in self.batched})
 
     def _read_numbers(self, *names: str) -> None:
@@ -127,7 +127,7 @@ def _shape_of(value: object) -> Shape:
     return value.batch_shape if isinstance(value, Batched) else getattr(value, "shape", ())
 
 
-def _changed(value: object, change: Callable[[Array], Array]) -> object:
+def _changed(value: object, change: Callable[[Floats], Floats]) -> object:
     if isinstance(value, np.ndarray):
         return change(value) if value.ndim else value
     if isinstance(value, tuple):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from prereg.errors import TooFewError
-from prereg.evidence.numerics.arrays import Array, Numbers, refuse
+from prereg.evidence.numerics.arrays import Floats, Numbers, refuse
 
 TERMS_IN_DF = 12
 TERMS_IN_SHIFT = 36
@@ -57,7 +57,7 @@ def _log_correction(m: Numbers, shift: Numbers) -> Numbers:
 
 
 @cache
-def _fitted() -> Array:
+def _fitted() -> Floats:
     """Coefficients of the powers of the shift (rows) and of the Chebyshev polynomials in 4/m - 1 (columns)."""
     sizes, shifts = chebyshev.chebpts1(TERMS_IN_DF), chebyshev.chebpts1(TERMS_IN_SHIFT)
     exact = _integrated_correction(4 / (1 + sizes[:, None]), shifts[:, None, None])
@@ -69,7 +69,7 @@ def _fitted() -> Array:
     return np.asarray(to_powers @ by_both)
 
 
-def _integrated_correction(m: Array, shift: Array) -> Array:
+def _integrated_correction(m: Floats, shift: Floats) -> Floats:
     """The trapezoid rule in log R, in units of the peak's width. The left tail is the long one."""
     curvature = 2 * m / (1 - shift)
     y = np.arange(-32, 10, 0.2) / np.sqrt(curvature)

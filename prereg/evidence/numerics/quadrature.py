@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import legendre
 
-from prereg.evidence.numerics.arrays import Array, Rows
+from prereg.evidence.numerics.arrays import Floats, Ints
 
 ORDER = 25
 FIRST_EDGES = np.array([-800, -48, -7, -3.2, -1.6, 0, 1.6, 3.2, 7, 48, 800])
@@ -21,11 +21,11 @@ MOST_PANELS = 400
 PANELS_AT_ONCE = 512  # so that the values stay in the processor's cache
 ROUNDING = 4e-16
 
-LogIntegrand = Callable[[Rows, Array], Array]
+LogIntegrand = Callable[[Ints, Floats], Floats]
 """Given which integral each column belongs to and a column of z for each, the log of the integrand."""
 
 
-def _lobatto_rule() -> tuple[Array, Array]:
+def _lobatto_rule() -> tuple[Floats, Floats]:
     """The nodes on -1..1, and rows that give the integral and the last two Legendre coefficients."""
     highest = legendre.Legendre.basis(ORDER - 1)
     inner = np.sort(highest.deriv().roots().real)
@@ -41,13 +41,13 @@ WEIGHTS = _RULES[0]
 class Panels(NamedTuple):
     """Stretches of u, from `start` to `end`. `owner` says which integral each belongs to."""
 
-    owner: Rows
-    centre: Array
-    scale: Array
-    start: Array
-    end: Array
+    owner: Ints
+    centre: Floats
+    scale: Floats
+    start: Floats
+    end: Floats
 
-    def take(self, rows: Rows | slice) -> "Panels":
+    def take(self, rows: Ints | slice) -> "Panels":
         return Panels(self.owner[rows], self.centre[rows], self.scale[rows], self.start[rows], self.end[rows])
 
     def joined(self, other: "Panels") -> "Panels":
@@ -57,10 +57,10 @@ class Panels(NamedTuple):
         middle = (self.start + self.end) / 2
         return self._replace(end=middle).joined(self._replace(start=middle))
 
-    def z(self, nodes: Array) -> Array:
+    def z(self, nodes: Floats) -> Floats:
         return self.centre + self.scale * np.sinh(self.start + (nodes + 1) * ((self.end - self.start) / 2))
 
-    def evaluate(self, log_integrand: LogIntegrand) -> tuple[Array, Array]:
+    def evaluate(self, log_integrand: LogIntegrand) -> tuple[Floats, Floats]:
         """z at the nodes (rows) of each panel (columns), and the log integrand on the panel's own -1..1."""
         half = (self.end - self.start) / 2
         u = self.start + (NODES[:, None] + 1) * half
@@ -69,13 +69,13 @@ class Panels(NamedTuple):
 
 
 class Integrals(NamedTuple):
-    log_value: Array
-    error: Array  # relative, which is absolute in the log
+    log_value: Floats
+    error: Floats  # relative, which is absolute in the log
     panels: Panels
-    shares: Array  # of each panel in its integral
+    shares: Floats  # of each panel in its integral
 
 
-def first_panels(zones: Array) -> Panels:
+def first_panels(zones: Floats) -> Panels:
     """`zones` is indexed by (centre, scale, lowest z, highest z), then by integral, then by zone. Some may be empty."""
     centre, scale = zones[:2]
     start, end = np.arcsinh((zones[2:] - centre) / scale)[..., None]
@@ -104,13 +104,13 @@ def integrate(log_integrand: LogIntegrand, panels: Panels, count: int, tolerance
     return Integrals(log_value, np.asarray(np.bincount(panels.owner, errors, count), float), panels, shares)
 
 
-def _log_sums(logs: Array, owner: Rows, count: int) -> Array:
+def _log_sums(logs: Floats, owner: Ints, count: int) -> Floats:
     largest = np.full(count, -1e308)
     np.maximum.at(largest, owner, logs)
     return np.asarray(largest + np.log(np.bincount(owner, np.exp(logs - largest[owner]), count)))
 
 
-def _measure(log_integrand: LogIntegrand, panels: Panels) -> Array:
+def _measure(log_integrand: LogIntegrand, panels: Panels) -> Floats:
     """The log of each panel's integral, above the log of its error."""
     measured = np.empty((2, len(panels.owner)))
     for first in range(0, len(panels.owner), PANELS_AT_ONCE):
@@ -127,7 +127,7 @@ def _measure(log_integrand: LogIntegrand, panels: Panels) -> Array:
     return measured
 
 
-def _hidden_height(logs: Array) -> Array:
+def _hidden_height(logs: Floats) -> Floats:
     """How far a narrow peak between two nodes may rise above them, judged by a parabola through the highest three."""
     middle = np.minimum(np.maximum(logs.argmax(axis=0), 1), ORDER - 2)
     around = middle + np.array([[-1], [0], [1]])

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from prereg.errors import TooFewError
-from prereg.evidence.numerics.arrays import Array, Batched, Numbers, plain, refuse, times
+from prereg.evidence.numerics.arrays import Batched, Floats, Numbers, plain, refuse, times
 from prereg.evidence.numerics.axis import Places
 from prereg.evidence.priors import LARGEST_EXACT_BETA, Beta
 from prereg.evidence.result import Classical
@@ -182,7 +182,7 @@ class _Baseline(Batched):
             slope, bend = slope + successes - trials * rate, bend + trials * rate * (1 - rate)
         return slope, bend
 
-    def _mode(self, count: int) -> Array:
+    def _mode(self, count: int) -> Floats:
         """Newton's method, kept inside a bracket that the prior's slope gives."""
         a, b, c, d = self.counts._cells(np.zeros(count))
         low, high = -(b + d) - 1, a + c + 1
@@ -201,7 +201,7 @@ class _Baseline(Batched):
                 break
         return np.asarray(mode)
 
-    def log_integral(self, count: int) -> Array:
+    def log_integral(self, count: int) -> Floats:
         """The trapezoid rule, between ends that Newton's method finds from outside."""
         mode = self._mode(count)
         top, farthest = self._log_density(mode), math.sqrt(2 * BASELINE_DROP) + 0.1

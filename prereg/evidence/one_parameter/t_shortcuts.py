@@ -12,7 +12,7 @@ from scipy import special
 
 from prereg.evidence.integrand import Integrand
 from prereg.evidence.numerics import quadrature
-from prereg.evidence.numerics.arrays import Array, Numbers
+from prereg.evidence.numerics.arrays import Floats, Numbers
 
 STEP = 0.36
 LONGEST_RULE = 40  # in pairs of units of log g
@@ -33,7 +33,7 @@ def log_normal_mean(t: Numbers, df: Numbers, spread: Numbers, side: int) -> Numb
 
 
 @cache
-def _rule(length: int) -> tuple[Array, Array]:
+def _rule(length: int) -> tuple[Floats, Floats]:
     """Relative variances g, and two rows of weights for them: of the whole rule, and of its difference from half.
 
     A Cauchy is a normal whose variance is inverse chi-squared. The nodes are even in log g over `length` pairs of
@@ -46,7 +46,7 @@ def _rule(length: int) -> tuple[Array, Array]:
     return np.exp(log_g), np.stack([weights, weights * (-1) ** np.arange(len(u))])
 
 
-def _mixed(g: Array, weights: Array, ratio: Numbers, power: Numbers, spread: Numbers) -> Array:
+def _mixed(g: Floats, weights: Floats, ratio: Numbers, power: Numbers, spread: Numbers) -> Floats:
     shrunk = 1 / (1 + spread * g)
     return np.asarray(weights @ (np.exp(np.log1p(ratio * shrunk) * -power) * np.sqrt(shrunk)))
 

@@ -21,7 +21,7 @@ Whole = Annotated[float, Strict(), Field(ge=0, le=10**9), AfterValidator(_whole)
 FLAT = {"family": "beta", "a": 1, "b": 1}
 
 
-class Summary(Model):
+class Reported(Model):
     """`usual_prior` is the conventional H1, which raw units can't have."""
 
     statistic: ClassVar[type[stats.OneParameter]]
@@ -32,7 +32,7 @@ class Summary(Model):
         return self.statistic(**{key: value for key, value in self.__dict__.items() if key != "type"})
 
 
-class T(Summary):
+class T(Reported):
     statistic, parameter, usual_prior = stats.T, "Cohen's d", {"family": "cauchy", "scale": 0.5**0.5}
 
     type: Literal["t"]
@@ -42,7 +42,7 @@ class T(Summary):
     n2: Whole | None = None
 
 
-class Estimate(Summary):
+class Estimate(Reported):
     statistic, parameter = stats.Estimate, "Effect"
 
     type: Literal["estimate"]
@@ -52,7 +52,7 @@ class Estimate(Summary):
     df: Positive | None = None
 
 
-class Mean(Summary):
+class Mean(Reported):
     parameter = "Mean"
 
     type: Literal["mean"]
@@ -67,7 +67,7 @@ class Mean(Summary):
         return stats.Mean(self.mean, self.sd, self.n, self.sd_prior.build())
 
 
-class Correlation(Summary):
+class Correlation(Reported):
     statistic, parameter, usual_prior = stats.Correlation, "Correlation", FLAT
 
     type: Literal["correlation"]
@@ -76,7 +76,7 @@ class Correlation(Summary):
     controls: Whole = 0
 
 
-class Kendall(Summary):
+class Kendall(Reported):
     statistic, parameter, usual_prior = stats.Kendall, "Kendall's tau", FLAT
 
     type: Literal["kendall"]
@@ -84,7 +84,7 @@ class Kendall(Summary):
     n: Whole
 
 
-class Binomial(Summary):
+class Binomial(Reported):
     statistic, parameter, usual_prior = stats.Binomial, "Success rate", FLAT
 
     type: Literal["binomial"]
@@ -93,7 +93,7 @@ class Binomial(Summary):
     against: Number = 0.5
 
 
-class TwoProportions(Summary):
+class TwoProportions(Reported):
     statistic, parameter, usual_prior = stats.TwoProportions, "Log odds ratio", {"family": "normal", "mean": 0, "sd": 1}
 
     type: Literal["two_proportions"]
@@ -103,7 +103,7 @@ class TwoProportions(Summary):
     trials2: Whole
 
 
-SUMMARIES: dict[str, type[Summary]] = {
+SUMMARIES: dict[str, type[Reported]] = {
     "t": T,
     "estimate": Estimate,
     "mean": Mean,
