@@ -15,6 +15,7 @@ from pydantic_core.core_schema import ModelSchema
 
 class Described(GenerateJsonSchema):
     def model_schema(self, schema: ModelSchema) -> JsonSchemaValue:
+        """A model's schema, with a description for each field."""
         generated = super().model_schema(schema)
         for name, field in schema["cls"].model_fields.items():
             if not field.exclude and (text := description(schema["cls"], name)):
@@ -23,6 +24,7 @@ class Described(GenerateJsonSchema):
 
 
 def description(model: type, field: str) -> str:
+    """The docstring under a field, which may be inherited."""
     ours = (base for base in model.__mro__ if base.__module__.startswith("prereg."))
     return next(filter(None, (_docstrings(base.__module__).get((base.__name__, field)) for base in ours)), "")
 

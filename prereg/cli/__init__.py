@@ -9,8 +9,9 @@ from prereg.errors import PreregError
 
 
 def main() -> None:
+    """Runs a command, and turns every expected failure into a message and an exit status."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its matrices are small, and idle BLAS threads spin.
-    # Once one large block has been freed, glibc stops handing each array's pages back to the system: see mallopt(3).
+    # After one large block has been freed, glibc reuses the memory of large arrays, which is faster: see mallopt(3).
     bytes(30_000_000)
     # Imports and page layout make many objects and little garbage; sweeping them often takes a fifth of the time.
     gc.set_threshold(200_000, 20, 20)

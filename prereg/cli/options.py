@@ -30,5 +30,6 @@ ReasonKind = Annotated[
 
 
 def out_folder(help_text: str) -> typer.models.OptionInfo:
+    """The `--out` option, with a command's own help."""
     option: typer.models.OptionInfo = typer.Option("--out", metavar="DIR", help=help_text)
     return option

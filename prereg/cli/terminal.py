@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
 
     from prereg.report.blocks.document import Block
-    from prereg.study.views import View
+    from prereg.study.view import View
 
 # Options whose flag is not just their name in Python.
 _FLAGS = {"pilot": "from", "tables": "table", "formats": "format", "effects": "effect"}
@@ -44,6 +44,7 @@ def as_typed(action: Action) -> str:
 
 
 def present(result: "View", as_json: bool) -> None:
+    """Prints a result, and its remarks to standard error."""
     for remark in result.remarks():
         note(remark)
     if as_json:
@@ -53,6 +54,7 @@ def present(result: "View", as_json: bool) -> None:
 
 
 def show(blocks: "Iterable[Block]") -> None:
+    """Prints blocks to standard output."""
     from prereg.report.render import console
 
     console.show(blocks, sys.stdout)
@@ -75,7 +77,10 @@ def show_json(result: "BaseModel") -> None:
     """In ASCII, which reads the same under every console's encoding."""
     import json
 
-    print(json.dumps(json.loads(result.model_dump_json()), indent=2))
+    from pydantic import BaseModel
+
+    # The fields alone: a view's own `model_dump_json` adds its screen.
+    print(json.dumps(json.loads(BaseModel.model_dump_json(result)), indent=2))
 
 
 @contextmanager

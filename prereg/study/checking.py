@@ -14,6 +14,7 @@ from prereg.study.views import PlanCheck, StandardCheck
 
 
 def check(path: Path) -> PlanCheck | StandardCheck:
+    """A file with a name, and neither data nor hypotheses, is taken for a standard."""
     keys = parse(decode(read_bytes(path), str(path)), str(path))[0].keys.keys()
     is_standard = "name" in keys and keys.isdisjoint({"data", "hypotheses"})
     return _check_standard(path) if is_standard else _check_plan(path)

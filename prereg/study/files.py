@@ -22,6 +22,7 @@ def outside_records(out: Where) -> Path:
 
 
 def write(out: Where, files: Mapping[str, bytes], notes: Sequence[str] = ()) -> Written:
+    """Writes each file, by its name, into the folder `out`."""
     paths = {outside_records(out) / name: content for name, content in files.items()}
     for path, content in paths.items():
         replace_file(path, content)
@@ -29,6 +30,7 @@ def write(out: Where, files: Mapping[str, bytes], notes: Sequence[str] = ()) -> 
 
 
 def written(paths: Iterable[Path], notes: Sequence[str] = (), then: Sequence[Block] = ()) -> Written:
+    """Lists files that have been written. `then` says what to do next."""
     files = tuple(map(str, paths))
     listed = [*files[:11], f"and {len(files) - 11:,} more"] if len(files) > 12 else files
     return Written(files=files, notes=tuple(notes)).showing(lambda: [Callout("good", "Wrote:"), Bullets(listed), *then])

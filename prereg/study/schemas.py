@@ -25,10 +25,12 @@ OUTPUTS: dict[str, Any] = {
 
 
 def schemas() -> dict[str, dict[str, Any]]:
+    """Each schema, by the name of its file."""
     outputs = {name: result_schema(model) for name, model in OUTPUTS.items()}
     return {"plan": plan_schema(), "standard": standard_schema(), **outputs}
 
 
 def write_schemas(out: Where = "schemas") -> Written:
+    """Writes each as NAME.schema.json."""
     texts = {name: json.dumps(schema, indent=1, ensure_ascii=False) for name, schema in schemas().items()}
     return files.write(out, {f"{name}.schema.json": f"{text}\n".encode() for name, text in texts.items()})

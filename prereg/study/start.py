@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from prereg.errors import InputError
+from prereg.errors import Action, InputError
 from prereg.plan.templates import template_text, templates
 from prereg.report.blocks.document import Paragraph
-from prereg.report.screens import command, for_shell
+from prereg.report.screens import command
 from prereg.study import files
 from prereg.study.files import Where
 from prereg.study.views import Written
@@ -17,8 +17,8 @@ def init(plan: Where = "plan.yaml", *, template: str = USUAL_TEMPLATE, pilot: Wh
     """Writes a commented plan to fill in. With a `pilot` data file, its columns are drafted from that."""
     path = files.outside_records(plan)
     if path.suffix.lower() in files.NEVER_PLANS or path.is_dir():
-        mend = f"To draft one from data, write: prereg init plan.yaml --from {for_shell(path)}"
-        raise InputError.of("This is no name for a plan.", mend, file=str(path))
+        mend = "Name it like plan.yaml. To draft a plan from this file, give it as the pilot data."
+        raise InputError.of("This is no name for a plan.", mend, file=str(path), action=Action(option="pilot"))
     path = path if path.suffix else path.with_suffix(".yaml")
     if path.exists():
         raise InputError.of("This file exists already.", "Delete it, or name a new one.", file=str(path))

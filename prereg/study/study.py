@@ -37,8 +37,9 @@ class Study:
     def __init__(self, plan: Where) -> None:
         self.path = Path(plan)
         if self.path.suffix.lower() in files.NEVER_PLANS:
-            mend = "Name the plan first, as in: prereg run plan.yaml data.csv"
-            raise InputError.of("This is a data file, not a plan.", mend, file=str(plan))
+            raise InputError.of(
+                "This is a data file, not a plan.", "Name the plan first, then the data.", file=str(plan)
+            )
 
     def __repr__(self) -> str:
         return f"Study({str(self.path)!r})"
@@ -241,9 +242,7 @@ class Study:
         return f"version {which}", plans[which - 1]
 
     def _results(self, dossier: Dossier, data: str = "DATA") -> Results:
-        view = Results.of(dossier.state, lambda: state_screen(dossier, self.path, data))
-        view._plan = dossier.plan
-        return view
+        return Results.of(dossier.state, lambda: state_screen(dossier, self.path, data), dossier.plan)
 
     def _receipt(self, receipt: results.Receipt, done: str, advice: str = "") -> Receipt:
         if not advice and (receipt.recorded or receipt.deviation):

@@ -1,102 +1,41 @@
-"""Results that show themselves, in a terminal or a notebook, and convert to data frames."""
+"""What each call of the Python API returns, and the rows of its data frame."""
 
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, Literal, Self
-
-from pydantic import BaseModel, PrivateAttr
+from typing import TYPE_CHECKING, Any, Literal
 
 from prereg.analysis.results import HypothesisResult
 from prereg.errors import suggest
 from prereg.plan.diff import Change
-from prereg.plan.hypothesis import Hypothesis
-from prereg.plan.model import Plan
 from prereg.record import results
-from prereg.report.blocks.document import Block, Callout
 from prereg.report.screens.hypotheses import results_screen
-from prereg.result import Result
 from prereg.study.frames import Part, rows_of
+from prereg.study.view import View, frame_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class View(Result):
-    """`model_dump_json()` is what the command prints under `--json`."""
-
-    _screen: Callable[[], Iterable[Block]] = PrivateAttr()
-
-    @classmethod
-    def of(cls, result: BaseModel, screen: Callable[[], Iterable[Block]]) -> Self:
-        return cls.model_construct(**dict(result)).showing(screen)
-
-    def showing(self, screen: Callable[[], Iterable[Block]]) -> Self:
-        self._screen = screen
-        return self
-
-    def blocks(self) -> list[Block]:
-        return list(self._screen())
-
-    def remarks(self) -> tuple[str, ...]:
-        """What the command prints to standard error."""
-        return getattr(self, "notes", ())
-
-    def to_frame(self) -> "pd.DataFrame":
-        """The main table of the result, with nested fields in columns such as `estimate.median`."""
-        return _frame(self._rows())
-
-    def _rows(self) -> list[dict[str, Any]]:
-        return [self.model_dump()]
-
-    def _in_full(self) -> list[Block]:
-        return [*(Callout("caution", remark) for remark in self.remarks()), *self.blocks()]
-
-    def __repr__(self) -> str:
-        from prereg.report.render.console import as_shown
-
-        return as_shown(self._in_full())
-
-    __str__ = __repr__
-
-    def _repr_html_(self) -> str:
-        from prereg.report.render.html import to_fragment
-
-        return to_fragment(self._in_full())
-
-
-def _frame(rows: list[dict[str, Any]]) -> "pd.DataFrame":
-    import pandas as pd
-
-    return pd.json_normalize(rows)
-
-
 class Finding(View, HypothesisResult):
     """The result of one hypothesis."""
 
-    _hypothesis: Hypothesis = PrivateAttr()
-
     def to_frame(self, part: Part = "hypotheses") -> "pd.DataFrame":
         """One row; or one for each of its `looks`, `robustness` priors, `splits` or analyses in the `multiverse`."""
-        return _frame(rows_of(part, [(self._hypothesis, self)]))
+        return frame_of(rows_of(part, [(self._its_plan.hypothesis(self.id), self)]))
 
 
 class Results(View, results.StudyState):
     """A study as it stands. `results["H1"]` is one hypothesis."""
 
-    _plan: Plan = PrivateAttr()
-
     def __getitem__(self, name: str) -> Finding:
         found = {result.id: result for result in self.hypotheses}
         if name not in found:
             raise KeyError(f"There is no result for {name}. {self.unavailable or suggest(str(name), found)}")
-        finding = Finding.of(found[name], lambda: results_screen("", [found[name]], self._plan))
-        finding._hypothesis = self._plan.hypothesis(name)
-        return finding
+        return Finding.of(found[name], lambda: results_screen("", [found[name]], self._its_plan), self._plan)
 
     def to_frame(self, part: Part | Literal["deviations", "steps"] = "hypotheses") -> "pd.DataFrame":
         """A row for each hypothesis, or for each entry of another `part`."""
         if part == "deviations" or part == "steps":
-            return _frame([each.model_dump() for each in getattr(self, part)])
-        return _frame(rows_of(part, [(self._plan.hypothesis(result.id), result) for result in self.hypotheses]))
+            return frame_of([each.model_dump() for each in getattr(self, part)])
+        return frame_of(rows_of(part, [(self._its_plan.hypothesis(result.id), result) for result in self.hypotheses]))
 
 
 class Receipt(View, results.Receipt):

@@ -10,6 +10,7 @@ from prereg.report.blocks.document import Paragraph
 
 
 def for_shell(path: str | PathLike[str]) -> str:
+    """A path, in double quotes if it needs any, since Windows knows no others."""
     return shlex.quote(str(path)).replace("'", '"')
 
 
@@ -19,5 +20,6 @@ def command(name: str, plan: Path, *more: str) -> str:
 
 
 def command_with_scripts(name: str, plan: Plan, path: Path, *more: str) -> Paragraph:
+    """A command to copy, with the consent that a plan's scripts need."""
     consent = ["--allow-scripts"] if scripts_of(plan) else []
     return Paragraph(command(name, path, *more, *consent), "command")

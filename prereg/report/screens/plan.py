@@ -20,12 +20,14 @@ CHANGE_TITLES = {"analysis": "The analysis", "reading": "How files are read", "w
 
 
 def plan_screen(plan: Plan) -> Iterator[Block]:
+    """The plan in English."""
     yield from _read_back(plan.title, describe_plan(plan))
     departures = [f"{each.what} (the standard: {each.standard})" for each in overrides(plan)]
     yield from listing("Where it overrides its standard, as its reports will show", departures)
 
 
 def standard_screen(standard: Standard, path: Path) -> Iterator[Block]:
+    """A standard in English, and how a plan takes it."""
     yield from _read_back(standard.label, describe_standard(standard))
     yield Heading("Next", 2)
     yield Callout("good", "The standard is valid.", ["A plan takes it with its path from the plan's own folder, like:"])
@@ -44,7 +46,7 @@ def _read_back(title: str, parts: Sequence[Section]) -> Iterator[Block]:
 
 
 def findings_screen(plan: Plan, warnings: Sequence[str], lock: str, path: Path) -> Iterator[Block]:
-    """`lock` is unlocked, locked or edited."""
+    """What `check` found, and what to do next. `lock` is unlocked, locked or edited."""
     yield from listing("Worth a second look", warnings)
     yield from listing("Prose that a Stage 1 document still lacks (optional keys)", describe_missing_prose(plan))
     yield Heading("Next", 2)
@@ -65,6 +67,7 @@ def findings_screen(plan: Plan, warnings: Sequence[str], lock: str, path: Path) 
 
 
 def diff_screen(before: str, after: str, changes: Sequence[Change]) -> Iterator[Block]:
+    """The changes between two named versions, by what they affect."""
     yield Heading(f"From {before} to {after}" + ("" if changes else ": no change"))
     for kind, title in CHANGE_TITLES.items():
         yield from listing(title, [change.describe() for change in changes if change.kind == kind])
