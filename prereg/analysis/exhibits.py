@@ -55,6 +55,7 @@ class Exhibits:
 
 
 def exhibit(examination: Examination) -> dict[str, Exhibits]:
+    """The exhibits of each hypothesis, by id."""
     found = {}
     for name, finding in examination.findings.items():
         with about(finding.hypothesis):

@@ -15,6 +15,7 @@ from prereg.table import Table
 
 
 def stage1(path: Path, formats: Collection[str], progress: OnProgress | None) -> Output:
+    """The Stage 1 document of the locked plan or, if there is none, of the draft."""
     from prereg.analysis.design import simulate_design
     from prereg.report.documents.stage1 import stage1_report
 
@@ -33,6 +34,7 @@ def stage1(path: Path, formats: Collection[str], progress: OnProgress | None) ->
 
 
 def stage2(dossier: Dossier, formats: Collection[str]) -> Output:
+    """The Stage 2 report, with notes on any mark that it bears."""
     from prereg.report.documents.stage2 import stage2_report
 
     output, state = stage2_report(dossier, formats or USUAL_FORMATS), dossier.state
@@ -45,6 +47,7 @@ def stage2(dossier: Dossier, formats: Collection[str]) -> Output:
 
 
 def prepared_tables(dossier: Dossier) -> dict[str, Table]:
+    """Each hypothesis's table after all its steps, by id."""
     examination = dossier.examination
     if examination is None:
         raise InputError.of("There are no prepared tables.", dossier.state.unavailable or "")
@@ -52,6 +55,7 @@ def prepared_tables(dossier: Dossier) -> dict[str, Table]:
 
 
 def export(dossier: Dossier, out: Path) -> list[Path]:
+    """Writes each prepared table to `out` as a CSV file."""
     from prereg.data.export import write_table
 
     tables, paths = prepared_tables(dossier), []

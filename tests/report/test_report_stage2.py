@@ -1,5 +1,6 @@
 import json
 import math
+import pickle
 import re
 
 import jsonschema
@@ -12,7 +13,7 @@ from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Paragraph
 from prereg.report.blocks.verdicts import DEVIATION_KINDS
 from prereg.report.documents.report_json import Report, result_schema
-from prereg.report.documents.stage2 import stage2_report
+from prereg.report.documents.stage2 import Stage2, stage2_report
 from prereg.report.render.html import to_fragment
 from support.reports import Conducted, Page, locked, mean_of, plan_of, scores
 
@@ -168,3 +169,8 @@ def test_no_line_ends_inside_a_number():
 def test_page_one_says_what_an_edit_changed(wayward):
     opening = words_of(wayward).partition("Plan locked")[0]
     assert "H1.direction changed from" in opening
+
+
+def test_a_document_survives_pickling(sample):
+    document = Stage2(sample).document()
+    assert pickle.loads(pickle.dumps(document)) == document

@@ -32,26 +32,32 @@ class Notation:
 
     @classmethod
     def of(cls, hypothesis: "Hypothesis") -> Self:
+        """The notation for a hypothesis's direction and thresholds."""
         return cls.towards(hypothesis.side, hypothesis.thresholds.h1, hypothesis.thresholds.h0)
 
     @classmethod
     def towards(cls, direction: str | None, for_h1: float | None = None, for_h0: float | None = None) -> Self:
+        """The notation for a direction: greater, less or none."""
         return cls(SUBSCRIPTS[direction or "both"], for_h1, for_h0)
 
     @property
     def h1(self) -> Text:
+        """H1, H+ or H−."""
         return text("H", sub(self.sign))
 
     @property
     def h0(self) -> Text:
+        """H0."""
         return text("H", sub("0"))
 
     @property
     def bf10(self) -> Text:
+        """The name of the Bayes factor in favour of H1."""
         return text("BF", sub(f"{self.sign}0"))
 
     @property
     def bf01(self) -> Text:
+        """The name of the Bayes factor in favour of H0."""
         return text("BF", sub(f"0{self.sign}"))
 
     def size(self, log_bf10: float) -> Text:
@@ -97,7 +103,7 @@ class Notation:
 
 
 def steady_notations(plans: Sequence["Plan"], deviations: Sequence["Deviation"] = ()) -> dict[str, Notation]:
-    """A deviation sets two plans side by side. Where they may differ in direction, BF10 is right for both."""
+    """Each hypothesis's notation, for comparing plans. One whose direction changed is left out, to get plain BF10."""
     changed = {change.path for deviation in deviations for change in deviation.changes}
     stated = [(each.id, Notation.of(each)) for plan in plans for each in plan.hypotheses]
     last = dict(stated)
@@ -189,11 +195,12 @@ def left_out(result: "HypothesisResult", unit: Unit) -> str:
 
 
 def any_one_of(n: int, unit: Unit) -> str:
+    """Such as "one participant" or "any one of 3 participants"."""
     return f"one {unit.one}" if n == 1 else f"any one of {unit.counted(n)}"
 
 
 def chance_of_h1(result: "HypothesisResult") -> str:
-    """Only infinite evidence makes anything certain, though the probability rounds to 1 long before that."""
+    """The posterior probability of H1 as a percentage, which is 0% or 100% only for infinite evidence."""
     chance = result.posterior_probability
     assert chance is not None
     if math.isfinite(result.log_bf10 or 0):

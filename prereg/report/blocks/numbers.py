@@ -83,6 +83,7 @@ def percent(share: float, decimals: int = 0) -> str:
 
 
 def fixed(value: float, decimals: int) -> str:
+    """With so many decimals, separated thousands and a real minus sign."""
     return f"{value:z,.{decimals}f}".replace("-", MINUS)
 
 

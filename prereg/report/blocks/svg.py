@@ -36,6 +36,7 @@ class Pen:
     opacity: float = 1
 
     def draw(self, path: str) -> str:
+        """An element that strokes the path."""
         dashes = f' stroke-dasharray="{self.dashes}"' if self.dashes else ""
         opacity = f' stroke-opacity="{self.opacity}"' if self.opacity < 1 else ""
         return f'<path d="{path}" fill="none" stroke="{self.colour}" stroke-width="{self.width}"{dashes}{opacity}/>'
@@ -57,15 +58,18 @@ class Panel:
     width: float = WIDTH
 
     def titled(self, letter: str) -> str:
+        """The chart's elements, under its letter and title."""
         start = 15 if letter else 0
         title = label(start, 11, fit(self.title, self.width - start, 11.5), size=11, bold=True)
         return label(0, 11, letter, size=11, bold=True, colour=BLUE) + title + self.body
 
     def svg(self, letter: str) -> str:
+        """The chart as a whole SVG file."""
         return _file(self.width, self.height, self.alt, self.titled(letter))
 
 
 def lettered(panels: Sequence[Panel]) -> list[tuple[str, Panel]]:
+    """Each panel with its letter: A, B and so on, or none for a panel on its own."""
     return [(ascii_uppercase[place] if len(panels) > 1 else "", panel) for place, panel in enumerate(panels)]
 
 
@@ -89,14 +93,17 @@ def rasterise(svg: str) -> bytes:
 
 
 def trace(points: Iterable[Point]) -> str:
+    """The path of a line through the points."""
     return "M" + " ".join(dict.fromkeys(f"{x:.1f} {y:.1f}" for x, y in points))
 
 
 def box(left: float, top: float, right: float, bottom: float) -> str:
+    """The path of a rectangle."""
     return f"M{left:.1f} {top:.1f}H{right:.1f}V{bottom:.1f}H{left:.1f}Z"
 
 
 def fill(path: str, colour: str) -> str:
+    """An element that fills a path with a colour."""
     return f'<path d="{path}" fill="{colour}"/>'
 
 
@@ -116,6 +123,7 @@ def label(
     colour: str = INK,
     bold: bool = False,
 ) -> str:
+    """An element with one line of text, whose baseline is at `y`."""
     if not (line := flat(words)):
         return ""
     weight = ' font-weight="bold"' * bold
@@ -150,6 +158,7 @@ def fit(words: Words, width: float, size: float = SIZE) -> str:
 
 
 def wrap(words: Words, width: float, most_lines: int) -> list[str]:
+    """The words as lines that fit the width. The last line is shortened if need be."""
     lines: list[str] = []
     rest = flat(words)
     while measure(rest) > width and len(lines) < most_lines - 1:

@@ -44,30 +44,37 @@ def text(*parts: Words | None) -> Text:
 
 
 def join(separator: str, parts: Iterable[Words | None]) -> Text:
+    """The parts with a separator between them, without those that are `None` or empty."""
     return text(*[piece for part in filter(None, parts) for piece in (separator, part)][1:])
 
 
 def sentences(*parts: Words | None) -> Text:
+    """The parts with a space between them."""
     return join(" ", parts)
 
 
 def sub(words: str) -> Text:
+    """As a subscript."""
     return Text((Run(words, "sub"),))
 
 
 def sup(words: str) -> Text:
+    """As a superscript."""
     return Text((Run(words, "sup"),))
 
 
 def em(words: str) -> Text:
+    """In italics."""
     return Text((Run(words, "em"),))
 
 
 def code(words: str) -> Text:
+    """In a fixed-width font."""
     return Text((Run(words, "code"),))
 
 
 def strong(words: Words) -> Text:
+    """In bold, apart from what has a style already."""
     return Text(tuple(Run(run.words, "strong") if run.style == "plain" else run for run in text(words).runs))
 
 
@@ -78,4 +85,5 @@ def shorten(words: str, most: int) -> str:
 
 
 def printable(words: str) -> str:
+    """With each control character replaced by a visible mark."""
     return UNPRINTABLE.sub("\ufffd", words.replace("\r\n", "\n"))

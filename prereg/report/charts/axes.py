@@ -40,6 +40,7 @@ def span(values: ArrayLike, margin: float = 0.05) -> tuple[float, float]:
 
 
 def round_values(lower: float, upper: float, least_step: float = 0) -> list[float]:
+    """Where to put ticks: multiples of 1, 2 or 5 times a power of ten."""
     power = 10.0 ** math.floor(math.log10((upper - lower) / MOST_TICKS))
     steps = (max(power * multiple, least_step) for multiple in (1, 2, 5, 10, 20))
     step = next(step for step in steps if math.floor(upper / step) - math.ceil(lower / step) < MOST_TICKS)
@@ -56,6 +57,7 @@ def linear(label: Words, lower: float, upper: float, *, whole: bool = False) -> 
 
 
 def shares(label: Words) -> Axis:
+    """An axis from 0% to 100%."""
     return Axis(label, 0, 1, [(quarter / 4, numbers.percent(quarter / 4)) for quarter in range(5)])
 
 

@@ -26,6 +26,7 @@ DENSITIES = ("#dbe7f3", "#b3cce4", "#7fa6cc", "#4679ab", BLUE)
 
 
 def data_panel(picture: Picture) -> Panel:
+    """The chart that suits a test's picture of its data."""
     match picture:
         case Groups():
             return _groups(picture)

@@ -28,6 +28,7 @@ def _plot(hypothesis: Hypothesis, ends: tuple[float, float], highest: float) -> 
 
 
 def posterior_panel(hypothesis: Hypothesis, densities: Densities, estimate: Estimate) -> Panel:
+    """The prior and the posterior, with the credible interval shaded."""
     assert densities.prior is not None and densities.posterior is not None
     # A vague prior is shown only around the posterior and the null, which would otherwise be one line.
     null = hypothesis.null if hypothesis.aim == "test" else None

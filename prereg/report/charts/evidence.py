@@ -51,7 +51,7 @@ def _name_zones(plot: Plot, hypothesis: Hypothesis) -> None:
 def over_time(
     hypothesis: Hypothesis, unit: str, sizes: Sequence[int], logs: Floats, others: Sequence[tuple[str, Floats]]
 ) -> Panel:
-    """`others` holds each robustness prior's label and its own logs."""
+    """The Bayes factor against the sample size. `others` holds each robustness prior's label and logs."""
     notation = Notation.of(hypothesis)
     every = np.concatenate([logs, *(each for _, each in others)])
     plot = _plot(hypothesis, axes.linear(unit, *axes.span(sizes), whole=True), every)
@@ -71,6 +71,7 @@ def over_time(
 
 
 def over_scales(hypothesis: Hypothesis, curves: Sequence[ScaleCurve]) -> Panel:
+    """The Bayes factor against the prior's width, with a line for each family of priors."""
     notation, own = Notation.of(hypothesis), curves[0]
     scales = np.log(np.concatenate([curve.scales for curve in curves]))
     x = axes.logarithmic("Width of the prior (log scale)", *axes.span(scales, 0))
@@ -98,6 +99,7 @@ def over_scales(hypothesis: Hypothesis, curves: Sequence[ScaleCurve]) -> Panel:
 
 
 def over_locations(hypothesis: Hypothesis, found: PriorMap) -> Panel:
+    """A map of the conclusion over the prior's centre and width."""
     notation, scales = Notation.of(hypothesis), np.log(found.scales)
     x = axes.linear(f"Centre of the prior ({hypothesis.test.parameter.symbol})", *axes.span(found.locations, 0))
     plot = Plot(x, axes.logarithmic("Width of the prior", *axes.span(scales, 0)))

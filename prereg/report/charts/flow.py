@@ -24,6 +24,7 @@ class Stage:
 
 
 def flow_panel(stages: Sequence[Stage]) -> Panel:
+    """The stages from top to bottom, with the losses branching off to the right."""
     parts: list[str] = []
     y, spine = 1.0, MAIN / 2
     for place, stage in enumerate(stages):

@@ -48,9 +48,11 @@ class Plot:
         self._keys: list[tuple[Words, Pen, bool]] = []
 
     def across(self, x: float) -> float:
+        """Where a value of x lies on the page."""
         return self.left + float(self.x.share(x)) * (self.right - self.left)
 
     def up(self, y: float) -> float:
+        """Where a value of y lies on the page."""
         return self.bottom - float(self.y.share(y)) * (self.bottom - self.top)
 
     def points(self, x: ArrayLike, y: ArrayLike) -> list[Point]:
@@ -61,17 +63,20 @@ class Plot:
         return list(zip(across.tolist(), (self.bottom - up[known] * (self.bottom - self.top)).tolist(), strict=True))
 
     def line(self, x: ArrayLike, y: ArrayLike, pen: Pen, key: Words = "") -> None:
+        """Draws a line, and lists it in the legend if it has a `key`."""
         if points := _outline(self.points(x, y)):
             self.parts.append(pen.draw(svg.trace(points)))
             self._inked += points
         self.key(key, pen)
 
     def area(self, x: ArrayLike, y: ArrayLike, colour: str, base: float = 0) -> None:
+        """Fills the area between a line and `base`."""
         if points := self.points(x, y):
             floor = self.up(base)
             self.parts.append(svg.fill(svg.trace([(points[0][0], floor), *points, (points[-1][0], floor)]), colour))
 
     def dots(self, x: ArrayLike, y: ArrayLike, pen: Pen, key: Words = "") -> None:
+        """Draws a dot at each point."""
         if points := self.points(x, y):
             self.parts.append(pen.dots(points))
             self._inked += points
@@ -84,17 +89,21 @@ class Plot:
             self.parts.append(pen.draw(path))
 
     def box(self, x0: float, x1: float, y0: float, y1: float) -> str:
+        """The path of a rectangle, for `shade`."""
         return svg.box(self.across(x0), self.up(y1), self.across(x1), self.up(y0))
 
     def shade(self, path: str, colour: str, key: Words = "") -> None:
+        """Fills a path."""
         if path:
             self.parts.append(svg.fill(path, colour))
             self.key(key, Pen(colour, 8))
 
     def upright(self, x: float, key: Words = "") -> None:
+        """Draws a dashed vertical rule."""
         self.line(x, (self.y.lower, self.y.upper), RULE, key)
 
     def level(self, y: float) -> None:
+        """Draws a dashed horizontal rule."""
         self.line((self.x.lower, self.x.upper), y, RULE)
 
     def write(self, x: float, y: float, words: Words, anchor: str = "start", colour: str = MUTED) -> None:
@@ -112,10 +121,12 @@ class Plot:
         self.write(*min(((x, y) for y in baselines for x in starts), key=clutter), words)
 
     def key(self, words: Words, pen: Pen, *, dot: bool = False) -> None:
+        """Adds an entry to the legend, unless `words` is empty."""
         if words:
             self._keys.append((words, pen, dot))
 
     def panel(self, title: str, alt: Words) -> Panel:
+        """The finished chart, with its axes and legend."""
         legend, bottom = self._legend(self.bottom + self.below + (44 if self.x.label else 30))
         return Panel(title, str(alt), "".join([*self.parts, *self._axes(), *legend]), bottom)
 

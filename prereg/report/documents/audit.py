@@ -16,6 +16,7 @@ TROUBLE = ("failed", "undeclared_deviations")
 
 
 def audit_report(audit: Audit, formats: Collection[str] = ("html",)) -> Output:
+    """The files of a lab's audit."""
     studies = audit.studies
     troubled = [study for study in studies if study.verification.verdict in TROUBLE]
     tally: Counter[str] = Counter(study.verification.verdict for study in studies)

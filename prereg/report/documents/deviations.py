@@ -67,6 +67,7 @@ def _turned(deviation: Deviation) -> list[str]:
 
 
 def deviation_blocks(deviations: Sequence[Deviation], notations: Notations, unit: Unit) -> Iterator[Block]:
+    """The table of deviations, their effects on the results, and each one's changes in detail."""
     if not deviations:
         return
     yield Table(

@@ -24,7 +24,7 @@ from prereg.report.charts import evidence
 from prereg.report.charts.data import data_panel
 from prereg.report.charts.densities import posterior_panel
 from prereg.report.documents.participants import steps_table
-from prereg.report.documents.sensitivity import sensitivity_facts
+from prereg.report.documents.sensitivity import sensitivity_facts, upper_bounds
 from prereg.words import Unit, counted, listed
 
 MOST_LISTED = 200
@@ -37,6 +37,7 @@ def interpretation(hypothesis: Hypothesis, result: HypothesisResult) -> str | No
 
 
 def model_words(hypothesis: Hypothesis) -> Text:
+    """The priors of H1 and H0."""
     notation, symbol = Notation.of(hypothesis), hypothesis.test.parameter.symbol
     cut = ""
     if hypothesis.side and hypothesis.null is not None:
@@ -48,6 +49,7 @@ def model_words(hypothesis: Hypothesis) -> Text:
 
 
 def finding_facts(hypothesis: Hypothesis, result: HypothesisResult, *, final: bool) -> Iterator[Block]:
+    """What qualifies a hypothesis's result. `final` is false while collection goes on."""
     notation, everything = Notation.of(hypothesis), result.all_data
     later = None
     if (everything.n, everything.log_bf10) != (result.n, result.log_bf10) and everything.log_bf10 is not None:
@@ -66,6 +68,7 @@ def finding_facts(hypothesis: Hypothesis, result: HypothesisResult, *, final: bo
         ("On all data", later),
         ("Posterior", _posterior(hypothesis, result)),
         *sensitivity_facts(hypothesis, result),
+        ("Upper bounds", upper_bounds(result.oracle, notation)),
     )
 
 
@@ -105,6 +108,7 @@ def _chance(asked: Probability, symbol: str) -> Text:
 def finding_figure(
     plan: Plan, progress: Progress, result: HypothesisResult, exhibits: Exhibits, curves: Curves | None
 ) -> Iterator[Figure]:
+    """The data, the posterior, and the evidence over time and over priors."""
     hypothesis = plan.hypothesis(result.id)
     drawn: list[tuple[Panel, str]] = []
     if picture := exhibits.picture:
@@ -124,6 +128,7 @@ def finding_figure(
 
 
 def choices_figure(hypothesis: Hypothesis, result: HypothesisResult, curves: Curves | None) -> Iterator[Figure]:
+    """The evidence under priors centred elsewhere, and in the multiverse."""
     drawn: list[tuple[Panel, str]] = []
     if curves and curves.map:
         panel = evidence.over_locations(hypothesis, curves.map)
@@ -160,6 +165,7 @@ def _over_time(
 
 
 def finding_tables(hypothesis: Hypothesis, result: HypothesisResult, split_by: str | None) -> Iterator[Table]:
+    """A hypothesis's own steps, its test's further tables, and its result in each split."""
     yield from steps_table(f"The steps for {result.id} alone.", result.steps)
     yield from (_listing(result.id, listing) for listing in result.listings)
     if result.splits:

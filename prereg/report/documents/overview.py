@@ -25,11 +25,13 @@ Pair = tuple[Hypothesis, HypothesisResult]
 
 
 def paired(plan: Plan, results: Sequence[HypothesisResult]) -> list[Pair]:
+    """Each result with its hypothesis."""
     registered = {hypothesis.id: hypothesis for hypothesis in plan.hypotheses}
     return [(registered[result.id], result) for result in results]
 
 
 def status_blocks(state: StudyState, plan: Plan, verification: Verification | None) -> Iterator[Block]:
+    """How the study stands. `verification` is `None` in a dry run."""
     if verification is None:
         lines = ["The plan was run without its record. Nothing here counts as a registered result."]
         yield Callout("caution", "Dry run", lines)
@@ -77,7 +79,8 @@ def _collection(state: StudyState, plan: Plan) -> str:
     return f"Under way: {size} so far, with the next look at {progress.next_look:,}. {arrived}"
 
 
-def results_table(caption: Words, pairs: Sequence[Pair], anchors: Mapping[str, str]) -> Table:
+def summary_table(caption: Words, pairs: Sequence[Pair], anchors: Mapping[str, str]) -> Table:
+    """A line for each hypothesis, by role, linked to its section where it has an anchor."""
     rows: list[Row | Band] = []
     for role, title in ROLES.items():
         if chosen := [(hypothesis, result) for hypothesis, result in pairs if result.role == role]:

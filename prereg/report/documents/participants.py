@@ -15,7 +15,7 @@ from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Band, Block, Figure, Row, Table, facts
 from prereg.report.blocks.text import Words, em, join, strong, text
 from prereg.report.charts.flow import Stage, flow_panel
-from prereg.steps import JoinStep, StepAccount
+from prereg.steps import StepAccount, joins_in
 from prereg.table import Column
 from prereg.words import Unit, counted, listed
 
@@ -28,6 +28,7 @@ MOST_NAMED = 30
 def participant_blocks(
     state: StudyState, examination: Examination | None, exhibits: Mapping[str, Exhibits]
 ) -> Iterator[Block]:
+    """The section on participants; nothing while there are no results."""
     if state.progress is None or examination is None:
         return
     plan = examination.plan
@@ -53,7 +54,11 @@ def _stages(state: StudyState, progress: Progress, plan: Plan) -> list[Stage]:
     stages.append(Stage(name, _size(unit, progress.analysed, progress.rows_analysed), losses))
     if state.steps:
         accounts = enumerate(zip(plan.steps, state.steps, strict=True), start=1)
-        losses = [_loss(place, account, unit) for place, (step, account) in accounts if step.removes or account.removed]
+        losses = [
+            (_loss(place, account, unit), step.why_removed())
+            for place, (step, account) in accounts
+            if step.removes or account.removed
+        ]
         if len(losses) > MOST_LOSSES:
             losses[MOST_LOSSES - 1 :] = [(f"{len(losses) - MOST_LOSSES + 1} more steps", "See the table of steps")]
         last = state.steps[-1]
@@ -72,15 +77,14 @@ def _size(unit: Unit, participants: int, rows: int) -> str:
     return unit.counted(participants) + (f", {counted(rows, 'row')}" if rows != participants else "")
 
 
-def _loss(place: int, account: StepAccount, unit: Unit) -> tuple[str, str]:
+def _loss(place: int, account: StepAccount, unit: Unit) -> str:
     people, rows = account.participants_before - account.participants_after, account.rows_before - account.rows_after
     lost = _size(unit, people, max(rows, people)) if people else counted(rows, "row") if rows > 0 else "none"
-    # The reason for keeping rows would read as if it described those who left.
-    why = account.reason if account.reason and account.do != "keep_rows" else account.description
-    return f"Step {place} removed {lost}", why
+    return f"Step {place} removed {lost}"
 
 
 def steps_table(caption: Words, accounts: Sequence[StepAccount]) -> Iterator[Table]:
+    """What each step did to the numbers of participants and rows."""
     rows = [
         Row(
             [
@@ -109,16 +113,15 @@ def _unmatched(accounts: Sequence[StepAccount], examination: Examination) -> Ite
     """A join's loose ends by name, since a mistyped id is otherwise hard to find."""
     arrived = examination.arrived
     for place, (step, account) in enumerate(zip(examination.plan.steps, accounts, strict=True), start=1):
-        if not isinstance(step, JoinStep):
-            continue
-        if account.unmatched and not step.matched:
-            who = [arrived.who(row) for row in np.searchsorted(arrived.person, account.unmatched).tolist()]
-            yield f"No match in step {place}", text(listed(who, most=MOST_NAMED), ".")
-        if account.unused_rows:
-            rows = examination.context.tables[step.table].take(np.array(account.unused_rows))
-            keys = zip(*(_spelled(rows[name]) for name in step.by), strict=True)
-            named = listed(list(dict.fromkeys(map(" / ".join, keys))), most=MOST_NAMED)
-            yield f"Unused in step {place}", text(f"The rows of {step.table} for ", named, ".")
+        for joining in joins_in([step]):
+            if account.unmatched and not joining.matched:
+                who = [arrived.who(row) for row in np.searchsorted(arrived.person, account.unmatched).tolist()]
+                yield f"No match in step {place}", text(listed(who, most=MOST_NAMED), ".")
+            if account.unused_rows:
+                rows = examination.context.tables[joining.table].take(np.array(account.unused_rows))
+                keys = zip(*(_spelled(rows[name]) for name in joining.by), strict=True)
+                named = listed(list(dict.fromkeys(map(" / ".join, keys))), most=MOST_NAMED)
+                yield f"Unused in step {place}", text(f"The rows of {joining.table} for ", named, ".")
 
 
 def _spelled(column: Column) -> Iterator[str]:

@@ -18,6 +18,7 @@ CHECKS: dict[str, tuple[Words, Tone]] = {
 
 
 def hashes(versions: Sequence[Version], record_hash: str | None) -> list[tuple[Words, Words | None]]:
+    """The hashes of the plan and the record, each with its label."""
     pairs: list[tuple[Words, Words | None]] = []
     if versions:
         pairs.append(("Plan hash" if len(versions) == 1 else "Plan as locked", code(versions[0].plan_hash)))
@@ -27,11 +28,13 @@ def hashes(versions: Sequence[Version], record_hash: str | None) -> list[tuple[W
 
 
 def proof_blocks(verification: Verification) -> Iterator[Block]:
+    """What is proven, and what is not."""
     yield from listing("What is proven", verification.proven)
     yield from listing("What is not proven", verification.not_proven)
 
 
 def checks_table(verification: Verification) -> Table:
+    """Each check of the record, with its result."""
     rows = [
         Row([check.title, CHECKS[check.status][0], join("\n", check.details)], CHECKS[check.status][1])
         for check in verification.checks
@@ -40,6 +43,7 @@ def checks_table(verification: Verification) -> Table:
 
 
 def versions_table(versions: Sequence[Version]) -> Iterator[Table]:
+    """The versions of the plan, if it was ever amended."""
     if len(versions) > 1:
         rows = [Row([str(each.number), moment(each.at), code(each.plan_hash)]) for each in versions]
         yield Table("The versions of the plan.", ["Version", "In force from", "Hash"], rows, (10, 22, 68))

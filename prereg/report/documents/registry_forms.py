@@ -26,6 +26,7 @@ Answers = dict[str, Iterable[Words | None]]
 
 
 def osf(plan: Plan, digest: str, design: DesignAnalysis | None) -> Iterator[Block]:
+    """Answers for the OSF Preregistration form."""
     simulated = [
         text(h.id, ". ", found) for h in plan.hypotheses if design and (found := sensitivity_summary(design, h.id))
     ]
@@ -70,6 +71,7 @@ def osf(plan: Plan, digest: str, design: DesignAnalysis | None) -> Iterator[Bloc
 
 
 def as_predicted(plan: Plan, digest: str, design: DesignAnalysis | None) -> Iterator[Block]:
+    """Answers for the AsPredicted form."""
     questions: Answers = {
         "1) Have any data been collected for this study already?": [CHOOSE, plan.existing_data],
         "2) What's the main question being asked or hypothesis being tested in this study?": map(
@@ -144,7 +146,7 @@ def _steps(plan: Plan, *, excluding: bool) -> list[Words]:
     return [
         f"Step {place} of {len(plan.steps)}: {describe_step(step)}"
         for place, step in enumerate(plan.steps, start=1)
-        if (step.removes or step.do == "outliers") == excluding
+        if step.is_exclusion == excluding
     ]
 
 

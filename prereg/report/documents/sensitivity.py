@@ -10,11 +10,14 @@ from prereg.plan.hypothesis import Hypothesis
 from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Row, Table
 from prereg.report.blocks.evidence_words import Notation, any_one_of, every, scale_name
-from prereg.report.blocks.text import Text, Words, em, sentences, strong, text
-from prereg.words import Unit, counted, listed
+from prereg.report.blocks.text import Text, Words, em, join, sentences, strong, text
+from prereg.words import Unit, counted
+
+MOST_NAMED = 4
 
 
 def sensitivity_facts(hypothesis: Hypothesis, result: HypothesisResult) -> Iterator[tuple[Words, Words | None]]:
+    """Each sensitivity analysis in a sentence or two, with its label. Documents and screens both show these."""
     notation = Notation.of(hypothesis)
     yield "Other priors", _priors(hypothesis, result)
     if region := result.region:
@@ -32,8 +35,6 @@ def sensitivity_facts(hypothesis: Hypothesis, result: HypothesisResult) -> Itera
         yield "Multiverse", _multiverse(result.multiverse, notation)
     if result.influence:
         yield "Influence", _influence(result.influence, notation, hypothesis.test.unit)
-    if result.oracle and math.isfinite(result.oracle.point):
-        yield "Upper bounds", _oracle(result.oracle, notation)
     if result.p_conflict and result.classical:
         conflict = text("Although ", numbers.p_value(result.classical.p), ", the Bayes factor does not reach ")
         yield text("Conflict with ", em("p")), text(conflict, "the threshold for ", notation.h1, ".")
@@ -45,9 +46,15 @@ def _priors(hypothesis: Hypothesis, result: HypothesisResult) -> Words | None:
     if result.robust:
         return f"The conclusion holds under {every(total, 'robustness prior')}."
     each = zip(hypothesis.robustness, result.robustness, strict=True)
-    differing = [prior_label(prior) for prior, found in each if found.evidence != result.evidence]
+    differing = [
+        text(prior_label(prior), " (", Notation.of(hypothesis).bayes_factor(found.log_bf10), ")")
+        for prior, found in each
+        if found.evidence != result.evidence
+    ]
     verdict = f"The conclusion changes under {len(differing)} of {counted(total, 'robustness prior')}:"
-    return text(strong(verdict), " ", listed(differing, most=4), ".")
+    return text(
+        strong(verdict), " ", join("; ", differing[:MOST_NAMED]), "; and others" * (len(differing) > MOST_NAMED), "."
+    )
 
 
 def _multiverse(multiverse: Multiverse, notation: Notation) -> Text:
@@ -75,7 +82,10 @@ def _influence(influence: Influence, notation: Notation, unit: Unit) -> Words | 
     return text(verdict, most, notation.bayes_factor(influence.log_bf10), ".")
 
 
-def _oracle(oracle: Oracle, notation: Notation) -> Text:
+def upper_bounds(oracle: Oracle | None, notation: Notation) -> Text | None:
+    """The most evidence for H1 that a prior picked after seeing the data could give."""
+    if not oracle or not math.isfinite(oracle.point):
+        return None
     return text(
         "Picked after seeing the data, no prior could give more than ",
         text(notation.bf10, " = ", numbers.factor(oracle.point)),
@@ -86,6 +96,7 @@ def _oracle(oracle: Oracle, notation: Notation) -> Text:
 
 
 def robustness_table(hypothesis: Hypothesis, result: HypothesisResult) -> Iterator[Table]:
+    """The evidence under h1 and under each robustness prior."""
     if not result.robustness:
         return
     notation = Notation.of(hypothesis)

@@ -25,7 +25,7 @@ from prereg.report.documents.findings import (
     finding_tables,
     interpretation,
 )
-from prereg.report.documents.overview import Pair, paired, reading_guide, results_table, status_blocks
+from prereg.report.documents.overview import Pair, paired, reading_guide, status_blocks, summary_table
 from prereg.report.documents.participants import participant_blocks
 from prereg.report.documents.provenance import proof_blocks, timeline_table, versions_table
 from prereg.report.documents.report_json import Report, Statement
@@ -38,6 +38,7 @@ PARTS = {"confirmatory": "Confirmatory results", "check": "Checks", "exploratory
 
 
 def stage2_report(dossier: Dossier, formats: Collection[str] = USUAL_FORMATS) -> Output:
+    """The files of the Stage 2 report."""
     study = Stage2(dossier)
     return publish(study.document(), "report", formats, study.content() if "json" in formats else None)
 
@@ -54,13 +55,16 @@ class Stage2:
 
     @cached_property
     def exhibits(self) -> dict[str, Exhibits]:
+        """What is drawn and tabulated of each hypothesis, by id."""
         return exhibit(self.dossier.examination) if self.in_force and self.dossier.examination else {}
 
     @cached_property
     def curves(self) -> dict[str, Curves]:
+        """The curves of each hypothesis's sensitivity figures, by id."""
         return curves(self.dossier.examination) if self.in_force and self.dossier.examination else {}
 
     def document(self) -> Document:
+        """The report for people to read."""
         state = self.state
         body = [
             *section(Heading("Deviations"), self._deviations()),
@@ -83,6 +87,7 @@ class Stage2:
         return Document("Stage 2 report", state.title, blocks, ", ".join(self.plan.authors), self._mark(), footer)
 
     def content(self) -> Report:
+        """The report for programs to read."""
         statements = tuple(
             Statement(
                 id=result.id,
@@ -121,10 +126,10 @@ class Stage2:
             caption = "Results of the dry run."
         elif state.as_locked_first:
             caption = "Results of the plan as amended after data had been seen."
-        current = [results_table(caption, self.in_force, self.anchors)] if self.in_force else []
+        current = [summary_table(caption, self.in_force, self.anchors)] if self.in_force else []
         yield from (*self._locked_results(self.anchors), *current) if state.as_locked_first else current
         if unlisted := [pair for pair in self.removed if not (state.as_locked_first and self._as_first_locked(pair))]:
-            yield results_table("Hypotheses that an amendment removed.", unlisted, self.anchors)
+            yield summary_table("Hypotheses that an amendment removed.", unlisted, self.anchors)
             yield from prose(state.removed_note)
         yield from reading_guide(self.as_locked if state.as_locked_first and self.as_locked else self.in_force)
 
@@ -135,7 +140,7 @@ class Stage2:
         )
         if state.as_edited and self.dossier.edited:
             caption = "What the edited plan file gives. These are not the registered results."
-            yield results_table(caption, paired(self.dossier.edited, state.as_edited), {})
+            yield summary_table(caption, paired(self.dossier.edited, state.as_edited), {})
         if not state.as_locked_first:
             yield from self._locked_results({})
 
@@ -143,7 +148,7 @@ class Stage2:
         if self.state.as_locked_note:
             yield Callout("caution", "The first lock no longer runs", [self.state.as_locked_note])
         if self.as_locked:
-            yield results_table("Results of the plan as first locked.", self.as_locked, anchors)
+            yield summary_table("Results of the plan as first locked.", self.as_locked, anchors)
 
     def _as_first_locked(self, pair: Pair) -> Text | None:
         return next((manuscript_sentence(*each) for each in self.as_locked if each[0].id == pair[0].id), None)

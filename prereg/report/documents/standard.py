@@ -11,6 +11,7 @@ from prereg.words import capitalized
 
 
 def standard_blocks(plan: Plan) -> Iterator[Block]:
+    """The section on the lab's standard; nothing if the plan extends none."""
     if not (standard := plan.standard):
         return
     yield Heading("Lab standard")

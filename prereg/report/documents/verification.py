@@ -8,13 +8,14 @@ from prereg.report.blocks.evidence_words import steady_notations
 from prereg.report.blocks.verdicts import ASSURANCES, MARKS, STAGES, VERDICTS
 from prereg.report.documents.deviations import deviation_blocks, headline
 from prereg.report.documents.provenance import checks_table, hashes, proof_blocks, timeline_table, versions_table
+from prereg.report.documents.results_tables import results_blocks
 from prereg.report.render.output import Output, publish
-from prereg.report.screens.review import results_blocks
 from prereg.version import __version__
 from prereg.words import PARTICIPANTS
 
 
 def verification_report(found: Verification, formats: Collection[str] = ("html", "pdf")) -> Output:
+    """The files of the verification report."""
     unit = found.plans[-1].unit if found.plans else PARTICIPANTS
     notations = steady_notations(found.plans, found.deviations)
     summary = facts(
@@ -45,6 +46,7 @@ def verification_report(found: Verification, formats: Collection[str] = ("html",
 
 
 def failure(verification: Verification) -> Callout:
+    """The alarm for a record that failed verification."""
     lines = [*verification.failures, "Nothing in it should be relied on."]
     return Callout("alarm", "The record failed verification", lines)
 

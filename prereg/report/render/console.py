@@ -28,17 +28,20 @@ STYLES: dict[Tone, str] = {"plain": "bold", "good": "bold green", "caution": "bo
 
 
 def console_on(stream: TextIO) -> Console:
+    """A console that takes no text for markup."""
     width = None if stream.isatty() else WIDEST
     return Console(file=stream, markup=False, emoji=False, highlight=False, width=width, force_jupyter=False)
 
 
 def as_shown(blocks: Iterable[Block]) -> str:
+    """What a terminal would show, without colours."""
     shown = io.StringIO()
     show(blocks, shown)
     return shown.getvalue().rstrip()
 
 
 def show(blocks: Iterable[Block], stream: TextIO) -> None:
+    """Prints the blocks."""
     console = console_on(stream)
     for place, block in enumerate(blocks):
         if place and isinstance(block, Heading | Table | Facts):

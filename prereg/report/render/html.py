@@ -21,10 +21,12 @@ BARE_DECIMAL = re.compile(r"(?<= )\.\d+")
 
 
 def data_url(content: bytes, media_type: str) -> str:
+    """An address that holds the content itself."""
     return f"data:{media_type};base64,{b64encode(content).decode()}"
 
 
 def as_vector(svg: str) -> str:
+    """A chart as the address of an SVG image."""
     return data_url(svg.encode(), "image/svg+xml")
 
 

@@ -29,6 +29,7 @@ class NoPangoError(PreregError):
 
 
 def to_pdf(document: Document) -> bytes:
+    """The document as a PDF. Raises `NoPangoError` where the system can't make one."""
     try:
         # Without Pango, the import prints advice of its own.
         with redirect_stdout(io.StringIO()):

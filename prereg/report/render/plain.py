@@ -20,6 +20,7 @@ UNDERLINES = {1: "=", 2: "-", 3: "."}
 
 
 def to_text(document: Document) -> str:
+    """The document as plain text, with each figure described in words."""
     head = (document.mark.upper(), document.kind, document.title, document.byline)
     parts = ["\n".join(filter(None, head))]
     parts += ["\n".join(_lines(block, label)) for block, label in document.numbered()]

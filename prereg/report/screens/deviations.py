@@ -32,11 +32,13 @@ def deviation_blocks(deviations: Sequence[Deviation], plans: Sequence[Plan], pat
 
 
 def particulars(deviation: Deviation, notations: Mapping[str, Notation]) -> Bullets:
+    """What a deviation changed, and its effect on each hypothesis."""
     effects = (_effect(effect, notations.get(effect.id, Notation())) for effect in deviation.effects)
     return Bullets([*_what_changed(deviation), *effects])
 
 
 def how_to_declare(deviation: Deviation, path: Path) -> Iterator[Block]:
+    """The command that declares a deviation."""
     standing_edit = deviation.kind == "plan_edited" and not deviation.reverted
     arguments = ["amend"] if standing_edit else ["explain", deviation.id]
     yield Paragraph("To make the edit take force, declare it:" if standing_edit else "To declare it:")

@@ -4,43 +4,26 @@ import math
 from collections.abc import Iterator, Sequence
 
 from prereg.analysis.results import HypothesisResult
-from prereg.keys.prior_words import prior_label
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.report.blocks import evidence_words as words
 from prereg.report.blocks import numbers
-from prereg.report.blocks.document import Block, Bullets, Callout, Heading, Row, Table
+from prereg.report.blocks.document import Block, Bullets, Callout, Heading
 from prereg.report.blocks.evidence_words import Notation
 from prereg.report.blocks.text import Words, join, shorten, text
-from prereg.words import counted
+from prereg.report.documents.results_tables import results_table
+from prereg.report.documents.sensitivity import sensitivity_facts
 
 MOST_WIDTHS_APART = 100
 
 
-def latest(plans: Sequence[Plan]) -> dict[str, Hypothesis]:
-    """Each hypothesis as the last plan that has it states it."""
-    return {hypothesis.id: hypothesis for plan in plans for hypothesis in plan.hypotheses}
-
-
-def results_table(title: str, results: Sequence[HypothesisResult], plans: Sequence[Plan]) -> Table:
-    stated, rows = latest(plans), []
-    for result in results:
-        hypothesis = stated[result.id]
-        notation = Notation.of(hypothesis)
-        name = result.id + (f" ({result.role})" if result.role != "confirmatory" else "")
-        estimate = words.estimate(result.estimate, hypothesis.test.parameter.symbol)
-        rows.append(
-            Row([name, f"{result.n:,}", notation.bayes_factor(result.log_bf10), notation.outcome(result), estimate])
-        )
-    return Table(title, ["Hypothesis", "n", "Bayes factor", "Evidence", "Estimate [95% interval]"], rows, figures=(1,))
-
-
 def results_screen(title: str, results: Sequence[HypothesisResult], plan: Plan) -> Iterator[Block]:
+    """The table of results, and then a few points on each."""
     yield results_table(title, results, [plan])
     for result in results:
         hypothesis = plan.hypothesis(result.id)
         yield Heading(join(": ", [result.id, shorten(hypothesis.claim or hypothesis.test.describe(), 200)]), 3)
-        sensitivity = () if result.status == "not_computable" else _sensitivity(hypothesis, result)
+        sensitivity = [text(label, ": ", said) for label, said in sensitivity_facts(hypothesis, result) if said]
         yield Bullets([*_main_points(hypothesis, result), *sensitivity])
 
 
@@ -82,35 +65,3 @@ def _main_points(hypothesis: Hypothesis, result: HypothesisResult) -> Iterator[W
     if result.splits:
         each = (text(split.level, ": ", notation.bayes_factor(split.log_bf10)) for split in result.splits)
         yield text(join("; ", each), ".")
-
-
-def _sensitivity(hypothesis: Hypothesis, result: HypothesisResult) -> Iterator[Words]:
-    notation = Notation.of(hypothesis)
-    others = counted(len(result.robustness), "robustness prior")
-    if result.robust:
-        yield f"The conclusion is the same under {words.every(len(result.robustness), 'robustness prior')}."
-    elif result.robustness:
-        differing = [
-            text(prior_label(prior), " (", notation.bayes_factor(found.log_bf10), ")")
-            for prior, found in zip(hypothesis.robustness, result.robustness, strict=True)
-            if found.evidence != result.evidence
-        ]
-        yield text(f"The conclusion changes under {len(differing)} of {others}: ", join("; ", differing), ".")
-    if region := result.region:
-        ends = (
-            ("from " if region.upper else "of at least ", region.lower),
-            ("to " if region.lower else "up to ", region.upper),
-        )
-        span = [text(" ", word, numbers.number(end)) for word, end in ends if end]
-        yield text(f"It holds with the prior's {words.scale_name(region.scale)} at any value", *span, ".")
-        if region.note:
-            yield region.note
-    if (multiverse := result.multiverse) and multiverse.agree == 1:
-        yield f"It holds in {words.every(multiverse.count, 'registered analysis', 'registered analyses')}."
-    elif multiverse:
-        most = f" The choice that matters most is {multiverse.matters_most}." if multiverse.matters_most else ""
-        yield f"It holds in {multiverse.agreeing:,} of the {multiverse.count:,} registered analyses.{most}"
-    if (influence := result.influence) and influence.changes_evidence:
-        yield f"Leaving out {words.any_one_of(influence.changers, hypothesis.test.unit)} would change it."
-    if result.p_conflict:
-        yield text("Although p < .05, the Bayes factor does not meet the threshold for ", notation.h1, ".")
