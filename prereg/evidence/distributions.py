@@ -35,6 +35,7 @@ class Curve:
 
     @cached_property
     def median(self) -> Numbers:
+        """The value with half of the mass below it."""
         return self.quantile(0.5)
 
     @cached_property
@@ -44,6 +45,7 @@ class Curve:
 
     @cached_property
     def mode(self) -> Numbers:
+        """The value with the highest density."""
         return self._summary(Tabulated.modes)
 
     def interval(self, level: Numbers = 0.95) -> tuple[Numbers, Numbers]:
@@ -56,6 +58,7 @@ class Curve:
 
     @np.errstate(all="ignore")
     def quantile(self, p: Numbers) -> Numbers:
+        """The value with the share `p` of the mass below it."""
         p = as_numbers("p", p)
         refuse((p < 0) | (p > 1), "A quantile's p must be between 0 and 1", p)
         shape = common_shape(self._shape, np.shape(p))
@@ -160,9 +163,11 @@ class Posterior(Curve):
         self.prior = PriorCurve(prior, data.axis, origin, direction)
 
     def prior_probability(self, lower: Numbers | None = None, upper: Numbers | None = None) -> Numbers:
+        """The mass between two values before the data."""
         return self.prior.probability(lower, upper)
 
     def prior_density(self, x: Numbers) -> Numbers:
+        """The density before the data."""
         return self.prior.density(x)
 
 

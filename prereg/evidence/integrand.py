@@ -26,7 +26,8 @@ class Likelihood(Batched, ABC):
         return True
 
     @abstractmethod
-    def log_likelihood_at(self, at: Places) -> Numbers: ...
+    def log_likelihood_at(self, at: Places) -> Numbers:
+        """The log likelihood at points that also know their distance from the ends of the range."""
 
     @abstractmethod
     def bump(self) -> tuple[Numbers, Numbers]:
@@ -43,10 +44,12 @@ class Integrand(Batched):
     batched = ("cut", "likelihood")
 
     def log_density(self, at: Places) -> Numbers:
+        """The log of the prior times the likelihood."""
         log_prior = self.cut.prior.log_density(at, self.cut.origin, self.cut.axis)
         return log_prior if self.likelihood is None else log_prior + self.likelihood.log_likelihood_at(at)
 
     def log_stretched(self, rows: Ints, z: Floats) -> Floats:
+        """The log integrand of the elements `rows`, on the unbounded scale that quadrature works on."""
         at = self.cut.axis.at_stretched(z)
         return np.asarray(self.take(rows).log_density(at) + at.log_slope)
 
@@ -79,6 +82,7 @@ class Integrand(Batched):
         return found._replace(error=np.where(np.isfinite(found.log_value), found.error + blur, np.nan))
 
     def first_panels(self, count: int) -> quadrature.Panels:
+        """The pieces that the adaptive quadrature starts from."""
         zones = np.empty((4, count, 2 * len(self.cut.pieces)))
         for index, zone in enumerate(self._zones()):
             for row, values in enumerate(zone):

@@ -82,10 +82,12 @@ class Continuous(Prior, ABC):
 
     @property
     def is_cut(self) -> bool:
+        """Whether any of `lower`, `upper` and `outside` is given."""
         return not (self.lower is None and self.upper is None and self.outside is None)
 
     @abstractmethod
-    def log_density(self, at: Places, origin: Numbers, axis: Axis) -> Numbers: ...
+    def log_density(self, at: Places, origin: Numbers, axis: Axis) -> Numbers:
+        """The log of the family's density at these points."""
 
     @abstractmethod
     def bump(self, origin: Numbers, axis: Axis) -> tuple[Numbers, Numbers]:

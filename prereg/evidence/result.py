@@ -27,6 +27,7 @@ class BayesFactor:
 
     @property
     def bf01(self) -> Numbers:
+        """The Bayes factor of H0 against H1."""
         return _exp(-self.log_bf10)
 
     def __repr__(self) -> str:
@@ -48,6 +49,7 @@ class Classical:
 
 
 def within_promise(log: Numbers, error: Numbers) -> bool:
+    """Whether every error is within the accuracy that the docs promise."""
     return bool(np.all(error <= np.maximum(LARGEST_ERROR, LARGEST_RELATIVE_ERROR * np.abs(log))))
 
 

@@ -50,6 +50,7 @@ class OneParameter(Statistic, Likelihood):
 
     @property
     def axis(self) -> Axis:
+        """The parameter's range, and how it is stretched for integration."""
         return axis_over(self.bounds, self.arcsine)
 
     @abstractmethod
@@ -114,6 +115,7 @@ class OneParameter(Statistic, Likelihood):
 
 
 def rounding(log: Numbers) -> Numbers:
+    """The error that floating-point arithmetic alone leaves in a log of this size."""
     return LIKELIHOOD_ERROR + ROUNDING * abs(log)
 
 
@@ -123,6 +125,7 @@ def _is_one_sided(prior: HalfNormal, origin: Numbers) -> bool:
 
 
 def check_priors(statistic: Statistic, *priors: Prior) -> None:
+    """Refuses what is not a prior, and priors whose arrays don't fit the statistic's."""
     for prior in priors:
         if not isinstance(prior, Prior):
             raise InputError.of(f"{prior!r:.60} is not a prior.", "Use one such as priors.Cauchy(scale=0.707).")

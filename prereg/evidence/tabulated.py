@@ -19,6 +19,7 @@ ZOOMS = 8
 
 
 def check_error(log_total: Numbers, error: Numbers) -> None:
+    """Refuses an integral that is less accurate than promised."""
     if not within_promise(log_total, error) or np.any(np.abs(log_total) > LARGEST_LOG):
         raise NumericalError.of(
             f"The distribution could not be computed to within {LARGEST_ERROR:g}.",
@@ -39,6 +40,7 @@ class Tabulated:
         self.firsts = np.searchsorted(self.panels.owner, np.arange(count + 1))
 
     def quantiles(self, owner: Ints, p: Floats) -> Floats:
+        """For each `p`, that quantile of the distribution numbered `owner`."""
         before = np.concatenate([[0], np.cumsum(self.shares)])
         target = before[self.firsts[owner]] + p
         index = np.clip(np.searchsorted(before, target) - 1, self.firsts[owner], self.firsts[owner + 1] - 1)
@@ -50,6 +52,7 @@ class Tabulated:
         return np.asarray(self.integrand.cut.axis.at_stretched(self.panels.take(index).z(nodes)).x)
 
     def means(self) -> Floats:
+        """The mean of each distribution."""
         z, logs = self.panels.evaluate(self.integrand.log_stretched)
         heights = np.exp(logs - self.log_total[self.panels.owner])
         moments = np.where(heights > 0, heights * self.integrand.cut.axis.at_stretched(z).x, 0)

@@ -17,16 +17,19 @@ NO_MASS = "The prior has nothing left after it is cut to its limits, the directi
 
 
 def check_direction(direction: str | None) -> None:
+    """Refuses anything but "greater", "less" and None."""
     if direction is not None and direction not in DIRECTIONS:
         raise InputError.of(f"{direction!r:.40} is not a direction.", suggest(str(direction), DIRECTIONS))
 
 
 def kept_range(axis: Axis, origin: Numbers, direction: str | None) -> tuple[Numbers, Numbers]:
+    """The ends of the range that a direction keeps."""
     check_direction(direction)
     return origin if direction == "greater" else axis.lower, origin if direction == "less" else axis.upper
 
 
 def check_point(prior: Point, axis: Axis, origin: Numbers, direction: str | None) -> None:
+    """Refuses a point prior outside the parameter's range, or on the wrong side of the null value."""
     value = prior.value
     rule = f"A point prior must lie between {axis.lower:g} and {axis.upper:g}"
     refuse((value < axis.lower) | (value > axis.upper), rule, value)
@@ -69,6 +72,7 @@ class Cut(Batched):
         return self.altered(pieces=tuple((clip(start), clip(end)) for start, end in self.pieces))
 
     def is_empty(self) -> Numbers:
+        """Whether the cuts leave nothing."""
         return reduce(np.logical_and, (start >= end for start, end in self.pieces))
 
     def ends(self) -> tuple[Numbers, Numbers]:

@@ -86,6 +86,7 @@ class Series:
 
     @classmethod
     def of(cls, reduce: Callable[[Table], Statistic], tables: Iterable[Table]) -> "Series":
+        """Reduces the tables one by one."""
         computable, statistics = [], []
         for table in tables:
             try:
@@ -114,10 +115,12 @@ class StatisticalTest(Model):
 
     @property
     @abstractmethod
-    def parameter(self) -> Parameter: ...
+    def parameter(self) -> Parameter:
+        """What its priors are about."""
 
     @abstractmethod
-    def uses(self) -> list[Use]: ...
+    def uses(self) -> list[Use]:
+        """The columns that it reads."""
 
     @abstractmethod
     def describe(self) -> str:
@@ -230,14 +233,17 @@ class StatisticalTest(Model):
         raise NotImplementedError
 
     def sampler(self, population: Population) -> Sampler | None:
+        """What simulates its statistic for many studies at once, if anything does."""
         return None
 
     # What the report shows
 
     @abstractmethod
-    def picture(self, table: Table, h1: priors.Prior) -> Picture: ...
+    def picture(self, table: Table, h1: priors.Prior) -> Picture:
+        """The data in one of the forms that the report can draw."""
 
     def listings(self, table: Table, statistic: Statistic, h1: priors.Prior) -> list[Listing]:
+        """Small tables of further results."""
         return []
 
 

@@ -45,6 +45,7 @@ class Correlation(MomentTest):
 
     @property
     def names(self) -> tuple[str, ...]:
+        """The controls, then the two columns."""
         return (*self.controls, *self.columns)
 
     @property

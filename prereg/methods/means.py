@@ -192,6 +192,7 @@ class Contrast(BetweenGroups, MeansTest):
 
     @property
     def names(self) -> tuple[str, ...]:
+        """The weighted groups or columns, from the largest weight. The order of keys is no part of a plan."""
         return tuple(sorted(self.weights, key=lambda name: (-self.weights[name], name)))
 
     @property

@@ -30,6 +30,7 @@ class RatesTest(MomentTest):
         return [table[self.outcome].values]
 
     def counts(self, table: Table, expected: tuple[float, float] | None = None) -> Counts:
+        """How often the outcome is true and false in each group."""
         group, names = self.groups(table) or (np.zeros(len(table), dtype=np.intp), ("",))
         true, total = (np.bincount(group, weights, len(names)) for weights in (table[self.outcome].values, None))
         return Counts(names, (self.outcome, f"not {self.outcome}"), np.column_stack([true, total - true]), expected)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import digamma, loggamma, ndtri, zeta
 
 from prereg.errors import NumericalError
-from prereg.evidence.linear.terms import Floats
+from prereg.evidence.numerics.arrays import Floats
 from prereg.evidence.numerics.mixture import SHARES, Effect
 
 SIGNS = np.array([1.0, -1.0, -1.0, 1.0])

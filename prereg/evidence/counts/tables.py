@@ -8,9 +8,8 @@ from scipy.special import betaincinv, chdtrc, gammaln
 
 from prereg.errors import InputError, NotComputableError, TooFewError, suggest
 from prereg.evidence.counts.odds import log_chance_above, summarize_log_odds_ratio
-from prereg.evidence.linear.terms import Floats
 from prereg.evidence.many_parameters import require_family, weigh_singly
-from prereg.evidence.numerics.arrays import as_numbers, refuse
+from prereg.evidence.numerics.arrays import Floats, as_numbers, refuse
 from prereg.evidence.numerics.mixture import SHARES, Effect
 from prereg.evidence.priors import Dirichlet, Prior
 from prereg.evidence.result import BayesFactor, Classical, vouched
@@ -88,6 +87,7 @@ class Contingency(CountsStatistic):
             raise InputError.of("Only a 2 by 2 table has a direction.", "Remove the direction.")
 
     def log_odds_ratio(self, prior: Prior) -> Effect:
+        """The posterior median and 95% interval of the log odds ratio of a 2 by 2 table."""
         if self.counts.shape != (2, 2):
             raise InputError.of("Only a 2 by 2 table has one odds ratio.")
         return summarize_log_odds_ratio(self.counts.ravel() + require_family(prior, Dirichlet).concentration)

@@ -23,6 +23,7 @@ def plain(values: Numbers) -> Numbers:
 
 
 def anywhere(condition: Any) -> bool:
+    """Whether a condition holds for a number, or for any element of an array."""
     return bool(condition.any() if isinstance(condition, np.ndarray) else condition)
 
 
@@ -55,6 +56,7 @@ def refuse(wrong: Any, rule: str, value: Numbers, mend: str = "", error: type[In
 
 
 def common_shape(*shapes: Shape) -> Shape:
+    """The shape that these broadcast to, or an error that a user can act on."""
     if not any(shapes):
         return ()
     try:
@@ -76,6 +78,7 @@ class Batched:
 
     @property
     def batch_shape(self) -> Shape:
+        """The shape that the batched fields broadcast to."""
         return _shape_of(tuple(getattr(self, name) for name in self.batched))
 
     def altered(self, **fields: object) -> Self:
@@ -85,6 +88,7 @@ class Batched:
         return copy
 
     def flattened(self, shape: Shape) -> Self:
+        """A copy whose arrays are broadcast to `shape` and then made one-dimensional."""
         return self._mapped(lambda values: np.broadcast_to(values, shape).reshape(-1))
 
     def take(self, rows: Ints | slice) -> Self:

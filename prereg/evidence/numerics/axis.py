@@ -33,12 +33,15 @@ class Axis:
     arcsine: bool = False
 
     def stretch(self, x: Numbers) -> Numbers:
+        """From the parameter to the unbounded scale."""
         return x
 
     def at_stretched(self, z: Numbers) -> Places:
+        """The points at these values of the unbounded scale."""
         return Places(z)
 
     def at(self, x: Numbers) -> Places:
+        """The points at these values of the parameter."""
         return Places(x)
 
     def landmark(self, centre: Numbers, spread: Numbers) -> tuple[Numbers, Numbers]:
@@ -79,6 +82,7 @@ class _Interval(_Bounded):
 
 @cache
 def axis_over(bounds: tuple[float, float], arcsine: bool = False) -> Axis:
+    """The axis of a parameter with these bounds."""
     lower, upper = bounds
     kind = Axis if math.isinf(lower) else _HalfLine if math.isinf(upper) else _Interval
     return kind(lower, upper, arcsine)

@@ -18,6 +18,7 @@ TERMS_IN_SHIFT = 36
 
 
 def check_sizes(n1: Numbers, n2: Numbers | None) -> None:
+    """Refuses samples that are too small to have a t value."""
     if n2 is None:
         refuse(n1 < 2, "A t test on one sample needs an n1 of at least 2", n1, error=TooFewError)
         return
@@ -37,6 +38,7 @@ def effect(t: Numbers, size: Numbers, df: Numbers) -> tuple[Numbers, Numbers]:
 
 
 def log_likelihood_ratio(noncentrality: Numbers, t: Numbers, df: Numbers) -> Numbers:
+    """The log density of t at this noncentrality, less that at 0."""
     m, total = df + 1, df + t * t
     sinh = noncentrality * (t / np.sqrt(4 * m * total))
     peak = np.arcsinh(sinh)  # the log of the modal R, over √m

@@ -51,13 +51,16 @@ class Panels(NamedTuple):
         return Panels(self.owner[rows], self.centre[rows], self.scale[rows], self.start[rows], self.end[rows])
 
     def joined(self, other: "Panels") -> "Panels":
+        """These panels, then the others."""
         return Panels._make(map(np.concatenate, zip(self, other, strict=True)))
 
     def halved(self) -> "Panels":
+        """Each panel split in two."""
         middle = (self.start + self.end) / 2
         return self._replace(end=middle).joined(self._replace(start=middle))
 
     def z(self, nodes: Floats) -> Floats:
+        """Where a rule's nodes fall in each panel."""
         return self.centre + self.scale * np.sinh(self.start + (nodes + 1) * ((self.end - self.start) / 2))
 
     def evaluate(self, log_integrand: LogIntegrand) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from prereg.errors import NumericalError
-from prereg.evidence.linear.terms import Floats
+from prereg.evidence.numerics.arrays import Floats
 from prereg.evidence.numerics.integral import Integral
 
 NEGLIGIBLE = 23

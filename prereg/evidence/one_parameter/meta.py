@@ -9,8 +9,7 @@ from scipy.special import expit, log_ndtr, ndtr
 
 from prereg.errors import InputError, TooFewError, suggest
 from prereg.evidence.distributions import Posterior, posterior
-from prereg.evidence.linear.terms import Floats
-from prereg.evidence.numerics.arrays import Numbers, as_numbers, refuse
+from prereg.evidence.numerics.arrays import Floats, Numbers, as_numbers, refuse
 from prereg.evidence.numerics.mixture import Effect, summarize
 from prereg.evidence.one_parameter.raw_units import SPREADS, Estimate
 from prereg.evidence.priors import HalfNormal, Normal, Point, Prior

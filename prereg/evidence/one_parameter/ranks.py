@@ -19,8 +19,7 @@ import numpy as np
 from scipy.special import exprel, log_ndtr, ndtri
 
 from prereg.errors import InputError, NotComputableError, TooFewError
-from prereg.evidence.linear.terms import Floats, Ints
-from prereg.evidence.numerics.arrays import Numbers, as_numbers
+from prereg.evidence.numerics.arrays import Floats, Ints, Numbers, as_numbers
 from prereg.evidence.result import Classical
 from prereg.evidence.statistic import OneParameter, p_value
 

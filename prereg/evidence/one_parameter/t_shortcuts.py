@@ -62,6 +62,7 @@ def log_cauchy_mean_of_one(t: float, df: float, spread: float) -> float:
 
 
 def log_cauchy_mean(t: Numbers, df: Numbers, spread: Numbers) -> Numbers:
+    """Under a Cauchy prior, as a mixture of normal priors."""
     shape = np.broadcast(t, df, spread).shape
     t, df, spread = (np.broadcast_to(values, shape).reshape(-1) for values in (t, df, spread))
     ratio, power = t * t / df, (df + 1) / 2

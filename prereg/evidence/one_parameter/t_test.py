@@ -8,7 +8,7 @@ import numpy as np
 from prereg.errors import TooFewError
 from prereg.evidence.numerics import noncentral
 from prereg.evidence.numerics.arrays import Numbers, anywhere, plain, refuse
-from prereg.evidence.one_parameter import t_shortcuts as centred
+from prereg.evidence.one_parameter import t_shortcuts
 from prereg.evidence.priors import Cauchy, HalfNormal, Normal, Prior
 from prereg.evidence.result import BayesFactor, Classical
 from prereg.evidence.statistic import LIKELIHOOD_ERROR, OneParameter, p_value, rounding
@@ -32,7 +32,7 @@ class Standardized(OneParameter):
         if h0 is None and direction is None and type(h1) is Cauchy and not h1.is_cut:
             numbers = self.t, self.df, self.effective_n, h1.scale, h1.location
             if all(type(number) is float for number in numbers) and h1.location == 0:
-                log_bf10 = centred.log_cauchy_mean_of_one(self.t, self.df, self.effective_n * h1.scale * h1.scale)
+                log_bf10 = t_shortcuts.log_cauchy_mean_of_one(self.t, self.df, self.effective_n * h1.scale * h1.scale)
                 if math.isfinite(log_bf10):
                     return BayesFactor(log_bf10, rounding(log_bf10))
         return super().weigh(h1, h0, direction)
@@ -44,13 +44,13 @@ class Standardized(OneParameter):
             return math.nan
         spread = self.effective_n * np.square(scale)
         if not isinstance(cut.prior, Cauchy):
-            return centred.log_normal_mean(self.t, self.df, spread, side)
-        whole = centred.log_cauchy_mean(self.t, self.df, spread)
+            return t_shortcuts.log_normal_mean(self.t, self.df, spread, side)
+        whole = t_shortcuts.log_cauchy_mean(self.t, self.df, spread)
         if not side:
             return whole
         # The half that goes against the data is the smaller, so taking it from the whole loses nothing.
         negative = cut.altered(pieces=((-math.inf, 0.0),))
-        against, error = centred.AgainstTheData(negative, self.altered(t=abs(self.t))).log_integral()
+        against, error = t_shortcuts.AgainstTheData(negative, self.altered(t=abs(self.t))).log_integral()
         half = np.where(side * self.t > 0, whole + np.log1p(-np.exp(against - whole)), against)
         return np.where(error < LIKELIHOOD_ERROR, half, np.nan)
 

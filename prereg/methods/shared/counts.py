@@ -36,9 +36,11 @@ class CountsTest(StatisticalTest):
         return COUNTS if self.count else super().unit
 
     def count_use(self) -> list[Use]:
+        """The column of counts, if there is one."""
         return [Use(("count",), self.count, ("number",))] if self.count else []
 
     def tally(self, table: Table, cells: Ints, size: int) -> Floats:
+        """The number of cases in each of `size` cells."""
         weights = table[self.count].values if self.count else None
         if weights is not None and (wrong := (weights < 0) | (weights % 1 != 0)).any():
             cause = f"{self.count} is {weights[wrong][0]:.10g} for {table.who(int(wrong.argmax()))}."
@@ -58,12 +60,14 @@ class CountsTest(StatisticalTest):
         return RepeatingSeries(distinct.computable, distinct.statistics, which)
 
     def simulated(self, columns: dict[str, Column], participants: int) -> Table:
+        """A simulated table in which each row is one case."""
         if self.count:
             columns[self.count] = Column("number", np.ones(participants))
         return Table(columns, np.arange(participants), np.arange(participants))
 
 
 def of_table(name: str, *, directional: bool) -> Parameter:
+    """The parameter of a test of a whole table, whose size is Cohen's w."""
     return Parameter(name, "w", ("dirichlet",), null=None, directional=directional)
 
 

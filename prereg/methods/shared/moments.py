@@ -49,13 +49,16 @@ Need = tuple[Mask | np.bool_, NotComputableError]
 
 class MomentTest(StatisticalTest):
     @abstractmethod
-    def variables(self, table: Table) -> list[Floats]: ...
+    def variables(self, table: Table) -> list[Floats]:
+        """The values whose moments are taken."""
 
     @abstractmethod
-    def needs(self, moments: Moments) -> Iterator[Need]: ...
+    def needs(self, moments: Moments) -> Iterator[Need]:
+        """The conditions for the statistic to exist."""
 
     @abstractmethod
-    def statistic(self, moments: Moments) -> Statistic: ...
+    def statistic(self, moments: Moments) -> Statistic:
+        """The statistic of samples that meet all the needs."""
 
     def series(self, moments: Moments) -> Series:
         computable = np.logical_and.reduce([met for met, _ in self.needs(moments)])
@@ -115,8 +118,10 @@ def _running(terms: Floats) -> Floats:
 
 
 def too_few(least: int, what: str = "participants") -> TooFewError:
+    """The error for a sample that is too small."""
     return TooFewError.of(f"The test needs at least {least} {what}.", "Run it again when there are more data.")
 
 
 def no_spread(name: str) -> NotComputableError:
+    """The error for a column that is constant."""
     return NotComputableError.of(f"{name} does not vary, so there is nothing to test.", "Check the steps that make it.")

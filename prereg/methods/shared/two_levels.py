@@ -22,6 +22,7 @@ class TwoLevels(Model):
 
     @property
     def grouping(self) -> Use:
+        """The column of groups, with the two levels that are kept."""
         return Use(("group",), self.group, GROUPING, self.levels)
 
     def groups(self, table: Table) -> tuple[Ints, tuple[str, ...]]:

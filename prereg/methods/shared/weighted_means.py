@@ -29,10 +29,12 @@ class MeansTest(MomentTest):
 
     @property
     def group_weights(self) -> Floats:
+        """The weight of each group's mean in the effect."""
         return np.ones(1)
 
     @property
     def pools_variances(self) -> bool:
+        """Whether the groups share one variance."""
         return True
 
     @property
@@ -74,6 +76,7 @@ class MeansTest(MomentTest):
         return f"Each participant's {score} is normal" + (f", with {sd}." if self.units == "raw" else ".")
 
     def true_sd(self, population: Population) -> float:
+        """The standard deviation of simulated data."""
         several = len(self.group_weights) == 1 and len(self.uses()) > 1
         return population.known_sd("each participant's difference score" if several else self.uses()[0].column)
 
@@ -96,6 +99,7 @@ class BetweenGroups(Model):
 
     @property
     def pools_variances(self) -> bool:
+        """Whether the groups share one variance."""
         return self.variances == "equal"
 
 
@@ -110,4 +114,5 @@ def weighted_sum(columns: list[Floats], weights: list[float]) -> Floats:
 
 
 def by_group(table: Table, outcome: str, group: str, levels: tuple[str, ...]) -> Groups:
+    """The values of the outcome in each group."""
     return Groups(outcome, {level: table[outcome].values[at_level(table[group], level)] for level in levels})

@@ -28,6 +28,7 @@ class Answer(NamedTuple):
     error: float
 
     def json(self) -> str:
+        """One line of the output. JSON has no infinity, so that is written as text."""
         log = repr(self.log_bf10) if math.isfinite(self.log_bf10) else f'"{json.dumps(self.log_bf10)}"'
         return f'{{"id": {json.dumps(self.id)}, "log_bf10": {log}, "error": {self.error:.1e}}}'
 

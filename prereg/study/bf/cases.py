@@ -29,6 +29,7 @@ class Reported(Model):
     usual_prior: ClassVar[dict[str, Any] | None] = None
 
     def build(self) -> stats.OneParameter:
+        """The statistic that the priors are weighed against."""
         return self.statistic(**{key: value for key, value in self.__dict__.items() if key != "type"})
 
 
