@@ -21,7 +21,7 @@ from prereg.report.blocks.document import Block, Paragraph, facts
 from prereg.report.blocks.text import join, text
 from prereg.result import Result
 from prereg.study.bf.cases import SUMMARIES, AnySummary, Case, read_case
-from prereg.study.views import View
+from prereg.study.view import View
 from prereg.words import listed
 
 # The option that tells each kind of statistic, and the options that are not named like their keys.
