@@ -21,7 +21,7 @@ CALLS = {
     "audit": lambda study: prereg.audit(study.path.parent),
     "export": lambda study: study.export(study.path.parent / "prepared"),
     "receipt": lambda study: study.explain("D1", "It was a slip."),
-    "design": lambda study: study.design(effects=[0.5], studies=100),
+    "design": lambda study: study.design(under=["h0"], sd=1, studies=100),
 }
 WAYS = {
     "pickled": lambda result: pickle.loads(pickle.dumps(result)),
