@@ -20,6 +20,7 @@ class DesignCommand(TyperCommand):
     """Lets one `--effect` take several numbers, which no option of typer's can."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Reads `--effect 0 0.5` as `--effect 0 --effect 0.5`."""
         spelt_out: list[str] = []
         for word in args:
             is_further = spelt_out[-2:-1] == ["--effect"] and _NUMBER.fullmatch(word)

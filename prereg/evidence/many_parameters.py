@@ -15,6 +15,7 @@ P = TypeVar("P", bound=Prior)
 
 
 def require_family(prior: Prior, family: type[P]) -> P:
+    """The prior, which is refused unless it is of this family."""
     if not isinstance(prior, family):
         raise InputError.of(f"This test can't take the prior {prior!r:.60}.", f"Use priors.{family.__name__}().")
     return prior

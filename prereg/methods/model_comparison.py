@@ -8,19 +8,19 @@ import numpy as np
 from pydantic import Field
 
 from prereg.evidence import priors, stats
+from prereg.evidence.linear.terms import MOST_SUBMODEL_TERMS, Term, parts
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Fault, Flag, KeyPath
 from prereg.keys.shape import Shape
 from prereg.methods.base import Direction, Listing, Parameter
 from prereg.methods.pictures import Picture, Scatter
 from prereg.methods.shared.factors import planned_levels
-from prereg.methods.shared.linear_models import LinearTest, Term, Terms, parts
-from prereg.methods.simulation.linear_simulation import Layout, assumptions
+from prereg.methods.shared.linear_models import LinearTest, Terms
+from prereg.methods.simulation.linear_simulation import StudyLayout, assumptions
 from prereg.methods.simulation.sampling import Population
 from prereg.table import Table
 from prereg.words import listed
 
-MOST_SUBMODEL_TERMS = 10
 MOST_SUBMODELS_LISTED = 64
 
 
@@ -77,7 +77,7 @@ class ModelComparison(LinearTest):
     def simulate(
         self, rng: np.random.Generator, shape: Shape, participants: int, effect: float, population: Population
     ) -> Table:
-        layout = Layout(self, rng, shape, participants, population)
+        layout = StudyLayout(self, rng, shape, participants, population)
         each = [
             layout.trend(t) if set(t).isdisjoint(layout.units) else layout.random_effect(t) for _, t in self.tested()
         ]
@@ -98,11 +98,9 @@ class ModelComparison(LinearTest):
             return found
         rivals = statistic.submodels(h1)
         rows = [(" + ".join(map(":".join, r.terms)) or "none", r.log_bf10, r.probability) for r in rivals]
-        some = (
-            f"The {MOST_SUBMODELS_LISTED} most probable of {len(rows):,}"
-            if len(rows) > MOST_SUBMODELS_LISTED
-            else "All"
-        )
+        some = "All"
+        if len(rows) > MOST_SUBMODELS_LISTED:
+            some = f"The {MOST_SUBMODELS_LISTED} most probable of {len(rows):,}"
         models = Listing(
             title=f"{some} sub-models, against the one with none of the effects",
             header=("Effects", "Bayes factor", "Probability, from equal odds"),

@@ -8,13 +8,14 @@ from pydantic import model_validator
 
 from prereg.evidence import priors, stats
 from prereg.evidence.linear.order_syntax import Order
+from prereg.evidence.linear.terms import Term
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import KeyPath, Label, Name
 from prereg.keys.shape import Shape
 from prereg.methods.base import Listing, Parameter
 from prereg.methods.pictures import Picture
-from prereg.methods.shared.linear_models import LinearTest, Term
-from prereg.methods.simulation.linear_simulation import Layout, assumptions, standardized
+from prereg.methods.shared.linear_models import LinearTest
+from prereg.methods.simulation.linear_simulation import StudyLayout, assumptions, standardized
 from prereg.methods.simulation.sampling import Population
 from prereg.table import Table
 
@@ -72,7 +73,7 @@ class Ordering(LinearTest):
     def simulate(
         self, rng: np.random.Generator, shape: Shape, participants: int, effect: float, population: Population
     ) -> Table:
-        order, layout = Order.parse(self.order), Layout(self, rng, shape, participants, population)
+        order, layout = Order.parse(self.order), StudyLayout(self, rng, shape, participants, population)
         places = np.argsort(order.chains or [range(len(order.blocks))], axis=1).mean(axis=0)
         means = standardized(-np.repeat(places, [len(block) for block in order.blocks]))
         return layout.table(effect * means[layout.codes[self.group]])

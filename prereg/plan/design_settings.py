@@ -37,5 +37,6 @@ class DesignSettings(Model):
     """The same seed gives the same result."""
 
     def population(self, hypothesis_id: str) -> Population:
+        """What a simulation of this hypothesis must know besides the effect."""
         sd = self.sd.get(hypothesis_id) if isinstance(self.sd, dict) else self.sd
         return Population(sd, self.baseline, self.trials)

@@ -37,6 +37,7 @@ class Design(View, DesignAnalysis):
 def design(
     plan: Plan, settings: Mapping[str, Any], *, workers: int | None, dask: str | None, progress: OnProgress | None
 ) -> Design:
+    """Simulates the plan. `settings` replace those of its `design_analysis`."""
     analysis = simulate_design(plan, _merged(plan, settings), workers=workers, dask=dask, progress=progress)
 
     def screen() -> list[Block]:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from prereg.analysis.design.generators import ROWS_AT_ONCE, Sizes, StudyGenerator, TableGenerator, generator_for
 from prereg.analysis.design.judge import Judge
 from prereg.analysis.design.simulator import Simulator
-from prereg.analysis.design.sources import ROWS_AT_ONCE, Sizes, Source, TableSource, source_for
 from prereg.analysis.design.truths import World, check_ids, worlds
 from prereg.analysis.sample import about
-from prereg.errors import InputError
+from prereg.errors import Action, InputError
 from prereg.keys.shape import Shape
 from prereg.plan.checks.consistency import shapes
 from prereg.plan.design_settings import DesignSettings
@@ -21,6 +21,8 @@ STUDIES, STUDIES_AS_TABLES = 10_000, 500
 
 
 class Experiment:
+    """The hypotheses and scenarios to simulate, and how each hypothesis's studies are made."""
+
     def __init__(self, plan: Plan, settings: DesignSettings) -> None:
         self.plan, self.settings = plan, settings
         self.stopping = plan.stopping if isinstance(plan.stopping, Sequential) else None
@@ -34,13 +36,13 @@ class Experiment:
         self.worlds = list(worlds(plan, self.monitored, settings))
         self.simulated = [each for each in plan.hypotheses if any(each.id in world.truths for world in self.worlds)]
         prepared = shapes(plan)
-        self.sources = {each.id: self._source(each, prepared[each.id]) for each in self.simulated}
-        as_tables = any(isinstance(source, TableSource) for source in self.sources.values())
+        self.generators = {each.id: self._generator(each, prepared[each.id]) for each in self.simulated}
+        as_tables = any(isinstance(generator, TableGenerator) for generator in self.generators.values())
         self.studies = settings.studies or (STUDIES_AS_TABLES if as_tables else STUDIES)
         self.n = settings.n or max(plan.stopping.sizes, default=0)
         if not self.n:
             cause = "An open design has no sample size to simulate."
-            raise InputError.of(cause, "Give one with --n, or as n in the plan's design_analysis.")
+            raise InputError.of(cause, "Give one, here or in the plan's design_analysis.", action=Action("design", "n"))
 
     def looks(self, n: int) -> list[int]:
         """The plan's schedule, had its n or max_n been this."""
@@ -54,22 +56,23 @@ class Experiment:
         return [*earlier, n]
 
     def simulator(self, world: World, looks: Sequence[int]) -> Simulator:
+        """What runs one scenario under one schedule of looks."""
         count, monitored = self.plan.stopping.count, [hypothesis.id for hypothesis in self.monitored]
-        groups = max(self.sources[name].groups for name in monitored) if count == "per_group" else 1
+        groups = max(self.generators[name].groups for name in monitored) if count == "per_group" else 1
         sizes = Sizes(np.array(looks) * groups, count == "rows")
-        sources = {name: self.sources[name] for name in world.truths}
-        if any(source.keeps_rows and source.rows(sizes)[-1] > ROWS_AT_ONCE for source in sources.values()):
+        generators = {name: self.generators[name] for name in world.truths}
+        if any(generator.keeps_rows and generator.rows(sizes)[-1] > ROWS_AT_ONCE for generator in generators.values()):
             cause = f"This test is simulated row by row, and a study would have more than {ROWS_AT_ONCE:,} rows."
-            raise InputError.of(cause, "Simulate a smaller one, with --n or --trials.")
-        streams = {name: self.stream(self.plan.hypothesis(name)) for name in sources}
-        return Simulator(world, sources, monitored, self.stopping, sizes, self.settings.seed, streams)
+            raise InputError.of(cause, "Simulate fewer participants or trials.", action=Action("design", "n"))
+        streams = {name: self.stream(self.plan.hypothesis(name)) for name in generators}
+        return Simulator(world, generators, monitored, self.stopping, sizes, self.settings.seed, streams)
 
     def stream(self, hypothesis: Hypothesis) -> int:
-        """The same for hypotheses that make the same test of the same table."""
+        """The number of a hypothesis's random stream. Hypotheses that make the same test of the same table share it."""
         tested = [(each.test, each.steps) for each in self.plan.hypotheses]
         return tested.index((hypothesis.test, hypothesis.steps))
 
-    def _source(self, hypothesis: Hypothesis, shape: Shape) -> Source:
+    def _generator(self, hypothesis: Hypothesis, shape: Shape) -> StudyGenerator:
         test, population = hypothesis.test, self.settings.population(hypothesis.id)
         is_monitored = hypothesis in self.monitored
         with about(hypothesis):
@@ -77,4 +80,4 @@ class Experiment:
                 raise InputError.of("It pools others or only estimates, so it is not simulated.", "Give it no effect.")
             test.describe_simulation(population)
             judge = Judge(hypothesis, self.stopping if is_monitored else None)
-            return source_for(judge, shape, population)
+            return generator_for(judge, shape, population)

@@ -22,10 +22,12 @@ class Judge:
 
     @property
     def precision(self) -> Precision | None:
+        """The rule's null region, where it stops by precision."""
         return self.stopping.precision if self.stopping else None
 
     @property
     def unit(self) -> float:
+        """How large a change in a measured value matters."""
         return float(np.ptp(self.precision.null_region)) if self.precision else 1
 
     def measure(self, series: Series) -> Floats:
@@ -38,6 +40,7 @@ class Judge:
         return np.array([reading.log_bf10, *reading.robustness])
 
     def decide(self, values: Floats) -> Sides:
+        """The verdicts on what `measure` gave."""
         if self.precision:
             return 2 * rule.sides_by_precision(-values[0], values[1], self.precision)
         sides = rule.sides_by_evidence(values, self.hypothesis.thresholds)

@@ -32,13 +32,14 @@ class Lattice:
         self._levels = [_Level(measure, step, dimensions, SLACK * unit) for step in STEPS]
 
     def decisions(self, points: Floats) -> Sides:
+        """The decision at each point, which is the one that its own Bayes factor would give."""
         found, open_points = np.zeros(points.shape[1], dtype=np.int8), np.arange(points.shape[1])
         for level in self._levels:
             decided, decisions = level.screen(points, self._decide)
             found[open_points] = decisions
             open_points, points = open_points[~decided], points[:, ~decided]
         if len(open_points):
-            # Counts repeat.
+            # Where the data are counts, many studies fall on the same point.
             distinct, which = np.unique(points, axis=1, return_inverse=True)
             found[open_points] = self._decide(self._measure(distinct))[which]
         return found
@@ -66,7 +67,8 @@ class _Level:
         scaled = points / self._step + self._span // 2
         floors = np.floor(scaled)
         inside = ((floors >= 1) & (floors < self._span - 2)).all(axis=0)
-        cells, which, counts = _distinct(np.where(inside, self._strides.astype(float) @ floors, 0).astype(np.intp))
+        keys = np.where(inside, self._strides.astype(float) @ floors, 0).astype(np.intp)
+        cells, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
         worthwhile = np.flatnonzero((counts >= self._fewest) & (cells > 0))
         is_whole, decisions = np.zeros(len(cells), dtype=bool), np.zeros(len(cells), dtype=np.int8)
         if not len(worthwhile):
@@ -98,10 +100,6 @@ class _Level:
             order = np.argsort(known := np.concatenate([self._keys, new]))
             self._keys, self._values = known[order], [np.hstack([*self._values, self._measure(nodes)])[:, order]]
         return self._values[0][:, self._keys.searchsorted(keys)]
-
-
-def _distinct(keys: Ints) -> tuple[Ints, Ints, Ints]:
-    return np.unique(keys, return_inverse=True, return_counts=True)
 
 
 def _interpolated(corners: Floats, within: Floats) -> Floats:

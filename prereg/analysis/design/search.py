@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from prereg.analysis.design.experiment import Experiment
 from prereg.analysis.design.results import Needed
-from prereg.analysis.design.simulator import Tally
+from prereg.analysis.design.simulator import StudyCounts
 from prereg.analysis.design.summary import error_of
 from prereg.analysis.design.truths import World
 from prereg.analysis.design.workers import Workers
@@ -24,7 +24,7 @@ class Search:
     misled: float = 0
     """The share of studies that have stopped on misleading evidence, which no larger max_n wins back."""
 
-    def needed(self, looks: list[int], tally: Tally) -> Needed:
+    def needed(self, looks: list[int], tally: StudyCounts) -> Needed:
         """Starts from the plan's own design."""
         self._learn(looks, tally)
         largest = self._largest()
@@ -47,7 +47,7 @@ class Search:
         return min((n for n, chance in self.chances.items() if chance >= self.wanted), default=0)
 
     def _largest(self) -> int:
-        by_rows = any(self.experiment.sources[name].keeps_rows for name in self.world.truths)
+        by_rows = any(self.experiment.generators[name].keeps_rows for name in self.world.truths)
         largest, stopping = LARGEST_N_BY_ROWS if by_rows else LARGEST_N, self.experiment.stopping
         if stopping and stopping.every:
             return min(largest, stopping.sizes[0] + MOST_LOOKS_TRIED * stopping.every)
@@ -58,7 +58,7 @@ class Search:
         self.workers.total += studies
         self._learn(looks, self.workers.tally(self.experiment.simulator(self.world, looks), studies))
 
-    def _learn(self, looks: list[int], tally: Tally) -> None:
+    def _learn(self, looks: list[int], tally: StudyCounts) -> None:
         """Had a look been the last, every study that met the rule by then would have ended just as it did."""
         right, wrong = tally.met.cumsum(axis=1) / self.experiment.studies
         self.chances = dict(zip(looks, right.tolist(), strict=True)) | self.chances

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from prereg.analysis import rule
+from prereg.analysis.design.generators import Sizes, Studies, StudyGenerator
 from prereg.analysis.design.judge import settled
-from prereg.analysis.design.sources import Sizes, Source, Studies
 from prereg.analysis.design.truths import World
 from prereg.analysis.rule import Sides
 from prereg.analysis.sample import about
@@ -18,7 +18,7 @@ OUTCOMES = (1, -1, 0)
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class StudyCounts:
     """Counts of studies. Whole numbers add up to the same in any order."""
 
     ends: Ints
@@ -29,8 +29,8 @@ class Tally:
     each: Ints
     """[hypothesis, h1 or h0 or inconclusive or misleading]"""
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(*(vars(self)[name] + vars(other)[name] for name in vars(self)))
+    def __add__(self, other: "StudyCounts") -> "StudyCounts":
+        return StudyCounts(*(vars(self)[name] + vars(other)[name] for name in vars(self)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class Simulator:
     """One scenario under one schedule of looks."""
 
     world: World
-    sources: Mapping[str, Source]
+    generators: Mapping[str, StudyGenerator]
     """Of each simulated hypothesis, in the order of the world's truths."""
     monitored: Sequence[str]
     stopping: Sequential | None
@@ -49,16 +49,18 @@ class Simulator:
 
     @property
     def studies_at_once(self) -> int:
-        return min(source.studies_at_once(self.sizes) for source in self.sources.values())
+        """How many studies make one chunk."""
+        return min(generator.studies_at_once(self.sizes) for generator in self.generators.values())
 
-    def run(self, chunk: int, studies: int) -> Tally:
+    def run(self, chunk: int, studies: int) -> StudyCounts:
+        """Simulates one chunk of studies. Its number and the seed fix its random numbers."""
         started, right = {}, []
-        for name, source in self.sources.items():
+        for name, generator in self.generators.items():
             seeds = np.random.SeedSequence(self.seed, spawn_key=(chunk, self.streams[name])).spawn(2)
             for_effects, for_data = map(np.random.default_rng, seeds)
-            with about(source.judge.hypothesis):
-                effects, sides = self.world.truths[name].draw(for_effects, studies, source.judge)
-                started[name] = source.start(for_data, effects, self.sizes)
+            with about(generator.judge.hypothesis):
+                effects, sides = self.world.truths[name].draw(for_effects, studies, generator.judge)
+                started[name] = generator.start(for_data, effects, self.sizes)
             right.append(sides)
         return self._tally(*self._until_stop(started, studies), np.array(right))
 
@@ -68,7 +70,7 @@ class Simulator:
         stops, final = np.empty(studies, dtype=np.intp), np.empty((len(started), studies), dtype=np.int8)
         running, done = np.arange(studies), 0
         while len(running):
-            step = min(source.looks_at_once(len(running), done) for source in self.sources.values())
+            step = min(generator.looks_at_once(len(running), done) for generator in self.generators.values())
             looks = slice(done, min(done + step, last))
             verdicts = np.array([self._advance(name, each, looks) for name, each in started.items()])
             ends = self._is_met(verdicts)
@@ -83,18 +85,18 @@ class Simulator:
         return stops, final
 
     def _advance(self, name: str, studies: Studies, looks: slice) -> Sides:
-        with about(self.sources[name].judge.hypothesis):
+        with about(self.generators[name].judge.hypothesis):
             return studies.advance(looks)
 
     def _of_monitored(self, values: Sides) -> Sides:
-        return values[[name in self.monitored for name in self.sources]]
+        return values[[name in self.monitored for name in self.generators]]
 
     def _is_met(self, verdicts: Sides) -> Mask:
         """A fixed design has done its job when every monitored hypothesis has met a threshold."""
         sides = settled(self._of_monitored(verdicts))
         return rule.is_met(self.stopping, list(sides)) if self.stopping else np.asarray(sides.all(axis=0))
 
-    def _tally(self, stops: Ints, verdicts: Sides, right: Sides) -> Tally:
+    def _tally(self, stops: Ints, verdicts: Sides, right: Sides) -> StudyCounts:
         def by_look(studies: Mask) -> Ints:
             return np.bincount(stops[studies], minlength=len(self.sizes.amounts))
 
@@ -102,7 +104,7 @@ class Simulator:
         deciding, met = self._of_monitored(sides), self._is_met(verdicts)
         joint = deciding[0] * (deciding == deciding[0]).all(axis=0)
         misled = self._of_monitored(sides == -right).any(axis=0)
-        return Tally(
+        return StudyCounts(
             ends=np.array([by_look(joint == side) for side in OUTCOMES]),
             met=np.array([by_look(met & ~misled), by_look(met & misled)]),
             misleading=int(misled.sum()),

@@ -7,7 +7,7 @@ import numpy as np
 
 from prereg.analysis.design.experiment import Experiment
 from prereg.analysis.design.results import Errors, HypothesisChances, Needed, Scenario, Stop
-from prereg.analysis.design.simulator import Tally
+from prereg.analysis.design.simulator import StudyCounts
 from prereg.analysis.design.truths import World
 
 PERCENTILES = (5, 25, 50, 75, 80, 90, 95)
@@ -15,15 +15,15 @@ SHARES = ("h1", "h0", "inconclusive", "misleading")
 
 
 def error_of(share: float, studies: int) -> float:
+    """The Monte Carlo standard error of a share: at least that of one study."""
     return max(math.sqrt(share * (1 - share) / studies), 1 / studies)
 
 
-def scenario(world: World, looks: Sequence[int], tally: Tally, needed: Needed | None) -> Scenario:
+def scenario(world: World, looks: Sequence[int], tally: StudyCounts, needed: Needed | None) -> Scenario:
+    """One scenario's counts as shares and sample sizes."""
     stops, studies = tally.ends.sum(axis=0), int(tally.ends.sum())
-    shares = {
-        name: int(count) / studies
-        for name, count in zip(SHARES, [*tally.ends.sum(axis=1), tally.misleading], strict=True)
-    }
+    counts = [*tally.ends.sum(axis=1).tolist(), tally.misleading]
+    shares = {name: count / studies for name, count in zip(SHARES, counts, strict=True)}
     mean_n = float(np.average(looks, weights=stops))
     variance = np.average((np.array(looks) - mean_n) ** 2, weights=stops)
     quantiles = {str(p): looks[int((100 * stops.cumsum()).searchsorted(p * studies))] for p in PERCENTILES}
@@ -53,6 +53,7 @@ def scenario(world: World, looks: Sequence[int], tally: Tally, needed: Needed | 
 
 
 def assumptions(experiment: Experiment) -> Iterator[str]:
+    """What the simulation takes for granted, in sentences."""
     simulated = experiment.simulated
     for hypothesis in simulated:
         test = hypothesis.test

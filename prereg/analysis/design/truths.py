@@ -9,7 +9,7 @@ import numpy as np
 from prereg.analysis.design.judge import Judge
 from prereg.analysis.rule import Sides
 from prereg.analysis.sample import about
-from prereg.errors import InputError, suggest
+from prereg.errors import Action, InputError, suggest
 from prereg.evidence.distributions import PriorCurve
 from prereg.keys.prior_words import prior_label
 from prereg.keys.priors import Point, Prior
@@ -20,10 +20,12 @@ from prereg.plan.model import Plan
 from prereg.table import Floats, Mask
 from prereg.words import listed
 
+GIVE_EFFECTS = Action("design", "effects")
+
 
 @dataclass(frozen=True, eq=False)
 class Truth:
-    """For one hypothesis."""
+    """One hypothesis's true effect, or the distribution that it is drawn from."""
 
     effect: float | PriorCurve
     right: Literal["h1", "h0"] | None = None
@@ -31,6 +33,7 @@ class Truth:
 
     @property
     def value(self) -> float | None:
+        """The true effect; `None` where each study draws its own."""
         return None if isinstance(self.effect, PriorCurve) else self.effect
 
     def draw(self, rng: np.random.Generator, studies: int, judge: Judge) -> tuple[Floats, Sides]:
@@ -53,6 +56,7 @@ class World:
 
 
 def worlds(plan: Plan, monitored: list[Hypothesis], settings: DesignSettings) -> Iterator[World]:
+    """The true effects of each scenario, in the order of the results."""
     symbols = {hypothesis.test.parameter.symbol for hypothesis in monitored}
     symbol = next(iter(symbols)) if len(symbols) == 1 else None
     for effect in settings.effects:
@@ -72,6 +76,7 @@ def worlds(plan: Plan, monitored: list[Hypothesis], settings: DesignSettings) ->
 
 
 def check_ids(plan: Plan, named: Mapping[str, float], what: str) -> None:
+    """Refuses a setting for a hypothesis that the plan lacks."""
     known = [hypothesis.id for hypothesis in plan.hypotheses]
     for name in named:
         if name not in known:
@@ -82,9 +87,8 @@ def _different_scales(monitored: list[Hypothesis]) -> InputError:
     """One effect for all means nothing where it is 40 ms to one hypothesis and d = 40 to another."""
     first = {each.test.parameter.symbol: each.id for each in reversed(monitored)}
     scales = listed([f"{symbol} for {name}" for symbol, name in reversed(first.items())])
-    example = ",".join(f"{each.id}=…" for each in monitored[:4])
     cause = f"One effect can't serve hypotheses on different scales: {scales}."
-    return InputError.of(cause, f"Give each its own, as in --effect {example}")
+    return InputError.of(cause, "Give each hypothesis its own effect, by its id.", action=GIVE_EFFECTS)
 
 
 def _by_id(plan: Plan, monitored: list[Hypothesis], effects: Mapping[str, float]) -> World:
@@ -112,7 +116,7 @@ def _own(hypothesis: Hypothesis, side: Literal["h1", "h0"]) -> Truth:
         return Truth(0.0, side)
     if hypothesis.null is None:
         cause = "Its h1 is a prior on many parameters, so no one effect can be drawn from it."
-        raise InputError.of(cause, "Give an effect with --effect.", place=f"hypothesis {hypothesis.id}")
+        raise InputError.of(cause, "Give an effect.", action=GIVE_EFFECTS, place=f"hypothesis {hypothesis.id}")
     return Truth(prior.value if isinstance(prior, Point) else _own_curve(hypothesis, side), side)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from prereg.analysis.design.simulator import Simulator, Tally
+from prereg.analysis.design.simulator import Simulator, StudyCounts
 from prereg.errors import InputError
 from prereg.progress import OnProgress
 
@@ -22,7 +22,8 @@ class Workers:
     total: int = 0
     done: int = 0
 
-    def tally(self, simulator: Simulator, studies: int) -> Tally:
+    def tally(self, simulator: Simulator, studies: int) -> StudyCounts:
+        """Runs this many studies, a chunk at a time, and adds up their counts."""
         size = simulator.studies_at_once
         # The first chunk runs here: it fills the lattices that the workers inherit, and shows what the rest will cost.
         start = time.process_time()
@@ -41,7 +42,7 @@ class Workers:
             tally += self._counted(part)
         return tally
 
-    def _counted(self, tally: Tally) -> Tally:
+    def _counted(self, tally: StudyCounts) -> StudyCounts:
         self.done += int(tally.ends.sum())
         if self.progress:
             self.progress(self.done, self.total)
@@ -50,6 +51,7 @@ class Workers:
 
 @contextmanager
 def workers_on(dask: str | None, count: int | None, progress: OnProgress | None) -> Iterator[Workers]:
+    """Workers on this machine, or on the Dask cluster at that address."""
     if count is not None and count < 1:
         raise InputError.of(f"There can't be {count} workers.", "Give 1 or more, or leave it out to use every core.")
     if dask is None:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import fdtrc
 
 from prereg.evidence.linear.submodel import Submodel
-from prereg.evidence.linear.terms import Floats
+from prereg.evidence.numerics.arrays import Floats
 from prereg.evidence.numerics.proposal import climb
 from prereg.evidence.result import Classical
 from prereg.evidence.statistic import p_value

@@ -13,7 +13,7 @@ from prereg.evidence.linear.estimates import estimate_effects
 from prereg.evidence.linear.inputs import Data, Terms, read_columns, read_terms
 from prereg.evidence.linear.marginal import Constraint, Marginals, is_fine, ratio
 from prereg.evidence.linear.submodel import Scales, Submodel
-from prereg.evidence.linear.terms import Term, readable_effects, spell
+from prereg.evidence.linear.terms import MOST_SUBMODEL_TERMS, Term, readable_effects, spell
 from prereg.evidence.many_parameters import require_family, weigh_singly
 from prereg.evidence.numerics.integral import Integral, log_sum
 from prereg.evidence.numerics.mixture import Effect
@@ -21,8 +21,6 @@ from prereg.evidence.priors import G, Prior
 from prereg.evidence.result import BayesFactor, Classical
 from prereg.evidence.statistic import Statistic
 from prereg.evidence.truncation import check_direction
-
-MOST_SUBMODEL_TERMS = 10
 
 
 class Rival(NamedTuple):
@@ -107,6 +105,7 @@ class ModelComparison(Statistic):
         return sorted(rivals, key=lambda rival: -rival.log_bf10)
 
     def inclusion(self, prior: Prior) -> list[Inclusion]:
+        """The inclusion Bayes factors of each effect, from the sub-models."""
         logs = {frozenset(rival.terms): rival.log_bf10 for rival in self.submodels(prior)}
 
         def log_mean(models: list[frozenset[Term]]) -> float:
@@ -127,6 +126,7 @@ class ModelComparison(Statistic):
 
 
 def scales_of(prior: Prior) -> Scales:
+    """The scales of one g prior. Any other prior is refused."""
     g = require_family(prior, G)
     if g.batch_shape:
         raise InputError.of("This takes one prior, not an array of them.")

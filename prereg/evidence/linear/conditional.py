@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prereg.evidence.linear.submodel import Scales, Submodel, log_prior
-from prereg.evidence.linear.terms import Floats
+from prereg.evidence.numerics.arrays import Floats
 from prereg.evidence.numerics.orthant import Orthant, RoughChance
 
 ERROR_OF_A_TERM = 1e-5
@@ -22,7 +22,7 @@ CONFOUNDED, MOST_HELD = 0.25, 4
 
 @dataclass(frozen=True, eq=False)
 class _Given:
-    """What is known at each point. An array that is the same for all points may hold just one."""
+    """What is known at each point of the integral. An array that is the same for all points may hold just one."""
 
     precision: Floats
     products: Floats
@@ -47,7 +47,7 @@ class Conditional:
         self._held = [] if model.is_orthogonal else _confounded(model, self._ordered)
         self._summed = [term for term in range(len(model.groups)) if term not in self._held]
         self.rivalries = [*design.factor_of, *(random + term for term in self._held)]
-        """A number for each g of a point. Those with different numbers may stand in for each other."""
+        """A number for each g of a point. Two g with different numbers may compete to explain the same variance."""
         own = [*range(random), *(random + term for term in self._held)]
         self._scales, self._pull = log_scales[own], np.zeros(len(model.owners))
         self.held_scales = self._scales[random:].tolist()
@@ -93,6 +93,7 @@ class Conditional:
                 self._pull[group] = shrinkage / max(1 - shrinkage, 1e-4) / variance
 
     def log_guide(self, points: Floats) -> Floats:
+        """The log integrand at each point: exact in a balanced design, and otherwise close enough to fit a proposal."""
         given = self._given(points)
         log = given.log + given.log_of_fit
         for term in self._summed:
@@ -101,6 +102,7 @@ class Conditional:
         return log
 
     def log_integrand(self, points: Floats, uniforms: Floats) -> Floats:
+        """The log of an unbiased estimate of the integrand, as (point, repeat)."""
         if self.is_exact:
             return self.log_guide(points)[:, None]
         log, products, log_g = self.drawn(points, uniforms)
@@ -112,7 +114,7 @@ class Conditional:
         return log + orthant.log_estimate(uniforms.reshape(-1, log.size)[len(self._summed) :]).reshape(log.shape)
 
     def drawn(self, points: Floats, uniforms: Floats) -> tuple[Floats, Floats, Floats]:
-        """Draws the summed terms' nodes: the log integrand over their chance, the cross-products, each fixed log g."""
+        """Draws each summed term's g. Gives the log importance weights, the cross-products and each fixed log g."""
         given, across = self._given(points), np.arange(points.shape[1])[:, None]
         log, log_g = given.log[:, None], np.empty((len(self.model.groups), *uniforms.shape[1:]))
         log_g[self._held] = points[len(points) - len(self._held) :, :, None]
@@ -126,6 +128,7 @@ class Conditional:
         return log - (log_det + given.precision[:, None] * squares) / 2, given.products, log_g
 
     def precision(self, points: Floats) -> Floats:
+        """One over the residual variance, at each point."""
         return np.asarray(np.exp(points[0]) * (self.model.design.rows - 1) / self.model.design.squares)
 
     def _given(self, points: Floats) -> _Given:

@@ -6,25 +6,16 @@ from itertools import accumulate
 
 import numpy as np
 
-from prereg.evidence.linear import data_checks as refusals
+from prereg.evidence.linear import data_checks
 from prereg.evidence.linear.random_effects import Block, RandomEffects
-from prereg.evidence.linear.terms import (
-    Factor,
-    Floats,
-    Ints,
-    Term,
-    Variables,
-    columns,
-    combinations,
-    factors_of,
-    has_covariate,
-)
+from prereg.evidence.linear.terms import Factor, Term, Variables, columns, combinations, factors_of, has_covariate
+from prereg.evidence.numerics.arrays import Floats, Ints
 
 COSTLY = 1e5
 
 
 class Design:
-    """The outcome and the covariates are standardized: the priors are free of their units."""
+    """A model's terms and cross-products. The outcome and covariates are standardized, as the priors have no units."""
 
     def __init__(self, outcome: Floats, variables: Variables, terms: Sequence[Term], name: str = "The outcome") -> None:
         used = {key: variables[key] for term in terms for key in term}
@@ -36,15 +27,15 @@ class Design:
         self.factor_of = [units.index(each) for each in units]
         """For each random term, a number that the terms of one random factor share."""
         self.continuous = {term for term in self.fixed if has_covariate(term, used)}
-        refusals.require_variation(outcome, name, used)
-        refusals.require_size(self.rows, self.fixed, self.random, used)
+        data_checks.require_variation(outcome, name, used)
+        data_checks.require_size(self.rows, self.fixed, self.random, used)
         outcome, self.outcome_sd = _standardize(outcome)
         self.units: dict[str, float] = {}
         for key, variable in used.items():
             if not isinstance(variable, Factor):
                 used[key], self.units[key] = _standardize(variable)
         self.variables, means, counts, within = _cells(outcome, used)
-        refusals.require_distinct_terms(self.fixed, self.random, self.variables, counts)
+        data_checks.require_distinct_terms(self.fixed, self.random, self.variables, counts)
 
         coded = [columns(term, self.variables, len(means)) for term in self.fixed]
         ends = list(accumulate((matrix.shape[1] for matrix in coded), initial=0))
@@ -56,8 +47,8 @@ class Design:
         self.products: Floats = self.effects.total[-ends[-1] - 1 :, -ends[-1] - 1 :]
         """Of the centred fixed columns and the outcome, which is last."""
         self.squares = float(self.products[-1, -1])
-        refusals.require_independent_columns(self.products[:-1, :-1], self.columns, self.rows)
-        self.residual_df, self.residual, rounding = refusals.require_residual(self.effects, self.rows, name, terms)
+        data_checks.require_independent_columns(self.products[:-1, :-1], self.columns, self.rows)
+        self.residual_df, self.residual, rounding = data_checks.require_residual(self.effects, self.rows, name, terms)
         self.rounding = rounding * self.rows
         """What rounding may do to a log likelihood."""
         self._remembered: dict[bytes, tuple[float, Floats]] = {}
@@ -70,20 +61,22 @@ class Design:
             coded = [columns(self.random[position], self.variables, len(weights)) for position in positions]
             owners = np.repeat(positions, [matrix.shape[1] for matrix in coded])
             blocks.append(Block(codes, levels, np.hstack(coded) * weights[:, None], owners))
-        refusals.require_crossed_size([block.size for block in blocks])
+        data_checks.require_crossed_size([block.size for block in blocks])
         return blocks
 
     @cached_property
     def probe_points(self) -> Floats:
-        """Two sets of log g for the random terms that have nothing special about them."""
+        """Two arbitrary sets of log g for the random terms."""
         return np.asarray(np.sin(np.arange(1.0, 2 * len(self.random) + 1)).reshape(-1, 2) - 1)
 
     @cached_property
     def probes(self) -> Floats:
+        """The cross-products at `probe_points`, which show whether the design is balanced."""
         return np.asarray(self.without_random(self.probe_points)[1])
 
     @property
     def is_costly(self) -> bool:
+        """Whether integrating out the random effects is slow enough that its results should be reused."""
         return bool(self.random) and self.effects.cost > COSTLY
 
     def without_random(self, log_g: Floats) -> tuple[Floats, Floats]:

@@ -1,17 +1,16 @@
 """Data that a linear model can't use, refused with the name of the term at fault."""
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
-from itertools import combinations as pairs
 
 import numpy as np
 
 from prereg.errors import InputError, NotComputableError, TooFewError
 from prereg.evidence.linear.random_effects import RandomEffects
 from prereg.evidence.linear.terms import (
+    MOST_TERMS,
     Factor,
-    Floats,
-    Ints,
     Term,
     Variables,
     combinations,
@@ -20,8 +19,8 @@ from prereg.evidence.linear.terms import (
     spell,
     width,
 )
+from prereg.evidence.numerics.arrays import Floats, Ints
 
-MOST_TERMS = 40
 MOST_FIXED_COLUMNS = 300
 MOST_COLUMNS_A_LEVEL = 48
 MOST_CROSSED_COLUMNS = 2_000
@@ -32,6 +31,7 @@ WAIT = "Collect more data"
 
 
 def require_variation(outcome: Floats, name: str, variables: Variables) -> None:
+    """Refuses fewer than three rows, and an outcome or a predictor that is constant."""
     if len(outcome) < 3:
         raise TooFewError.of(f"A linear model needs at least 3 rows, but has {len(outcome)}.", f"{WAIT}.")
     for key, values in ((name, outcome), *variables.items()):
@@ -46,6 +46,7 @@ def require_variation(outcome: Floats, name: str, variables: Variables) -> None:
 
 
 def require_size(rows: int, fixed: Sequence[Term], random: Sequence[Term], variables: Variables) -> None:
+    """Refuses a model with too many terms or columns."""
     if len(fixed) + len(random) > MOST_TERMS:
         raise InputError.of(f"The model has more than {MOST_TERMS} terms.", "Leave some out.")
     for terms, most, mend in (
@@ -59,6 +60,7 @@ def require_size(rows: int, fixed: Sequence[Term], random: Sequence[Term], varia
 
 
 def require_crossed_size(sizes: Sequence[int]) -> None:
+    """Refuses crossed random factors with too many coefficients. `sizes` has the number for each factor."""
     crossed = sum(sizes) - max(sizes, default=0)
     if crossed > MOST_CROSSED_COLUMNS or crossed * max(sizes, default=0) > MOST_CROSSED_NUMBERS:
         cause = f"The crossed random factors have {max(sizes):,} and {crossed:,} coefficients, which is too many."
@@ -66,6 +68,7 @@ def require_crossed_size(sizes: Sequence[int]) -> None:
 
 
 def require_distinct_terms(fixed: Sequence[Term], random: Sequence[Term], variables: Variables, counts: Ints) -> None:
+    """Refuses an empty cell, a slope of something constant, and terms that divide the rows alike."""
     for term in fixed:
         _require_cells(term, variables)
     units = {term: combinations(factors_of(term, variables, random=True).values()) for term in random}
@@ -79,7 +82,7 @@ def require_distinct_terms(fixed: Sequence[Term], random: Sequence[Term], variab
     if partitions:
         plain = (term for term in fixed if not has_covariate(term, variables))
         partitions |= {term: combinations(factors_of(term, variables, random=False).values()) for term in plain}
-    for (first, (codes, levels)), (second, (others, count)) in pairs(partitions.items(), 2):
+    for (first, (codes, levels)), (second, (others, count)) in itertools.combinations(partitions.items(), 2):
         if first in units and levels == count and _constant_within(others, codes, levels):
             cause = f"{spell(first)} and {spell(second)} divide the rows in the same way, so they can't be told apart."
             raise NotComputableError.of(cause, f"{WAIT}, or leave one of them out.")
@@ -121,6 +124,7 @@ def _require_slope_within(term: Term, variables: Variables, codes: Ints, levels:
 
 
 def require_independent_columns(products: Floats, columns: Mapping[Term, Ints], rows: int) -> None:
+    """Refuses fixed terms that are collinear, or that outnumber the rows."""
     if len(products) + 2 > rows:
         cause = f"The model needs at least {len(products) + 2} rows for its {len(products)} effects, but has {rows}."
         raise TooFewError.of(cause, f"{WAIT}, or leave terms out.")
@@ -138,7 +142,7 @@ def require_independent_columns(products: Floats, columns: Mapping[Term, Ints], 
 
 
 def require_residual(effects: RandomEffects, rows: int, name: str, terms: Sequence[Term]) -> tuple[int, float, float]:
-    """What remains when every coefficient is free: its df, its sum of squares, and that sum's rounding error."""
+    """Refuses a model that leaves no noise. Gives the residual df, sum of squares, and that sum's rounding error."""
     lengths = np.sqrt(np.diag(effects.total))
     lengths[lengths == 0] = 1
     remainder = effects.remainder / lengths / lengths[:, None]

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from prereg.errors import InputError, suggest
-from prereg.evidence.linear.terms import Factor, Floats, Term, factors_of, spell
-from prereg.evidence.numerics.arrays import as_numbers
+from prereg.evidence.linear.terms import Factor, Term, factors_of, parts, spell
+from prereg.evidence.numerics.arrays import Floats, as_numbers
 
 Data = Mapping[str, Any]
 """Columns by name, such as a data frame. Labels and true-or-false values are factors; numbers are covariates."""
@@ -16,10 +16,8 @@ Terms = Sequence[str | Term]
 
 
 def read_terms(*lists: Terms) -> list[tuple[Term, ...]]:
-    read = [
-        tuple(_read_term(term) for term in ([terms] if isinstance(terms, str) else terms))  # One term needs no list.
-        for terms in lists
-    ]
+    """Each list of terms such as "a:b", as tuples of columns. No term may occur twice."""
+    read = [_read_terms(terms) for terms in lists]
     seen: set[frozenset[str]] = set()
     for term in (term for terms in read for term in terms):
         if frozenset(term) in seen or len(set(term)) < len(term):
@@ -28,14 +26,15 @@ def read_terms(*lists: Terms) -> list[tuple[Term, ...]]:
     return read
 
 
-def _read_term(term: str | Term) -> Term:
-    return tuple(name.strip() for name in term.split(":")) if isinstance(term, str) else term
+def _read_terms(terms: Terms) -> tuple[Term, ...]:
+    listed = [terms] if isinstance(terms, str) else terms
+    return tuple(parts(term) if isinstance(term, str) else term for term in listed)
 
 
 def read_columns(
     data: Data, outcome: str, terms: Iterable[Term], random: Sequence[Term]
 ) -> tuple[Floats, dict[str, Factor | Floats]]:
-    """A column that stands alone in `random` is a random factor."""
+    """The outcome, and each column of the terms. A column that stands alone in `random` is a random factor."""
     values = np.atleast_1d(as_numbers(outcome, _column(data, outcome)))
     variables: dict[str, Factor | Floats] = {}
     for name in dict.fromkeys(name for term in (*terms, *random) for name in term):
@@ -49,6 +48,7 @@ def read_columns(
 
 
 def read_variable(data: Data, name: str, *, is_random: bool = False) -> Factor | Floats:
+    """One column as a factor or, if it holds numbers and is not a random factor, as a covariate."""
     column = _column(data, name)
     if isinstance(column, Factor):
         return replace(column, random=True) if is_random else column

@@ -11,13 +11,14 @@ from prereg.evidence.linear.conditional import Conditional
 from prereg.evidence.linear.cross_products import Design
 from prereg.evidence.linear.peaks import Piece, find_pieces
 from prereg.evidence.linear.submodel import Scales, Submodel, log_prior
-from prereg.evidence.linear.terms import Floats, Term
+from prereg.evidence.linear.terms import Term
+from prereg.evidence.numerics.arrays import Floats
 from prereg.evidence.numerics.cubature import LogIntegrand, Sampling, integrate_broadly, integrate_closely
 from prereg.evidence.numerics.integral import Integral, total
 from prereg.evidence.numerics.orthant import log_t_cdf
 from prereg.evidence.numerics.trapezoid import integrate_on_grid
 
-# Those of one model, such that a ratio of two is within 1e-6 or 0.1%.
+# The error allowed in one model, so that a ratio of two is within 1e-6 or 0.1%.
 FINE_TOLERANCE, COARSE_TOLERANCE = 3e-7, 6.5e-4
 USUAL = Scales(0.5, 1, math.sqrt(2) / 4)
 COSTLY_REPEATS = 64
@@ -34,14 +35,16 @@ class Constraint:
 
     @classmethod
     def of(cls, term: Term, weights: Floats) -> "Constraint":
+        """From a matrix with a row for each sum."""
         return cls(term, tuple(map(tuple, weights.tolist())))
 
     def on(self, model: Submodel) -> Floats:
+        """The weights on a model's own coefficients."""
         return model.own_weights(self.term, np.array(self.weights))
 
 
 class Marginals:
-    """Remembers what it has computed. No result depends on what was asked before."""
+    """The marginal likelihoods of one design's models. They are cached, and never depend on what was asked before."""
 
     def __init__(self, design: Design) -> None:
         self.design = design
@@ -50,12 +53,13 @@ class Marginals:
         self._found: dict[object, Integral] = {}
 
     def model(self, fixed: Collection[Term]) -> Submodel:
+        """The model with all random terms and these fixed ones."""
         if (key := frozenset(fixed)) not in self._models:
             self._models[key] = Submodel(self.design, key)
         return self._models[key]
 
     def of(self, model: Submodel, scales: Scales, constraint: Constraint | None = None, *, fine: bool) -> Integral:
-        """With a constraint, the prior is not renormalised. `fine` is for models where `is_fine` holds."""
+        """A model's log marginal likelihood. A constraint cuts the prior without renormalising it."""
         key = model, model.log_scales(scales).tobytes(), constraint, fine
         if key not in self._found:
             if not model.dimensions:
@@ -91,7 +95,7 @@ class Marginals:
     def pieces(
         self, model: Submodel, scales: Scales, constraint: Constraint | None = None, given: Conditional | None = None
     ) -> list[Piece]:
-        """Where points are costly, scales that are much alike share theirs."""
+        """A proposal for each peak of the integrand. In a costly design, similar scales share their proposals."""
         if self.design.is_costly:
             fixed, _, continuous = (
                 u * RUNG ** round(math.log(s / u, RUNG)) for s, u in zip(scales, USUAL, strict=True)
@@ -108,6 +112,7 @@ def _is_near(scales: Scales, usual: Scales) -> bool:
 
 
 def conditional(model: Submodel, scales: Scales, constraint: Constraint | None = None) -> Conditional:
+    """The model's integrand, cut to the constraint."""
     return Conditional(model, scales, constraint.on(model) if constraint else None)
 
 
@@ -117,6 +122,7 @@ def is_fine(model: Submodel, constraint: Constraint | None = None) -> bool:
 
 
 def ratio(over: Integral, under: Integral, *, fine: bool) -> Integral:
+    """The Bayes factor of two marginal likelihoods. It is refused if its error is above the promised bound."""
     found = Integral(over.log - under.log, over.error + under.error if fine else math.hypot(over.error, under.error))
     if not found.error <= max(1e-6 if fine else 1e-3, 1e-9 * abs(found.log)):
         cause = "The model fits so nearly exactly that rounding would spoil the Bayes factor."
@@ -132,10 +138,8 @@ def _on_grid(model: Submodel, scales: Scales, constraint: Constraint | None) -> 
         log_det, products = model.products(_mesh(axes[:split]))
         log_g = _mesh(axes[split:])[:, None, :]
         fixed_log_det, squares = model.eliminate(products, log_g)
-        logs = (
-            -(log_det[:, None] + fixed_log_det + df * np.log(np.maximum(squares, design.residual / 2) / design.squares))
-            / 2
-        )
+        unexplained = np.maximum(squares, design.residual / 2) / design.squares
+        logs = -(log_det[:, None] + fixed_log_det + df * np.log(unexplained)) / 2
         if constraint:
             means, variances = model.posterior(products, log_g, constraint.on(model), jointly=False)
             logs += log_t_cdf(means[..., 0] / np.sqrt(variances[..., 0] * squares / df), df)

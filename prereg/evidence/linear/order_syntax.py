@@ -25,11 +25,13 @@ class Order:
 
     @property
     def levels(self) -> tuple[str, ...]:
+        """Every level, as written."""
         return tuple(level for block in self.blocks for level in block)
 
     @staticmethod
     @lru_cache(maxsize=64)
     def parse(text: str) -> "Order":
+        """Reads an order such as "a = b > c"."""
         blocks: list[list[str]] = []
         above: list[set[int]] = []
         before: list[int] = []

@@ -13,8 +13,9 @@ from prereg.evidence.linear.inputs import Data, Terms, read_columns, read_terms
 from prereg.evidence.linear.marginal import Constraint, Marginals, is_fine, ratio
 from prereg.evidence.linear.order_syntax import Order
 from prereg.evidence.linear.submodel import Scales
-from prereg.evidence.linear.terms import Factor, Ints, Term, contrasts
+from prereg.evidence.linear.terms import Factor, Term, contrasts
 from prereg.evidence.many_parameters import weigh_singly
+from prereg.evidence.numerics.arrays import Ints
 from prereg.evidence.numerics.integral import Integral, total
 from prereg.evidence.numerics.mixture import Effect
 from prereg.evidence.priors import G, Prior

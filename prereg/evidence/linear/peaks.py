@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from prereg.evidence.linear.conditional import Conditional
-from prereg.evidence.linear.terms import Floats
+from prereg.evidence.numerics.arrays import Floats
 from prereg.evidence.numerics.integral import log_sum
 from prereg.evidence.numerics.proposal import Proposal, fit_proposal, rough_climb
 
@@ -30,10 +30,12 @@ class Piece:
     rough_share: float = 1
 
     def log_share(self, points: Floats) -> Floats:
+        """The log of this piece's share of the integrand at each point."""
         return _log_share(self.planes, points)
 
 
 def find_pieces(given: Conditional) -> list[Piece]:
+    """One piece for each peak of the integrand that is not negligible."""
     whole = fit_proposal(given.log_guide, given.start)
     if len(set(given.rivalries)) < 2 and not given.held_scales:
         return [Piece(whole)]

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from prereg.evidence.linear.terms import Floats, Ints
+from prereg.evidence.numerics.arrays import Floats, Ints
 
 BATCH_NUMBERS = 2**20
 CACHED_NUMBERS = 2**16
@@ -31,9 +31,11 @@ class Block:
 
     @property
     def size(self) -> int:
+        """The number of coefficients."""
         return self.levels * len(self.owners)
 
     def cross(self, other: "Block") -> Floats:
+        """The cross-products of this block's columns with another's."""
         pairs, cells = self.codes * other.levels + other.codes, self.levels * other.levels
         sums = np.array([[np.bincount(pairs, a * b, cells) for b in other.values.T] for a in self.values.T])
         return sums.reshape(*sums.shape[:2], self.levels, other.levels).transpose(2, 0, 3, 1).reshape(self.size, -1)

@@ -8,9 +8,9 @@ import numpy as np
 
 from prereg.errors import NumericalError
 from prereg.evidence.linear.cross_products import Design
-from prereg.evidence.linear.terms import Floats, Term
-
-BATCH_NUMBERS = 2**20
+from prereg.evidence.linear.random_effects import BATCH_NUMBERS
+from prereg.evidence.linear.terms import Term
+from prereg.evidence.numerics.arrays import Floats
 
 
 class Scales(NamedTuple):
@@ -101,10 +101,8 @@ class Submodel:
                 solved = np.linalg.solve(full[:, :-1, :-1], weights.T).mT
             means.append(np.einsum("jri,ji->jr", solved, full[:, -1, :-1]))
             spreads.append(np.tensordot(solved, weights, (2, 1)) if jointly else (solved * weights).sum(axis=2))
-        mean, spread = (
-            np.concatenate(each).reshape(-1, log_g.shape[2], *each[0].shape[1:]) for each in (means, spreads)
-        )
-        return mean, spread
+        mean, spread, shape = np.concatenate(means), np.concatenate(spreads), (-1, log_g.shape[2])
+        return mean.reshape(*shape, *mean.shape[1:]), spread.reshape(*shape, *spread.shape[1:])
 
     def _with_prior(self, products: Floats, log_g: Floats) -> Iterator[Floats]:
         """The cross-products plus the prior precision, for each (j, repeat) in turn, some at a time."""

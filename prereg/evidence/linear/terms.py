@@ -5,14 +5,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, reduce
 from itertools import product
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.intp]
+from prereg.evidence.numerics.arrays import Floats, Ints
+
 Term = tuple[str, ...]
+"""The columns that a term multiplies: one for a main effect, several for an interaction or a random slope."""
+MOST_TERMS = 40
+MOST_SUBMODEL_TERMS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class Factor:
     random: bool = False
 
     def take(self, rows: Ints) -> "Factor":
+        """The same factor on some rows."""
         return Factor(self.codes[rows], self.levels, self.random)
 
     def as_observed(self) -> "Factor":
@@ -38,16 +40,24 @@ class Factor:
 Variables = Mapping[str, Factor | Floats]
 
 
+def parts(term: str) -> Term:
+    """The columns of a term that is written like "a:b"."""
+    return tuple(name.strip() for name in term.split(":"))
+
+
 def spell(term: Iterable[str]) -> str:
+    """A term as it is written: "a:b"."""
     return ":".join(term)
 
 
 def factors_of(term: Term, variables: Variables, *, random: bool) -> dict[str, Factor]:
+    """The term's random factors, or its fixed ones."""
     named = ((name, variables[name]) for name in term)
     return {name: factor for name, factor in named if isinstance(factor, Factor) and factor.random == random}
 
 
 def has_covariate(term: Term, variables: Variables) -> bool:
+    """Whether a column of the term holds numbers."""
     return not all(isinstance(variables[name], Factor) for name in term)
 
 
@@ -72,6 +82,7 @@ def contrasts(levels: int) -> Floats:
 
 
 def width(term: Term, variables: Variables) -> int:
+    """The number of the term's columns: in a random term, for each level of the random factor."""
     return math.prod(len(factor.levels) - 1 for factor in factors_of(term, variables, random=False).values())
 
 
@@ -93,7 +104,7 @@ def readable_effects(term: Term, variables: Variables) -> tuple[list[str], Float
     A factor of two levels gives the first minus the second; one of more gives each level minus the mean of all.
     """
     names: list[list[str]] = []
-    codings: list[Any] = [np.ones((1, 1))]
+    codings: list[Floats] = [np.ones((1, 1))]
     for name in term:
         factor = variables[name]
         if not isinstance(factor, Factor):

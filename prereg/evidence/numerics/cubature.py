@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from prereg.errors import NumericalError
-from prereg.evidence.linear.terms import Floats, Ints
+from prereg.evidence.numerics.arrays import Floats, Ints
 from prereg.evidence.numerics.integral import Integral, log_sum
 from prereg.evidence.numerics.lattice import COPIES, MOST_POINTS, shifted_points
 from prereg.evidence.numerics.proposal import Proposal, refit_proposal
@@ -50,7 +50,7 @@ class Sampling:
 
 
 def integrate_closely(log_integrand: LogIntegrand, sampling: Sampling, tolerance: float) -> Integral | None:
-    """`None` if the proposal is not close enough to the integrand."""
+    """Integrates with a few points of the proposal itself; `None` if it is not close enough to the integrand."""
     for found, heaviest in _doublings(log_integrand, sampling, FIRST_SIZE, MOST_CLOSE_POINTS, flattened=False):
         if heaviest > LARGEST_CLOSE_WEIGHT:
             break
@@ -60,6 +60,7 @@ def integrate_closely(log_integrand: LogIntegrand, sampling: Sampling, tolerance
 
 
 def integrate_broadly(log_integrand: LogIntegrand, sampling: Sampling, tolerance: float) -> Integral:
+    """Integrates with a flattened proposal, which is refitted twice if need be. Raises if the error stays large."""
     for size in (REFIT_AT, REFIT_AT, MOST_POINTS):
         most = size // min(sampling.repeats, 4)  # Repeats are used where the points are costly.
         for found, _ in _doublings(log_integrand, sampling, FIRST_FLATTENED_SIZE, most, flattened=True):
@@ -72,9 +73,8 @@ def integrate_broadly(log_integrand: LogIntegrand, sampling: Sampling, tolerance
 
 def _refitted(log_integrand: LogIntegrand, sampling: Sampling) -> Sampling:
     batches = (np.arange(start, start + BATCH) for start in range(0, REFIT_POINTS, BATCH))
-    points, logs = zip(
-        *(_weigh(log_integrand, sampling, each, REFIT_POINTS, flattened=True) for each in batches), strict=True
-    )
+    weighed = (_weigh(log_integrand, sampling, each, REFIT_POINTS, flattened=True) for each in batches)
+    points, logs = zip(*weighed, strict=True)
     return replace(sampling, proposal=refit_proposal(np.hstack(points), np.hstack(logs)))
 
 

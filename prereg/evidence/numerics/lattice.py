@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from prereg.evidence.linear.terms import Floats, Ints
+from prereg.evidence.numerics.arrays import Floats, Ints
 
 COPIES = 8
 MOST_POINTS = 2**16

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from prereg.evidence.linear.terms import Floats
+from prereg.evidence.numerics.arrays import Floats
 
 SHARES = np.array([0.5, 0.025, 0.975])
 MOST_STEPS = 60

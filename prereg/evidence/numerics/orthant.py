@@ -9,7 +9,7 @@ import math
 import numpy as np
 from scipy.special import betaln, erfcx, log_ndtr, ndtri_exp, stdtr
 
-from prereg.evidence.linear.terms import Floats
+from prereg.evidence.numerics.arrays import Floats
 
 MOST_NEWTON_STEPS = 30
 FRACTION_TERMS = 12

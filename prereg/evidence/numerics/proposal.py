@@ -9,7 +9,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from prereg.evidence.linear.terms import Floats, Ints
+from prereg.evidence.numerics.arrays import Floats, Ints
 
 LogDensity = Callable[[Floats], Floats]
 """Takes points as columns."""
@@ -87,6 +87,7 @@ def _stretch(knots: Floats) -> Floats:
 
 
 def rough_climb(log_density: LogDensity, start: Floats) -> tuple[Floats, Floats]:
+    """The peak and its covariance, just well enough to fit a proposal."""
     return climb(log_density, start, probe=0.02, longest_step=2, enough=0.05)
 
 

@@ -1,20 +1,18 @@
 """What the tests of factors share: which levels count, and how columns become factors."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import numpy as np
 from pydantic import AfterValidator, Field
 
 from prereg.errors import InputError, NotComputableError
+from prereg.evidence.linear.terms import Factor
 from prereg.keys.base import Fault, Label, Name, require_distinct
 from prereg.keys.shape import Shape
 from prereg.methods.base import Listing, Use, level_positions
 from prereg.steps.recoding import as_number
 from prereg.table import Column, Ints, Table
-
-if TYPE_CHECKING:
-    from prereg.evidence.linear.terms import Factor
 
 TRUE_FALSE = ("true", "false")
 INTERVAL = ("Median", "95% from", "95% to")
@@ -28,10 +26,8 @@ def _distinct(levels: tuple[str, ...]) -> tuple[str, ...]:
 Levels = dict[Name, Annotated[tuple[Label, ...], Field(min_length=2, max_length=1000), AfterValidator(_distinct)]]
 
 
-def factor(table: Table, name: str, levels: Sequence[str] = ()) -> "Factor":
-    """With the `levels` that the test lists, or else all that the column knows of."""
-    from prereg.evidence.linear.terms import Factor
-
+def factor(table: Table, name: str, levels: Sequence[str] = ()) -> Factor:
+    """A column as a factor, with the `levels` that the test lists, or else all that the column has."""
     column = table[name]
     if levels:
         return Factor(level_positions(table, name, levels), tuple(levels))
@@ -43,25 +39,28 @@ def factor(table: Table, name: str, levels: Sequence[str] = ()) -> "Factor":
     return Factor(codes, tuple(format(value, ".15g") for value in found))
 
 
-def require_rows(name: str, found: "Factor") -> None:
+def require_rows(name: str, found: Factor) -> None:
+    """Refuses a factor with a level that no row has."""
     if not (counts := np.bincount(found.codes, minlength=len(found.levels))).all():
         cause = f"The test has an empty cell: no row has {name} = {found.levels[counts.argmin()]}."
         raise NotComputableError.of(cause, "Collect more data.")
 
 
 def planned_levels(shape: Shape, name: str, listed: Mapping[str, Sequence[str]]) -> tuple[str, ...] | None:
-    """`None` where only the data will tell."""
+    """A factor's levels as the plan gives them; `None` where only the data will tell."""
     column = shape.columns[name]
     return tuple(listed[name]) if name in listed else TRUE_FALSE if column.kind == "boolean" else column.levels
 
 
 def single_levels(shape: Shape, uses: Sequence[Use]) -> Iterator[Fault]:
+    """A fault for each factor that is declared with only one level."""
     for use in uses:
         if use.column in shape.columns and len(shape.columns[use.column].levels or ()) == 1:
             yield Fault(use.path, f"{use.column} has only one level.", "List its other levels, or leave it out.")
 
 
 def stray_levels(listed: Mapping[str, Sequence[str]], used: Sequence[str]) -> Iterator[Fault]:
+    """A fault for each column in `levels` that the test does not use."""
     for name in listed:
         if name not in used:
             yield Fault(("levels", name), f"{name} is not a factor of this test.", "Remove it from levels.")
@@ -81,12 +80,14 @@ def absent_levels(table: Table, names: Sequence[str], listed: Mapping[str, Seque
 
 
 def simulated_levels(shape: Shape, name: str, listed: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
+    """A factor's levels, which a simulation must know from the plan."""
     if (levels := planned_levels(shape, name, listed)) is None:
         raise InputError.of(f"{name} can't be simulated without its levels.", "List them in the plan.")
     return levels
 
 
 def simulated_column(shape: Shape, name: str, codes: Ints, levels: tuple[str, ...]) -> Column:
+    """A made-up column, from each row's position in `levels`."""
     if shape.columns[name].kind == "boolean":
         return Column("boolean", np.array([as_number(level) for level in levels])[codes])
     return Column("category", codes.astype(float), levels)

@@ -4,12 +4,14 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
 from prereg.errors import InputError
+from prereg.evidence.linear.terms import MOST_TERMS, Factor, Term, parts
+from prereg.evidence.numerics.mixture import Effect
 from prereg.keys.base import Fault, KeyPath, Label, Name
 from prereg.keys.shape import LABELLED, NUMERIC, Shape
 from prereg.methods.base import GROUPING, Direction, Listing, StatisticalTest, Use
@@ -27,19 +29,9 @@ from prereg.steps.recoding import as_number
 from prereg.table import Floats, Ints, Kind, Table
 from prereg.words import listed
 
-if TYPE_CHECKING:
-    from prereg.evidence.linear.terms import Factor
-    from prereg.evidence.numerics.mixture import Effect
-
-Term = tuple[str, ...]
-MOST_TERMS = 40
 MOST_CELLS = 1000
 MOST_CELLS_DRAWN = 24
 MOST_LEFT_OUT_WITH_SLOPES = 60
-
-
-def parts(term: str) -> Term:
-    return tuple(name.strip() for name in term.split(":"))
 
 
 def _is_term(term: str) -> str:
@@ -78,13 +70,16 @@ class LinearTest(StatisticalTest):
         return self
 
     @abstractmethod
-    def tested(self) -> list[tuple[KeyPath, Term]]: ...
+    def tested(self) -> list[tuple[KeyPath, Term]]:
+        """The terms that H0 lacks, each with the key that names it."""
 
     @property
     def listed_levels(self) -> Mapping[str, Sequence[str]]:
+        """The levels that the test lists, by factor."""
         return self.levels
 
     def terms(self) -> list[tuple[KeyPath, Term]]:
+        """The tested, nuisance and random terms, each with the key that names it."""
         keyed = (("nuisance", self.nuisance), ("random", self.random))
         return [*self.tested(), *(((key, at), parts(term)) for key, terms in keyed for at, term in enumerate(terms))]
 
@@ -94,10 +89,12 @@ class LinearTest(StatisticalTest):
         return list(dict.fromkeys(named))
 
     def predictors(self, participant: str | None) -> list[str]:
+        """The columns of the terms, other than the random factors."""
         units = self.units(participant)
         return list(dict.fromkeys(name for _, term in self.terms() for name in term if name not in units))
 
     def is_covariate(self, name: str, data: Shape | Table) -> bool:
+        """Whether the column has one slope, and not a mean for each level."""
         return data.columns[name].kind == "number" and name not in self.listed_levels
 
     def uses(self) -> list[Use]:
@@ -112,6 +109,7 @@ class LinearTest(StatisticalTest):
         return participant in self.units(participant)
 
     def adjustments(self) -> str:
+        """The nuisance and random terms, as the end of a description."""
         nuisance = f", given {listed(self.nuisance)}" if self.nuisance else ""
         return nuisance + (f", with random effects of {listed(self.random)}" if self.random else "")
 
@@ -158,12 +156,9 @@ class LinearTest(StatisticalTest):
     def cautions(self, shape: Shape) -> Iterator[Fault]:
         units, terms = self.units(shape.participant), {frozenset(term) for _, term in self.terms()}
         for path, term in self.terms():
-            lacking = [[other for other in term if other != name] for name in term if name not in units]
-            if (
-                len(term) > 1
-                and set(term).isdisjoint(units)
-                and (gone := [t for t in lacking if frozenset(t) not in terms])
-            ):
+            lower_order = [[other for other in term if other != name] for name in term]
+            gone = [each for each in lower_order if each and frozenset(each) not in terms]
+            if gone and set(term).isdisjoint(units):
                 cause = f"The model has {':'.join(term)} without {':'.join(gone[0])}, so it takes that effect to be 0."
                 yield Fault(path, cause, f"Add {':'.join(gone[0])} to nuisance.")
         yield from self._missing_slopes(shape, terms)
@@ -186,7 +181,8 @@ class LinearTest(StatisticalTest):
             if tested:
                 yield Fault(("random",), cause, f'If so, add a term like "{unit}:{tested[0][0]}" to random.')
 
-    def columns(self, table: Table) -> dict[str, "Factor | Floats"]:
+    def columns(self, table: Table) -> dict[str, Factor | Floats]:
+        """The outcome and each predictor, as the statistic takes them."""
         found: dict[str, Factor | Floats] = {self.outcome: table[self.outcome].values}
         found |= {name: replace(factor(table, name), random=True) for name in self.units(table.participant)}
         for name in self.predictors(table.participant):
@@ -230,7 +226,8 @@ class LinearTest(StatisticalTest):
         values = {labels[cell]: means[cells == cell] for cell in np.unique(cells)}
         return Groups(self.outcome, values, paired=len(values) > 1 and len(keys) == table.people * len(values))
 
-    def effect_listings(self, table: Table, effects: Mapping[Term, Sequence["Effect"]], title: str) -> list[Listing]:
+    def effect_listings(self, table: Table, effects: Mapping[Term, Sequence[Effect]], title: str) -> list[Listing]:
+        """A table of the fixed effects, and one of any levels that no row has."""
         rows = tuple((":".join(term), *effect) for term, each in effects.items() for effect in each)
         found = [Listing(title=title, header=("Term", "Effect", *INTERVAL), rows=rows)] if rows else []
         return found + absent_levels(table, self.predictors(table.participant), self.listed_levels)

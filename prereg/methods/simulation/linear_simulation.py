@@ -5,10 +5,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from prereg.errors import InputError
+from prereg.errors import Action, InputError
+from prereg.evidence.linear.terms import Term
 from prereg.keys.shape import Shape
 from prereg.methods.shared.factors import simulated_column, simulated_levels
-from prereg.methods.shared.linear_models import MOST_CELLS, LinearTest, Term
+from prereg.methods.shared.linear_models import MOST_CELLS, LinearTest
 from prereg.methods.simulation.sampling import Population
 from prereg.table import Column, Floats, Ints, Table
 from prereg.words import counted, listed
@@ -18,6 +19,7 @@ USUAL_LEVELS = 10
 
 
 def assumptions(test: LinearTest, population: Population) -> str:
+    """What the simulation of a linear model takes for granted, in sentences."""
     said = "Cells are equally large, noise and covariates are independent normals, and nuisance terms add nothing."
     if not test.random:
         return said
@@ -30,7 +32,7 @@ def assumptions(test: LinearTest, population: Population) -> str:
     )
 
 
-class Layout:
+class StudyLayout:
     """Participants are dealt to the between cells in turn, and each has all of the within cells."""
 
     def __init__(
@@ -69,9 +71,7 @@ class Layout:
         for _, term in self._test.terms():
             if trials == 1 and set(term) >= saturating:
                 cause = f"With one row for each participant and cell, {':'.join(term)} can't be told apart from noise."
-                raise InputError.of(
-                    cause, "Give the trials in each cell with --trials, or in the plan's design_analysis."
-                )
+                raise InputError.of(cause, "Give the trials in each cell.", action=Action("design", "trials"))
 
     def trend(self, term: Term) -> Floats:
         """With a variance of 1: for a factor, even steps down from its first level."""
@@ -94,6 +94,7 @@ class Layout:
         return np.asarray(effects[tuple(self.codes[name] for name in factors)] * slopes)
 
     def table(self, signal: Floats) -> Table:
+        """The study's table. Its outcome is the signal plus the random effects and the noise."""
         outcome = signal + self._rng.standard_normal(len(signal))
         for term in (term for path, term in self._test.terms() if path[0] == "random"):
             outcome += self.random_effect(term) * (INTERCEPT_SD if set(term) <= set(self.units) else SLOPE_SD)
@@ -107,6 +108,7 @@ class Layout:
 
 
 def standardized(values: Floats) -> Floats:
+    """The values, moved to a mean of 0 and an SD of 1."""
     return np.asarray((values - values.mean()) / values.std())
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from prereg.errors import InputError
+from prereg.errors import Action, InputError
 from prereg.table import Floats
 
 if TYPE_CHECKING:
@@ -25,11 +25,11 @@ class Population:
     """The rows of one participant in each of their conditions, where the test takes trials."""
 
     def known_sd(self, of: str) -> float:
+        """The SD, which must have been given. `of` names the outcome, for the message."""
         if self.sd is None:
-            raise InputError.of(
-                f"An effect in raw units can't be simulated without the standard deviation of {of}.",
-                "Give it with --sd, or as sd in the plan's design_analysis.",
-            )
+            cause = f"An effect in raw units can't be simulated without the standard deviation of {of}."
+            mend = "Give it as sd in the plan's design_analysis, or with the simulation."
+            raise InputError.of(cause, mend, action=Action("design", "sd"))
         return self.sd
 
 

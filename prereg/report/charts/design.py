@@ -17,6 +17,7 @@ MOST_LINES = len(OTHERS) + 1
 
 
 def chances_panel(analysis: DesignAnalysis, endings: Mapping[str, Words]) -> Panel:
+    """A bar for each scenario, divided by how its studies end."""
     scenarios = analysis.scenarios
     plot = Plot(axes.shares("Share of simulated studies"), Axis("", -len(scenarios), 0), max(132, 30 * len(scenarios)))
     starts = np.zeros(len(scenarios))

@@ -19,6 +19,7 @@ OUTCOMES = ("h1", "h0", "inconclusive", "misleading")
 
 
 def design_report(plan: Plan, analysis: DesignAnalysis, formats: Collection[str] = ("html", "pdf")) -> Output:
+    """The design analysis as a document of its own."""
     digest = plan_hash(plan)
     rule = facts(
         ("Plan hash", code(digest)),
@@ -31,6 +32,7 @@ def design_report(plan: Plan, analysis: DesignAnalysis, formats: Collection[str]
 
 
 def design_blocks(plan: Plan, analysis: DesignAnalysis, level: Literal[1, 2] = 2) -> Iterator[Block]:
+    """The tables, plots and assumptions of a design analysis."""
     endings, unit = _endings(analysis), plan.size_unit.many
     if several := any(len(scenario.hypotheses) > 1 for scenario in analysis.scenarios):
         # One hypothesis borne out and another refuted is an answer too, though it counts for neither side.

@@ -43,5 +43,5 @@ def test_every_kind_of_test_finds_a_large_effect_and_stops_sooner_for_it(test, h
 
 
 def test_a_prior_on_many_parameters_asks_for_an_effect():
-    with pytest.raises(InputError, match="--effect"):
+    with pytest.raises(InputError, match="Give an effect"):
         simulate_design(plan_of(hypothesis(*MODELS[0][:2]), stopping=sequential(24, 48, 24)))

@@ -160,11 +160,11 @@ def test_a_chance_out_of_reach_is_said_to_be():
 @pytest.mark.parametrize(
     ("tested", "stopping", "effect", "message"),
     [
-        (hypothesis(RAW), fixed(20), 1, "H1.*--sd"),
+        (hypothesis(RAW), fixed(20), 1, "H1.*sd="),
         (hypothesis(RATES), fixed(20), 1, "--baseline"),
         (hypothesis(PEARSON, FLAT), fixed(20), 1, "between -1 and 1"),
         (hypothesis(COIN, FLAT), fixed(20), -0.1, "between 0 and 1"),
-        (hypothesis(), None, 1, "--n"),
+        (hypothesis(), None, 1, "n="),
         (hypothesis(), fixed(20), {"H9": 1}, "no hypothesis has that id"),
         (hypothesis(), fixed(20), {}, "gives it no effect"),
         (hypothesis(aim="estimate"), fixed(20), 1, "no outcome to simulate"),

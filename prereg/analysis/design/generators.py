@@ -43,35 +43,44 @@ class Studies(ABC):
         """The verdicts ([look, study]) at the next looks."""
 
     @abstractmethod
-    def keep(self, running: Mask) -> None: ...
+    def keep(self, running: Mask) -> None:
+        """Drops the studies that have stopped."""
 
 
-class Source(ABC):
+class StudyGenerator(ABC):
+    """Makes up the studies of one hypothesis."""
+
     judge: Judge
     groups: int
     rows_each: int
     keeps_rows: bool
 
     @abstractmethod
-    def start(self, rng: np.random.Generator, effects: Floats, sizes: Sizes) -> Studies: ...
+    def start(self, rng: np.random.Generator, effects: Floats, sizes: Sizes) -> Studies:
+        """A study for each true effect, before its first look."""
 
     @abstractmethod
-    def studies_at_once(self, sizes: Sizes) -> int: ...
+    def studies_at_once(self, sizes: Sizes) -> int:
+        """How many studies fit in one chunk."""
 
     @abstractmethod
     def looks_at_once(self, studies: int, done: int) -> int:
         """Several looks at once keep the arrays long, at the cost of some that fall after a study's stop."""
 
     def rows(self, sizes: Sizes) -> Ints:
+        """The rows of one study at each look."""
         return sizes.amounts if sizes.in_rows else sizes.amounts * self.rows_each
 
 
-def source_for(judge: Judge, shape: Shape, population: Population) -> Source:
+def generator_for(judge: Judge, shape: Shape, population: Population) -> StudyGenerator:
+    """Simulates the statistic itself where the test has a sampler, and otherwise whole tables."""
     sampler = judge.hypothesis.test.sampler(population)
-    return SampledSource(judge, sampler) if sampler else TableSource(judge, shape, population)
+    return StatisticGenerator(judge, sampler) if sampler else TableGenerator(judge, shape, population)
 
 
-class SampledSource(Source):
+class StatisticGenerator(StudyGenerator):
+    """Draws each look's statistic directly, and reads the verdicts off a lattice."""
+
     def __init__(self, judge: Judge, sampler: Sampler) -> None:
         self.judge, self.sampler = judge, sampler
         self.groups, self.rows_each, self.keeps_rows = sampler.groups, sampler.rows_each, sampler.keeps_rows
@@ -88,7 +97,7 @@ class SampledSource(Source):
         return max(NUMBERS_AT_ONCE // (studies * self.groups), 1)
 
     def verdicts(self, rows: Ints, coordinates: list[Floats]) -> Sides:
-        """The sample size is a coordinate too. Looks with the same number of rows left over share a lattice."""
+        """The verdicts ([look, study]). Looks whose rows divide among the groups in the same way share a lattice."""
         found = np.empty(coordinates[0].shape, dtype=np.int8)
         each, left_over = np.divmod(rows, self.groups)
         for extra in np.unique(left_over).tolist():
@@ -112,27 +121,29 @@ class SampledSource(Source):
 
 @dataclass(eq=False)
 class _SampledStudies(Studies):
-    source: SampledSource
+    generator: StatisticGenerator
     rng: np.random.Generator
     effects: Floats
     rows: Ints
     state: Floats | None = None
 
     def advance(self, looks: slice) -> Sides:
-        rows, groups = self.rows[looks], self.source.groups
+        rows, groups = self.rows[looks], self.generator.groups
         totals = np.append(self.rows[looks.start - 1] if looks.start else 0, rows)
         sizes = ((totals[:, None] + np.arange(groups)[::-1]) // groups).astype(float)
         # A look with too few data gives NaN, which `series` finds not computable.
         with np.errstate(all="ignore"):
-            coordinates, self.state = self.source.sampler.advance(self.rng, self.state, sizes, self.effects)
-        return self.source.verdicts(rows, coordinates)
+            coordinates, self.state = self.generator.sampler.advance(self.rng, self.state, sizes, self.effects)
+        return self.generator.verdicts(rows, coordinates)
 
     def keep(self, running: Mask) -> None:
         assert self.state is not None
         self.effects, self.state = self.effects[running], self.state.compress(running, axis=-1)
 
 
-class TableSource(Source):
+class TableGenerator(StudyGenerator):
+    """Makes up whole tables, and analyses them as real data are analysed."""
+
     keeps_rows = True
 
     def __init__(self, judge: Judge, shape: Shape, population: Population) -> None:
