@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
-from pydantic import PrivateAttr, ValidationError
+from pydantic import ValidationError
 
 from prereg.analysis.design import DesignAnalysis, DesignSettings, simulate_design
 from prereg.errors import InputError, Problem, suggest
@@ -13,7 +13,8 @@ from prereg.plan.text.validation_errors import mistakes
 from prereg.progress import OnProgress
 from prereg.report.blocks.document import Block
 from prereg.study import files
-from prereg.study.views import View, Written
+from prereg.study.view import View
+from prereg.study.views import Written
 
 SCENARIO_KEYS = ("effects", "under", "priors")
 
@@ -21,13 +22,11 @@ SCENARIO_KEYS = ("effects", "under", "priors")
 class Design(View, DesignAnalysis):
     """A simulated design. Its data frame has a row for each scenario."""
 
-    _plan: Plan = PrivateAttr()
-
     def write(self, out: files.Where, *, formats: Collection[str] = ()) -> Written:
         """Writes it as a page with plots."""
         from prereg.report.documents.design import design_report
 
-        output = design_report(self._plan, self, formats or ("html", "pdf"))
+        output = design_report(self._its_plan, self, formats or ("html", "pdf"))
         return files.write(out, output.files, output.notes)
 
     def _rows(self) -> list[dict[str, Any]]:
@@ -45,9 +44,7 @@ def design(
 
         return list(design_screen(plan, analysis))
 
-    view = Design.of(analysis, screen)
-    view._plan = plan
-    return view
+    return Design.of(analysis, screen, plan)
 
 
 def _merged(plan: Plan, settings: Mapping[str, Any]) -> DesignSettings:

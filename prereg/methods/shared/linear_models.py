@@ -105,6 +105,11 @@ class LinearTest(StatisticalTest):
             for name in names
         ]
 
+    @property
+    def tolerance(self) -> float:
+        """Under a g prior the promised numerical error is 0.1%."""
+        return 2e-3
+
     def takes_trials(self, participant: str | None) -> bool:
         return participant in self.units(participant)
 
