@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from prereg.study.view import View
 
 # Options whose flag is not just their name in Python.
-_FLAGS = {"pilot": "from", "tables": "table", "formats": "format", "effects": "effect"}
+_FLAGS = {"pilot": "from", "tables": "table", "formats": "format", "effects": "effect", "priors": "prior"}
 _PLAINER = dict(zip("−–×“”‘’·✓△✕›", "--x\"\"''*+!x>", strict=True))
 _PLAINER |= {"Δ": "Delta", "ρ": "rho", "τ": "tau", "μ": "mu", "χ": "chi", "²": "^2", "…": "...", "→": "->", "∞": "inf"}
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Self, get_args
 
 from pydantic import BaseModel, PrivateAttr, TypeAdapter
+from pydantic_core import to_jsonable_python
 
 from prereg.errors import InputError
 from prereg.plan.model import Plan
@@ -58,13 +59,8 @@ class View(Result):
 
     def model_dump_json(self, **options: Any) -> str:
         """What the command prints under `--json`, and under `shown` what `model_validate_json` needs to show it."""
-        shown = {
-            "blocks": [
-                [type(block).__name__, TypeAdapter(type(block)).dump_python(block, mode="json")]
-                for block in self.blocks()
-            ],
-            "plan": self._plan and canonical_data(self._plan),
-        }
+        blocks = [(type(block).__name__, to_jsonable_python(block, fallback=list)) for block in self.blocks()]
+        shown = {"blocks": blocks, "plan": self._plan and canonical_data(self._plan)}
         return json.dumps(
             json.loads(super().model_dump_json(**options)) | {"shown": shown}, indent=options.get("indent")
         )

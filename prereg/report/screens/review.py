@@ -8,9 +8,9 @@ from prereg.record.results import Audit, BundleContents, Verdict, Verification
 from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Block, Callout, Facts, Heading, Paragraph, Row, Table, Tone, facts, listing
 from prereg.report.documents.provenance import hashes
+from prereg.report.documents.results_tables import results_blocks
 from prereg.report.screens import command
 from prereg.report.screens.deviations import deviation_blocks
-from prereg.report.screens.hypotheses import results_table
 from prereg.words import counted
 
 VERDICTS: dict[Verdict, tuple[Tone, str]] = {
@@ -35,19 +35,6 @@ def verification_screen(found: Verification) -> Iterator[Block]:
     yield from listing("Proven", found.proven)
     yield from listing("Not proven", found.not_proven)
     yield from facts(*hashes(found.versions, found.record_hash))
-
-
-def results_blocks(found: Verification) -> Iterator[Block]:
-    """Where the analysis was amended after data had been seen, the results as first locked come first."""
-    tables: list[Block] = []
-    if found.hypotheses:
-        title = "As amended" if len(found.plans) > 1 else "Recomputed results"
-        tables.append(results_table(f"{title} (interim)" if found.interim else title, found.hypotheses, found.plans))
-    if found.as_locked:
-        tables.append(results_table("As first locked", found.as_locked, found.plans[:1]))
-    yield from reversed(tables) if found.as_locked_first else tables
-    if found.as_locked_note:
-        yield Paragraph(found.as_locked_note)
 
 
 def audit_screen(audit: Audit) -> Iterator[Block]:

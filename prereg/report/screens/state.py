@@ -10,9 +10,10 @@ from prereg.record.results import StudyState
 from prereg.record.state import Dossier
 from prereg.report.blocks.document import Block, Callout, Facts, Heading, Paragraph, Row, Table, prose
 from prereg.report.blocks.text import shorten
+from prereg.report.documents.results_tables import results_table
 from prereg.report.screens import command, command_with_scripts
 from prereg.report.screens.deviations import deviation_blocks
-from prereg.report.screens.hypotheses import results_screen, results_table, unit_warnings
+from prereg.report.screens.hypotheses import results_screen, unit_warnings
 from prereg.steps import StepAccount
 from prereg.words import Unit, counted, listed
 
