@@ -90,5 +90,5 @@ def measure() -> Iterator[Row]:
     for name, sensitivity in (("", True), (", without sensitivity", False)):
         apart = seconds(lambda on=sensitivity: [analyse(each, dataset, sensitivity=on) for each in sample])
         yield Row("A multiverse of 1,000", together, f"separate analyses in memory{name}", apart * 20, 10)
-    finding = examine(plan, dataset).findings["H2"]
-    yield Row("Region and oracles of a t test", seconds(lambda: (region(finding), oracle(finding))), "budget", 0.02, 1)
+    fit = examine(plan, dataset).fits["H2"]
+    yield Row("Region and oracles of a t test", seconds(lambda: (region(fit), oracle(fit))), "budget", 0.02, 1)

@@ -28,6 +28,7 @@ class Unit(NamedTuple):
     many: str
 
     def counted(self, n: int) -> str:
+        """Such as 1 study or 12 studies."""
         return counted(n, *self)
 
 

@@ -1,10 +1,10 @@
-"""An examination's results in brief, at any moment of arrival, without its estimates or its accounts of steps."""
+"""The results that a ledger keeps: the evidence and the progress, without estimates or accounts of steps."""
 
 from bisect import bisect_right
 from dataclasses import dataclass, replace
 
 from prereg.analysis.examination import Examination
-from prereg.analysis.finding import Finding
+from prereg.analysis.fit import Fit
 from prereg.analysis.pipeline import until
 from prereg.analysis.results import Progress, Weight
 
@@ -17,21 +17,22 @@ class Brief:
 
 
 def brief(examination: Examination) -> Brief:
-    return _brief(examination, examination.findings)
+    """The brief results on all the rows that have arrived."""
+    return _brief(examination, examination.fits)
 
 
 def brief_until(examination: Examination, end: int) -> Brief:
-    """What it would have found on the first `end` rows to arrive, from the steps and looks that it has already."""
+    """The brief results on the first `end` rows to arrive, reusing the steps and looks already computed."""
     whole = examination.monitoring
     looks = bisect_right(whole.ends, end)
     stopped_by = whole.stopped_by if looks == len(whole.ends) else None
     monitoring = replace(whole, ends=whole.ends[:looks], counts=whole.counts[:looks], stopped_by=stopped_by)
     earlier = replace(examination, arrived=until(examination.arrived, end), monitoring=monitoring)
-    return _brief(earlier, earlier.findings_at(earlier.end))
+    return _brief(earlier, earlier.fits_at(earlier.end))
 
 
-def _brief(examination: Examination, findings: dict[str, Finding]) -> Brief:
+def _brief(examination: Examination, fits: dict[str, Fit]) -> Brief:
     rows = len(examination.arrived)
-    everything = findings if examination.end == rows else examination.findings_at(rows)
-    weights, all_data = ({name: one.weight for name, one in found.items()} for found in (findings, everything))
+    everything = fits if examination.end == rows else examination.fits_at(rows)
+    weights, all_data = ({name: one.weight for name, one in found.items()} for found in (fits, everything))
     return Brief(examination.progress(everything), weights, all_data)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from prereg.analysis import schedule
-from prereg.analysis.finding import Finding
+from prereg.analysis.fit import Fit
 from prereg.analysis.monitoring import Monitoring, monitor
 from prereg.analysis.pipeline import Pipeline, until
 from prereg.analysis.results import Analysis, HypothesisResult, Progress, Split, Status
@@ -21,7 +21,7 @@ from prereg.table import Dataset, Table
 
 
 def examine(plan: Plan, dataset: Dataset, run_script: ScriptRunner | None = None) -> "Examination":
-    """`dataset.main` holds the participants who have arrived, in the order in which they did."""
+    """Takes the plan's looks at `dataset.main`, which holds the participants in their order of arrival."""
     context = Context(dataset.tables, run_script)
     common, samples = samples_of(plan, dataset.main, context)
     splits = Splits(plan, dataset.main, context)
@@ -53,56 +53,64 @@ class Examination:
 
     @cached_property
     def analysed(self) -> Table:
-        """Those rows, before any step."""
+        """The rows up to the registered stop, before any step."""
         return until(self.arrived, self.end)
 
     @cached_property
-    def findings(self) -> dict[str, Finding]:
-        self.common.prepared(self.end)
-        findings = self.findings_at(self.end)
-        self._refuse_useless_data(findings)
-        return findings
+    def fits(self) -> dict[str, Fit]:
+        """Each hypothesis at the registered stop or, until then, on all the data."""
+        self.common.prepared(self.end)  # Runs the steps once, with their accounts, for every hypothesis.
+        fits = self.fits_at(self.end)
+        self._refuse_useless_data(fits)
+        return fits
 
     @cached_property
     def analysis(self) -> Analysis:
-        findings = self.findings
-        on_all_data = findings if self.end == len(self.arrived) else self.findings_at(len(self.arrived))
+        """Every result except the sensitivity analysis."""
+        fits = self.fits
+        on_all_data = fits if self.end == len(self.arrived) else self.fits_at(len(self.arrived))
         results = []
         for hypothesis in self.plan.hypotheses:
             with about(hypothesis):
-                results.append(self._result(findings[hypothesis.id], on_all_data[hypothesis.id]))
+                results.append(self._result(fits[hypothesis.id], on_all_data[hypothesis.id]))
         steps = self.common.prepared(self.end).accounts
         return Analysis(progress=self.progress(on_all_data), steps=steps, hypotheses=tuple(results))
 
-    def findings_at(self, end: int) -> dict[str, Finding]:
-        findings = {}
+    @property
+    def findings(self) -> dict[str, Fit]:
+        """The old name of `fits`."""
+        return self.fits
+
+    def fits_at(self, end: int) -> dict[str, Fit]:
+        """Each hypothesis on the first `end` rows to arrive."""
+        fits = {}
         for name, sample in self.samples.items():
             with about(sample.hypothesis):
-                findings[name] = Finding.of(sample.hypothesis, sample.at(end))
-        return findings
+                fits[name] = Fit.of(sample.hypothesis, sample.at(end))
+        return fits
 
-    def _refuse_useless_data(self, findings: dict[str, Finding]) -> None:
+    def _refuse_useless_data(self, fits: dict[str, Fit]) -> None:
         """Early data may be too thin for any test. Final data that are no use to any test are a mistake."""
-        failures = {name: finding.failure for name, finding in findings.items() if finding.failure}
+        failures = {name: fit.failure for name, fit in fits.items() if fit.failure}
         final = self.monitoring.stopped_by or isinstance(self.plan.stopping, Open)
-        if final and len(failures) == len(findings):
+        if final and len(failures) == len(fits):
             wrong = [error.at(place=f"hypothesis {name}") for name, error in failures.items()]
             if problems := [p for error in wrong if not isinstance(error, TooFewError) for p in error.problems]:
                 raise NotComputableError(*problems)
 
-    def _result(self, finding: Finding, on_all_data: Finding) -> HypothesisResult:
-        hypothesis, table, weight = finding.hypothesis, finding.table, finding.weight
+    def _result(self, fit: Fit, on_all_data: Fit) -> HypothesisResult:
+        hypothesis, table, weight = fit.hypothesis, fit.table, fit.weight
         sample = self.samples[hypothesis.id]
         accounts = sample.pipeline.prepared(self.end).accounts if hypothesis.steps else ()
         prepared = sample.prepared(self.end)
-        robustness = finding.robustness
-        failed = [name for name in hypothesis.requires if not _passes(self.findings[name])]
+        robustness = fit.robustness
+        failed = [name for name in hypothesis.requires if not _passes(self.fits[name])]
         status: Status
-        if finding.statistic is None:
-            status, note, listings = "not_computable", str(finding.failure), []
+        if fit.statistic is None:
+            status, note, listings = "not_computable", str(fit.failure), []
         else:
             status, note = ("tested" if hypothesis.aim == "test" else "estimated"), None
-            listings = hypothesis.test.listings(table, finding.statistic, hypothesis.h1.build())
+            listings = hypothesis.test.listings(table, fit.statistic, hypothesis.h1.build())
             if failed:
                 status, note = "untested", f"It requires {' and '.join(failed)}, which did not pass."
         return HypothesisResult(
@@ -111,15 +119,15 @@ class Examination:
             role=hypothesis.role,
             status=status,
             note=note,
-            passed=_passes(finding) if hypothesis.role == "check" else None,
+            passed=_passes(fit) if hypothesis.role == "check" else None,
             rows=len(table),
             group_sizes={name: int(rows.sum()) for name, rows in group_members(hypothesis, table).items()},
             left_out=prepared.people - table.people,
             rows_left_out=len(prepared) - len(table),
-            error=None if finding.bayes_factor is None else float(finding.bayes_factor.error),
-            posterior_probability=finding.posterior_probability,
-            estimate=finding.estimate,
-            classical=finding.classical,
+            error=None if fit.bayes_factor is None else float(fit.bayes_factor.error),
+            posterior_probability=fit.posterior_probability,
+            estimate=fit.estimate,
+            classical=fit.classical,
             all_data=on_all_data.weight,
             looks=tuple(self.monitoring.trails[hypothesis.id].looks),
             robustness=robustness,
@@ -130,12 +138,11 @@ class Examination:
         )
 
     def _splits(self, hypothesis: Hypothesis) -> tuple[Split, ...]:
-        findings = self.splits.findings(hypothesis, self.end)
-        return tuple(
-            Split(**dict(found.weight), level=level, estimate=found.estimate) for level, found in findings.items()
-        )
+        fits = self.splits.fits(hypothesis, self.end)
+        return tuple(Split(**dict(found.weight), level=level, estimate=found.estimate) for level, found in fits.items())
 
-    def progress(self, on_all_data: dict[str, Finding]) -> Progress:
+    def progress(self, on_all_data: dict[str, Fit]) -> Progress:
+        """Where collection stands, given the fits on all the data."""
         stopping, monitoring = self.plan.stopping, self.monitoring
         stopped = monitoring.stopped_by is not None
         count = monitoring.counts[-1] if stopped else schedule.count_at(self.counted, self.end, stopping.count)
@@ -157,5 +164,5 @@ class Examination:
         )
 
 
-def _passes(check: Finding) -> bool:
+def _passes(check: Fit) -> bool:
     return check.weight.evidence == check.hypothesis.passes_on

@@ -52,9 +52,9 @@ def _vague(hypothesis: Hypothesis, plan: Plan) -> Iterator[Fault]:
     mend = "Narrow it to the effects that the theory predicts."
     if isinstance(h1, priors.G) and max(h1.fixed, h1.continuous) > VAGUE:
         yield Fault(("h1",), f"The prior of {hypothesis.id} is so wide that most data will favour H0.", mend)
-    if not isinstance(h1, priors.ContinuousPrior) or not isinstance(hypothesis.h0, priors.Point):
+    if not h1.has_density or not hypothesis.has_exact_null:
         return
-    curve, null = hypothesis.curve_of(h1, hypothesis.side), hypothesis.h0.value
+    curve, null = hypothesis.curve_of(h1, hypothesis.side), hypothesis.null or 0
     lower, upper = curve.interval(0.5)
     sd = _population(measured, plan).sd if parameter.raw else LOG_ODDS_SD if parameter.symbol == "log OR" else 1
     span = _span(measured, plan) if parameter.raw else None
@@ -86,14 +86,7 @@ def _width(lower: float | None, upper: float | None) -> float | None:
 def _cut_away(hypothesis: Hypothesis) -> Iterator[Fault]:
     keyed = [(("h1",), hypothesis.h1), *((("robustness", at), each) for at, each in enumerate(hypothesis.robustness))]
     for path, prior in keyed:
-        flat = isinstance(prior, priors.Beta) and prior.a == prior.b == 1
-        flat |= isinstance(prior, priors.Uniform) and (prior.lower, prior.upper) == (0, 1)
-        if (
-            not hypothesis.side
-            or not isinstance(prior, priors.ContinuousPrior)
-            or prior.family == "half_normal"
-            or flat
-        ):
+        if not hypothesis.side or prior.starts_at_null or prior.is_flat_over_rates or not prior.has_density:
             continue
         if (kept := float(hypothesis.curve_of(prior, hypothesis.side).kept)) < LEAST_KEPT:
             share = f"{1 - kept:.0%}" if kept > 0.01 else "over 99%"
@@ -124,7 +117,9 @@ def _out_of_reach(hypothesis: Hypothesis, plan: Plan, shape: Shape) -> Iterator[
                 f" even where {name} is true, the Bayes factor for it gets to about {math.exp(best):.2g} at best."
             )
             size = "n" if isinstance(stopping, Fixed) else "max_n"
-            yield Fault(("evidence",), cause, f"Raise {size} or lower the threshold; prereg design helps to choose.")
+            yield Fault(
+                ("evidence",), cause, f"Raise {size} or lower the threshold. A design analysis helps."
+            )
 
 
 def _simulated(hypothesis: Hypothesis, plan: Plan, shape: Shape, side: str) -> Iterator[Floats]:
@@ -134,7 +129,7 @@ def _simulated(hypothesis: Hypothesis, plan: Plan, shape: Shape, side: str) -> I
     # Without a stated number of trials, the rows of such a test can't be told from the participants.
     has_trials = test.takes_trials(shape.participant) and shape.participant and shape.summarized_by is None
     rows_unknown = has_trials and stopping.count != "rows" and population.trials == 1
-    if rows_unknown or (side == "h0" and not isinstance(hypothesis.h0, priors.Point | None)):
+    if rows_unknown or (side == "h0" and not hypothesis.has_exact_null):
         return
     test.describe_simulation(population)
     sampler = test.sampler(population)

@@ -35,32 +35,36 @@ class Monitoring:
 
 
 def monitor(plan: Plan, arrived: Table, samples: Mapping[str, Sample], counted: Sequence[Sample]) -> Monitoring:
+    """Takes each look that is due. The sample size is that of the `counted` samples."""
     found = Monitoring({name: Trail() for name in samples})
     sequential = plan.stopping if isinstance(plan.stopping, Sequential) else None
     monitored = {hypothesis.id for hypothesis in plan.monitored}
     due = _observed(schedule.looks(arrived, counted, plan.stopping), samples)
     # Batches that double keep the arithmetic on arrays, and at most half of it wasted beyond the stop.
     while not found.stopped_by and (batch := list(islice(due, max(FIRST_BATCH, len(found.ends))))):
-        readings = {}
+        judgements = {}
         for name, sample in samples.items():
             with about(sample.hypothesis):
                 sizes, series = sample.collect()
-                readings[name] = sizes, rule.read(sample.hypothesis, series, sequential if name in monitored else None)
+                judgements[name] = (
+                    sizes,
+                    rule.read(sample.hypothesis, series, sequential if name in monitored else None),
+                )
             found.trails[name].series.append(series)
-        if sequential and (met := rule.is_met(sequential, [readings[name][1].sides for name in monitored])).any():
+        if sequential and (met := rule.is_met(sequential, [judgements[name][1].sides for name in monitored])).any():
             batch = batch[: met.argmax() + 1]
             found.stopped_by = "precision" if sequential.precision else "evidence"
         elif batch[-1][1] >= plan.stopping.sizes[-1]:
             found.stopped_by = "size"
         found.ends += [end for end, _ in batch]
         found.counts += [count for _, count in batch]
-        for name, (sizes, reading) in readings.items():
-            found.trails[name].looks += _as_looks(samples[name].hypothesis, sizes[: len(batch)], reading)
+        for name, (sizes, judgement) in judgements.items():
+            found.trails[name].looks += _as_looks(samples[name].hypothesis, sizes[: len(batch)], judgement)
     return found
 
 
 def _observed(due: Iterator[tuple[int, int]], samples: Mapping[str, Sample]) -> Iterator[tuple[int, int]]:
-    """Takes each statistic while the tables of its moment are still at hand."""
+    """Takes each statistic while the prepared tables of that look are still cached."""
     for end, count in due:
         for sample in samples.values():
             with about(sample.hypothesis):
@@ -68,16 +72,19 @@ def _observed(due: Iterator[tuple[int, int]], samples: Mapping[str, Sample]) -> 
         yield end, count
 
 
-def _as_looks(hypothesis: Hypothesis, sizes: Sequence[int], reading: rule.Reading) -> Iterator[Look]:
-    logs = reading.log_bf10.tolist()
+def _as_looks(hypothesis: Hypothesis, sizes: Sequence[int], judgement: rule.Judgement) -> Iterator[Look]:
+    logs = judgement.log_bf10.tolist()
     for position, n in enumerate(sizes):
         log_bf10 = _number(logs[position])
-        interval = reading.interval and (float(reading.interval[0][position]), float(reading.interval[1][position]))
+        interval = judgement.interval and (
+            float(judgement.interval[0][position]),
+            float(judgement.interval[1][position]),
+        )
         yield Look(
             n=n,
             log_bf10=log_bf10,
             evidence=hypothesis.thresholds.judge(log_bf10),
-            robustness=tuple(_number(others[position]) for others in reading.robustness),
+            robustness=tuple(_number(others[position]) for others in judgement.robustness),
             interval=None if not interval or math.isnan(interval[0]) else interval,
         )
 

@@ -1,7 +1,7 @@
-"""Steps applied to the data as they stood at any moment of arrival.
+"""Steps applied to the data as they stood after any number of rows had arrived. That number is called `end`.
 
-A moment is an `end`: how many rows had arrived. Leading steps that look no further than one unit of arrival give the
-same rows whatever comes later, so they run once, and only the steps after them run again for each moment.
+Leading steps that look at one row or one participant at a time give the same rows whatever comes later. They run once,
+and their result is called settled. Only the steps after them run again for each `end`.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from prereg.steps import Context, Prepared, Step, apply_step, prepare
 from prereg.table import Table
 from prereg.words import counted
 
-Unit = Literal["row", "participant"]
+ArrivalUnit = Literal["row", "participant"]
 
 
 def until(table: Table, end: int) -> Table:
@@ -23,7 +23,9 @@ def until(table: Table, end: int) -> Table:
 
 
 class Pipeline:
-    def __init__(self, source: "Table | Pipeline", steps: Sequence[Step], context: Context, unit: Unit) -> None:
+    """Steps, applied to a table or to the result of another pipeline."""
+
+    def __init__(self, source: "Table | Pipeline", steps: Sequence[Step], context: Context, unit: ArrivalUnit) -> None:
         self.steps, self.context, self.unit = tuple(steps), context, unit
         self._source = source
         self._upstream = source if isinstance(source, Pipeline) and not source.is_settled else None
@@ -42,14 +44,17 @@ class Pipeline:
 
     @property
     def unsettled_steps(self) -> tuple[Step, ...]:
+        """The steps that run again for each `end`, with those of the pipeline before."""
         return (*(self._upstream.unsettled_steps if self._upstream else ()), *self._rest)
 
     @property
     def is_settled(self) -> bool:
+        """Whether every step runs once only."""
         return not self.unsettled_steps
 
     def at(self, end: int) -> Table:
-        # Every hypothesis asks for the same moment in turn.
+        # Every hypothesis asks for the same `end` in turn.
+        """The first `end` rows to arrive, after the steps."""
         if self._latest is None or self._latest[0] != end:
             table = self._before_rest(end)
             try:
@@ -64,7 +69,7 @@ class Pipeline:
         return self._latest[1]
 
     def prepared(self, end: int) -> Prepared:
-        """The table at this moment, with the account of every step."""
+        """The first `end` rows after the steps, with the account of every step."""
         if end not in self._prepared:
             if end < self.arrived:
                 source = self._source.at(end) if isinstance(self._source, Pipeline) else until(self._source, end)

@@ -18,7 +18,7 @@ Sides = NDArray[np.int8]
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class Judgement:
     """What the rule reads off each of a series of statistics; NaN where there is none."""
 
     log_bf10: Floats
@@ -27,26 +27,28 @@ class Reading:
     interval: tuple[Floats, Floats] | None = None
 
 
-def read(hypothesis: Hypothesis, series: Series, rule: Sequential | None) -> Reading:
+def read(hypothesis: Hypothesis, series: Series, rule: Sequential | None) -> Judgement:
     """`rule` is `None` for a hypothesis that is judged by its thresholds alone."""
     logs = hypothesis.log_bf10(series) if hypothesis.aim == "test" else np.full(series.computable.shape, np.nan)
     if rule and rule.precision:
         interval = _intervals(hypothesis, series, rule.precision.level)
-        return Reading(logs, sides_by_precision(*interval, rule.precision), interval=interval)
+        return Judgement(logs, sides_by_precision(*interval, rule.precision), interval=interval)
     sides = sides_by_evidence(logs, hypothesis.thresholds)
     priors = hypothesis.robustness if rule and rule.robust else ()
     robustness = [hypothesis.log_bf10(series, prior) for prior in priors]
     for others in robustness:
         sides[sides_by_evidence(others, hypothesis.thresholds) != sides] = 0
-    return Reading(logs, sides, robustness)
+    return Judgement(logs, sides, robustness)
 
 
 def sides_by_evidence(log_bf10: Floats, thresholds: Thresholds) -> Sides:
+    """Which threshold each log Bayes factor meets."""
     low, high = thresholds.log_bounds
     return (log_bf10 >= high).astype(np.int8) - (log_bf10 <= low)
 
 
 def sides_by_precision(lower: Floats, upper: Floats, precision: Precision) -> Sides:
+    """1 for each interval outside the null region, and -1 for each inside it."""
     start, end = precision.null_region
     sides: Sides = ((lower > end) | (upper < start)).astype(np.int8) - ((lower >= start) & (upper <= end))
     if precision.max_width:

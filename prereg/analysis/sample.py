@@ -1,4 +1,4 @@
-"""The rows that a hypothesis's test takes, at any moment of arrival."""
+"""The rows that a hypothesis's test takes, after any number of rows have arrived."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -68,13 +68,15 @@ class Sample:
 
     @cached_property
     def settled(self) -> Table | None:
-        """The test's table on all the data, if at any earlier moment it is the first rows of that."""
+        """The test's table on all the data, if each earlier table is simply its first rows; otherwise `None`."""
         return select(self.hypothesis, self.pipeline.settled) if self.pipeline.is_settled else None
 
     def prepared(self, end: int) -> Table:
+        """The first `end` rows to arrive, after the steps."""
         return self.pipeline.at(end)
 
     def at(self, end: int) -> Table:
+        """The rows and columns of `prepared(end)` that the test takes."""
         if self.settled is not None:
             return until(self.settled, end)
         if self._latest is None or self._latest[0] != end:
@@ -82,6 +84,7 @@ class Sample:
         return self._latest[1]
 
     def look(self, end: int) -> None:
+        """Notes a look at the first `end` rows, for `collect`."""
         if self.settled is not None:
             self._ends.append(end)
             return

@@ -1,4 +1,4 @@
-"""When looks fall: at the first moment of arrival at which the count, after exclusions, reaches a scheduled size."""
+"""When looks fall: at the first arrival at which the count, after exclusions, reaches a scheduled size."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -20,21 +20,21 @@ def count_at(samples: Sequence[Sample], end: int, count: str) -> int:
 
 
 def looks(arrived: Table, samples: Sequence[Sample], stopping: Stopping) -> Iterator[tuple[int, int]]:
-    """The moment and the count of each look."""
+    """For each look, how many rows had arrived and the sample size after exclusions."""
     sizes = stopping.sizes
     if not sizes or not len(arrived):
         return
     whole = np.append(starts_of(arrived.person)[1:], len(arrived))
-    moments = np.arange(1, len(arrived) + 1) if stopping.count == "rows" else whole
-    ceiling = np.min([_ceiling(sample, moments, whole, stopping.count) for sample in samples], axis=0)
+    ends = np.arange(1, len(arrived) + 1) if stopping.count == "rows" else whole
+    ceiling = np.min([_ceiling(sample, ends, whole, stopping.count) for sample in samples], axis=0)
     exact = all(sample.settled is not None for sample in samples)
     position = reached = 0
     while reached < len(sizes):
         position = max(position, int(ceiling.searchsorted(sizes[reached])))
-        if position == len(moments):
+        if position == len(ends):
             return
-        end = int(moments[position])
-        # Exclusions that depend on the whole sample can lower the count as well as raise it, so each moment is tried.
+        end = int(ends[position])
+        # Exclusions that depend on the whole sample can lower the count as well as raise it, so each arrival is tried.
         count = int(ceiling[position]) if exact else count_at(samples, end, stopping.count)
         if count >= sizes[reached]:
             reached = bisect_right(sizes, count)
@@ -42,20 +42,20 @@ def looks(arrived: Table, samples: Sequence[Sample], stopping: Stopping) -> Iter
         position += 1
 
 
-def _ceiling(sample: Sample, moments: Ints, whole: Ints, count: str) -> Ints:
-    """The most that the count can be at each moment, and exactly it for a settled sample. `whole` end a participant."""
+def _ceiling(sample: Sample, ends: Ints, whole: Ints, count: str) -> Ints:
+    """An upper bound on the count at each of `ends`; exact for a settled sample. `whole` are participants' ends."""
     with about(sample.hypothesis):
         table = sample.settled
     if table is not None:
-        return running_count(sample.hypothesis, table, count)[np.searchsorted(table.row, moments)]
+        return running_count(sample.hypothesis, table, count)[np.searchsorted(table.row, ends)]
     table, steps = sample.pipeline.settled, sample.pipeline.unsettled_steps
     if count == "rows" and any(step.adds_rows for step in steps):
-        return np.full(len(moments), np.iinfo(np.intp).max)
+        return np.full(len(ends), np.iinfo(np.intp).max)
     if count == "rows" and all(step.scope(table.participant) != "sample" for step in steps):
         # Only the rows of the participant who is still arriving are in doubt.
-        finished = np.append(0, whole)[whole.searchsorted(moments, side="right")]
+        finished = np.append(0, whole)[whole.searchsorted(ends, side="right")]
         with about(sample.hypothesis):
             counted = sample.at(int(whole[-1])).row.searchsorted(finished)
-        return np.maximum.accumulate(counted + table.row.searchsorted(moments) - table.row.searchsorted(finished))
+        return np.maximum.accumulate(counted + table.row.searchsorted(ends) - table.row.searchsorted(finished))
     unit = "rows" if count == "rows" else "participants"
-    return running_count(sample.hypothesis, table, unit)[np.searchsorted(table.row, moments)]
+    return running_count(sample.hypothesis, table, unit)[np.searchsorted(table.row, ends)]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from prereg.analysis.finding import Finding
+from prereg.analysis.fit import Fit
 from prereg.analysis.pipeline import Pipeline
 from prereg.analysis.sample import Sample
 from prereg.errors import InputError, PreregError
@@ -29,17 +29,20 @@ def samples_of(plan: Plan, table: Table, context: Context) -> tuple[Pipeline, di
 
 
 class Splits:
+    """The samples of each lab, or other value of `split_by`."""
+
     def __init__(self, plan: Plan, arrived: Table, context: Context) -> None:
         self._name = plan.split_by
         parts = _parts(arrived, plan.split_by) if plan.split_by else {}
         self._samples = {level: samples_of(plan, part, context)[1] for level, part in parts.items()}
 
-    def findings(self, hypothesis: Hypothesis, end: int) -> dict[str, Finding]:
+    def fits(self, hypothesis: Hypothesis, end: int) -> dict[str, Fit]:
+        """The hypothesis in each split, on the first `end` rows of the whole study."""
         found = {}
         for level, samples in self._samples.items():
             try:
                 if hypothesis.id in samples:
-                    found[level] = Finding.of(hypothesis, samples[hypothesis.id].at(end))
+                    found[level] = Fit.of(hypothesis, samples[hypothesis.id].at(end))
             except PreregError as error:
                 raise error.at(place=f"{self._name} {level}") from None
         return found
@@ -53,18 +56,18 @@ class PooledSample(Sample):
         self.source, self._splits, self.settled = source, splits, None
 
     def prepared(self, end: int) -> Table:
-        return effects_table(self._splits.findings(self.source.hypothesis, end))
+        return effects_table(self._splits.fits(self.source.hypothesis, end))
 
 
-def effects_table(findings: Mapping[str, Finding]) -> Table:
+def effects_table(fits: Mapping[str, Fit]) -> Table:
     """A split with no statistic has a row of missing values, so it is counted as left out."""
-    effects = np.full((2, len(findings)), np.nan)
-    for position, finding in enumerate(findings.values()):
-        if isinstance(finding.statistic, OneParameter):
-            effects[:, position] = finding.statistic.effect()
-    order = np.arange(len(findings))
+    effects = np.full((2, len(fits)), np.nan)
+    for position, fit in enumerate(fits.values()):
+        if isinstance(fit.statistic, OneParameter):
+            effects[:, position] = fit.statistic.effect()
+    order = np.arange(len(fits))
     columns = {
-        "study": Column("text", order.astype(float), tuple(findings)),
+        "study": Column("text", order.astype(float), tuple(fits)),
         "estimate": Column("number", effects[0]),
         "se": Column("number", effects[1]),
     }

@@ -13,6 +13,7 @@ KeyPath = tuple[str | int, ...]
 LARGEST_NUMBER = 1e15  # Canonical JSON holds no integer from 2^53.
 # A log Bayes factor this close to a threshold meets it, so that a tie, which counts can give, does on any machine.
 TIE = 1e-9
+MOST_FAULTS = 200
 # What stands for H1 in H+ and BF+0.
 SUBSCRIPTS = {"both": "1", "greater": "+", "less": "−"}
 WORDING_KEYS = frozenset(
@@ -55,6 +56,7 @@ def _not_vanishing(value: float) -> float:
 
 
 def require_distinct(names: tuple[str, ...], key: str) -> None:
+    """For validators: refuses a list that names something twice."""
     if len(set(names)) < len(names):
         raise ValueError(f"{key} names the same thing twice. Name different ones.")
 
@@ -79,4 +81,5 @@ class Fault:
     mend: str = ""
 
     def under(self, *keys: str | int) -> "Fault":
+        """The same fault, with these keys in front of its path."""
         return Fault((*keys, *self.path), self.cause, self.mend)

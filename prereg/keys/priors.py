@@ -1,6 +1,6 @@
 """Priors as a plan writes them. `build` gives the numerical core's prior of the same family."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -13,7 +13,26 @@ class BasePrior(Model):
     justification: Prose | None = None
     """Why this prior stands for the theory, for the Stage 1 document."""
 
+    has_density: ClassVar[bool] = False  # Over one parameter.
+    starts_at_null: ClassVar[bool] = False
+    is_stretched: ClassVar[bool] = False  # Over the whole range of the parameter.
+
+    @property
+    def point(self) -> float | None:
+        """The one value that it allows, if it allows only one."""
+        return None
+
+    @property
+    def is_flat_over_rates(self) -> bool:
+        """Whether it finds every rate from 0 to 1 equally likely."""
+        return False
+
+    def needs_side(self, null: float) -> bool:
+        """Whether it has no meaning until a direction says on which side of the null value it lies."""
+        return False
+
     def build(self) -> priors.Prior:
+        """The numerical core's prior of the same family."""
         keys = {key: value for key, value in self if key not in ("family", "justification") and value is not None}
         return priors.FAMILIES[self.family](**keys)
 
@@ -25,6 +44,8 @@ class ContinuousPrior(BasePrior):
     """Cuts away all values above this one."""
     outside: tuple[Number, Number] | None = None
     """Cuts away all values between these two."""
+
+    has_density = True
 
     @model_validator(mode="after")
     def _cuts_are_in_order(self) -> Self:
@@ -42,6 +63,11 @@ class Point(BasePrior):
     """The family of the prior."""
     value: Number
     """The value of the parameter."""
+
+    @property
+    def point(self) -> float:
+        """The one value that it allows."""
+        return self.value
 
 
 class Normal(ContinuousPrior):
@@ -62,6 +88,12 @@ class HalfNormal(ContinuousPrior):
     """The family of the prior."""
     sd: Positive
     """The rough size of the expected effect."""
+
+    starts_at_null = True
+
+    def needs_side(self, null: float) -> bool:
+        """Unless its own cuts have picked a side."""
+        return (self.lower is None or self.lower < null) and (self.upper is None or self.upper > null)
 
 
 class Cauchy(ContinuousPrior):
@@ -98,6 +130,11 @@ class Uniform(ContinuousPrior):
     upper: Number
     """The largest possible value."""
 
+    @property
+    def is_flat_over_rates(self) -> bool:
+        """Whether it runs from 0 to 1."""
+        return (self.lower, self.upper) == (0, 1)
+
 
 class Beta(ContinuousPrior):
     """For a rate, or stretched over -1..1 for a correlation."""
@@ -108,6 +145,13 @@ class Beta(ContinuousPrior):
     """The larger, the more weight on high values."""
     b: Positive
     """The larger, the more weight on low values."""
+
+    is_stretched = True
+
+    @property
+    def is_flat_over_rates(self) -> bool:
+        """Whether it is beta(1, 1)."""
+        return self.a == self.b == 1
 
 
 class Moment(ContinuousPrior):

@@ -33,6 +33,7 @@ class Thresholds(Model):
         return -math.log(self.h0) + TIE, math.log(self.h1) - TIE
 
     def judge(self, log_bf10: float | None) -> Evidence:
+        """Which threshold the log Bayes factor meets, if any."""
         low, high = self.log_bounds
         if log_bf10 is not None and log_bf10 >= high:
             return "h1"
@@ -137,20 +138,31 @@ class Hypothesis(Model):
 
     @property
     def null(self) -> float | None:
-        """Where the direction cuts."""
-        return self.h0.value if isinstance(self.h0, Point) else self.test.parameter.null
+        """The null value, at which a direction cuts; `None` for a test of many parameters."""
+        return self.h0.point if self.h0 and self.h0.point is not None else self.test.parameter.null
+
+    @property
+    def has_exact_null(self) -> bool:
+        """Whether H0 is one value or one model, and not a range of values."""
+        return self.h0 is None or self.h0.point is not None
+
+    def side_of(self, prior: Prior) -> Direction:
+        """The direction that cuts this prior. It cuts h0 only if that is a half-normal with no side of its own."""
+        return self.side if prior is not self.h0 or prior.needs_side(self.null or 0) else None
 
     @property
     def thresholds(self) -> Thresholds:
+        """Its own thresholds, or else the plan's."""
         assert self.evidence, "the plan writes its thresholds into each hypothesis"
         return self.evidence
 
     @property
     def null_prior(self) -> priors.Prior | None:
+        """h0 as the numerical core takes it; `None` where the test has its H0 built in."""
         return self.h0.build() if self.h0 else None
 
     def log_bf10(self, series: Series, prior: Prior | None = None) -> Floats:
-        """Of each statistic, under h1 or a `prior` in its place; NaN where there is none."""
+        """The log Bayes factor of each statistic, under h1 or a `prior` in its place; NaN where there is none."""
         return series.log_bf10((prior or self.h1).build(), self.null_prior, self.side)
 
     def curve_of(self, prior: Prior, direction: Direction) -> PriorCurve:

@@ -76,6 +76,7 @@ class Plan(Model):
     @property
     def monitored_by_default(self) -> tuple[Hypothesis, ...]:
         # A pooled hypothesis has studies for its sample, not participants.
+        """The confirmatory hypotheses or, if there are none, all of them."""
         counted = tuple(hypothesis for hypothesis in self.hypotheses if not hypothesis.test.pools)
         return tuple(hypothesis for hypothesis in counted if hypothesis.role == "confirmatory") or counted
 
@@ -93,6 +94,7 @@ class Plan(Model):
         return Unit("row", "rows") if self.stopping.count == "rows" else self.unit
 
     def hypothesis(self, name: str) -> Hypothesis:
+        """The hypothesis with this id."""
         return next(hypothesis for hypothesis in self.hypotheses if hypothesis.id == name)
 
     def all_steps(self) -> Iterator[tuple[KeyPath, Step]]:

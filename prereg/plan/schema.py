@@ -29,12 +29,14 @@ _USE = {"description": "The name of one of the standard's. Any further keys chan
 
 
 def plan_schema(generator: type[GenerateJsonSchema] = Described) -> Schema:
+    """The JSON Schema of a plan."""
     schema = _schema(Plan, generator)
     schema["required"].remove("evidence")
     return schema | {"if": {"required": ["extends"]}, "else": {"required": ["evidence"]}}
 
 
 def standard_schema() -> Schema:
+    """The JSON Schema of a lab's standard."""
     schema, plan = _schema(Standard), _schema(Plan)["properties"]
     schema["properties"]["extends"] = plan["extends"] | {"description": "The path of a standard to build on."}
     schema["properties"]["without"] = plan["without"] | {"description": "Its steps to leave out, each with a reason."}

@@ -86,4 +86,5 @@ class Standard(Model):
 
     @property
     def label(self) -> str:
+        """Its name and version."""
         return f"{self.name}, version {self.version}"

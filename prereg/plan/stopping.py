@@ -34,6 +34,7 @@ class Fixed(PlannedStopping):
 
     @property
     def sizes(self) -> Sequence[int]:
+        """The sample size of each look: there is one."""
         return (self.n,)
 
 
@@ -94,6 +95,7 @@ class Sequential(PlannedStopping):
 
     @property
     def sizes(self) -> Sequence[int]:
+        """The sample size of each look."""
         assert self.min_n and self.max_n
         return sorted({*(self.looks or range(self.min_n, self.max_n, self.every or 1)), self.max_n})
 
@@ -106,6 +108,7 @@ class Open(BaseStopping):
 
     @property
     def sizes(self) -> Sequence[int]:
+        """The sample size of each look: there are none."""
         return ()
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats as classical
 
 from prereg.analysis import analyse, examine
-from prereg.analysis.finding import Finding
+from prereg.analysis.fit import Fit
 from prereg.errors import InputError, NotComputableError
 from support.studies import ONE_SAMPLE, TWO_GROUPS, dataset, plan
 
@@ -58,12 +58,12 @@ def test_the_classical_test_agrees_with_scipy(test, p):
 
 @pytest.mark.parametrize("test", [test for test, _ in CASES])
 def test_running_sums_agree_with_starting_afresh(test):
-    finding = examine(plan({"test": test}), DATA).findings["H1"]
-    hypothesis, table = finding.hypothesis, finding.table
+    fit = examine(plan({"test": test}), DATA).fits["H1"]
+    hypothesis, table = fit.hypothesis, fit.table
     priors = hypothesis.h1.build(), hypothesis.null_prior, None
 
     def afresh(rows):
-        return Finding.of(hypothesis, table.take(rows)).weight.log_bf10
+        return Fit.of(hypothesis, table.take(rows)).weight.log_bf10
 
     first = hypothesis.test.reduce_first(table, np.array([0, 9, 20])).log_bf10(*priors)
     assert np.isnan(first[0])

@@ -37,6 +37,7 @@ class _Stage:
 
 
 def options_of(steps: Sequence[Step]) -> list[Options]:
+    """For each step, itself and its alternatives."""
     return [[variant for _, variant in step.variants()] for step in steps]
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from prereg.analysis.examination import Examination
-from prereg.analysis.finding import Finding
+from prereg.analysis.fit import Fit
 from prereg.analysis.monitoring import Trail
 from prereg.analysis.sample import about
 from prereg.analysis.sensitivity.curve_results import Curves, PriorMap, ScaleCurve
@@ -35,17 +35,17 @@ class _Member(NamedTuple):
 def curves(examination: Examination) -> dict[str, Curves]:
     """For each hypothesis that has a Bayes factor."""
     found = {}
-    for name, finding in examination.findings.items():
-        if finding.bayes_factor is not None:
-            with about(finding.hypothesis):
-                trajectories = _trajectories(finding.hypothesis, examination.monitoring.trails[name])
-                found[name] = Curves(tuple(_by_scale(finding)), _map(finding), trajectories)
+    for name, fit in examination.fits.items():
+        if fit.bayes_factor is not None:
+            with about(fit.hypothesis):
+                trajectories = _trajectories(fit.hypothesis, examination.monitoring.trails[name])
+                found[name] = Curves(tuple(_by_scale(fit)), _map(fit), trajectories)
     return found
 
 
-def _by_scale(finding: Finding) -> Iterator[ScaleCurve]:
+def _by_scale(fit: Fit) -> Iterator[ScaleCurve]:
     """Registered priors that differ only in their scale share a curve."""
-    hypothesis, statistic = finding.hypothesis, finding.statistic
+    hypothesis, statistic = fit.hypothesis, fit.statistic
     shapes: dict[str, list[_Member]] = {}
     assert statistic is not None
     for position, written in ((None, hypothesis.h1), *enumerate(hypothesis.robustness)):
@@ -69,9 +69,9 @@ def _shape(prior: priors.Prior, null: float) -> str:
     return repr((type(prior), [f"{value:.9g}" if isinstance(value, float) else value for value in keys.values()]))
 
 
-def _map(finding: Finding) -> PriorMap | None:
+def _map(fit: Fit) -> PriorMap | None:
     """Around h1, as far each way as the null value is from it."""
-    hypothesis, statistic, prior = finding.hypothesis, finding.statistic, finding.hypothesis.h1.build()
+    hypothesis, statistic, prior = fit.hypothesis, fit.statistic, fit.hypothesis.h1.build()
     key = LOCATIONS.get(type(prior))
     if not key or not isinstance(statistic, OneParameter) or (location := getattr(prior, key)) == hypothesis.null:
         return None

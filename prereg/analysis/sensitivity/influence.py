@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prereg.analysis.finding import Finding
+from prereg.analysis.fit import Fit
 from prereg.analysis.rule import sides_by_evidence
 from prereg.analysis.sensitivity.results import Influence
 from prereg.evidence.statistic import Statistic
@@ -14,8 +14,9 @@ from prereg.table import Floats, people_in
 TIED = 1e-7
 
 
-def influence(finding: Finding) -> Influence | None:
-    hypothesis, table, registered = finding.hypothesis, finding.table, finding.weight.log_bf10
+def influence(fit: Fit) -> Influence | None:
+    """How far one participant moves the result; `None` where that has no meaning."""
+    hypothesis, table, registered = fit.hypothesis, fit.table, fit.weight.log_bf10
     most = hypothesis.test.most_left_out(table)
     if registered is None or not most or table.people < 2:
         return None

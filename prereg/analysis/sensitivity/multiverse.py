@@ -6,10 +6,10 @@ from itertools import product
 import numpy as np
 
 from prereg.analysis.examination import Examination
-from prereg.analysis.finding import Finding
+from prereg.analysis.fit import Fit
 from prereg.analysis.sample import about
 from prereg.analysis.sensitivity.results import Choice, Multiverse, Universe
-from prereg.analysis.sensitivity.universes import Outcome, outcomes
+from prereg.analysis.sensitivity.universes import Reduction, reductions
 from prereg.errors import InputError, NumericalError
 from prereg.evidence import weigh_each
 from prereg.evidence.statistic import Statistic
@@ -21,12 +21,13 @@ NEGLIGIBLE = 1e-6
 
 
 def multiverses(examination: Examination) -> dict[str, Multiverse]:
+    """The multiverse of each tested hypothesis whose steps have alternatives."""
     plan = examination.plan
     choices = {each.id: dict(_choices(plan, each)) for each in plan.hypotheses if each.aim == "test"}
     found = {}
-    for name, each in outcomes(examination, [plan.hypothesis(name) for name in choices if choices[name]]).items():
+    for name, each in reductions(examination, [plan.hypothesis(name) for name in choices if choices[name]]).items():
         with about(plan.hypothesis(name)):
-            found[name] = _multiverse(examination.findings[name], choices[name], each)
+            found[name] = _multiverse(examination.fits[name], choices[name], each)
     return found
 
 
@@ -40,15 +41,15 @@ def _choices(plan: Plan, hypothesis: Hypothesis) -> Iterator[tuple[str, tuple[st
             yield name, tuple(label for label, _ in step.variants())
 
 
-def _multiverse(finding: Finding, options: dict[str, tuple[str, ...]], each: Sequence[Outcome]) -> Multiverse:
-    hypothesis, shape = finding.hypothesis, [len(labels) for labels in options.values()]
-    weighed = _weighed(hypothesis, [outcome.statistic for outcome in each if outcome.statistic])
+def _multiverse(fit: Fit, options: dict[str, tuple[str, ...]], each: Sequence[Reduction]) -> Multiverse:
+    hypothesis, shape = fit.hypothesis, [len(labels) for labels in options.values()]
+    weighed = _weighed(hypothesis, [reduction.statistic for reduction in each if reduction.statistic])
     universes = []
-    for picks, outcome in zip(product(*map(range, shape)), each, strict=True):
-        found = next(weighed) if outcome.statistic else outcome.note
+    for picks, reduction in zip(product(*map(range, shape)), each, strict=True):
+        found = next(weighed) if reduction.statistic else reduction.note
         log, note = (found, None) if isinstance(found, float) else (None, found)
         evidence = None if log is None else hypothesis.thresholds.judge(log)
-        universes.append(Universe(options=picks, n=outcome.n, log_bf10=log, evidence=evidence, note=note))
+        universes.append(Universe(options=picks, n=reduction.n, log_bf10=log, evidence=evidence, note=note))
     logs = np.array([universe.log_bf10 for universe in universes], dtype=float).reshape(shape)
     known = logs[~np.isnan(logs)]
     choices = [_choice(name, labels, np.moveaxis(logs, axis, 0)) for axis, (name, labels) in enumerate(options.items())]
@@ -59,7 +60,7 @@ def _multiverse(finding: Finding, options: dict[str, tuple[str, ...]], each: Seq
         min_log_bf10=float(known.min()) if len(known) else None,
         max_log_bf10=float(known.max()) if len(known) else None,
         median_log_bf10=_median(logs),
-        agree=sum(universe.evidence == finding.weight.evidence for universe in universes) / len(universes),
+        agree=sum(universe.evidence == fit.weight.evidence for universe in universes) / len(universes),
         not_computable=logs.size - len(known),
         matters_most=mattering[0] if mattering else None,
         choices=tuple(choices),

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from prereg.analysis.finding import Finding
+from prereg.analysis.fit import Fit
 from prereg.analysis.sensitivity.results import Oracle
 from prereg.analysis.sensitivity.scale import OverScale
 from prereg.errors import NumericalError
@@ -19,9 +19,9 @@ TOLERANCE = 1e-9
 MOST_ZOOMS = 14
 
 
-def oracle(finding: Finding) -> Oracle | None:
+def oracle(fit: Fit) -> Oracle | None:
     """`None` also where the bounds are too extreme to compute, which must not cost a study its result."""
-    hypothesis, statistic = finding.hypothesis, finding.statistic
+    hypothesis, statistic = fit.hypothesis, fit.statistic
     if isinstance(statistic, OneParameter) and hypothesis.null is not None:
         with suppress(NumericalError):
             return _bounds(hypothesis, statistic, hypothesis.null)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prereg.analysis.finding import Finding
+from prereg.analysis.fit import Fit
 from prereg.analysis.sensitivity.results import Region
 from prereg.analysis.sensitivity.scale import OverScale, scale_name, to_vary
 from prereg.evidence.priors import G
@@ -24,14 +24,15 @@ NARROWEST = 1e-5
 MOST_ROOT_STEPS = 60
 
 
-def region(finding: Finding) -> Region | None:
-    hypothesis, weighed = finding.hypothesis, finding.bayes_factor
+def region(fit: Fit) -> Region | None:
+    """The robustness region; `None` where there is no Bayes factor or no scale to vary."""
+    hypothesis, weighed = fit.hypothesis, fit.bayes_factor
     prior = to_vary(hypothesis, hypothesis.h1)
-    if prior.width is None or finding.statistic is None or weighed is None:
+    if prior.width is None or fit.statistic is None or weighed is None:
         return None
     low, high = hypothesis.thresholds.log_bounds
-    band = {"h1": (high, math.inf), "h0": (-math.inf, low), "inconclusive": (low, high)}[finding.weight.evidence]
-    curve = OverScale(hypothesis, finding.statistic, prior)
+    band = {"h1": (high, math.inf), "h0": (-math.inf, low), "inconclusive": (low, high)}[fit.weight.evidence]
+    curve = OverScale(hypothesis, fit.statistic, prior)
     ends, unsure = {}, []
     for name, way in (("lower", -1), ("upper", 1)):
         walk = _Walk(curve, band, math.log(prior.width), way, max(float(weighed.error) / 10, 1e-12))

@@ -41,6 +41,7 @@ def to_vary(hypothesis: Hypothesis, written: Prior) -> priors.Prior:
 
 
 def scale_name(prior: priors.Prior) -> str:
+    """What a report calls the prior's scale."""
     return DERIVED_SCALES.get(type(prior), prior.width_field)
 
 

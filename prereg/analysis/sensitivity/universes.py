@@ -17,26 +17,26 @@ from prereg.table import Table, starts_of
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Reduction:
     n: int | None
     statistic: Statistic | None
     note: str | None = None
 
 
-def outcomes(examination: Examination, hypotheses: Sequence[Hypothesis]) -> dict[str, list[Outcome]]:
+def reductions(examination: Examination, hypotheses: Sequence[Hypothesis]) -> dict[str, list[Reduction]]:
     """For each hypothesis, in the order of `itertools.product` over the options of its steps."""
     plan, context, start = examination.plan, examination.context, examination.analysed
     own = {each.id: (each, options_of(each.steps)) for each in hypotheses if not each.test.pools}
-    found: dict[str, dict[Picks, Outcome]] = {name: {} for name in own}
+    found: dict[str, dict[Picks, Reduction]] = {name: {} for name in own}
     for picks, common in branches(options_of(plan.steps), start, context) if own else ():
         for name, (hypothesis, options) in own.items():
             for more, table in _own_branches(options, common, context):
-                found[name][picks + more] = _outcome(hypothesis, table, start)
+                found[name][picks + more] = _reduction(hypothesis, table, start)
     ordered = {name: [each[picks] for picks in sorted(each)] for name, each in found.items()}
     for hypothesis in hypotheses:
         if source := hypothesis.test.pools:
             tables = _pooled(examination, plan.hypothesis(source))
-            ordered[hypothesis.id] = [_outcome(hypothesis, table, start) for table in tables]
+            ordered[hypothesis.id] = [_reduction(hypothesis, table, start) for table in tables]
     return ordered
 
 
@@ -56,21 +56,21 @@ def _pooled(examination: Examination, source: Hypothesis) -> Iterator[Table | In
         universe = plan.model_copy(update={"steps": (), "hypotheses": (varied,)})
         try:
             yield effects_table(
-                Splits(universe, examination.analysed, examination.context).findings(varied, examination.end)
+                Splits(universe, examination.analysed, examination.context).fits(varied, examination.end)
             )
         except InputError as error:
             yield error
 
 
-def _outcome(hypothesis: Hypothesis, prepared: Table | InputError, start: Table) -> Outcome:
+def _reduction(hypothesis: Hypothesis, prepared: Table | InputError, start: Table) -> Reduction:
     if isinstance(prepared, InputError):
-        return Outcome(None, None, _without_ids(prepared, start))
+        return Reduction(None, None, _without_ids(prepared, start))
     n = None
     try:
         n = (table := select(hypothesis, prepared)).people
-        return Outcome(n, hypothesis.test.reduce(table))
+        return Reduction(n, hypothesis.test.reduce(table))
     except InputError as error:
-        return Outcome(n, None, _without_ids(error, start))
+        return Reduction(n, None, _without_ids(error, start))
 
 
 def _without_ids(error: InputError, table: Table) -> str:

@@ -25,6 +25,7 @@ class Override(Model):
 
 
 def overrides(plan: Plan) -> tuple[Override, ...]:
+    """Each place where the plan departs from its standard."""
     if not (standard := plan.standard):
         return ()
     return (*_step_overrides(plan, standard), *_threshold_overrides(plan, standard), *_own_priors(plan, standard))
@@ -43,6 +44,7 @@ def unmet(plan: Plan) -> Iterator[Fault]:
 
 
 def changed_required_steps(steps: Sequence[Step], standard: Standard) -> Iterator[Fault]:
+    """A fault for each required step of the standard that is changed or left out."""
     for shared in standard.steps:
         if shared.id in standard.requirements.steps and not _same(shared, _counterpart(shared, steps)):
             mend = "Neither change it nor leave it out."

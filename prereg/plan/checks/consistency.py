@@ -6,7 +6,7 @@ from itertools import islice
 
 from prereg.errors import suggest
 from prereg.expressions import check_expression
-from prereg.keys.base import Fault, KeyPath
+from prereg.keys.base import MOST_FAULTS, Fault, KeyPath
 from prereg.keys.shape import ColumnShape, Shape
 from prereg.methods.base import StatisticalTest
 from prereg.plan.checks.compliance import unmet
@@ -14,7 +14,6 @@ from prereg.plan.checks.priors import prior_faults
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Sequential
-from prereg.plan.text.coercion import MOST_FAULTS
 from prereg.steps import ScriptStep, Step, check_steps
 from prereg.words import COUNTS
 
@@ -38,6 +37,7 @@ def shapes(plan: Plan) -> dict[str, Shape]:
 
 
 def universes(steps: Iterable[Step]) -> int:
+    """How many analyses the steps' alternatives combine into."""
     return math.prod(1 + len(step.alternatives) for step in steps)
 
 

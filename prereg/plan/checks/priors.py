@@ -15,6 +15,7 @@ from prereg.words import listed
 
 
 def prior_faults(hypothesis: Hypothesis) -> Iterator[Fault]:
+    """What is wrong with the hypothesis's direction, h0, h1 and robustness priors."""
     parameter, h0 = hypothesis.test.parameter, hypothesis.h0
     if hypothesis.side and not parameter.directional:
         yield Fault(("direction",), f"This {hypothesis.test.type} test has no direction.", "Remove direction.")
@@ -23,7 +24,7 @@ def prior_faults(hypothesis: Hypothesis) -> Iterator[Fault]:
         yield Fault(("h0",), f"This {hypothesis.test.type} test has its H0 built in.", "Remove h0.")
         return
     if h0:
-        yield from (fault.under("h0") for fault in _faults(h0, hypothesis, side_of(h0, hypothesis)))
+        yield from (fault.under("h0") for fault in _faults(h0, hypothesis, hypothesis.side_of(h0)))
     if hypothesis.rough_maximum and not (hypothesis.side and parameter.null is not None):
         cause = "rough_maximum needs a test of one parameter, and a direction."
         yield Fault(("rough_maximum",), cause, "Add direction: greater or less, or remove rough_maximum.")
@@ -36,22 +37,9 @@ def prior_faults(hypothesis: Hypothesis) -> Iterator[Fault]:
         yield from (fault.under("robustness", position) for fault in _faults_as_h1(prior, hypothesis))
 
 
-def side_of(prior: priors.Prior, hypothesis: Hypothesis) -> Direction:
-    """The direction that cuts this prior. It leaves h0 alone, unless that is a half-normal with no side of its own."""
-    return hypothesis.side if prior is not hypothesis.h0 or needs_side(prior, hypothesis) else None
-
-
-def needs_side(prior: priors.Prior, hypothesis: Hypothesis) -> bool:
-    """Whether it is a half-normal whose own cuts have not picked a side."""
-    if not isinstance(prior, priors.HalfNormal):
-        return False
-    null = hypothesis.null or 0
-    return (prior.lower is None or prior.lower < null) and (prior.upper is None or prior.upper > null)
-
-
 def _faults_as_h1(prior: priors.Prior, hypothesis: Hypothesis) -> Iterator[Fault]:
     # A default robustness prior may happen to be a continuous h0, and the author can't be blamed for that.
-    compared = isinstance(prior, priors.Point) or (prior is hypothesis.h1 and not hypothesis.side)
+    compared = prior.point is not None or (prior is hypothesis.h1 and not hypothesis.side)
     if hypothesis.aim == "test" and compared and prior.build() == hypothesis.null_prior:
         yield Fault((), "This prior is the same as that of H0.", "Say what the theory predicts.")
     else:
@@ -63,7 +51,7 @@ def _faults(prior: priors.Prior, hypothesis: Hypothesis, side: Direction) -> Ite
     if prior.family not in parameter.families:
         cause = f"The {prior.family} family can't be a prior on {parameter.name}."
         yield Fault(("family",), cause, f"Use {listed(parameter.families, 'or')}.")
-    elif not side and needs_side(prior, hypothesis):
+    elif not side and prior.needs_side(hypothesis.null or 0):
         mend = "Add direction: greater or less to the hypothesis, or use a normal prior."
         yield Fault((), "A half_normal prior needs a direction.", mend)
     elif _is_empty(prior, hypothesis, None) and math.isinf(parameter.upper):

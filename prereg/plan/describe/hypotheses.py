@@ -2,7 +2,7 @@
 
 from prereg.keys.base import SUBSCRIPTS
 from prereg.keys.prior_words import prior_label
-from prereg.keys.priors import Point, Prior
+from prereg.keys.priors import Prior
 from prereg.plan.describe.priors import describe_prior
 from prereg.plan.hypothesis import Hypothesis, Range, Thresholds
 from prereg.words import figure, listed, sentences
@@ -29,11 +29,13 @@ def describe_hypothesis(hypothesis: Hypothesis) -> str:
 
 
 def describe_robustness(hypothesis: Hypothesis) -> str:
+    """The other priors that are tried; empty if there are none."""
     priors = listed(prior_label(prior) for prior in hypothesis.robustness)
     return priors and f"The Bayes factor is also reported under {priors}."
 
 
 def describe_thresholds(thresholds: Thresholds) -> str:
+    """What counts as evidence, in a sentence."""
     h1, h0 = figure(thresholds.h1), figure(thresholds.h0)
     if h1 == h0:
         rule = f"Data at least {h1} times more likely under one hypothesis than under the other are evidence for it"
@@ -60,7 +62,7 @@ def _models(hypothesis: Hypothesis) -> str:
 
 
 def _follows(prior: Prior, hypothesis: Hypothesis | None) -> str:
-    return f"{'is' if isinstance(prior, Point) else 'follows'} {describe_prior(prior, hypothesis)}"
+    return f"{'follows' if prior.point is None else 'is'} {describe_prior(prior, hypothesis)}"
 
 
 def _pass(checks: tuple[str, ...]) -> str:

@@ -10,5 +10,6 @@ def describe_step(step: Step) -> str:
 
 
 def describe_alternatives(step: Step) -> str:
+    """What the multiverse tries in place of the step; empty if nothing."""
     choices = [f"“{label}”" if variant else "skipping the step" for label, variant in step.variants()[1:]]
     return f"The multiverse also tries {listed(choices)}." if choices else ""

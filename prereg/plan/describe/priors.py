@@ -3,7 +3,6 @@
 from prereg.keys import priors
 from prereg.keys.prior_words import cuts_in_words, prior_in_words
 from prereg.keys.priors import Prior
-from prereg.plan.checks.priors import side_of
 from prereg.plan.hypothesis import Hypothesis
 from prereg.words import figure, listed
 
@@ -13,10 +12,10 @@ def describe_prior(prior: Prior, hypothesis: Hypothesis | None = None) -> str:
     said, cuts = prior_in_words(prior), cuts_in_words(prior)
     if hypothesis and isinstance(prior, priors.ContinuousPrior) and hypothesis.null is not None:
         parameter, null = hypothesis.test.parameter, hypothesis.null
-        if prior.family == "beta" and parameter.lower < 0:
+        if prior.is_stretched and parameter.lower < 0:
             said += f" stretched from {figure(parameter.lower)} to {figure(parameter.upper)}"
-        side = side_of(prior, hypothesis)
-        if side and prior.family == "half_normal":
+        side = hypothesis.side_of(prior)
+        if side and prior.starts_at_null:
             said += f", running {'upwards' if side == 'greater' else 'downwards'} from {figure(null)}"
         elif side == "greater" and (prior.lower is None or prior.lower < null):
             cuts.append(f"above {figure(null)}")

@@ -9,10 +9,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from prereg.keys.base import Fault, KeyPath
+from prereg.keys.base import MOST_FAULTS, Fault, KeyPath
 from prereg.plan.checks.consistency import faults
 from prereg.plan.model import Plan
-from prereg.plan.text.coercion import MOST_FAULTS
 from prereg.plan.text.expected_keys import expect
 from prereg.plan.text.validation_errors import mistakes
 

@@ -9,31 +9,35 @@ import rfc8785
 from prereg.errors import InputError
 from prereg.plan.model import Plan
 from prereg.plan.standard import Standard
-from prereg.plan.text.located_errors import Source, checked_plan
+from prereg.plan.text.located_errors import ParsedFile, checked_plan
 from prereg.plan.text.yaml_tree import MOST_DEPTH, UNPRINTABLE, Node, tidy
 
 MOST_CANONICAL_BYTES = 20_000_000
 
 
 def canonical_bytes(plan: Plan | Standard) -> bytes:
+    """The bytes that are stored and hashed."""
     return rfc8785.dumps(canonical_data(plan))
 
 
 def canonical_data(plan: Plan | Standard) -> dict[str, Any]:
+    """The canonical form as dicts and lists."""
     data: dict[str, Any] = _tidied(plan.model_dump(mode="json", exclude_none=True))
     return data
 
 
 def plan_hash(plan: Plan) -> str:
+    """The SHA-256 of the plan's canonical form, in hex."""
     return hashlib.sha256(canonical_bytes(plan)).hexdigest()
 
 
 def standard_hash(standard: Standard) -> str:
+    """The SHA-256 of the standard's canonical form, in hex."""
     return hashlib.sha256(canonical_bytes(standard)).hexdigest()
 
 
 def plan_from_canonical(content: bytes) -> Plan:
-    """Checks it as it would a plan's text, and takes no other spelling: one plan has one hash."""
+    """Reads a stored plan. Any other spelling of it is refused, so that one plan has one hash."""
     mend = "Use the file that prereg wrote."
     try:
         data = json.loads(content.decode()) if len(content) <= MOST_CANONICAL_BYTES else None
@@ -41,7 +45,7 @@ def plan_from_canonical(content: bytes) -> Plan:
         data = None
     if not isinstance(data, dict) or not _is_plain(data, 0):
         raise InputError.of("This is not a plan in canonical form.", mend)
-    plan = checked_plan(Source("", Node.of(data, line=0), Plan))
+    plan = checked_plan(ParsedFile("", Node.of(data, line=0), Plan))
     if canonical_bytes(plan) != content:
         raise InputError.of("This plan is not in canonical form.", mend)
     return plan

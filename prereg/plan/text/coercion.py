@@ -9,12 +9,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from prereg.errors import suggest
-from prereg.keys.base import WORDING_KEYS, Fault, KeyPath
+from prereg.keys.base import MOST_FAULTS, WORDING_KEYS, Fault, KeyPath
 from prereg.plan.text.expected_keys import Expected, expect, expected_at, keys_of
 from prereg.plan.text.yaml_tree import Node
 from prereg.words import mentioned
-
-MOST_FAULTS = 200
 
 # YAML 1.2's core schema, with the underscores that people put in long numbers.
 _INTEGER = re.compile(r"[-+]?[0-9]{1,30}(_[0-9]{3}){0,9}")
@@ -61,6 +59,7 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
 
 
 def meaning(text: str) -> object:
+    """What text without quotes stands for in YAML: nothing, true, false, a number or itself."""
     if text.lower() in _CONSTANTS:
         return _CONSTANTS[text.lower()]
     if _INTEGER.fullmatch(text):

@@ -33,15 +33,18 @@ class Expected:
 
     @property
     def by_tag(self) -> dict[str, type[BaseModel]]:
+        """The models, by the value of `tag` that picks each."""
         tag = self.tag
         return {word: model for model in self.models if tag for word in expected_at(model, tag).words}
 
     def model_for(self, value: object) -> type[BaseModel] | None:
+        """The model that this value would be read as, if any."""
         if not isinstance(value, dict) or not self.models:
             return None
         return self.by_tag.get(str(value.get(self.tag))) if self.tag else self.models[0]
 
     def inside(self, value: object, key: str | int) -> "Expected":
+        """What is expected at a key or position inside this value."""
         if isinstance(value, list):
             return self.entry or Expected()
         if (model := self.model_for(value)) and key in keys_of(model):
@@ -51,15 +54,18 @@ class Expected:
 
 @cache
 def keys_of(model: type[BaseModel]) -> dict[str, FieldInfo]:
+    """The model's fields, by the names that a plan writes."""
     return {info.alias or name: info for name, info in model.model_fields.items()}
 
 
 @cache
 def expected_at(model: type[BaseModel], key: str) -> Expected:
+    """What the model expects at one of its keys."""
     return expect(keys_of(model)[key].annotation)
 
 
 def expect(annotation: Any) -> Expected:
+    """What a type annotation admits."""
     expected = Expected()
     for form in _forms(annotation):
         origin, arguments = get_origin(form), get_args(form)

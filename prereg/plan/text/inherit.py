@@ -11,7 +11,7 @@ from prereg.errors import InputError, Problem, suggest
 from prereg.plan.checks.compliance import changed_required_steps
 from prereg.plan.standard import Standard
 from prereg.plan.text.canonical import canonical_data, standard_hash
-from prereg.plan.text.located_errors import Source
+from prereg.plan.text.located_errors import ParsedFile
 from prereg.plan.text.validation_errors import mistakes
 from prereg.plan.text.yaml_tree import Node, decode, parse, read_bytes
 from prereg.words import mentioned
@@ -47,7 +47,7 @@ def _load(path: Path, chain: tuple[Path, ...]) -> Standard:
     if extends := root.keys.get("extends"):
         parent = standard_named(extends, path.parent, file, (*chain, path.resolve()))
         root = _on_top_of(parent, Heir(root, parent, file, problems))
-    source = Source(file, root, Standard, problems)
+    source = ParsedFile(file, root, Standard, problems)
     try:
         if parent:
             own = Standard.model_validate(source.data).requirements
@@ -80,6 +80,7 @@ class Heir:
         self.steps: dict[str, Any] = {step["id"]: step for step in self.data["steps"]}
 
     def plan(self) -> Node:
+        """The plan's tree, with the standard and everything inherited from it written in."""
         keys = self.shared() | {"standard": Node.of(self.data, self.line)}
         if (hypotheses := keys.get("hypotheses")) and hypotheses.entries:
             keys["hypotheses"] = replace(hypotheses, value=[self._hypothesis(each) for each in hypotheses.entries])

@@ -9,7 +9,7 @@ from prereg.errors import InputError, Problem
 from prereg.keys.base import Fault, KeyPath
 from prereg.plan.model import Plan
 from prereg.plan.text.inherit import Heir, standard_named
-from prereg.plan.text.located_errors import Source, checked_plan
+from prereg.plan.text.located_errors import ParsedFile, checked_plan
 from prereg.plan.text.yaml_tree import decode, parse, read_bytes
 from prereg.steps import ScriptStep, script_digest
 from prereg.steps.scripts import normalized_script
@@ -17,14 +17,17 @@ from prereg.steps.scripts import normalized_script
 
 @dataclass(frozen=True, eq=False)
 class LoadedPlan:
+    """A checked plan, with the file that it came from."""
+
     plan: Plan
     path: Path
     text: str = field(repr=False)
     scripts: Mapping[str, bytes] = field(repr=False)
     """The source of each script step, by its sha256."""
-    _source: Source = field(repr=False)
+    _source: ParsedFile = field(repr=False)
 
     def locate(self, fault: Fault) -> Problem:
+        """The fault, with its file and line."""
         return self._source.locate(fault)
 
 
@@ -41,19 +44,19 @@ def load_plan(path: str | Path, *, locked: Plan | None = None) -> LoadedPlan:
 def load_plan_text(
     text: str | bytes, *, name: str = "plan", folder: Path | None = None, locked: Plan | None = None
 ) -> LoadedPlan:
-    """Without a `folder`, no file is read."""
+    """Like `load_plan`, from text. Without a `folder`, no standard or script is read."""
     text = decode(text, name) if isinstance(text, bytes) else text
     root, problems = parse(text, name)
     # A plan in canonical form holds its standard already.
     if (extends := root.keys.get("extends")) and "standard" not in root.keys:
         kept = locked.standard if locked and locked.extends == root.text_of("extends") else None
         root = Heir(root, kept or standard_named(extends, folder, name), name, problems).plan()
-    source = Source(name, root, Plan, problems)
+    source = ParsedFile(name, root, Plan, problems)
     scripts = _pin_scripts(source, folder, locked)
     return LoadedPlan(checked_plan(source), Path(name), text, scripts, source)
 
 
-def _pin_scripts(source: Source, folder: Path | None, locked: Plan | None) -> dict[str, bytes]:
+def _pin_scripts(source: ParsedFile, folder: Path | None, locked: Plan | None) -> dict[str, bytes]:
     """Writes the hash of each script into its step."""
     steps = (step for _, step in locked.all_steps()) if locked else ()
     known = {step.file: step.sha256 for step in steps if isinstance(step, ScriptStep)}

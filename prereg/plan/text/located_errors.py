@@ -14,7 +14,9 @@ from prereg.plan.text.expected_keys import keys_of
 from prereg.plan.text.yaml_tree import Node
 
 
-class Source(Coercion):
+class ParsedFile(Coercion):
+    """The values of a plan's or standard's file, with the line of each and the problems found so far."""
+
     def __init__(self, file: str, root: Node, model: type[BaseModel], problems: Iterable[Problem] = ()) -> None:
         _require_format(file, root, model)
         super().__init__(root, model)
@@ -42,7 +44,8 @@ class Source(Coercion):
             raise InputError(*sorted(problems, key=_line))
 
 
-def checked_plan(source: Source) -> Plan:
+def checked_plan(source: ParsedFile) -> Plan:
+    """The plan that the file holds. Raises `InputError` with everything that is wrong."""
     plan, faults = validate(source.data, source.dropped)
     source.refuse(faults)
     assert plan

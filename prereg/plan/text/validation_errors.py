@@ -9,8 +9,8 @@ from pydantic_core import ErrorDetails
 
 from prereg.descriptions import description
 from prereg.errors import suggest
-from prereg.keys.base import LARGEST_NUMBER, Fault, KeyPath
-from prereg.plan.text.coercion import MOST_FAULTS, is_alternative, meaning, noun, subject
+from prereg.keys.base import LARGEST_NUMBER, MOST_FAULTS, Fault, KeyPath
+from prereg.plan.text.coercion import is_alternative, meaning, noun, subject
 from prereg.plan.text.expected_keys import Expected, expect, expected_at, keys_of
 from prereg.words import listed, quoted
 

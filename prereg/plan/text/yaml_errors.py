@@ -11,6 +11,7 @@ _LINE_UP = "Keys that belong together must start in the same column."
 
 
 def explain_syntax(error: MarkedYAMLError, text: str) -> Problem:
+    """The likely slip behind a parser's error, with its line."""
     cause, mend, index = _explanation(error, text)
     return Problem(cause, mend, place=f"line {text.count(chr(10), 0, min(index, len(text.rstrip()))) + 1}")
 

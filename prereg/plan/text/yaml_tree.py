@@ -12,7 +12,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
-from prereg.errors import InputError, Problem
+from prereg.errors import Action, InputError, Problem
 from prereg.plan.text.yaml_errors import explain_syntax
 from prereg.words import mentioned
 
@@ -35,6 +35,7 @@ class Node:
 
     @classmethod
     def of(cls, data: object, line: int) -> "Node":
+        """Plain data as a tree, all placed on one line."""
         if isinstance(data, dict):
             return cls({key: cls.of(value, line) for key, value in data.items()}, line)
         if isinstance(data, list):
@@ -43,13 +44,16 @@ class Node:
 
     @property
     def keys(self) -> "dict[str, Node]":
+        """Its keys and their values; empty unless it is a mapping."""
         return self.value if isinstance(self.value, dict) else {}
 
     @property
     def entries(self) -> "list[Node]":
+        """Its entries; empty unless it is a list."""
         return self.value if isinstance(self.value, list) else []
 
     def text_of(self, key: str) -> str:
+        """The text at a key; empty if there is none."""
         value = self.keys[key].value if key in self.keys else ""
         return value.strip() if isinstance(value, str) else ""
 
@@ -67,7 +71,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(content: bytes, file: str) -> str:
-    """An older encoding is not guessed at, as a wrong guess would be locked into the hash."""
+    """A file's bytes as text. An older encoding is refused, as a wrong guess would be locked into the hash."""
     if content.startswith((b"PK\x03\x04", b"{\\rtf", b"%PDF")):
         raise InputError.of("This is not a plain text file.", "Name the plan, saved as plain text.", file=file)
     try:
@@ -127,7 +131,7 @@ class _Builder:
         found = [self.node(event, 0) for event in self.events if isinstance(event, events.NodeEvent)]
         found = [node for node in found if node.value]
         if not found:
-            raise InputError.of("The file is empty.", "Start from a template with prereg init.", file=self.file)
+            raise InputError.of("The file is empty.", "Start from a template.", file=self.file, action=Action("init"))
         if len(found) > 1:
             raise InputError(self.problem(found[1].line, "A second document starts here.", "Remove the --- above."))
         return found[0]
