@@ -17,12 +17,10 @@ from prereg.plan.design_settings import DesignSettings
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Fixed, Sequential
-from prereg.steps import ScoreStep
 from prereg.table import Floats
 
 VAGUE = 2.0
 """In standard deviations. The widest default in use, Cauchy(0, √2), has half of its effects below 1.41."""
-LOG_ODDS_SD = math.pi / math.sqrt(3)
 LEAST_KEPT = 0.45
 STUDIES, STUDIES_AS_TABLES, MOST_ROWS = 400, 30, 2000
 
@@ -56,7 +54,7 @@ def _vague(hypothesis: Hypothesis, plan: Plan) -> Iterator[Fault]:
         return
     curve, null = hypothesis.curve_of(h1, hypothesis.side), hypothesis.null or 0
     lower, upper = curve.interval(0.5)
-    sd = _population(measured, plan).sd if parameter.raw else LOG_ODDS_SD if parameter.symbol == "log OR" else 1
+    sd = _population(measured, plan).sd if parameter.raw else parameter.sd
     span = _span(measured, plan) if parameter.raw else None
     huge = sd and upper - lower > VAGUE * sd and curve.probability(null - VAGUE * sd, null + VAGUE * sd) < 0.5
     if huge or (span and upper - lower > 0.6 * span):
@@ -71,12 +69,8 @@ def _span(hypothesis: Hypothesis, plan: Plan) -> float | None:
     """The distance between the lowest and the highest possible outcome, where the plan says it."""
     spans = {name: _width(column.min, column.max) for name, column in plan.data.columns.items()}
     for step in (*plan.steps, *hypothesis.steps):
-        if isinstance(step, ScoreStep):
-            item = _width(*step.range) if step.range else spans.get(step.items[0])
-            spans[step.name] = item and item * (len(step.items) if step.method == "sum" else 1)
-        elif isinstance(made := getattr(step, "columns", None), dict):
-            spans |= dict.fromkeys(made)
-    return spans.get(hypothesis.test.uses()[0].column) if hypothesis.test.type != "contrast" else None
+        spans.update(step.spans(spans))
+    return spans.get(hypothesis.test.scale_column or "")
 
 
 def _width(lower: float | None, upper: float | None) -> float | None:
@@ -117,9 +111,7 @@ def _out_of_reach(hypothesis: Hypothesis, plan: Plan, shape: Shape) -> Iterator[
                 f" even where {name} is true, the Bayes factor for it gets to about {math.exp(best):.2g} at best."
             )
             size = "n" if isinstance(stopping, Fixed) else "max_n"
-            yield Fault(
-                ("evidence",), cause, f"Raise {size} or lower the threshold. A design analysis helps."
-            )
+            yield Fault(("evidence",), cause, f"Raise {size} or lower the threshold. A design analysis helps.")
 
 
 def _simulated(hypothesis: Hypothesis, plan: Plan, shape: Shape, side: str) -> Iterator[Floats]:

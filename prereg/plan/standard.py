@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from prereg.keys.base import Count, Flag, Hash, Label, Model, Name, Prose
 from prereg.keys.priors import Prior
 from prereg.plan.hypothesis import Threshold, Thresholds
-from prereg.steps import ScriptStep, Step
+from prereg.steps import Step
 
 Family = Literal["point", "normal", "cauchy", "student_t", "uniform", "beta", "moment"]
 
@@ -78,7 +78,7 @@ class Standard(Model):
         ids = [step.id for step in self.steps]
         if None in ids or len(set(ids)) < len(ids):
             raise ValueError("Plans refer to the steps of a standard by id. Give each step an id of its own.")
-        if any(isinstance(step, ScriptStep) for step in self.steps):
+        if any(step.runs_script for step in self.steps):
             raise ValueError("A standard can't hold a script step. Put it in each plan, with the script beside it.")
         if unknown := [name for name in self.requirements.steps if name not in ids]:
             raise ValueError(f"The required step {unknown[0]} is not among the steps. Correct its id.")

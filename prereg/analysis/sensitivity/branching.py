@@ -13,7 +13,7 @@ from itertools import product
 import numpy as np
 
 from prereg.errors import InputError
-from prereg.steps import Context, ExcludeParticipantsStep, ScriptStep, Step, apply_step
+from prereg.steps import Context, Step, apply_step
 from prereg.table import Ints, Table, people_in
 
 Options = Sequence[Step | None]
@@ -60,10 +60,10 @@ def _stages(options: Sequence[Options], participant: str | None, context: Contex
     put_off: list[_Stage] = []
     for place, each in enumerate(options):
         steps = [step for step in each if step]
-        if any(isinstance(step, ScriptStep) or step.scope(participant) == "sample" for step in steps):
+        if any(step.scope(participant) == "sample" for step in steps):
             yield from put_off
             put_off = []
-        elif len(each) > 1 and isinstance(each[0], ExcludeParticipantsStep):
+        elif len(each) > 1 and steps[0].removes_whole_participants:
             yield _Stage(None, [partial(_note_kept, place, each, context)])
             put_off.append(_Stage(place, [partial(_keep, place, pick) for pick in range(len(each))]))
             continue

@@ -13,13 +13,11 @@ import numpy as np
 from prereg.analysis.fit import Fit
 from prereg.analysis.sensitivity.results import Region
 from prereg.analysis.sensitivity.scale import OverScale, scale_name, to_vary
-from prereg.evidence.priors import G
 from prereg.keys.base import TIE
 from prereg.table import Floats
 
 STEP, COSTLY_STEP = 0.35, 0.7
 FARTHEST = math.log(1e100)
-FARTHEST_BELOW_G = math.log(1e4)  # Such scales mean nothing, and cost a mixed model a hundred times the rest.
 NARROWEST = 1e-5
 MOST_ROOT_STEPS = 60
 
@@ -88,7 +86,7 @@ class _Walk:
         step, at_once = (STEP, 24) if self.curve.is_cheap else (COSTLY_STEP, 1)
         even = step * np.arange(1, max(quiet / step, 2) + 1)
         longer = even[-1] + np.cumsum(step * 1.5 ** np.arange(1, 15))
-        farthest = FARTHEST_BELOW_G if self.way < 0 and isinstance(self.curve.prior, G) else FARTHEST
+        farthest = -math.log(self.curve.prior.narrowest) if self.way < 0 else FARTHEST
         places = np.concatenate([even, longer[longer < farthest], [max(farthest, even[-1] + step)]])
         near = len(even) + 4
         for part, size in ((places[:near], at_once), (places[near:], min(at_once, 3))):

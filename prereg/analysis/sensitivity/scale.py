@@ -17,19 +17,10 @@ from prereg.table import Floats
 
 class _RandomScale(priors.G):
     width_field = "random"
+    width_name = "for random terms"
 
     def _fields_at_width(self, width: Numbers, null: Numbers) -> dict[str, Any]:
         return {"random": width}
-
-
-DERIVED_SCALES = {
-    priors.Uniform: "width",
-    priors.Beta: "2 / (a + b)",
-    priors.Replication: "sd",
-    priors.Dirichlet: "1 / concentration",
-    priors.G: "scale",
-    _RandomScale: "for random terms",
-}
 
 
 def to_vary(hypothesis: Hypothesis, written: Prior) -> priors.Prior:
@@ -42,7 +33,7 @@ def to_vary(hypothesis: Hypothesis, written: Prior) -> priors.Prior:
 
 def scale_name(prior: priors.Prior) -> str:
     """What a report calls the prior's scale."""
-    return DERIVED_SCALES.get(type(prior), prior.width_field)
+    return prior.width_name or prior.width_field
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +63,8 @@ class OverScale:
 
     def eventful(self) -> tuple[float, float]:
         """The log scales between which the curve can turn. Outside them it only levels off or keeps its slope."""
-        if not (isinstance(self.statistic, OneParameter) and isinstance(self.prior, priors.Continuous)):
-            return math.log(0.02), math.log(5)
-        null, (estimate, spread) = self.hypothesis.null or 0, self.statistic.bump()
-        if isinstance(self.prior, priors.Beta):
-            return math.log(spread**2 / 10), math.log(10)
-        centre = self.prior.bump(null, self.statistic.axis)[0]
-        return math.log(spread / 10), math.log(4 * (abs(estimate - centre) + abs(estimate - null) + spread))
+        low, high = 0.02, 5.0
+        if isinstance(self.statistic, OneParameter):
+            null = self.hypothesis.null or 0
+            low, high = self.prior.turning_widths(*self.statistic.bump(), null, self.statistic.axis)
+        return math.log(low), math.log(high)

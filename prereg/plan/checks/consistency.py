@@ -14,7 +14,7 @@ from prereg.plan.checks.priors import prior_faults
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Sequential
-from prereg.steps import ScriptStep, Step, check_steps
+from prereg.steps import Step, check_steps, scripts_in
 from prereg.words import COUNTS
 
 MOST_UNIVERSES = 10_000
@@ -60,8 +60,9 @@ def _faults(plan: Plan) -> Iterator[Fault]:
         yield from (fault.under("hypotheses", position) for fault in own)
         yield from _repeated_ids(("hypotheses", position, "steps"), hypothesis.steps, "step", plan.steps)
     for path, step in plan.all_steps():
-        if isinstance(step, ScriptStep) and step.sha256 is None:
-            yield Fault(path, f"The script {step.file} has no sha256.", "Load the plan from beside its script.")
+        for script in scripts_in([step]):
+            if script.sha256 is None:
+                yield Fault(path, f"The script {script.file} has no sha256.", "Load the plan from beside its script.")
     yield from list(_size_faults(plan)) or _column_faults(plan)
     yield from (fault.under("stopping") for fault in _stopping_faults(plan))
     yield from (fault.under("design_analysis") for fault in _design_faults(plan))

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from prereg.expressions import looks_beyond_its_row
-from prereg.keys import priors
 from prereg.keys.base import Fault
 from prereg.keys.shape import Shape
 from prereg.plan.columns import FileName
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Sequential
-from prereg.steps import OutliersStep, Step, SummarizeStep
+from prereg.steps import Step
 
 LOWEST_THRESHOLD = 3
 EARLIEST_LOOK = 10
@@ -36,9 +35,6 @@ def _rows(hypothesis: Hypothesis, plan: Plan, shape: Shape) -> Iterator[Fault]:
         if not test.takes_trials(None):
             cause = f"The rows look like trials, but {hypothesis.id} will count each as a participant."
             yield Fault((), cause, f"Name the column of ids as data.participant. {summarize}")
-    elif test.type == "binomial" and shape.summarized_by is None:
-        cause = f"{hypothesis.id} pools everyone's trials, which overstates the evidence if participants differ."
-        yield Fault((), cause, "Summarize each participant's rate, and use a one_sample test.")
     elif not test.takes_trials(shape.participant):
         if shape.summarized_by is None:
             yield Fault(
@@ -47,14 +43,16 @@ def _rows(hypothesis: Hypothesis, plan: Plan, shape: Shape) -> Iterator[Fault]:
         for name in _varying_within_participants(steps, shape):
             cause = f"Each participant has a row for each {name}, but {hypothesis.id} takes only one."
             yield Fault((), cause, f"Take {name} out of by, and make a column for each level with where=.")
+    elif shape.summarized_by is None:
+        yield from test.trial_cautions(hypothesis.id)
 
 
 def _varying_within_participants(steps: Sequence[Step], shape: Shape) -> list[str]:
     """The groups of a last summary that an earlier step also split each participant by. Others may lie between them."""
-    last = next((step for step in reversed(steps) if isinstance(step, SummarizeStep) or step.removes), None)
-    if not isinstance(last, SummarizeStep):
+    last = next((step for step in reversed(steps) if step.summarizes or step.removes), None)
+    if not (last and last.summarizes):
         return []
-    splits = [step.by for step in steps if isinstance(step, OutliersStep) and shape.participant in step.by]
+    splits = [step.varies_within(shape.participant) for step in steps]
     return [name for name in shape.summarized_by or () if any(name in by for by in splits)]
 
 
@@ -63,11 +61,7 @@ def _looks_like_trials(plan: Plan) -> bool:
     own_files = data.participant and isinstance(data.columns[data.participant].source, FileName)
     named = any(name.lower().replace("_", "") in ("trial", "trialnumber", "trialindex") for name in data.columns)
     counted = data.complete_when and looks_beyond_its_row(data.complete_when) and own_files
-    within = any(
-        (step.do == "exclude_participants" and any(map(looks_beyond_its_row, step.expressions())))
-        or (isinstance(step, OutliersStep) and data.participant in step.by)
-        for step in plan.steps
-    )
+    within = any(step.expects_trials(data.participant) for step in plan.steps)
     return bool(named or counted or (within and data.participant))
 
 
@@ -76,27 +70,13 @@ def _of_hypothesis(hypothesis: Hypothesis, plan: Plan) -> Iterator[Fault]:
     if hypothesis.role == "check" and not any(name in other.requires for other in plan.hypotheses):
         cause = f"No hypothesis requires the check {name}, so nothing follows if it fails."
         yield Fault(("role",), cause, f"Add requires: [{name}] to those that depend on it.")
-    if isinstance(hypothesis.h1, priors.Replication) and hypothesis.test.type == "two_groups" and not hypothesis.h1.n2:
-        cause = f"{name} compares two groups, but its prior describes a study of one."
-        yield Fault(("h1",), cause, "Give the sizes of the original groups as n1 and n2.")
+    yield from hypothesis.test.prior_cautions(name, hypothesis.h1)
 
 
 def _of_steps(plan: Plan) -> Iterator[Fault]:
-    compared = {
-        (getattr(each.test, "outcome", None), group)
-        for each in plan.hypotheses
-        if each.test.type in ("two_groups", "contrast") and (group := getattr(each.test, "group", None))
-    }
+    compared = {pair for each in plan.hypotheses if (pair := each.test.compares)}
     for path, step in plan.all_steps():
-        if isinstance(step, OutliersStep) and plan.data.participant not in step.by:
-            for group in (name for name in step.by if (step.column, name) in compared):
-                cause = f"Trimming {step.column} within each {group} sharpens chance differences between the groups."
-                yield Fault((*path, "by"), cause, f"Take {group} out of by, or list that under alternatives.")
-        choices = [variant and variant.model_dump(exclude={"alternatives", "reason"}) for _, variant in step.variants()]
-        for position, choice in enumerate(choices[1:]):
-            if choice in choices[: position + 1]:
-                cause = "This alternative repeats a choice, which would count twice in the multiverse."
-                yield Fault((*path, "alternatives", position), cause, "Remove it.")
+        yield from (fault.under(*path) for fault in step.cautions(plan.data.participant, compared))
 
 
 def _of_rules(plan: Plan) -> Iterator[Fault]:

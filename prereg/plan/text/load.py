@@ -11,7 +11,7 @@ from prereg.plan.model import Plan
 from prereg.plan.text.inherit import Heir, standard_named
 from prereg.plan.text.located_errors import ParsedFile, checked_plan
 from prereg.plan.text.yaml_tree import decode, parse, read_bytes
-from prereg.steps import ScriptStep, script_digest
+from prereg.steps import script_digest, scripts_in
 from prereg.steps.scripts import normalized_script
 
 
@@ -59,7 +59,7 @@ def load_plan_text(
 def _pin_scripts(source: ParsedFile, folder: Path | None, locked: Plan | None) -> dict[str, bytes]:
     """Writes the hash of each script into its step."""
     steps = (step for _, step in locked.all_steps()) if locked else ()
-    known = {step.file: step.sha256 for step in steps if isinstance(step, ScriptStep)}
+    known = {step.file: step.sha256 for step in scripts_in(steps)}
     scripts = {}
     for path, step in _script_steps(source.data):
         file = step["file"].strip()
