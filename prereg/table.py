@@ -6,6 +6,7 @@ each universe and each participant left out. Tables and their arrays are never c
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -36,6 +37,7 @@ class Column:
 
     @property
     def is_labelled(self) -> bool:
+        """Whether the values are positions in `levels`."""
         return self.kind in ("category", "text")
 
     @property
@@ -48,6 +50,7 @@ class Column:
         return self.levels[int(value)] if self.is_labelled else format(value, ".15g")
 
     def take(self, rows: Rows) -> "Column":
+        """These rows."""
         return Column(self.kind, self.values[rows], self.levels, self.zoned)
 
     def holds(self, level: str) -> Mask:
@@ -56,6 +59,7 @@ class Column:
         return mask
 
     def to_pandas(self) -> Any:
+        """The values as the pandas array of their kind."""
         import pandas as pd
 
         if self.is_labelled:
@@ -91,10 +95,27 @@ class Table:
         return int(np.count_nonzero(self.person[1:] != self.person[:-1])) + (len(self) > 0)
 
     def take(self, rows: Rows) -> "Table":
+        """These rows."""
         columns = {name: column.take(rows) for name, column in self.columns.items()}
         return Table(columns, self.person[rows], self.row[rows], self.participant)
 
+    def where(self, kept: Mask) -> "Table":
+        """The rows at which `kept` is true."""
+        (rows,) = kept.nonzero()
+        if len(rows) == len(self):
+            return self
+        # Getting fresh memory is most of a filter's work, and one large block comes twice as fast as many arrays.
+        block = np.empty((len(self.columns) + 2, len(rows)))
+        columns = {
+            name: Column(column.kind, column.values.take(rows, out=line, mode="clip"), column.levels, column.zoned)
+            for (name, column), line in zip(self.columns.items(), block[2:], strict=True)
+        }
+        person = self.person.take(rows, out=block[0].view(self.person.dtype)[: len(rows)], mode="clip")
+        row = self.row.take(rows, out=block[1].view(self.row.dtype)[: len(rows)], mode="clip")
+        return Table(columns, person, row, self.participant)
+
     def with_columns(self, columns: Mapping[str, Column]) -> "Table":
+        """The table with these columns added or replaced."""
         return replace(self, columns={**self.columns, **columns})
 
     def only(self, names: Iterable[str]) -> "Table":
@@ -110,6 +131,7 @@ class Table:
         return f"participant {ids.shown(ids.values[position])}"
 
     def to_frame(self) -> "pd.DataFrame":
+        """The columns as a pandas data frame."""
         import pandas as pd
 
         return pd.DataFrame({name: column.to_pandas() for name, column in self.columns.items()})
@@ -121,6 +143,11 @@ class Dataset:
 
     main: Table
     tables: Mapping[str, Table] = field(default_factory=dict)
+
+
+def moment_of(seconds: float) -> datetime:
+    """A datetime column's value, in UTC. `datetime.fromtimestamp` would fail on Windows before 1970."""
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
 
 
 def firsts_of(person: Ints | Floats) -> Mask:
@@ -136,6 +163,7 @@ def starts_of(person: Ints | Floats) -> Ints:
 
 
 def people_in(person: Ints) -> Ints:
+    """The arrival numbers of the participants who have rows."""
     return person[starts_of(person)]
 
 

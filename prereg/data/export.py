@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 
 from prereg.errors import InputError
-from prereg.table import Column, Table
+from prereg.table import Column, Table, moment_of
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _SIGNED_NUMBER = re.compile(r"[-+][0-9]*\.?[0-9]+")
@@ -34,10 +33,12 @@ def _as_text(text: str) -> str:
 
 
 def in_quotes(text: str) -> str:
+    """Text as a quoted CSV cell."""
     return '"' + text.replace('"', '""') + '"'
 
 
 def csv_text(rows: Iterable[Sequence[str]], delimiter: str = ",") -> str:
+    """Rows of cells, already quoted where they need it, as the text of a file."""
     return "".join(delimiter.join(row) + "\n" for row in rows)
 
 
@@ -54,6 +55,6 @@ def _spelling(value: float, column: Column, labels: Sequence[str]) -> str:
     if column.kind == "boolean":
         return "TRUE" if value else "FALSE"
     if column.kind == "datetime":
-        moment = datetime.fromtimestamp(value, UTC)
+        moment = moment_of(value)
         return (moment if column.zoned else moment.replace(tzinfo=None)).isoformat(" ")
     return repr(value).removesuffix(".0")

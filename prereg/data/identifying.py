@@ -28,5 +28,6 @@ _VALUE = re.compile(
 
 
 def looks_identifying(header: str, values: Sequence[str]) -> bool:
+    """Whether a column's header or any of its values suggests names, addresses or the ids of a panel."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\W_]+", " ", header)
     return bool(_HEADER.search(" ".join(spaced.lower().split()))) or any(map(_VALUE.search, values))

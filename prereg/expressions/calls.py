@@ -17,6 +17,7 @@ _ACROSS_COLUMNS = {
 
 
 def bind(text: str, name: str, positional: Sequence[Node], named: Mapping[str, Node]) -> Call | Mistake:
+    """A call with its arguments in the order of the parameters, or the mistake that prevents it."""
     function = FUNCTIONS.get(name)
     if function is None:
         mend = suggest(OTHER_NAMES.get(name.casefold(), name), FUNCTIONS)

@@ -31,6 +31,7 @@ class Function:
     """Whether it is always missing for a group of one row."""
 
     def takes(self, position: int) -> Takes:
+        """What the argument at this position must be."""
         kinds = list(self.parameters.values())
         return kinds[min(position, len(kinds) - 1)]
 

@@ -1,8 +1,6 @@
 """What can be told about an expression from its text alone."""
 
-from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from prereg.expressions.functions import CALLABLE
@@ -27,6 +25,7 @@ def group_calls(text: str) -> list[Call]:
 
 
 def looks_beyond_its_row(text: str) -> bool:
+    """Whether an expression has a summary or a window."""
     return bool(group_calls(text))
 
 
@@ -42,13 +41,6 @@ def reads_spelling(text: str, column: str) -> bool:
     return any(
         isinstance(node, Reference) and node.column == column and node not in harmless for node in walk(parse(text))
     )
-
-
-@lru_cache(maxsize=1024)
-def repeated_parts(texts: tuple[str, ...]) -> frozenset[str]:
-    """The parts that are worth keeping once computed."""
-    times = Counter(node.text for text in texts for node in walk(parse(text)))
-    return frozenset(part for part in times if times[part] > 1)
 
 
 def unsummarized(node: Node) -> Iterator[Reference | Call]:

@@ -52,6 +52,7 @@ _GENERAL_MEND = "Put a level in quotes, and an unusual column name in backticks,
 
 @lru_cache(maxsize=4096)
 def parse(text: str) -> Node:
+    """The tree of an expression. Raises `InputError` if it can't be read."""
     if len(text) > LONGEST_EXPRESSION:
         raise InputError.of(f"An expression may have {LONGEST_EXPRESSION:,} characters.", "Split it with derive steps.")
     return _Reader(text).read()

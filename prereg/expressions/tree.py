@@ -37,6 +37,7 @@ class Comparison:
     operands: tuple["Node", ...]
 
     def links(self) -> Iterator[tuple["Node", str, "Node"]]:
+        """Each operator with the operands on its two sides."""
         return zip(self.operands, self.operators, self.operands[1:], strict=False)
 
 
@@ -61,6 +62,7 @@ Node = Constant | Reference | Call | Comparison | Membership | Mistake
 
 
 def children(node: Node) -> tuple[Node, ...]:
+    """The parts directly inside a node."""
     match node:
         case Call():
             return node.arguments if node.where is None else (*node.arguments, node.where)
@@ -72,6 +74,7 @@ def children(node: Node) -> tuple[Node, ...]:
 
 
 def walk(node: Node) -> Iterator[Node]:
+    """A node and all that is inside it, in reading order."""
     waiting = [node]
     while waiting:
         yield (current := waiting.pop())

@@ -26,6 +26,7 @@ class Shape:
     """The columns that, with the participant, are known to identify a row. `None`: rows may be trials."""
 
     def with_columns(self, columns: Mapping[str, ColumnShape]) -> "Shape":
+        """The shape with these columns added or replaced."""
         return replace(self, columns={**self.columns, **columns})
 
     def require(

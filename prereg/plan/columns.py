@@ -74,6 +74,7 @@ class ColumnSpec(Model):
 
     @property
     def kind(self) -> Kind:
+        """How the table holds the column: an integer is a number there."""
         return "number" if self.type == "integer" else self.type
 
     def faults(self) -> Iterator[Fault]:
@@ -143,6 +144,7 @@ class TableSpec(Model):
         return self
 
     def shape(self) -> Shape:
+        """What the plan's checks know of the table as it is read."""
         return Shape({name: ColumnShape(column.kind, column.levels) for name, column in self.columns.items()})
 
     def faults(self) -> Iterator[Fault]:
@@ -184,6 +186,7 @@ class DataSpec(TableSpec):
         return self
 
     def shape(self) -> Shape:
+        """The shape of the main table, with its column of ids."""
         return Shape(super().shape().columns, self.participant)
 
     def faults(self) -> Iterator[Fault]:

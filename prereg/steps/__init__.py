@@ -3,8 +3,9 @@
 from prereg.steps.base import BaseStep, Scope
 from prereg.steps.computing import DeriveStep, ScoreStep, SummarizeStep
 from prereg.steps.context import Context, ScriptRunner
-from prereg.steps.filtering import ExcludeParticipantsStep, ExcludeRowsStep, KeepRowsStep, OutliersStep
+from prereg.steps.filtering import ExcludeParticipantsStep, ExcludeRowsStep, KeepRowsStep
 from prereg.steps.joining import JoinStep
+from prereg.steps.outliers import OutliersStep
 from prereg.steps.prepare import Prepared, StepAccount, apply_step, prepare
 from prereg.steps.recoding import RecodeStep
 from prereg.steps.reshaping import ToLongStep, ToWideStep

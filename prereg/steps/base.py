@@ -93,6 +93,10 @@ class BaseStep(Model):
     """Whether it can lengthen the table."""
     summarizes: ClassVar[bool] = False
     """Whether it reduces each participant's rows to summaries."""
+    gathers_rows: ClassVar[bool] = False
+    """Whether it puts several rows of a participant side by side."""
+    lists_values: ClassVar[bool] = False
+    """Whether its `literals` are all the values that their columns are expected to hold."""
     runs_script: ClassVar[bool] = False
     """Whether it runs the researcher's own code, which needs consent."""
     removes_whole_participants: ClassVar[bool] = False
@@ -140,6 +144,10 @@ class BaseStep(Model):
         """The columns that it takes to vary among a participant's rows."""
         return ()
 
+    def stacks(self) -> Mapping[str, Sequence[str]]:
+        """Each column that it makes by stacking others, and those others."""
+        return {}
+
     def spans(self, before: Spans) -> Spans:
         """For each column that it makes, the distance from the lowest to the highest possible value, if known."""
         return {}
@@ -159,6 +167,11 @@ class BaseStep(Model):
     def literals(self) -> list[ComparedConstant]:
         """The comparisons of columns with constants that the registered choice makes."""
         return [found for text in self.expressions() for found in compared_constants(text)]
+
+    def expected_labels(self) -> list[tuple[str, str]]:
+        """Each column of its table with a label that some row ought to have, so that its absence is worth a note."""
+        tested = ((name, label) for name, test, label in self.literals() if test in ("==", "!="))
+        return [(name, label) for name, label in dict.fromkeys(tested) if isinstance(label, str)]
 
     def reads_spelling_of(self, column: str) -> bool:
         """Whether renaming this column's values, apart from those in `literals`, could change the result."""
@@ -213,6 +226,7 @@ class BaseStep(Model):
 
 
 def scope_of(expressions: Sequence[str], by: Sequence[str], participant: str | None) -> Scope:
+    """The scope of a step that evaluates these expressions within the groups of `by`."""
     if not any(map(looks_beyond_its_row, expressions)):
         return "row"
     return "participant" if participant in by else "sample"

@@ -32,6 +32,7 @@ from prereg.words import listed
 
 
 def defined(columns: Mapping[str, str]) -> str:
+    """New columns and their expressions, in English."""
     return "; ".join(f"{name} is {in_words(text)}" for name, text in sorted(columns.items()))
 
 
@@ -67,7 +68,7 @@ class DeriveStep(BaseStep):
         return f"On each row, {defined(self.columns)}{grouping}."
 
     def apply(self, table: Table, context: Context, tally: Tally | None) -> Table:
-        evaluator = Evaluator(table, self.expressions(), self.by)
+        evaluator = Evaluator(table, self.by)
         made = {name: evaluator.on_rows(text).as_column() for name, text in sorted(self.columns.items())}
         if tally:
             _note_missing(tally, made)
@@ -105,7 +106,7 @@ class SummarizeStep(BaseStep):
         return f"The data are reduced to one row for each {listed(['participant', *self.by])}: {defined(self.columns)}."
 
     def apply(self, table: Table, context: Context, tally: Tally | None) -> Table:
-        evaluator = Evaluator(table, self.expressions(), self.by, per_participant=True)
+        evaluator = Evaluator(table, self.by, per_participant=True)
         made = {name: evaluator.on_groups(text) for name, text in sorted(self.columns.items())}
         if tally:
             _note_missing(tally, made)

@@ -2,19 +2,24 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from prereg.table import Column, Mask, Table, looked_up
 from prereg.words import counted
 
-ScriptRunner = Callable[[Any, bytes], bytes]
+if TYPE_CHECKING:
+    from prereg.steps.scripts import ScriptStep
+
+ScriptRunner = Callable[["ScriptStep", bytes], bytes]
 """Gives the CSV that a step's script writes for the CSV that it is handed."""
 
 
 @dataclass(frozen=True, eq=False)
 class Context:
+    """The further tables, and what runs scripts if that is allowed."""
+
     tables: Mapping[str, Table] = field(default_factory=dict)
     run_script: ScriptRunner | None = None
 
@@ -35,11 +40,12 @@ class Tally:
             self.notes.append(f"{opening} {counted(number, noun)} {rest}.".lstrip())
 
     def note_missing_groups(self, table: Table, by: Sequence[str]) -> None:
+        """Notes the rows that have no value in a grouping column."""
         for name in by:
             self.note(np.isnan(table[name].values), "row", f"with no {name} formed a separate group")
 
     def count_changes(self, table: Table, made: Mapping[str, Column]) -> None:
-        """Where a column is replaced."""
+        """Counts the values that differ, or became missing, in the columns that `made` replaces."""
         for name in made.keys() & table.columns.keys():
             old, new = table[name], made[name]
             before = old.values

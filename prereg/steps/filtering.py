@@ -1,21 +1,18 @@
-"""Steps that leave out rows, participants or extreme values."""
+"""Steps that leave out rows or participants."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Mapping
 from typing import ClassVar, Literal
 
 import numpy as np
 
 from prereg.expressions import Expression, in_words, looks_beyond_its_row, parse
-from prereg.expressions.evaluate.evaluation import Evaluator, quiet_arithmetic
-from prereg.expressions.evaluate.groups import Groups
-from prereg.expressions.evaluate.summaries import ROUNDING, median_and_mad, moments, quartiles_and_iqr
+from prereg.expressions.evaluate.evaluation import Evaluator
 from prereg.expressions.inspection import unsummarized
-from prereg.keys.base import Fault, Name, Positive
 from prereg.keys.shape import Shape
-from prereg.steps.base import BaseStep, Checked, Names, Scope, scope_of, shown, within
+from prereg.steps.base import BaseStep, Checked, Names, Scope, scope_of, within
 from prereg.steps.context import Context, Tally
-from prereg.steps.rules import add_columns, check_grouped, has_lone_rows, require, require_all
-from prereg.table import Column, Floats, Mask, Table
+from prereg.steps.rules import check_grouped, require_all
+from prereg.table import Table
 
 _UNKNOWN = "for which a missing value left the condition unknown"
 
@@ -51,12 +48,12 @@ class _Filter(BaseStep):
         return in_words(self.when, condition=True) + grouping
 
     def apply(self, table: Table, context: Context, tally: Tally | None) -> Table:
-        condition = Evaluator(table, [self.when], self.by).on_rows(self.when)
+        condition = Evaluator(table, self.by).on_rows(self.when)
         keeps = self._KEEPS
         if tally:
             tally.note(np.isnan(condition.data), "row", _UNKNOWN, "The step dropped" if keeps else "The step kept")
             tally.note_missing_groups(table, self.by)
-        return _keeping(table, condition.truths if keeps else ~condition.truths)
+        return table.where(condition.truths if keeps else ~condition.truths)
 
 
 class KeepRowsStep(_Filter):
@@ -109,134 +106,8 @@ class ExcludeParticipantsStep(_Filter):
         return f"A participant is excluded if, {rows}, {condition}."
 
     def apply(self, table: Table, context: Context, tally: Tally | None) -> Table:
-        excluded, unknown = Evaluator(table, [self.when], self.by, per_participant=True).by_person(self.when)
+        excluded, unknown = Evaluator(table, self.by, per_participant=True).by_person(self.when)
         if tally:
             tally.note(unknown & ~excluded, "participant", _UNKNOWN, "The step kept")
             tally.note_missing_groups(table, self.by)
-        return _keeping(table, (~excluded)[table.person])
-
-
-_BOUNDS = {
-    "sd": ("standard deviation", "the mean", "the mean"),
-    "mad": ("scaled median absolute deviation", "the median", "the median"),
-    "iqr": ("interquartile range", "the upper quartile", "the lower quartile"),
-}
-_ACTIONS = {
-    "exclude": "Rows are excluded if {}",
-    "winsorize": "A value is replaced by the bound that it crosses if {}",
-    "set_missing": "A value is treated as missing if {}",
-}
-
-
-class OutliersStep(BaseStep):
-    """Deals with values strictly beyond a bound, in one pass. A group with no spread loses nothing."""
-
-    do: Literal["outliers"]
-    """Deals with the extreme values of one column."""
-    column: Name
-    """The column whose values are judged."""
-    method: Literal["sd", "mad", "iqr"]
-    """`sd`: from the mean, in SDs. `mad`: from the median, in 1.4826 MADs. `iqr`: from the quartiles, in IQRs."""
-    cutoff: Positive
-    """How many of those units away the bounds lie."""
-    by: Names = ()
-    """The groups that get bounds of their own. Default: the whole table."""
-    side: Literal["both", "upper", "lower"] = "both"
-    """Which bounds apply."""
-    action: Literal["exclude", "winsorize", "set_missing"] = "exclude"
-    """Drop the row, move the value to the bound, or make it missing."""
-
-    @property
-    def removes(self) -> bool:
-        return self.action == "exclude"
-
-    @property
-    def is_exclusion(self) -> bool:
-        return True
-
-    def expects_trials(self, participant: str | None) -> bool:
-        return participant in self.by
-
-    def varies_within(self, participant: str | None) -> tuple[str, ...]:
-        return self.by if participant in self.by else ()
-
-    def cautions(self, participant: str | None, compared: Collection[tuple[str, str]]) -> Iterator[Fault]:
-        for group in self.by:
-            if participant not in self.by and (self.column, group) in compared:
-                cause = f"Trimming {self.column} within each {group} sharpens chance differences between the groups."
-                yield Fault(("by",), cause, f"Take {group} out of by, or list that under alternatives.")
-        yield from super().cautions(participant, compared)
-
-    def scope(self, participant: str | None) -> Scope:
-        return "participant" if participant in self.by else "sample"
-
-    def check(self, shape: Shape, tables: Mapping[str, Shape]) -> Checked:
-        faults = require(shape, ("column",), self.column, ["number"])
-        if not faults and not self.removes:
-            shape, faults = add_columns(shape, {self.column: shape.columns[self.column]}, ("column",))
-        if has_lone_rows(shape, self.by, per_participant=False):
-            cause = "Each of these groups is a single row here, so nothing could be an outlier."
-            faults.append(Fault(("by",), cause, f"Take {shape.participant} out of by."))
-        return shape, faults + require_all(shape, ("by",), self.by)
-
-    def describe(self) -> str:
-        unit, upper, lower = _BOUNDS[self.method]
-        both = f"from {upper}" if upper == lower else "outside the quartiles"
-        where = {"both": both, "upper": f"above {upper}", "lower": f"below {lower}"}[self.side]
-        distance = f"{shown(self.cutoff)} {unit}{'s' * (self.cutoff != 1)}"
-        rule = f"{self.column} lies more than {distance} {where}, with the bounds computed once {within(self.by)}."
-        return _ACTIONS[self.action].format(rule)
-
-    def apply(self, table: Table, context: Context, tally: Tally | None) -> Table:
-        values, groups = table[self.column].values, Groups.of(table, self.by)
-        missing = np.isnan(values)
-        present = np.flatnonzero(~missing) if missing.any() else None
-        judged = groups if present is None else groups.take(present)
-        with quiet_arithmetic():
-            lower, upper = _bounds(self, judged, values if present is None else values[present])
-            # A value that is on a bound stays, on whichever side of it rounding has put the bound.
-            slack = ROUNDING * (1 + self.cutoff) * np.maximum(np.abs(lower), np.abs(upper))
-        below = values < groups.spread(lower - slack) if self.side != "upper" else np.zeros(len(values), bool)
-        beyond = below | (values > groups.spread(upper + slack)) if self.side != "lower" else below
-        if tally:
-            tally.values_changed = int(beyond.sum()) * (self.action == "winsorize")
-            tally.values_set_missing = int(beyond.sum()) * (self.action == "set_missing")
-            tally.note(
-                np.isnan(lower) & (judged.sizes > 0), "group", f"had no spread in {self.column}, and lost nothing"
-            )
-            tally.note(missing, "row", f"had no {self.column}, and stayed")
-            tally.note_missing_groups(table, self.by)
-        if self.action == "exclude":
-            return _keeping(table, ~beyond)
-        rows, treated = np.flatnonzero(beyond), values.copy()
-        bounds = np.where(below[rows], lower[groups.index[rows]], upper[groups.index[rows]])
-        treated[rows] = bounds if self.action == "winsorize" else np.nan
-        return table.with_columns({self.column: Column("number", treated)})
-
-
-def _keeping(table: Table, kept: Mask) -> Table:
-    (rows,) = kept.nonzero()
-    if len(rows) == len(table):
-        return table
-    # Getting fresh memory is most of a filter's work, and one large block comes twice as fast as an array a column.
-    block = np.empty((len(table.columns) + 2, len(rows)))
-    columns = {
-        name: Column(column.kind, column.values.take(rows, out=line, mode="clip"), column.levels, column.zoned)
-        for (name, column), line in zip(table.columns.items(), block[2:], strict=True)
-    }
-    person, row = (
-        old.take(rows, out=line.view(old.dtype)[: len(rows)], mode="clip")
-        for old, line in zip((table.person, table.row), block[:2], strict=True)
-    )
-    return Table(columns, person, row, table.participant)
-
-
-def _bounds(step: OutliersStep, groups: Groups, values: Floats) -> tuple[Floats, Floats]:
-    """NaN for a group with no spread."""
-    if step.method == "iqr":
-        low, high, spread = quartiles_and_iqr(groups, values)
-    else:
-        low, spread = moments(groups, values)[:2] if step.method == "sd" else median_and_mad(groups, values)
-        high = low
-    distance = step.cutoff * np.where(spread > 0, spread, np.nan)
-    return low - distance, high + distance
+        return table.where((~excluded)[table.person])

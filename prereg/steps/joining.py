@@ -53,6 +53,9 @@ class JoinStep(BaseStep):
     def expressions(self) -> list[str]:
         return [text for _, text in sorted((self.summarize or {}).items())]
 
+    def expected_labels(self) -> list[tuple[str, str]]:
+        return []
+
     def scope(self, participant: str | None) -> Scope:
         return "row"
 
@@ -112,7 +115,6 @@ class JoinStep(BaseStep):
         needed = further.take(is_needed)
         evaluator = Evaluator(
             needed,
-            self.expressions(),
             self.by,
             place=lambda table, row: f"table {self.table}, {_key(self, table, row)}",
         )

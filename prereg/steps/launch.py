@@ -10,8 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from prereg.errors import InputError
-from prereg.steps import ScriptStep, script_digest
-from prereg.steps.scripts import normalized_script
+from prereg.steps.scripts import ScriptStep, normalized_script, script_digest
 
 MOST_OUTPUT_BYTES = 2**30
 _LAST_LINES = 12

@@ -8,8 +8,7 @@ import numpy as np
 from prereg.errors import InputError
 from prereg.result import Result
 from prereg.steps.context import Context, Tally
-from prereg.steps.scripts import ScriptStep
-from prereg.steps.sequence import Step
+from prereg.steps.sequence import Step, scripts_in
 from prereg.table import Table, people_in
 
 
@@ -46,6 +45,7 @@ def apply_step(step: Step, table: Table, context: Context) -> Table:
 
 
 def prepare(steps: Sequence[Step], table: Table, context: Context) -> Prepared:
+    """Applies the steps in order, and gives an account of each."""
     accounts = []
     people, are_arrivals = people_in(table.person), True
     for step in steps:
@@ -53,7 +53,7 @@ def prepare(steps: Sequence[Step], table: Table, context: Context) -> Prepared:
         _note_absent_labels(tally, step, table)
         after = _run(step, table, context, tally)
         remaining = people if after.person is table.person else people_in(after.person)
-        are_arrivals &= not isinstance(step, ScriptStep) or step.per_participant
+        are_arrivals &= all(script.per_participant for script in scripts_in([step]))
         removed = np.delete(people, people.searchsorted(remaining)) if are_arrivals else people[:0]
         account = StepAccount(
             do=step.do,
@@ -85,10 +85,8 @@ def _run(step: Step, table: Table, context: Context, tally: Tally | None) -> Tab
 
 def _note_absent_labels(tally: Tally, step: Step, table: Table) -> None:
     """The plan can't check a label of a column whose levels it doesn't list, so a misspelt one is reported here."""
-    if step.do in ("join", "recode"):
-        return
-    for name, label in dict.fromkeys((name, label) for name, test, label in step.literals() if test in ("==", "!=")):
-        if isinstance(label, str) and table[name].is_labelled and not table[name].holds(label).any():
+    for name, label in step.expected_labels():
+        if table[name].is_labelled and not table[name].holds(label).any():
             note = "An id that this step names is not in the data at this step."
             note = note if name == table.participant else f"No row had {name} “{label}” at this step."
             if note not in tally.notes:

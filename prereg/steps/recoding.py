@@ -50,6 +50,8 @@ class RecodeStep(BaseStep):
     otherwise: Literal["error", "keep", "set_missing"] = "error"
     """What happens to a value that is not listed."""
 
+    lists_values = True
+
     def _settle(self) -> None:
         self._fill(names=self.columns)
         if len(self.names or ()) != len(self.columns):
@@ -69,6 +71,7 @@ class RecodeStep(BaseStep):
 
     @property
     def renamed(self) -> list[tuple[str, str]]:
+        """Each column, and the name of its recoded form."""
         return list(zip(self.columns, self.names or (), strict=True))
 
     def result_for(self, old: ColumnShape) -> ColumnShape | None:
@@ -90,6 +93,9 @@ class RecodeStep(BaseStep):
 
     def reads_spelling_of(self, column: str) -> bool:
         return column in self.columns and self.otherwise == "keep"
+
+    def expected_labels(self) -> list[tuple[str, str]]:
+        return []
 
     def scope(self, participant: str | None) -> Scope:
         return "row"

@@ -61,6 +61,9 @@ class ToLongStep(BaseStep):
     def scope(self, participant: str | None) -> Scope:
         return "row"
 
+    def stacks(self) -> Mapping[str, Sequence[str]]:
+        return self.columns
+
     def spans(self, before: Spans) -> Spans:
         return dict.fromkeys(self.columns)
 
@@ -119,6 +122,8 @@ class ToWideStep(BaseStep):
     """The categories whose levels name the new columns."""
     by: Names = ()
     """Further columns to keep. There is one row for each participant and combination of them."""
+
+    gathers_rows = True
 
     def _settle(self) -> None:
         if twice := [name for name, times in Counter(self.columns + self.factors + self.by).items() if times > 1]:

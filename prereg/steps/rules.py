@@ -16,10 +16,12 @@ _SEQUENTIAL = frozenset({"lag", "lead", "position", "running_sum"})
 
 
 def require(shape: Shape, path: KeyPath, name: str, kinds: Collection[Kind] = ()) -> list[Fault]:
+    """The faults of using a column as one of `kinds`. One whose definition is at fault raises no more."""
     return [] if shape.columns.get(name) is UNKNOWN else list(shape.require(path, name, kinds))
 
 
 def require_all(shape: Shape, path: KeyPath, names: Sequence[str], kinds: Collection[Kind] = ()) -> list[Fault]:
+    """`require` for each of a list of columns, with its place in the list added to the path."""
     return [fault for at, name in enumerate(names) for fault in require(shape, (*path, at), name, kinds)]
 
 

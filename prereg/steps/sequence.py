@@ -9,8 +9,9 @@ from prereg.keys.base import Fault, KeyPath
 from prereg.keys.shape import Shape
 from prereg.steps.base import BaseStep, Checked
 from prereg.steps.computing import DeriveStep, ScoreStep, SummarizeStep
-from prereg.steps.filtering import ExcludeParticipantsStep, ExcludeRowsStep, KeepRowsStep, OutliersStep
+from prereg.steps.filtering import ExcludeParticipantsStep, ExcludeRowsStep, KeepRowsStep
 from prereg.steps.joining import JoinStep
+from prereg.steps.outliers import OutliersStep
 from prereg.steps.recoding import RecodeStep
 from prereg.steps.reshaping import ToLongStep, ToWideStep
 from prereg.steps.scripts import ScriptStep

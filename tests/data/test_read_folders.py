@@ -1,5 +1,6 @@
 """Several files: their order, their tables, and data that are supplied twice."""
 
+import io
 import random
 
 import pytest
@@ -106,3 +107,32 @@ def test_honest_likeness_is_no_copy(tmp_path):
     flawless = "rt\n" + "".join(f"{trial}\n" for trial in range(40))
     assert len(read(tmp_path / "same", {"P1_.csv": flawless, "P2_.csv": flawless}, NAMED, participant="id")["rt"]) == 80
     assert read(tmp_path / "one each", {"x.csv": "rt\n1\n", "y.csv": "rt\n1\n"}, {"rt": "number"}) == {"rt": [1, 1]}
+
+
+def upload(name, text):
+    file = io.BytesIO(text.encode())
+    file.name = name
+    return file
+
+
+def test_open_files_are_read_as_the_folder_that_their_names_describe(tmp_path):
+    files = {
+        "d/P10.csv": "y\n3\n",
+        "d/P2.csv": "y\n5\n",
+        "d/notes.pdf": "%PDF",
+        "d/.DS_Store": "x",
+        "d/x.csv": "z\n1\n",
+    }
+    spec = spec_of({"id": {"type": "text", "from": {"file_name": "P{}.csv"}}, "y": "number"}, participant="id")
+    uploads = [upload(name, text) for name, text in files.items()]
+    on_disk = read_dataset(spec, [put(tmp_path, files) / "d"])
+    for _ in range(2):
+        found = read_dataset(spec, uploads)
+        assert plain(found.dataset.main) == {"id": ["2", "10"], "y": [5, 3]}
+        assert found.notes == on_disk.notes
+
+
+@pytest.mark.parametrize("source", [io.BytesIO(b"y\n1\n"), io.StringIO("y\n1\n"), 3])
+def test_an_open_file_needs_a_name_and_bytes(source):
+    with pytest.raises(InputError, match="has a name and is open in binary mode"):
+        read_dataset(spec_of({"y": "number"}), [source])

@@ -61,7 +61,7 @@ def test_no_script_is_run_on_an_empty_table():
 
 
 def test_no_script_is_run_without_a_runner():
-    with pytest.raises(InputError, match="--allow-scripts"):
+    with pytest.raises(InputError, match="allow_scripts"):
         run(TABLE, STEP)
 
 

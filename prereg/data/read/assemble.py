@@ -17,6 +17,7 @@ from prereg.words import listed, quoted
 
 
 def assemble(spec: TableSpec, sheets: Sequence[Sheet], participant: str | None, notes: list[str]) -> Table:
+    """Types the cells of these sheets and joins them into one table, or raises an error that lists the bad cells."""
     batch = Batch(spec, sheets, notes)
     fields = {name: Field(batch, name) for name in sorted(spec.columns)}
     typed = as_numbers([field for field in fields.values() if field.spec.kind == "number"])

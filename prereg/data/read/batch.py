@@ -26,6 +26,8 @@ class _Complaint:
 
 @dataclass(eq=False)
 class Batch:
+    """All the sheets of one table, with their rows numbered through."""
+
     spec: TableSpec
     sheets: Sequence[Sheet]
     notes: list[str]
@@ -44,14 +46,17 @@ class Batch:
         return np.concatenate([sheet.rows for sheet in self.sheets])
 
     def parts(self, name: str) -> list[Raw]:
+        """A column as each sheet with any rows holds it."""
         return [sheet.columns[name] for sheet in self.sheets if len(sheet.rows)]
 
     def cells(self, name: str) -> Cells:
+        """A column over all the sheets."""
         if name not in self._cells:
             self._cells[name] = as_cells(self.parts(name))
         return self._cells[name]
 
     def count_by_file(self, rows: Mask) -> Ints:
+        """How many of these rows each sheet has."""
         return np.bincount(self.file[rows], minlength=len(self.sheets))
 
     def refuse(self, column: str, rows: Mask, cause: str, mend: str) -> None:
@@ -61,15 +66,18 @@ class Batch:
 
     @property
     def has_complaints(self) -> bool:
+        """Whether any cell has been refused so far."""
         return bool(self._complaints)
 
     def refused(self, column: str) -> Mask:
+        """The rows in which this column's cell has been refused."""
         rows = np.zeros(len(self.file), bool)
         for complaint in self._complaints:
             rows[complaint.rows] |= complaint.column == column
         return rows
 
     def note_skipped(self, rows: Mask, why: str) -> None:
+        """Tells the user that these rows were passed over, and why."""
         if len(skipped := np.flatnonzero(rows)):
             places = [f"row {self._row_numbers[row]} of {self.sheets[self.file[row]].name}" for row in skipped[:3]]
             self.notes.append(f"Passed over {listed(places + [''] * (len(skipped) - len(places)), most=4)}: {why}.")

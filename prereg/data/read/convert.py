@@ -32,23 +32,29 @@ class Field:
 
     @cached_property
     def distinct(self) -> Sequence[Cell]:
+        """The different cells that the column holds."""
         return self.batch.cells(self.name).distinct
 
     @cached_property
     def texts(self) -> list[str]:
+        """Each distinct cell as text."""
         return [text_of(cell) for cell in self.distinct]
 
     def rows_of(self, chosen: Sequence[bool] | Mask) -> Mask:
+        """The rows that hold one of the chosen distinct cells."""
         return np.asarray(chosen, bool)[self.batch.cells(self.name).codes]
 
     def values_of(self, values: Sequence[float] | Floats) -> Floats:
+        """Each row's value, from a value for each distinct cell."""
         return np.asarray(values, np.float64)[self.batch.cells(self.name).codes]
 
     def refuse(self, chosen: Mask, cause: str, mend: str) -> None:
+        """Refuses every row that holds one of the chosen distinct cells."""
         if chosen.any():
             self.batch.refuse(self.name, self.rows_of(chosen), cause, mend)
 
     def declared_missing(self) -> Mask:
+        """Which distinct cells are empty, or listed under `missing`."""
         words = {"", *self.missing}
         return np.array([text in words for text in self.texts], bool)
 
@@ -65,6 +71,7 @@ class Field:
         return wrong
 
     def note_stand_in(self, word: str) -> None:
+        """Remembers that a program's word for no value, such as NA, was met in this column."""
         self.batch.stand_ins.setdefault(word, set()).add(self.name)
 
 

@@ -9,6 +9,7 @@ from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from prereg.data.read.numbers import read_number
 from prereg.data.read.words import Cell
 from prereg.plan.columns import EPOCH_FORMATS
+from prereg.table import moment_of
 
 Readings = tuple[datetime | None, datetime | None]
 
@@ -39,9 +40,9 @@ def read_date(cell: Cell, text: str, spelling: str | None) -> Readings:
     """
     if isinstance(cell, date):
         return _both(cell if isinstance(cell, datetime) else datetime(cell.year, cell.month, cell.day))
-    with suppress(ValueError, OverflowError, OSError):
+    with suppress(ValueError, OverflowError):
         if spelling in EPOCH_FORMATS:
-            return _both(datetime.fromtimestamp(read_number(cell, text)[0] / EPOCH_FORMATS[spelling], UTC))
+            return _both(moment_of(read_number(cell, text)[0] / EPOCH_FORMATS[spelling]))
         if spelling:
             return _both(datetime.strptime(text, spelling))
     with suppress(ValueError):

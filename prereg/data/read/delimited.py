@@ -26,6 +26,7 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 def as_utf8(data: bytes, encoding: str | None) -> bytes:
+    """The text of a file in UTF-8. `encoding` applies only to text that is not in UTF-8 already."""
     data = data.removeprefix(codecs.BOM_UTF8)
     if b"\0" not in data and (data.isascii() or data.decode(errors="replace").encode() == data):
         return data
@@ -55,6 +56,8 @@ def text_grids(text: bytes, in_bulk: bool) -> list["TextGrid"]:
 
 @dataclass(frozen=True)
 class TextGrid:
+    """A text file, as split by one delimiter."""
+
     text: bytes
     delimiter: str
     in_bulk: bool
@@ -70,9 +73,11 @@ class TextGrid:
         return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=strict)
 
     def head(self) -> Iterator[list[str]]:
+        """The rows from the top."""
         return self._rows(self._lines())
 
     def locate(self, spec: TableSpec) -> Layout:
+        """Where the declared columns are, if this delimiter is the right one."""
         layout = locate(self.head(), spec, spec.header_rows)
         if self.delimiter != _UNDIVIDED and not self._divides(layout, spec):
             raise MisfitError.of("The declared columns are not in this file.", "Check their from keys.")
@@ -94,6 +99,7 @@ class TextGrid:
         return True
 
     def cut(self, layout: Layout, spec: TableSpec) -> Sheet:
+        """The declared columns of the rows below the header."""
         offset = self._offset(layout.start)
         sheet = self._cut_with_arrow(offset, layout, spec) if self.in_bulk else None
         return replace(sheet or self._cut_by_row(offset, layout, spec), delimiter=self.delimiter)

@@ -56,13 +56,13 @@ def reading() -> Iterator[None]:
 
 def open_grids(origin: Origin, sheet: str | None, encoding: str | None, in_bulk: bool) -> Sequence[Grid]:
     """Goes by content before name, since programs save text as .xls and JSON as .txt. An empty file gives none."""
-    if not isinstance(origin.content, Path):
+    if not isinstance(origin.content, Path | bytes):
         return [frame_grid(origin.content)]
-    if not origin.content.is_file():
+    if isinstance(origin.content, Path) and not origin.content.is_file():
         raise InputError.of("This is not an ordinary file.", "Save the data to one first.")
     if origin.size > MOST_FILE_BYTES:
         raise too_large(f"{MOST_FILE_BYTES // MB:,} MB for a file", "Split it into several files.")
-    data = origin.content.read_bytes()
+    data = origin.content if isinstance(origin.content, bytes) else origin.content.read_bytes()
     name = origin.name.lower()
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         return workbook_grids(data, sheet)

@@ -28,9 +28,11 @@ class Grid(Protocol):
     def head(self) -> Iterator[Row]:
         """The rows from the top, for as far as a header may lie."""
 
-    def locate(self, spec: TableSpec) -> Layout: ...
+    def locate(self, spec: TableSpec) -> Layout:
+        """Where the declared columns are. Raises `MisfitError` if they are not here."""
 
-    def cut(self, layout: Layout, spec: TableSpec) -> Sheet: ...
+    def cut(self, layout: Layout, spec: TableSpec) -> Sheet:
+        """The declared columns of the rows below the header."""
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,15 @@ class NamedColumns:
     title = None
 
     def head(self) -> Iterator[Row]:
+        """The names, and any rows that may belong to the header."""
         return iter([self.names, *self.first_rows])
 
     def locate(self, spec: TableSpec) -> Layout:
+        """Where the declared columns are among the names."""
         return replace(locate(self.head(), spec, header_rows=1), notes=())
 
     def cut(self, layout: Layout, spec: TableSpec) -> Sheet:
+        """The declared columns. The others are never converted."""
         skip = layout.start - 1
         columns = {name: self.column(place) for name, place in layout.positions.items()}
         return Sheet(np.arange(skip, self.length) + 1, {name: _after(raw, skip) for name, raw in columns.items()})

@@ -34,6 +34,7 @@ class MisfitError(InputError):
 
 
 def locate(rows: Iterator[Row], spec: TableSpec, header_rows: int | None) -> Layout:
+    """Finds the header among the first rows, and each declared column in it. Raises `MisfitError` if it can't."""
     headers = {name: column.source for name, column in spec.columns.items() if isinstance(column.source, str)}
     positions = {name: column.source - 1 for name, column in spec.columns.items() if isinstance(column.source, int)}
     texts = ([text_of(cell) for cell in row] for row in rows)
@@ -145,6 +146,7 @@ def extra_header_rows(header: Sequence[str], below: Sequence[Sequence[str]]) -> 
 
 
 def is_numeral(text: str) -> bool:
+    """Whether text is a plain number, with either decimal mark."""
     return bool(_NUMERAL.fullmatch(text))
 
 

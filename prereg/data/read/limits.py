@@ -16,4 +16,5 @@ EXACT_INTEGERS = 2**53  # From here on, a float can't hold every whole number.
 
 
 def too_large(limit: str, mend: str = "Export only the rows and columns that the study needs.") -> InputError:
+    """The error for input past one of these limits."""
     return InputError.of(f"This is past the limit of {limit}.", mend)

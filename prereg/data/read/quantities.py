@@ -15,6 +15,7 @@ _SETTLE = "Say which with the key decimal: point or comma."
 
 
 def as_numbers(fields: Sequence[Field]) -> dict[str, Column]:
+    """The number columns by name. Bad cells are refused through their batch."""
     values = _all_plain(fields) or _cell_by_cell(fields)
     return {field.name: _checked(field, column) for field, column in zip(fields, values, strict=True)}
 

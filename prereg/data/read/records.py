@@ -17,6 +17,7 @@ _SPACE = re.compile(r"\s*")
 
 
 def json_grid(text: bytes) -> NamedColumns:
+    """The records of a JSON or JSON Lines file, with a column for each key."""
     if len(text) > MOST_JSON_BYTES:
         raise too_large(f"{MOST_JSON_BYTES // MB} MB for a JSON file", "Split it into several files.")
     try:

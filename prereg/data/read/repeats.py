@@ -20,6 +20,7 @@ _ONCE = "Supply each row once."
 
 
 def refuse_repeats(table: Table, file: Ints, spec: TableSpec, names: Sequence[str]) -> None:
+    """Raises an error if rows were supplied twice. `file` gives each row's place in `names`."""
     problems = list(_copied_files(table, file, spec, names))
     if table.participant and len(table) and not problems:
         problems = list(_repeated_participants(table, file, names))

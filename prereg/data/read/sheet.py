@@ -21,11 +21,13 @@ class Cells:
 
     @classmethod
     def of(cls, cells: Sequence[Cell]) -> "Cells":
+        """From a cell for each row."""
         places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
         return cls(list(places), np.fromiter(map(places.__getitem__, cells), np.intp, len(cells)))
 
     @classmethod
     def joined(cls, parts: Sequence["Cells"]) -> "Cells":
+        """Several parts of a column, end to end."""
         if len(parts) == 1:
             return parts[0]
         every = cls.of([cell for part in parts for cell in part.distinct])
@@ -45,15 +47,18 @@ class Strings:
 
     @classmethod
     def joined(cls, parts: Sequence["Strings"]) -> "Strings":
+        """Several parts of a column, end to end."""
         return cls([chunk for part in parts for chunk in part.chunks])
 
     @property
     def array(self) -> Any:
+        """The text as one Arrow array."""
         import pyarrow as pa
 
         return pa.chunked_array(self.chunks, pa.string())
 
     def cells(self) -> Cells:
+        """The same column as Python values."""
         import pyarrow as pa
 
         coded = [chunk if pa.types.is_dictionary(chunk.type) else chunk.dictionary_encode() for chunk in self.chunks]
@@ -77,6 +82,7 @@ def _numpy(chunks: Sequence[Any], kind: type[np.number], null: float) -> NDArray
 
 
 def flags_of(booleans: Any) -> Any:
+    """Arrow's booleans as NumPy's."""
     return np.from_dlpack(booleans.cast("uint8")).astype(bool)
 
 

@@ -4,10 +4,11 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, TypeAlias, Union
+from io import TextIOBase
+from pathlib import Path, PurePath, PurePosixPath
+from typing import IO, TYPE_CHECKING, TypeAlias, Union, cast
 
 from prereg.data.natural import NaturalKey, natural_key
 from prereg.data.read.limits import MOST_FILES, too_large
@@ -18,7 +19,8 @@ from prereg.words import listed
 if TYPE_CHECKING:
     import pandas as pd
 
-Source: TypeAlias = Union[str, os.PathLike[str], "pd.DataFrame"]
+Source: TypeAlias = Union[str, os.PathLike[str], IO[bytes], "pd.DataFrame"]
+"""A path, a data frame, or an open binary file with a `name`. A name such as `data/p1.csv` puts it in a folder."""
 
 WORKBOOK_ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods")
 JSON_ENDINGS = (".json", ".jsonl", ".ndjson")
@@ -38,23 +40,30 @@ class Origin:
     """A file or a data frame. Its `name` starts at what the user supplied, so no message holds a full path."""
 
     name: str
-    content: "Path | pd.DataFrame"
+    content: "Path | bytes | pd.DataFrame"
+    path: PurePath | None = None
+    """What patterns are matched against. A data frame has none."""
     size: int = 0
     in_folder: bool = False
 
     def match(self, pattern: str) -> re.Match[str] | None:
-        if not isinstance(self.content, Path):
-            return None
-        parts = self.content.parts[-1 - pattern.count("/") :]
-        return _compiled(pattern).fullmatch(without_ending(unicodedata.normalize("NFC", "/".join(parts))))
+        """How the file's name fits a pattern, if it does."""
+        return match_name(self.path, pattern) if self.path else None
 
     @property
     def is_workbook(self) -> bool:
+        """Whether its name says that it may hold several tables."""
         return self.name.lower().endswith(WORKBOOK_ENDINGS)
 
 
+def match_name(path: PurePath, pattern: str) -> re.Match[str] | None:
+    """How the end of a path fits a pattern. Group 1 is what `{}` stands for."""
+    parts = path.parts[-1 - pattern.count("/") :]
+    return _compiled(pattern).fullmatch(without_ending(unicodedata.normalize("NFC", "/".join(parts))))
+
+
 def without_ending(name: str) -> str:
-    """A file keeps its place when it is saved in another format."""
+    """A name without the ending of its format, so that a pattern finds a file in whichever format it was saved."""
     return name.rpartition(".")[0] if name.lower().endswith((*DATA_ENDINGS, ".*")) else name
 
 
@@ -70,7 +79,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 def allot(
     spec: DataSpec, sources: Sequence[Source], tables: Mapping[str, Sequence[Source]], notes: list[str]
 ) -> tuple[list[Origin], dict[str, list[Origin]]]:
-    """The files of the main table, and of each further one."""
+    """Sorts what was supplied into the files of the main table, and those of each further one."""
     for name in tables.keys() - spec.tables.keys():
         raise InputError.of(f"The plan declares no table {name}.", suggest(name, spec.tables))
     supplied = find(sources, notes)
@@ -80,8 +89,8 @@ def allot(
         else _claimed(name, table, supplied)
         for name, table in sorted(spec.tables.items())
     }
-    taken = {origin.content for found in further.values() for origin in found if isinstance(origin.content, Path)}
-    rest = [origin for origin in supplied if not isinstance(origin.content, Path) or origin.content not in taken]
+    taken = {origin.path for found in further.values() for origin in found if origin.path}
+    rest = [origin for origin in supplied if origin.path not in taken]
     shared = [origin for origin in supplied if origin.is_workbook]
     main = _fitting(spec, rest or shared, spec.files, notes)
     made_up = [one for one in main if one.in_folder and "simulated" in without_ending(one.name).split("/")[1:]]
@@ -119,41 +128,61 @@ def _fitting(spec: TableSpec, origins: list[Origin], files: str | None, notes: l
 
 def find(sources: Sequence[Source], notes: list[str]) -> list[Origin]:
     """Files in natural order of their paths, whatever order the shell gave them, and then data frames as given."""
-    files: dict[Path, Origin] = {}
+    found: list[Origin] = []
     frames: list[Origin] = []
     for source in sources:
         if isinstance(source, str | os.PathLike):
-            for path, origin in _files_at(Path(source), notes):
-                if files.setdefault(path, origin) is not origin:
-                    raise InputError.of("This file was supplied twice.", "Name it once.", file=origin.name)
+            found += _files_at(Path(source))
         elif hasattr(source, "iloc") and hasattr(source, "columns"):
-            frames.append(Origin(f"data frame {len(frames) + 1}" if len(sources) > 1 else "the data frame", source))
+            name = f"data frame {len(frames) + 1}" if len(sources) > 1 else "the data frame"
+            frames.append(Origin(name, cast("pd.DataFrame", source)))
         else:
-            raise InputError.of(f"A {type(source).__name__} is not data.", "Pass a path or a pandas data frame.")
-    return [files[path] for path in sorted(files, key=_natural)] + frames
+            found += _opened(source)
+    if others := sorted(origin.name for origin in found if not _is_data(origin)):
+        notes.append(f"Passed over {listed(others, most=5)}: not a data file.")
+    files: dict[PurePath | None, Origin] = {}
+    for origin in filter(_is_data, found):
+        if files.setdefault(origin.path, origin) is not origin:
+            raise InputError.of("This file was supplied twice.", "Name it once.", file=origin.name)
+    return [files[path] for path in sorted(filter(None, files), key=_natural)] + frames
 
 
-def _natural(path: Path) -> tuple[list[NaturalKey], str]:
+def _is_data(origin: Origin) -> bool:
+    if not origin.in_folder:
+        return True
+    name = origin.name.rpartition("/")[2]
+    return name.lower().endswith(DATA_ENDINGS) and not (_PROSE.fullmatch(name) or _OWN_OUTPUT.fullmatch(origin.name))
+
+
+def _natural(path: PurePath) -> tuple[list[NaturalKey], str]:
     return [natural_key(unicodedata.normalize("NFC", part)) for part in (*path.parts[:-1], path.stem)], str(path)
 
 
-def _files_at(given: Path, notes: list[str]) -> Iterator[tuple[Path, Origin]]:
+def _opened(file: IO[bytes]) -> Iterator[Origin]:
+    """An open file, such as an upload. It is read from its start, so that it can be supplied more than once."""
+    if not isinstance(getattr(file, "name", None), str) or not hasattr(file, "read") or isinstance(file, TextIOBase):
+        mend = "Pass a path, a pandas data frame, or a file that has a name and is open in binary mode."
+        raise InputError.of(f"This {type(file).__name__} is not data.", mend)
+    path = PurePath(file.name)
+    in_folder = len(path.parts) > 1 and not path.is_absolute() and ".." not in path.parts
+    if in_folder and any(map(_LITTER.fullmatch, path.parts[1:])):
+        return
+    if file.seekable():
+        file.seek(0)
+    content = file.read()
+    yield Origin(path.as_posix() if in_folder else path.name, content, path, len(content), in_folder)
+
+
+def _files_at(given: Path) -> Iterator[Origin]:
     try:
         path = given.parent.resolve() / given.name if given.name not in ("", "..") else given.resolve()
         if not path.is_dir():
-            yield path, Origin(given.name if given.is_absolute() else given.as_posix(), path, path.stat().st_size)
+            yield Origin(given.name if given.is_absolute() else given.as_posix(), path, path, path.stat().st_size)
             return
-        others = []
         for file in _walk(path):
             name = str(PurePosixPath(path.name, *file.parts[len(path.parts) :]))
-            if file.name.lower().endswith(DATA_ENDINGS) and not (
-                _PROSE.fullmatch(file.name) or _OWN_OUTPUT.fullmatch(name)
-            ):
-                yield file, Origin(name, file, file.stat().st_size, in_folder=True)
-            else:
-                others.append(name)
-        if others:
-            notes.append(f"Passed over {listed(sorted(others), most=5)}: not a data file.")
+            origin = Origin(name, file, file, in_folder=True)
+            yield replace(origin, size=file.stat().st_size) if _is_data(origin) else origin
     except OSError as error:
         name = Path(error.filename).name if given.is_dir() else str(given)
         raise InputError.of(f"This can't be opened: {error.strerror}.", "Check the path.", file=name) from None

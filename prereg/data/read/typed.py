@@ -46,6 +46,7 @@ def statistics_grid(data: bytes, stata: bool, encoding: str | None) -> NamedColu
 
 
 def parquet_grid(data: bytes) -> NamedColumns:
+    """A Parquet file, whose columns are read only when they are asked for."""
     import pyarrow as pa
     from pyarrow.parquet import ParquetFile
 

@@ -25,16 +25,20 @@ class SheetGrid:
     rows: Callable[[], Sequence[Row]]
 
     def head(self) -> Iterator[Row]:
+        """The rows from the top."""
         return iter(self.rows())
 
     def locate(self, spec: TableSpec) -> Layout:
+        """Where the declared columns are on this sheet."""
         return locate(self.head(), spec, spec.header_rows)
 
     def cut(self, layout: Layout, spec: TableSpec) -> Sheet:
+        """The declared columns of the rows below the header."""
         return cut_rows(self.rows()[layout.start :], layout, spec)
 
 
 def workbook_grids(data: bytes, sheet: str | None) -> list[SheetGrid]:
+    """Every sheet of a workbook, or only the one named `sheet`."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum
 
     book = CalamineWorkbook.from_filelike(io.BytesIO(_vetted(data) if data.startswith(b"PK") else data))

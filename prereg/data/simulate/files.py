@@ -2,16 +2,16 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import UTC, datetime
-from pathlib import Path
+from datetime import UTC
+from pathlib import Path, PurePosixPath
 from zoneinfo import ZoneInfo
 
 from prereg.data.export import csv_text, in_quotes, spelt
-from prereg.data.read.sources import DATA_ENDINGS, Origin, without_ending
+from prereg.data.read.sources import DATA_ENDINGS, match_name, without_ending
 from prereg.errors import InputError
 from prereg.plan.columns import EPOCH_FORMATS, FileName, TableSpec
 from prereg.plan.model import Plan
-from prereg.table import Column, Dataset, Table
+from prereg.table import Column, Dataset, Table, moment_of
 
 _LABEL = "simulated"
 _MOST_STATES = 100_000
@@ -76,7 +76,7 @@ def _cells(spec: TableSpec, name: str, column: Column) -> list[str]:
         if declared.format in EPOCH_FORMATS:
             return [str(round(value * EPOCH_FORMATS[declared.format])) for value in column.values.tolist()]
         zone = ZoneInfo(spec.timezone) if spec.timezone else UTC
-        return [datetime.fromtimestamp(value, zone).strftime(declared.format) for value in column.values.tolist()]
+        return [moment_of(value).astimezone(zone).strftime(declared.format) for value in column.values.tolist()]
     levels = ("false", "true") if column.kind == "boolean" else column.levels
     texts = spelt(column, [(declared.codes or {}).get(level, level) for level in levels])
     return [text.replace(".", ",") for text in texts] if column.kind == "number" and spec.decimal == "comma" else texts
@@ -91,7 +91,7 @@ def _file_name(values: Mapping[str, str], files: str | None) -> str:
     for extra in ([f"{'*/' * depth}*{_LABEL}*"], []):
         for stem in _fitting([*globs, *extra]):
             name = f"{stem}.csv"
-            found = {pattern: Origin(name, Path(name)).match(pattern) for pattern in values}
+            found = {pattern: match_name(PurePosixPath(name), pattern) for pattern in values}
             inside = not any(
                 part.startswith(".") or not part or "\\" in part or ":" in part for part in name.split("/")
             )

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from prereg import steps
 from prereg.data.simulate.recipe import MAIN, Draw, Key, Recipe, Value
 from prereg.expressions import ComparedConstant, compared_constants, parse
 from prereg.expressions.inspection import group_calls
 from prereg.expressions.tree import Call, Comparison, Constant, Node, Reference, walk
 from prereg.plan.columns import ColumnSpec, FileName
 from prereg.plan.model import Plan
+from prereg.steps import joins_in
 from prereg.steps.recoding import as_number
 
 Span = tuple[float, float]
@@ -45,7 +45,7 @@ class Guess:
 
     def _by_column(self, found: Iterator[ComparedConstant]) -> dict[str, list[ComparedConstant]]:
         """What is said of a stacked column holds for each of those that it is made of."""
-        stacks = [step.columns for step in self.steps if isinstance(step, steps.ToLongStep)]
+        stacks = [step.stacks() for step in self.steps]
         sorted_out: dict[str, list[ComparedConstant]] = {}
         for one in found:
             for name in (one.column, *(old for stack in stacks for old in stack.get(one.column, ()))):
@@ -61,21 +61,22 @@ class Guess:
         """What should mostly hold if rows are to survive."""
         yield from _conditions(parse(self.plan.data.complete_when or "True"), True)
         for step in self.steps:
-            if isinstance(step, steps.KeepRowsStep | steps.ExcludeRowsStep | steps.ExcludeParticipantsStep):
-                yield from _conditions(parse(step.when), isinstance(step, steps.KeepRowsStep))
-            elif isinstance(step, steps.ScoreStep):
-                yield from step.literals()
+            if kept := step.kept_when():
+                yield from _conditions(parse(kept[0]), kept[1])
+            elif not step.expressions() and not step.lists_values:
+                yield from step.literals()  # Such as the range of a scale's items.
 
     # The whole recipe
 
     def recipe(self) -> Recipe:
+        """The recipe to try first."""
         draws = {key: self._draw(key) for key in sorted(self.columns)}
-        cells, several = 1, self.rows()[0] > 1 or any(isinstance(step, steps.ToWideStep) for step in self.steps)
+        cells, several = 1, self.rows()[0] > 1 or any(step.gathers_rows for step in self.steps)
         for key, draw in draws.items():
             if draw.place == "within" and (not several or cells * len(draw.values) > _MOST_CELLS):
                 draws[key] = replace(draw, place="free")
             cells *= len(draw.values) if draws[key].place == "within" else 1
-        joins = [step for step in self.steps if isinstance(step, steps.JoinStep)]
+        joins = joins_in(self.steps)
         lists = {join.table for join in joins if join.matched in self.wished and not self.wished[join.matched][0].value}
         coverage = {name: 0.1 if name in lists else 1.0 for name in self.plan.data.tables}
         splits = len(draws[MAIN, self.plan.split_by].values) if self.plan.split_by else 1
@@ -89,7 +90,7 @@ class Guess:
         participant, hypotheses = self.plan.data.participant, self.plan.hypotheses
         if participant is None:
             return [1]
-        gathered = any(isinstance(step, steps.SummarizeStep | steps.ScriptStep) for step in self.steps)
+        gathered = any(step.summarizes or step.runs_script for step in self.steps)
         trials = gathered or all(hypothesis.test.takes_trials(participant) for hypothesis in hypotheses)
         counts = [count * times for times in (1, 2, 3, 4, 6) for count in self._row_counts()]
         likely = [*counts, _TRIALS, 1] if trials else [1, *counts, _TRIALS]
@@ -146,7 +147,7 @@ class Guess:
         if column.levels or column.kind == "boolean":
             return column.levels or (0.0, 1.0)
         found = [one for one in self.compared.get(name, []) if one.operator not in ("<", "<=", ">", ">=")]
-        is_recoded = any(isinstance(step, steps.RecodeStep) and name in step.columns for step in self.steps)
+        is_recoded = any(one.column == name for step in self.steps if step.lists_values for one in step.literals())
         if column.kind != "number":
             named = sorted({str(one.value) for one in found})
             others = 0 if is_recoded or (len(named) > 1 and name not in self.wished) else 1 if named else 4
@@ -174,6 +175,7 @@ class Guess:
         return list(dict.fromkeys(span for span in inside if span[0] < span[1])) or [(low, high)]
 
     def variations(self, key: Key, draw: Draw) -> Iterator[Draw]:
+        """Other ways to make up one column."""
         column = self.columns[key]
         if column.kind == "datetime" or key == (MAIN, self.plan.data.participant):
             return

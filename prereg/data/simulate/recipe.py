@@ -13,7 +13,7 @@ import numpy as np
 from prereg.errors import InputError, PreregError
 from prereg.plan.columns import EPOCH_FORMATS, ColumnSpec, DataSpec, TableSpec
 from prereg.plan.model import Plan
-from prereg.steps import Context, JoinStep, ScriptStep, Step, prepare
+from prereg.steps import Context, JoinStep, Step, joins_in, prepare
 from prereg.table import Column, Dataset, Floats, Ints, Table
 
 MOST_CELLS = 50_000_000
@@ -40,6 +40,8 @@ class Draw:
 
 @dataclass(frozen=True)
 class Recipe:
+    """How to make up every table of a plan."""
+
     draws: Mapping[Key, Draw]
     participants: int
     least_rows: int
@@ -49,15 +51,18 @@ class Recipe:
 
     @property
     def rows_each(self) -> int:
+        """How many rows each participant gets."""
         crossed = (draw for (table, _), draw in self.draws.items() if table == MAIN and draw.place == "within")
         cells = math.prod(len(draw.values) or 1 for draw in crossed)
         return cells * math.ceil(self.least_rows / cells)
 
     def with_draw(self, key: Key, draw: Draw) -> "Recipe":
+        """The recipe with one column made up in another way."""
         return replace(self, draws={**self.draws, key: draw})
 
 
 def simulate_dataset(plan: Plan, recipe: Recipe, *, participants: int, seed: int) -> Dataset:
+    """The tables that a recipe gives. The same seed gives the same data."""
     spec = plan.data
     if participants * recipe.rows_each * len(recipe.draws) > MOST_CELLS:
         raise InputError.of(f"That is more than {MOST_CELLS:,} cells to make up.", "Ask for fewer participants.")
@@ -156,14 +161,14 @@ def _times(spec: TableSpec, name: str, person: Ints, rng: np.random.Generator) -
 def _joins(plan: Plan) -> Iterator[tuple[Sequence[Step], JoinStep]]:
     for steps in (plan.steps, *(plan.steps + hypothesis.steps for hypothesis in plan.hypotheses)):
         for index, step in enumerate(steps):
-            yield from ((steps[:index], join) for _, join in step.variants() if isinstance(join, JoinStep))
+            yield from ((steps[:index], join) for join in joins_in(variant for _, variant in step.variants()))
 
 
 def _keys(
     main: Table, before: Sequence[Step], join: JoinStep, tables: Mapping[str, Table], coverage: float
 ) -> dict[str, Column]:
     """The keys that the join will look for; each twice if it summarizes."""
-    if not main.columns.keys() >= set(join.by) and not any(isinstance(step, ScriptStep) for step in before):
+    if not main.columns.keys() >= set(join.by) and not any(step.runs_script for step in before):
         with suppress(PreregError, KeyError):
             main = prepare(before, main, Context(tables)).table
     if not len(main) or not main.columns.keys() >= set(join.by):

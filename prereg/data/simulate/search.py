@@ -12,7 +12,7 @@ from prereg.errors import PreregError
 from prereg.expressions.evaluate import holds_for_participants
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.steps import Context, ExcludeParticipantsStep, ExcludeRowsStep, KeepRowsStep, ScriptStep, Step, apply_step
+from prereg.steps import Context, Step, apply_step
 from prereg.table import Table
 
 _MOST_TRIES, _MOST_CELLS_TRIED = 600, MOST_CELLS
@@ -29,6 +29,7 @@ class Rehearsal:
 
 
 def refine(plan: Plan, guess: Guess) -> Recipe:
+    """The first recipe on which the whole plan runs, or else the one that gets it furthest."""
     recipe = guess.recipe()
     best, tries, cells = rehearse(plan, recipe), 0, 0
     changes = [None, *sorted(recipe.draws, key=lambda key: not _is_mentioned(key[1], guess))]
@@ -65,6 +66,7 @@ def _wholesale(recipe: Recipe, guess: Guess) -> Iterator[Recipe]:
 
 
 def rehearse(plan: Plan, recipe: Recipe) -> Rehearsal:
+    """Runs the plan's steps and tests on the data that a recipe gives, and scores how far they get."""
     dataset = simulate_dataset(plan, recipe, participants=recipe.participants, seed=0)
     context, table = Context(dataset.tables), dataset.main
     marks = [1.0]
@@ -84,15 +86,14 @@ def rehearse(plan: Plan, recipe: Recipe) -> Rehearsal:
 def _run(steps: Sequence[Step], table: Table, context: Context, marks: list[float]) -> Table | None:
     """Adds a mark from 0 to 1 for each step. A script ends the rehearsal, since it may not be run unasked."""
     for step in steps:
-        if isinstance(step, ScriptStep):
+        if step.runs_script:
             return None
         try:
             after = apply_step(step, table, context)
         except PreregError:
             marks.append(0)
             return None
-        filters = isinstance(step, KeepRowsStep | ExcludeRowsStep | ExcludeParticipantsStep)
-        rows_kept = min(3 * len(after) / len(table), 1) if filters else 1
+        rows_kept = min(3 * len(after) / len(table), 1) if step.kept_when() else 1
         marks.append(after.people / table.people * rows_kept)
         if not len(table := after):
             return None

@@ -17,7 +17,6 @@ from prereg.expressions.evaluate.summaries import SUMMARIES
 from prereg.expressions.evaluate.values import Reach, Value, anywhere_missing, constant, constant_like, is_zoned, truth
 from prereg.expressions.evaluate.windows import KEEP_MISSING, WINDOWS
 from prereg.expressions.functions import CALLABLE, SETTINGS
-from prereg.expressions.inspection import repeated_parts
 from prereg.expressions.syntax import parse
 from prereg.expressions.tree import Call, Comparison, Constant, Membership, Node, Reference
 from prereg.table import Column, Ints, Mask, Table
@@ -26,26 +25,21 @@ Used = Callable[[], Mask]
 """Gives the rows on which a result matters."""
 
 
-def too_large() -> InputError:
-    return InputError.of("The values are too large to compute with.", "Rescale them in an earlier step.")
-
-
 def quiet_arithmetic() -> np.errstate:
     """An empty group is 0 / 0 by design, but an overflow must never pass for a missing value."""
 
     def refuse(kind: str, flag: int) -> None:
-        raise too_large()
+        raise InputError.of("The values are too large to compute with.", "Rescale them in an earlier step.")
 
     return np.errstate(all="ignore", over="call", call=refuse)
 
 
 class Evaluator:
-    """Evaluates some expressions on one table and grouping, sharing the parts that they have in common."""
+    """Evaluates expressions on one table, with summaries that range over the groups of `by`."""
 
     def __init__(
         self,
         table: Table,
-        expressions: Sequence[str],
         by: Sequence[str] = (),
         *,
         per_participant: bool = False,
@@ -54,20 +48,19 @@ class Evaluator:
         self.table = table
         self._grouping = partial(Groups.of, table, by, per_participant=per_participant)
         self._place = place
-        self._repeated = repeated_parts(tuple(expressions))
-        self._known: dict[str, Value] = {}
-        self._selections: dict[str, tuple[Ints, Groups]] = {}
-        self._excused = 0
 
     @cached_property
     def groups(self) -> Groups:
+        """The groups that summaries range over."""
         return self._grouping()
 
     def value(self, text: str) -> Value:
+        """One value for the table, for each group or for each row: the fewest that the expression allows."""
         with quiet_arithmetic():
             return self._evaluate(parse(text), lambda: np.ones(len(self.table), bool))
 
     def on_rows(self, text: str) -> Value:
+        """A value for each row."""
         return self._spread(self.value(text))
 
     def on_groups(self, text: str) -> Column:
@@ -98,16 +91,6 @@ class Evaluator:
         return [self._spread(value) if value.reach == Reach.GROUP else value for value in values]
 
     def _evaluate(self, node: Node, used: Used) -> Value:
-        value = self._known.get(node.text)
-        if value is None:
-            excused = self._excused
-            value = self._compute(node, used)
-            # What was excused here may matter elsewhere.
-            if node.text in self._repeated and excused == self._excused:
-                self._known[node.text] = value
-        return value
-
-    def _compute(self, node: Node, used: Used) -> Value:
         if isinstance(node, Reference):
             return Value.of(self.table[node.column])
         if isinstance(node, Constant):
@@ -185,13 +168,9 @@ class Evaluator:
         if where is None:
             return slice(None), self.groups, used
         condition = self._evaluate(where, used)
-        selection = self._selections.get(where.text)
-        if selection is None:
-            (rows,) = self._spread(condition).truths.nonzero()
-            selection = rows, self.groups.take(rows)
-            if where.text in self._known:
-                self._selections[where.text] = selection
-        return *selection, lambda: used() & self._spread(condition).truths
+        chosen = self._spread(condition).truths
+        (rows,) = chosen.nonzero()
+        return rows, self.groups.take(rows), lambda: used() & chosen
 
     def _excusing(self, node: Call, result: Value, impossible: Mask, arguments: Sequence[Value], used: Used) -> Value:
         """The result with its impossible values made missing, provided that nothing uses them."""
@@ -203,12 +182,11 @@ class Evaluator:
             count = 1 if result.reach == Reach.ALL else len(np.unique(cases))
             cause, mend = explain(node, arguments, int(cases[0]), count)
             raise InputError.of(cause, mend, place=self._place(self.table, int(failed[0])))
-        self._excused += 1
         return result.holding(np.where(impossible, np.nan, result.data), result.reach)
 
 
 def holds_for_participants(expression: str, table: Table) -> Mask:
     """For each row, whether a condition is true on any row of its participant. The rows may be in any order."""
     in_order = table.take(table.person.argsort(kind="stable"))
-    holds, _ = Evaluator(in_order, [expression], per_participant=True).by_person(expression)
+    holds, _ = Evaluator(in_order, per_participant=True).by_person(expression)
     return holds[table.person]

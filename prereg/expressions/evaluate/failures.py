@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from prereg.expressions.evaluate.normality import MOST_SHAPIRO_VALUES
+from prereg.expressions.evaluate.summaries import MOST_SHAPIRO_VALUES
 from prereg.expressions.evaluate.values import Value
 from prereg.expressions.tree import Call, Constant
 from prereg.table import Table
@@ -20,6 +20,7 @@ _MENDS = {
 
 
 def place_of(table: Table, position: int) -> str:
+    """A row and its participant, as a message names them."""
     row = f"row {table.row[position] + 1:,}"
     if table.participant is None:
         return table.who(position) if table.row[position] == table.person[position] else f"{table.who(position)}, {row}"

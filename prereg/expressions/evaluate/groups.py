@@ -43,6 +43,7 @@ class Groups:
 
     @classmethod
     def whole(cls, rows: int) -> "Groups":
+        """One group of all the rows."""
         return _Runs(np.zeros(rows, np.intp), min(rows, 1))
 
     def split(self, columns: Sequence[Column]) -> "Groups":
@@ -85,6 +86,7 @@ class Groups:
 
     @cached_property
     def sizes(self) -> Ints:
+        """The number of rows in each group."""
         return np.bincount(self.index, minlength=self.count)
 
     @cached_property
@@ -112,6 +114,7 @@ class Groups:
             yield members, self.order[self.starts[members, None] + np.arange(size)]
 
     def any(self, rows: Mask) -> Mask:
+        """Which groups have one of these rows."""
         found = np.zeros(self.count, bool)
         found[self.index[rows]] = True
         return found
@@ -121,14 +124,17 @@ class Groups:
         return np.bincount(self.index, values, self.count).astype(float, copy=False)
 
     def extreme(self, values: Floats, pick: np.ufunc) -> Floats:
+        """Each group's smallest or largest value: `pick` is `np.minimum` or `np.maximum`."""
         found = np.full(self.count, np.inf if pick is np.minimum else -np.inf)
         pick.at(found, self.index, values)
         return self.unless_empty(found)
 
     def unless_empty(self, results: Floats) -> Floats:
+        """The results, with NaN for each empty group."""
         return np.where(self.sizes > 0, results, np.nan)
 
     def sorted(self, values: Floats) -> "SortedGroups":
+        """Each group's values in ascending order."""
         width = int(self.sizes.max(initial=0))
         if _fits(self.count * width, len(values)):
             padded = np.full((self.count, width), np.inf)

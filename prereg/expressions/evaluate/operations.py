@@ -46,6 +46,7 @@ ARITHMETIC: Mapping[str, Callable[..., Floats]] = {
 
 
 def reach_of(values: Sequence[Value]) -> Reach:
+    """The reach of a result that is computed from these values."""
     return max([value.reach for value in values])
 
 
@@ -61,6 +62,7 @@ def calculate(node: Call, values: Sequence[Value]) -> Value:
 
 
 def compare(operator: str, values: Sequence[Value], text: str) -> Value:
+    """Compares two values; missing where either is. `text` is the expression, for a message."""
     left, right = values if values[0].kind == "number" else unify(values, text)
     return truth(_RELATIONS[operator](left.data, right.data), anywhere_missing(values), reach_of(values))
 

@@ -6,10 +6,11 @@ import numpy as np
 from scipy.special import fdtrc, ndtri
 
 from prereg.expressions.evaluate.groups import Groups
-from prereg.expressions.evaluate.normality import shapiro_p
 from prereg.table import Column, Floats
 
 MAD_TO_SD = 1.4826
+MOST_SHAPIRO_VALUES = 5000
+"""The approximation of its p value was fitted up to here."""
 ROUNDING = 16 * np.finfo(float).eps
 """Differences under this share of the values' size come from arithmetic, not from the data."""
 
@@ -38,19 +39,23 @@ def moments(groups: Groups, x: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def beyond_rounding(spread: Floats, centre: Floats) -> Floats:
+    """The spread, or 0 where rounding error in values of this size could explain it."""
     return np.where(spread <= ROUNDING * np.abs(centre), 0.0, spread)
 
 
 def median(groups: Groups, x: Floats) -> Floats:
+    """Each group's median."""
     return groups.sorted(x).quantile(0.5)
 
 
 def median_and_mad(groups: Groups, x: Floats) -> tuple[Floats, Floats]:
+    """Each group's median and its median absolute deviation, scaled to estimate an SD."""
     centre = median(groups, x)
     return centre, beyond_rounding(MAD_TO_SD * median(groups, np.abs(x - groups.spread(centre))), centre)
 
 
 def quartiles_and_iqr(groups: Groups, x: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each group's lower and upper quartile, and the distance between them."""
     ascending = groups.sorted(x)
     lower, upper = ascending.quantile(0.25), ascending.quantile(0.75)
     return lower, upper, beyond_rounding(upper - lower, upper)
@@ -83,6 +88,17 @@ def _kurtosis(groups: Groups, x: Floats) -> Floats:
     n, squares = groups.sizes.astype(float), z_scores(groups, x) ** 2
     excess = (groups.total(squares * squares) * n * (n + 1) / (n - 1) - 3 * (n - 1) ** 2) / ((n - 2) * (n - 3))
     return np.where(n > 3, excess, np.nan)
+
+
+def _shapiro_p(groups: Groups, x: Floats) -> Floats:
+    """Infinite, and so an error, for a group that is too large for the test."""
+    from scipy.stats import shapiro
+
+    result, z = np.where(groups.sizes > MOST_SHAPIRO_VALUES, np.inf, np.nan), z_scores(groups, x)
+    for members, rows in groups.blocks():
+        if 3 <= rows.shape[1] <= MOST_SHAPIRO_VALUES:
+            result[members] = shapiro(z[rows], axis=1).pvalue
+    return result
 
 
 def _correlation(groups: Groups, x: Floats, y: Floats) -> Floats:
@@ -162,7 +178,7 @@ SUMMARIES: Mapping[str, Callable[..., Floats]] = {
     "iqr": lambda groups, x: quartiles_and_iqr(groups, x)[2],
     "skewness": _skewness,
     "kurtosis": _kurtosis,
-    "shapiro_p": lambda groups, x: shapiro_p(groups, z_scores(groups, x)),
+    "shapiro_p": _shapiro_p,
     "levene_p": _levene_p,
     "correlation": _correlation,
     "slope": _slope,

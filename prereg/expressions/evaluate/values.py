@@ -35,17 +35,21 @@ class Value(NamedTuple):
         return cls(column.values, Reach.ROW, column.kind, column.levels, column.zoned)
 
     def holding(self, data: NDArray[Any], reach: Reach) -> "Value":
+        """Other data of the same kind and levels."""
         return Value(data, reach, self.kind, self.levels, self.zoned)
 
     def as_column(self) -> Column:
+        """As a column of a table."""
         return Column(self.kind, self.numbers, self.levels, self.zoned)
 
     @property
     def is_labelled(self) -> bool:
+        """Whether the data are positions in `levels`."""
         return self.kind in ("category", "text")
 
     @property
     def numbers(self) -> Floats:
+        """The data as floats."""
         return self.data.astype(float, copy=False)
 
     @property
@@ -74,6 +78,7 @@ NOTHING = Value(np.array([np.nan]), Reach.ALL)
 
 
 def constant(node: Constant) -> Value:
+    """The value of a constant in an expression."""
     if node.value is None:
         return NOTHING
     if isinstance(node.value, str):
@@ -94,6 +99,7 @@ def constant_like(node: Constant, other: Value) -> Value:
 
 
 def anywhere_missing(values: Sequence[Value]) -> Mask | None:
+    """Where any of the values is missing; `None` if none is."""
     found = None
     for value in values:
         if (missing := value.missing()) is not None:
@@ -102,6 +108,7 @@ def anywhere_missing(values: Sequence[Value]) -> Mask | None:
 
 
 def truth(holds: Mask, missing: Mask | None, reach: Reach) -> Value:
+    """A condition that is true where it `holds`, except where it is `missing`."""
     return Value(holds if missing is None else np.where(missing, np.nan, holds), reach, "boolean")
 
 
@@ -118,6 +125,7 @@ def unify(values: Sequence[Value], what: str) -> list[Value]:
 
 
 def is_zoned(values: Sequence[Value], what: str) -> bool:
+    """Whether the times among these values have a time zone. It is an error if only some do."""
     clocks = {value.zoned for value in values if value.kind == "datetime" and not np.isnan(value.data).all()}
     if len(clocks) > 1:
         raise InputError.of(
