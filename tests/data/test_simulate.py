@@ -3,9 +3,10 @@
 import pytest
 
 from prereg.analysis import examine
+from prereg.analysis.made_up_data import simulate_for
 from prereg.data.arrival import is_complete
 from prereg.data.read import read_dataset
-from prereg.data.simulate import simulate_for, write_simulated
+from prereg.data.simulate import write_simulated
 from prereg.errors import InputError
 from prereg.plan.text.load import load_plan, load_plan_text
 from support.reading import plain
