@@ -12,7 +12,7 @@ import pandas as pd
 from benchmarks.harness import Row, seconds
 from prereg.record.storage.folder import record_path
 from prereg.record.verify.audit import audit
-from prereg.record.verify.checks import verify
+from prereg.record.verify.on_disk import verify
 from prereg.record.write.lock import lock
 from prereg.record.write.run import run
 

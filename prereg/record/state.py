@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, BinaryIO, Literal
 
 from prereg.analysis import Examination
 from prereg.analysis.results import HypothesisResult
@@ -20,21 +20,22 @@ from prereg.record.format.record import Record
 from prereg.record.results import StudyState, Verification
 from prereg.record.storage.folder import is_locked
 from prereg.record.storage.location import find
-from prereg.record.storage.plan_file import last_seen, with_edit
+from prereg.record.storage.plan_file import with_edit
 from prereg.table import Dataset
 
 Results = tuple[HypothesisResult, ...]
 
 
-def open_dossier(target: Path) -> "Dossier":
-    """Of a plan, its record's folder or a bundle. Nothing is written, and no script is run."""
+def open_snapshot(target: Path | BinaryIO) -> "Snapshot":
+    """Opens a study from its plan, its record's folder or a bundle. Nothing is written, and no script is run."""
     found = find(target)
     record = intact(found.files)
     viewed, notes = with_edit(record, found.plan)
-    return Dossier(record, Analyst.of(viewed), notes)
+    return Snapshot(record, Analyst.of(viewed), notes)
 
 
 def plan_in_force(plan: Path) -> Plan | None:
+    """The locked plan or its latest amendment; None if the plan is not locked."""
     if not is_locked(plan):
         return None
     record = intact(find(plan).files)
@@ -42,7 +43,9 @@ def plan_in_force(plan: Path) -> Plan | None:
 
 
 @dataclass(frozen=True, eq=False)
-class Dossier:
+class Snapshot:
+    """A study as it stands: its record, its plans, its data and its results."""
+
     record: Record
     analyst: Analyst
     """Its record may have one more entry, for an edit that no command has recorded yet."""
@@ -64,7 +67,7 @@ class Dossier:
     def edited(self) -> Plan | None:
         """What the plan's file holds, if that is another valid plan."""
         record = self.analyst.record
-        return record.plan(edit) if record.now.edit and (edit := last_seen(record)) else None
+        return record.plan(record.now.file_hash) if record.now.edit and record.now.file_hash else None
 
     def dataset(self) -> Dataset:
         """Everyone who has arrived, in order."""
@@ -72,16 +75,26 @@ class Dossier:
 
     @property
     def examination(self) -> Examination | None:
+        """The analysis behind the results, with its prepared tables; None if there are no results to show."""
         return self.analyst.examination(self.plan, self._now) if self.state.hypotheses else None
 
     @cached_property
     def verification(self) -> Verification:
-        from prereg.record.verify.checks import verify_record
+        from prereg.record.verify.checks import verify_snapshot
 
-        return verify_record(self.analyst.record, recorded=len(self.record))
+        return verify_snapshot(self)
+
+    @property
+    def state(self) -> StudyState:
+        """The results, the deviations and the history."""
+        return self.compute()
+
+    def compute(self) -> StudyState:
+        """Works out the state, which runs every analysis and script that a report needs. Later calls reuse it."""
+        return self._state
 
     @cached_property
-    def state(self) -> StudyState:
+    def _state(self) -> StudyState:
         record, now, unlocked = self.analyst.record, self.analyst.record.now, self.trial == "unlocked"
         pending = record.pending(self._now)
         return StudyState(
@@ -135,7 +148,7 @@ class Dossier:
         return results | self._as_locked(sensitivity=True) | self._as_edited() | self._removed()
 
     def main_results(self) -> dict[str, Any]:
-        """Those of the plan in force and of the lock, without the costly rest of `state`."""
+        """The results of the plan in force and of the lock, without sensitivity analyses."""
         now, results = self.analyst.record.now, dict[str, Any]()
         if self._blind or not now.data:
             return results
@@ -153,10 +166,10 @@ class Dossier:
         return {"as_locked": results, "as_locked_note": note, "as_locked_first": not is_wording_only(changes)}
 
     def _latest_results(self, entry: int, *, sensitivity: bool) -> tuple[Results | None, str | None]:
-        """Of the version that took force at this entry, on the latest data that it can run on; and why, if older."""
+        """The results of the version that this entry made, on the latest data it can run on, and a note if older."""
         record, plan, note = self.analyst.record, self.analyst.plan(entry), None
-        name = "The plan as first locked" if entry == 1 else f"Version {len(record.moment(entry).versions)} of the plan"
-        earlier = {moment.data for moment in record.moments if 0 < moment.data < record.now.data}
+        name = "The plan as first locked" if entry == 1 else f"Version {len(record.after(entry).versions)} of the plan"
+        earlier = {state.data for state in record.states if 0 < state.data < record.now.data}
         for at in (self._now, *sorted(earlier, reverse=True)):
             try:
                 analysis = self.analyst.analysis(plan, at, sensitivity=sensitivity)
@@ -181,11 +194,11 @@ class Dossier:
         return {"removed": tuple(removed), "removed_note": " ".join(notes) or None}
 
     def _as_edited(self) -> dict[str, Any]:
-        """Only once the edit is on record, or `status` would be a way to try analyses without trace."""
+        """An edit's results are shown only once it is recorded, or `status` could try analyses without trace."""
         record = self.analyst.record
         if not record.now.edit:
             return {}
-        if (edit := last_seen(record)) is None:
+        if (edit := record.now.file_hash) is None:
             return {"as_edited_unavailable": "The plan file is no longer a valid plan."}
         if not record.now.edit_run:
             return {"as_edited_unavailable": "The edit has not been run."}
@@ -204,3 +217,6 @@ class Dossier:
 
 def _why_not(plan: str, error: PreregError) -> str:
     return f"{plan} can't be run on the present data. {error.problems[0].cause}"
+
+
+Dossier, open_dossier = Snapshot, open_snapshot

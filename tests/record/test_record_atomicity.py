@@ -11,8 +11,7 @@ import pytest
 
 from prereg.errors import InputError
 from prereg.record.storage.folder import is_locked
-from prereg.record.write import lock as locking
-from prereg.record.write import run as running
+from prereg.record.write import lock, run
 from support.labs import Lab, failed_checks, flags, people, with_cell
 
 DISK_CALLS = ("fsync", "rename", "replace", "mkdir", "rmdir", "unlink")
@@ -99,8 +98,8 @@ def test_a_killed_lock_can_be_made_again(tmp_path):
     lab = Lab(tmp_path)
     for number in range(0, 14, 2):
         shutil.rmtree(lab.record)
-        killed_at(number, lambda: locking.lock(lab.plan))
-        assert locking.lock(lab.plan).plan_hash == lab.receipt.plan_hash and lab.verdict() == "incomplete"
+        killed_at(number, lambda: lock.lock(lab.plan))
+        assert lock.lock(lab.plan).plan_hash == lab.receipt.plan_hash and lab.verdict() == "incomplete"
 
 
 @pytest.mark.parametrize("error", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()])
@@ -155,7 +154,7 @@ def test_bad_data_write_nothing_not_even_an_edit(lab):
 @forks
 def test_racing_runs_take_turns_while_a_reader_sees_whole_records(lab):
     sheets = [lab.sheet(people(size), f"{size}.csv") for size in (8, 8, 10, 12)]
-    children = [in_child(lambda sheet=sheet: running.run(lab.plan, [sheet])) for sheet in sheets]
+    children = [in_child(lambda sheet=sheet: run.run(lab.plan, [sheet])) for sheet in sheets]
     for _ in range(15):
         assert not failed_checks(lab.verify())
     assert [os.waitpid(pid, 0)[1] for pid in children] == [0] * 4
@@ -165,6 +164,6 @@ def test_racing_runs_take_turns_while_a_reader_sees_whole_records(lab):
 def test_racing_locks_make_one_record(tmp_path):
     lab = Lab(tmp_path, lock=False)
     with ThreadPoolExecutor(3) as pool:
-        receipts = list(pool.map(lambda _: locking.lock(lab.plan), range(3)))
+        receipts = list(pool.map(lambda _: lock.lock(lab.plan), range(3)))
     assert sorted(receipt.recorded for receipt in receipts) == [False, False, True]
     assert is_locked(lab.plan) and flags(lab.verify()) == [] and len(lab.entries()) == 1

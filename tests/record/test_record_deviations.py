@@ -4,8 +4,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from prereg.errors import InputError
-from prereg.record.storage import clock as stamping
-from prereg.record.write import lock as locking
+from prereg.record.storage import clock
+from prereg.record.write import lock
 from support.labs import HYPOTHESIS, TRIALS, Lab, fixed, flags, people, trials, with_cell
 
 NARROW = {"hypotheses.0.h1.scale": 0.2}
@@ -276,7 +276,7 @@ LOCKED = datetime(2030, 6, 10, 14, 30, 20, tzinfo=UTC)
     ],
 )
 def test_a_time_is_early_only_if_it_must_be(tmp_path, monkeypatch, time, zone, early):
-    monkeypatch.setattr(stamping, "now", lambda: LOCKED)
+    monkeypatch.setattr(clock, "now", lambda: LOCKED)
     keys = {"data.columns.day": {"type": "datetime"}, "data.collected_at": "day"}
     lab = Lab(tmp_path, keys, {"data.timezone": zone} if zone else {})
     assert flags(lab.run(people(2, day=time))) == [("data_before_lock", False)] * early
@@ -318,10 +318,10 @@ def test_finishing_lifts_the_blind(tmp_path):
 def test_locking_again_does_nothing_and_a_changed_plan_is_refused(tmp_path):
     lab = Lab(tmp_path)
     before = lab.files()
-    assert not locking.lock(lab.plan).recorded
+    assert not lock.lock(lab.plan).recorded
     lab.edit(NARROW)
     with pytest.raises(InputError, match=r"h1\.scale changed"):
-        locking.lock(lab.plan)
+        lock.lock(lab.plan)
     assert lab.files() == before
 
 
@@ -345,6 +345,6 @@ def test_a_dry_run_records_nothing(tmp_path):
     lab = Lab(tmp_path, fixed(4, blind=True), lock=False)
     state = lab.run(people(3), dry_run=True)
     assert (state.dry_run, state.record_hash, state.hypotheses[0].n, lab.record.exists()) == (True, None, 3, False)
-    locking.lock(lab.plan)
+    lock.lock(lab.plan)
     before = lab.files()
     assert (flags(lab.run(people(6), dry_run=True)), lab.files()) == ([("overrun", False)], before)

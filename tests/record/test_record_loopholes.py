@@ -5,13 +5,16 @@ import zipfile
 import numpy as np
 import pytest
 
-from prereg.errors import InputError
+from prereg.errors import DamagedRecordError, InputError
 from prereg.record.derive.data_changes import changed_tables
+from prereg.record.format.data_files import read_rows
 from prereg.record.format.integrity import intact
-from prereg.record.verify.checks import verify
-from prereg.record.write import declare as declaring
+from prereg.record.format.sealing import unseal
+from prereg.record.verify.checks import verify_files
+from prereg.record.verify.on_disk import verify
+from prereg.record.write import declare
 from prereg.record.write.bundle import bundle
-from prereg.report.screens.review import results_blocks
+from prereg.report.documents.results_tables import results_blocks
 from support.labs import (
     HYPOTHESIS,
     TRIALS,
@@ -22,7 +25,6 @@ from support.labs import (
     people,
     rechained,
     trials,
-    verify_files,
     with_cell,
 )
 
@@ -108,7 +110,7 @@ def test_an_order_of_arrival_that_the_data_contradict_is_pointed_out(tmp_path):
     assert "arrived after others" not in unproven(lab)
     lab.run(rows)
     assert lab.verdict() == "verified" and "3 participants arrived after others" in unproven(lab)
-    bundle(lab.plan, tmp_path / "study.zip", lambda dossier: {}, pseudonyms=True)
+    bundle(lab.plan, tmp_path / "study.zip", lambda snapshot: {}, pseudonyms=True)
     assert "Pseudonyms hide it" in " ".join(verify(tmp_path / "study.zip").not_proven)
 
 
@@ -148,7 +150,7 @@ def test_a_zip_cannot_show_one_file_and_have_another_checked(tmp_path):
 
 def test_the_report_of_an_unzipped_bundle_is_not_vouched_for(tmp_path):
     lab = Lab(tmp_path, fixed(6))
-    bundle(lab.plan, tmp_path / "study.zip", lambda dossier: {"report.html": b"A report"})
+    bundle(lab.plan, tmp_path / "study.zip", lambda snapshot: {"report.html": b"A report"})
     with zipfile.ZipFile(tmp_path / "study.zip") as archive:
         archive.extractall(tmp_path / "unzipped")
     assert "report in the bundle" in verify(tmp_path / "unzipped").not_proven[-1]
@@ -156,7 +158,7 @@ def test_the_report_of_an_unzipped_bundle_is_not_vouched_for(tmp_path):
 
 def test_a_reason_needs_a_word(tmp_path):
     with pytest.raises(InputError, match="empty"):
-        declaring.finish(Lab(tmp_path).plan, "...")
+        declare.finish(Lab(tmp_path).plan, "...")
 
 
 def test_dropping_participants_can_be_called_off(tmp_path):
@@ -232,3 +234,11 @@ def test_a_ledger_that_would_fill_the_memory_is_refused(tmp_path, forge, cause):
     lab.run(people(6))
     lab.erase("P001")
     assert cause in " ".join(failed_checks(verify_files(rechained(lab.files(), forge))).values())
+
+
+@pytest.mark.parametrize("count", [5, 20_000])
+def test_a_number_is_read_alike_in_small_and_large_files(count):
+    lines = "".join(f",1,{row},{'1_0' if row == 3 else 10}\n" for row in range(1, count))
+    content = f"salt,person,row,score@1:number\n{'0' * 32}{lines}".encode()
+    with pytest.raises(DamagedRecordError, match="not a table"):
+        read_rows("data/0002.csv", unseal("data/0002.csv", content))

@@ -6,9 +6,10 @@ import pytest
 
 from prereg.errors import InputError
 from prereg.record.format.sealing import redact
-from prereg.record.state import open_dossier
-from prereg.record.verify.checks import verify
-from prereg.record.write import declare as declaring
+from prereg.record.state import open_snapshot
+from prereg.record.verify.checks import verify_files
+from prereg.record.verify.on_disk import verify
+from prereg.record.write import declare
 from prereg.record.write.bundle import bundle
 from support.labs import (
     ANONYMOUS,
@@ -21,7 +22,6 @@ from support.labs import (
     rechained,
     status_of,
     trials,
-    verify_files,
     with_cell,
 )
 
@@ -41,8 +41,8 @@ SCRIPTED = {"steps": [{"do": "script", "file": "shift.py", "columns": {"score": 
 
 
 def bundled(lab, **options):
-    def report(dossier):
-        return {"report.json": dossier.state.model_dump_json().encode()}
+    def report(snapshot):
+        return {"report.json": snapshot.state.model_dump_json().encode()}
 
     contents = bundle(lab.plan, lab.folder / "study.zip", report, **options)
     with zipfile.ZipFile(lab.folder / "study.zip") as archive:
@@ -107,7 +107,7 @@ def test_erasures_that_cannot_be_made_write_nothing(tmp_path):
     with pytest.raises(InputError, match="no participant P009"):
         lab.erase("P001", "P009")
     with pytest.raises(InputError, match="reason names P001"):
-        declaring.erase(lab.plan, ["P001"], "P001 wrote to us.")
+        declare.erase(lab.plan, ["P001"], "P001 wrote to us.")
     with pytest.raises(InputError, match=r"no data\.participant"):
         anonymous.erase("1")
     assert on_disk(lab) == before and not (tmp_path / "plan.withdrawn").exists()
@@ -144,7 +144,7 @@ def test_pseudonyms_hide_every_id_but_those_that_the_plan_names(tmp_path):
     contents, everything = bundled(lab, pseudonyms=True)
     assert [row["id"] for row in people(13) if row["id"].encode() in everything] == ["P004"]
     assert contents.columns == ("id", "group", "score", "ages.age") and "names 1 id" in contents.notes[0]
-    shared = open_dossier(tmp_path / "study.zip").state
+    shared = open_snapshot(tmp_path / "study.zip").state
     assert (shared.hypotheses, shared.data_digest) == (state.hypotheses, state.data_digest)
     assert shared.deviations[1].cells[0].participant.startswith("anon-")
     verification = verify(tmp_path / "study.zip", expect=[state.record_hash])
@@ -191,7 +191,7 @@ def scripted(tmp_path):
 
 
 def test_a_script_runs_only_with_consent_and_is_otherwise_replayed(scripted, monkeypatch):
-    assert "--allow-scripts" in scripted.receipt.notes[0]
+    assert "allows scripts" in scripted.receipt.notes[0]
     with pytest.raises(InputError, match="--allow-scripts"):
         scripted.run(people(6))
     state = scripted.run(people(6), allow_scripts=True)

@@ -6,8 +6,8 @@ from urllib.parse import unquote
 
 import pytest
 
-from prereg.record.format import data_files as sheets
-from prereg.record.state import open_dossier
+from prereg.record.format import data_files
+from prereg.record.state import open_snapshot
 from support.labs import TRIALS, Lab, trials, with_cell
 
 
@@ -57,13 +57,13 @@ def replay(folder):
 
 @pytest.mark.parametrize("small_cells", [1, 50_000])
 def test_the_specification_gives_the_same_chain_and_the_same_data(tmp_path, monkeypatch, small_cells):
-    monkeypatch.setattr(sheets, "SMALL_CELLS", small_cells)
+    monkeypatch.setattr(data_files, "SMALL_CELLS", small_cells)
     lab, rows = Lab(tmp_path, TRIALS), trials(7)
     lab.run(rows[6:])
     lab.run(with_cell(rows, 10, score=1 / 3)[:-1])
     lab.erase("P005")
     state = lab.run(rows[3:13] + rows[15:])
-    main = open_dossier(lab.plan).dataset().main
+    main = open_snapshot(lab.plan).dataset().main
     ours = [
         (main["id"].levels[int(code)], score)
         for code, score in zip(main["id"].values, main["score"].values, strict=True)

@@ -11,12 +11,13 @@ import zipfile
 import pytest
 
 from prereg.errors import DamagedRecordError, InputError
-from prereg.record.format import data_files as sheets
+from prereg.record.format import data_files
 from prereg.record.format.ledger import LEDGER
-from prereg.record.state import open_dossier
+from prereg.record.state import open_snapshot
 from prereg.record.storage import archive
 from prereg.record.verify.audit import audit
-from prereg.record.verify.checks import verify
+from prereg.record.verify.checks import verify_files
+from prereg.record.verify.on_disk import verify
 from prereg.record.write.bundle import bundle
 from prereg.report.blocks.document import Callout
 from prereg.report.screens.review import audit_screen
@@ -30,7 +31,6 @@ from support.labs import (
     people,
     rechained,
     trials,
-    verify_files,
     with_cell,
 )
 
@@ -52,14 +52,14 @@ def study(tmp_path_factory):
     lab.amend({})
     lab.finish("The term ended.")
     assert lab.verdict() == "undeclared_deviations"
-    bundle(lab.plan, lab.folder / "study.zip", lambda dossier: {"report.html": b"<p>A report</p>"})
+    bundle(lab.plan, lab.folder / "study.zip", lambda snapshot: {"report.html": b"<p>A report</p>"})
     return lab
 
 
 @pytest.mark.parametrize("seed", range(16))
 def test_an_honest_history_is_never_flagged(tmp_path, monkeypatch, seed):
     rng = random.Random(seed)
-    monkeypatch.setattr(sheets, "SMALL_CELLS", rng.choice([1, 50_000]))
+    monkeypatch.setattr(data_files, "SMALL_CELLS", rng.choice([1, 50_000]))
     visits, anonymous = seed % 2 == 0, seed % 4 == 1
     keys = {**TRIALS, "data.complete_when": "count(score) == 3"} if visits else ANONYMOUS if anonymous else {}
     lab, everything = Lab(tmp_path, keys, {"stopping.max_n": 14}), trials(14, each=3 if visits else 1)
@@ -125,7 +125,7 @@ def test_any_history_verifies_and_keeps_its_deviations(tmp_path, seed):
             getattr(lab, act)(amendments.pop())
         elif act == "explain" and known:
             lab.explain(rng.choice(known)[0])
-        elif act == "erase" and (ids := list(open_dossier(lab.plan).record.ids.values())):
+        elif act == "erase" and (ids := list(open_snapshot(lab.plan).record.ids.values())):
             lab.erase(rng.choice(ids))
         elif act == "finish" and rng.random() < 0.4:
             lab.finish()
@@ -154,7 +154,7 @@ def test_a_ledger_cut_short_fails_against_its_published_hash(study):
     files, head = study.files(), study.status().record_hash
     short = files | {LEDGER: b"".join(files[LEDGER].splitlines(keepends=True)[:-2])}
     assert verify_files(short).verdict == "undeclared_deviations"
-    assert "expected_hash" in failed_checks(verify_files(short, [head]))
+    assert "expected_hash" in failed_checks(verify_files(short, expect=[head]))
 
 
 def outcome(entries, line=2):
@@ -351,7 +351,7 @@ def test_a_record_zipped_by_hand_or_unzipped_verifies(study, tmp_path):
     with zipfile.ZipFile(study.folder / "study.zip") as source:
         source.extractall(tmp_path / "unzipped")
     for target in (tmp_path / "by-hand.zip", tmp_path / "unzipped", study.record):
-        assert verify(target).deviations == open_dossier(target).state.deviations == study.verify().deviations
+        assert verify(target).deviations == open_snapshot(target).state.deviations == study.verify().deviations
 
 
 def test_an_audit_goes_on_past_a_broken_study(study, tmp_path):

@@ -13,10 +13,11 @@ import pytest
 
 from prereg.errors import DamagedRecordError, InputError
 from prereg.record.format.ledger import stored_entry
-from prereg.record.storage.timestamps import read_roots, witness
-from prereg.record.write import declare as declaring
-from prereg.record.write import lock as locking
-from support.labs import Lab, failed_checks, fixed, people, rechained, status_of, verify_files
+from prereg.record.format.timestamp_replies import witness
+from prereg.record.storage.timestamps import read_roots
+from prereg.record.verify.checks import verify_files
+from prereg.record.write import declare, lock
+from support.labs import Lab, failed_checks, fixed, people, rechained, status_of
 
 pytestmark = pytest.mark.skipif(not shutil.which("openssl"), reason="needs the openssl command")
 
@@ -99,7 +100,7 @@ def authority(tmp_path_factory):
 def stamped(tmp_path, authority):
     lab = Lab(tmp_path / "lab", fixed(6), lock=False)
     with serving(authority[0]) as url:
-        locking.lock(lab.plan, authority=url)
+        lock.lock(lab.plan, authority=url)
         lab.run(people(6), authority=url)
     return lab
 
@@ -140,7 +141,7 @@ def test_a_garbled_timestamp_never_witnesses_another_time(stamped, authority):
 def test_a_bad_reply_records_nothing(tmp_path, authority):
     lab, replies = Lab(tmp_path), []
     with serving(lambda query: replies.append(authority[0](query)) or replies[-1]) as url:
-        assert declaring.timestamp(lab.plan, url).recorded
+        assert declare.timestamp(lab.plan, url).recorded
     before = lab.files()
     for reply, status in (
         (b"<html>", 200),
@@ -153,5 +154,5 @@ def test_a_bad_reply_records_nothing(tmp_path, authority):
         with serving(lambda query, reply=reply: reply, status) as url, pytest.raises(InputError, match="authority"):
             lab.run(people(6), authority=url)
     with pytest.raises(InputError, match="must begin with http"):
-        declaring.timestamp(lab.plan, lab.plan.as_uri())
+        declare.timestamp(lab.plan, lab.plan.as_uri())
     assert lab.files() == before

@@ -4,19 +4,17 @@ import csv
 import json
 import random
 from copy import deepcopy
-from pathlib import Path
-from unittest import mock
 
 from prereg.record.format.integrity import intact
 from prereg.record.format.ledger import LEDGER, sha256
 from prereg.record.format.sealing import is_sealed, unseal
-from prereg.record.state import open_dossier
+from prereg.record.state import open_snapshot
 from prereg.record.storage.folder import read_folder, record_path
-from prereg.record.storage.location import Found
-from prereg.record.verify.checks import verify
-from prereg.record.write import declare as declaring
-from prereg.record.write import lock as locking
-from prereg.record.write import run as running
+from prereg.record.verify.on_disk import verify
+from prereg.record.write import declare
+from prereg.record.write.lock import amend
+from prereg.record.write.lock import lock as lock_plan
+from prereg.record.write.run import run
 
 HYPOTHESIS = {
     "id": "H1",
@@ -102,7 +100,7 @@ class Lab:
         self.folder, self.plan, self.text = folder, folder / "plan.yaml", SURVEY
         self.record = record_path(self.plan)
         self.edit({key: value for each in changes for key, value in each.items()})
-        self.receipt = locking.lock(self.plan) if lock else None
+        self.receipt = lock_plan(self.plan) if lock else None
 
     def edit(self, changes):
         self.text = changed(self.text, changes)
@@ -117,23 +115,23 @@ class Lab:
 
     def run(self, rows, tables=None, **options):
         further = {name: [self.sheet(table, f"{name}.csv")] for name, table in (tables or {}).items()}
-        return running.run(self.plan, [self.sheet(rows)], further, **options).state
+        return run(self.plan, [self.sheet(rows)], further, **options).state
 
     def amend(self, changes, **options):
         self.edit(changes)
-        return locking.amend(self.plan, "It was needed.", **options)
+        return amend(self.plan, "It was needed.", **options)
 
     def explain(self, deviation):
-        return declaring.explain(self.plan, deviation, "It could not be helped.")
+        return declare.explain(self.plan, deviation, "It could not be helped.")
 
     def finish(self, *reason):
-        return declaring.finish(self.plan, *reason)
+        return declare.finish(self.plan, *reason)
 
     def erase(self, *ids, **options):
-        return declaring.erase(self.plan, ids, "Consent was withdrawn.", **options)
+        return declare.erase(self.plan, ids, "Consent was withdrawn.", **options)
 
     def status(self):
-        return open_dossier(self.plan).state
+        return open_snapshot(self.plan).state
 
     def verify(self, **options):
         return verify(self.plan, **options)
@@ -144,7 +142,7 @@ class Lab:
         return verification.verdict
 
     def order(self):
-        ids = open_dossier(self.plan).dataset().main["id"]
+        ids = open_snapshot(self.plan).dataset().main["id"]
         return list(dict.fromkeys(ids.levels[int(value)] for value in ids.values))
 
     def files(self):
@@ -152,11 +150,6 @@ class Lab:
 
     def entries(self):
         return [entry for _, entry in intact(self.files())]
-
-
-def verify_files(files, expect=()):
-    with mock.patch("prereg.record.verify.checks.find", return_value=Found(files)):
-        return verify(Path(), expect=expect)
 
 
 def rechained(files, change=lambda entries: None):

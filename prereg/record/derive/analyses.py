@@ -12,7 +12,7 @@ from prereg.plan.model import Plan
 from prereg.plan.stopping import Sequential
 from prereg.record.derive.datasets import arrived
 from prereg.record.derive.scripts import NoOutputError, Scripts
-from prereg.record.format.entries import Summary
+from prereg.record.format.entries import Run, Summary
 from prereg.record.format.record import Record
 from prereg.record.results import Outcome
 from prereg.table import Dataset
@@ -23,6 +23,8 @@ _KEPT = 8
 
 @dataclass(frozen=True, eq=False)
 class Analyst:
+    """Analyses a record, and remembers recent analyses. `at` and `by` are always the numbers of entries."""
+
     record: Record
     scripts: Scripts
     _plans: dict[tuple[str, tuple[str, ...]], Plan] = field(default_factory=dict)
@@ -31,14 +33,15 @@ class Analyst:
 
     @classmethod
     def of(cls, record: Record, allow_scripts: bool = False, sources: Mapping[str, bytes] | None = None) -> "Analyst":
+        """An analyst for a record. `sources` has scripts that the record does not hold yet, by hash."""
         return cls(record, Scripts(record, allow_scripts, sources))
 
     def on(self, record: Record) -> "Analyst":
-        """For a record that extends this one's."""
+        """The same analyst for a longer copy of its record."""
         return replace(self, record=record)
 
     def rewound(self, record: Record) -> "Analyst":
-        """For the record before a last run that changed nothing, and whose results are therefore its own."""
+        """The same analyst for the record without its last run, which changed nothing, so its analyses still hold."""
         last, data = len(self.record), record.now.data
         kept = {
             (plan, data, data if by == last else by): one
@@ -49,18 +52,18 @@ class Analyst:
 
     def plan(self, at: int, plan_hash: str | None = None) -> Plan:
         """The plan in force after entry `at`, or an edit of it, with its late hypotheses made exploratory."""
-        key = plan_hash or self.record.moment(at).plan_hash, self.late(at, plan_hash)
+        key = plan_hash or self.record.after(at).plan_hash, self.late(at, plan_hash)
         if key not in self._plans:
             self._plans[key] = _demoted(self.record.plan(key[0]), key[1])
         return self._plans[key]
 
     def late(self, at: int, plan_hash: str | None = None) -> tuple[str, ...]:
-        """Hypotheses that got their standing only after data had been seen. A check that others require keeps it."""
-        moment = self.record.moment(at)
-        if not moment.anyone:
+        """The hypotheses that were added or given another role after anyone arrived, except required checks."""
+        state = self.record.after(at)
+        if not state.anyone:
             return ()
-        roles = {one.id: one.role for one in self.record.versions[moment.unseen - 1].hypotheses}
-        hypotheses = self.record.plan(plan_hash or moment.plan_hash).hypotheses
+        roles = {one.id: one.role for one in self.record.versions[state.unseen - 1].hypotheses}
+        hypotheses = self.record.plan(plan_hash or state.plan_hash).hypotheses
         required = {name for one in hypotheses for name in one.requires}
         return tuple(
             one.id
@@ -69,13 +72,14 @@ class Analyst:
         )
 
     def dataset(self, plan: Plan, at: int, by: int | None = None) -> Dataset:
+        """The data after entry `at` of those who had arrived by entry `by`."""
         return arrived(self.record, plan.data, at, by or at)
 
     def examination(self, plan: Plan, at: int, by: int | None = None) -> Examination:
-        """On the data after entry `at` of those who had arrived by entry `by`; by default, by the end of collection."""
-        moment = self.record.moment(at)
-        by = min(by or moment.finish or at, at)
-        key = id(plan), moment.data, self.record.moment(by).data
+        """Runs a plan on the data after entry `at`. It takes those who had arrived by entry `by`, or by `finish`."""
+        state = self.record.after(at)
+        by = min(by or state.finish or at, at)
+        key = id(plan), state.data, self.record.after(by).data
         if key not in self._examinations:
             if len(self._examinations) >= _KEPT:
                 del self._examinations[next(iter(self._examinations))]
@@ -83,21 +87,32 @@ class Analyst:
         return self._examinations[key]
 
     def outcomes(self, plan: Plan, at: int, by: int | None = None) -> tuple[Outcome, ...]:
-        """None at all where the plan can't be run on those data."""
+        """Each hypothesis's result in brief; empty if the plan can't be run on those data."""
         try:
-            finish = self.record.moment(at).finish
+            finish = self.record.after(at).finish
             return outcomes_of(brief(self.examination(plan, at, min(by or at, finish or at))).weights)
         except CANNOT_RUN:
             return ()
 
     def summary(self, at: int) -> Summary:
+        """The results that entry `at` should store."""
         plan = self.plan(at)
         registered, everything = self.examination(plan, at), self.examination(plan, at, at)
         found = brief(registered)
         all_data = found.all_data if everything is registered else brief(everything).all_data
         return summarise(self._progress(found.progress, everything, at), found.weights, all_data)
 
+    def side_results(self, at: int, entry: Run) -> dict[str, tuple[Outcome, ...]]:
+        """The `restated` and `as_edited` outcomes of a run, where it has any."""
+        found, state = {}, self.record.after(at)
+        if entry.arrived and entry.changes_data:
+            found["restated"] = self.outcomes(self.plan(at), at, at - 1)
+        if state.edit and state.file_hash:
+            found["as_edited"] = self.outcomes(self.plan(at, state.file_hash), at)
+        return found
+
     def analysis(self, plan: Plan, at: int, *, sensitivity: bool) -> Analysis:
+        """The full results of a plan on the data after entry `at`."""
         registered, everything = self.examination(plan, at), self.examination(plan, at, at)
         analysis = self._with_sensitivity(registered) if sensitivity else registered.analysis
         hypotheses = analysis.hypotheses
@@ -117,7 +132,7 @@ class Analyst:
 
     def _progress(self, progress: Progress, everything: Examination, at: int) -> Progress:
         """After `finish`, whoever comes is surplus, whatever the rule would say."""
-        if not self.record.moment(at).finish:
+        if not self.record.after(at).finish:
             return progress
         late = everything.arrived.people - progress.arrived
         changes: dict[str, Any] = {"decision": "stop", "next_look": None, "arrived": progress.arrived + late}
@@ -127,6 +142,7 @@ class Analyst:
 
 
 def summarise(progress: Progress, weights: Mapping[str, Weight], all_data: Mapping[str, Weight]) -> Summary:
+    """Results in the form that the ledger stores."""
     return Summary(
         **progress.model_dump(include={"decision", "arrived", "count", "surplus", "overrun"}),
         outcomes=outcomes_of(weights),
@@ -135,10 +151,12 @@ def summarise(progress: Progress, weights: Mapping[str, Weight], all_data: Mappi
 
 
 def withheld(summary: Summary) -> Summary:
+    """The same results without their outcomes, for a blind study."""
     return summary.model_copy(update={"outcomes": (), "all_data": ()})
 
 
 def outcomes_of(weights: Mapping[str, Weight]) -> tuple[Outcome, ...]:
+    """Each hypothesis's result in the form that the ledger stores."""
     return tuple(
         Outcome(id=name, n=one.n, log_bf10=one.log_bf10, evidence=one.evidence) for name, one in weights.items()
     )

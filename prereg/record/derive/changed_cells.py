@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from prereg.record.derive.data_changes import changed_strays, resumed_rows, watched_tables
+from prereg.record.derive.data_changes import changed_lookup_rows, resumed_rows, watched_tables
 from prereg.record.derive.datasets import name_of
 from prereg.record.derive.row_matching import match_by_person
 from prereg.record.format.column_versions import TableName, declared_name, reread_columns, shared_columns
@@ -23,14 +23,14 @@ MOST_CELLS_SHOWN = 1000
 
 @dataclass(eq=False)
 class Cells:
-    """Counts every change, and spells out the first."""
+    """Collects changes to recorded data. All are counted, and the first thousand are listed."""
 
     record: Record
     shown: list[DataChange] = field(default_factory=list)
     count: int = 0
 
     def compare(self, table: TableName, before: Table, now: Table, last_seen: Table) -> None:
-        """`last_seen` is `before` with the last rows of anyone who had been dropped."""
+        """Adds the differences between two states of a table. `last_seen` also has anyone who was dropped earlier."""
         present, was_present = np.isin(last_seen.person, now.person), np.isin(last_seen.person, before.person)
         dropped = last_seen.take(~present & was_present)
         if table is None:
@@ -46,6 +46,7 @@ class Cells:
         self._rows("row_added", table, now.take(matches < 0))
 
     def cells(self, table: TableName, old: Table, new: Table, names: Sequence[tuple[str, str]], matches: Ints) -> None:
+        """Adds the cells that differ between matched rows."""
         rows = np.flatnonzero(matches >= 0)
         places = [rows[~same(one[matches[rows]], other[rows])] for one, other in paired(old, new, names)]
         first = sorted((row, at) for at, found in enumerate(places) for row in found[:MOST_CELLS_SHOWN].tolist())
@@ -83,12 +84,13 @@ class Cells:
 
 
 def changed_cells(record: Record, at: int, entry: Run) -> Cells:
+    """What run `at` changed in the recorded data."""
     cells = Cells(record)
     for table in watched_tables(record, at):
         log, people = record.log(table), distinct(record.people(entry.changed))
         if table:
             owners = people[record.arrived_at[people] < at] if log.deltas[at].participant else NOBODY
-            people = distinct(owners, changed_strays(record, table, at))
+            people = distinct(owners, changed_lookup_rows(record, table, at))
         last_seen = log.rows(at - 1, people, or_last=table is None)
         cells.compare(table, log.rows(at - 1, people), log.rows(at, people), last_seen)
     for table, before, now in resumed_rows(record, at):
@@ -97,7 +99,7 @@ def changed_cells(record: Record, at: int, entry: Run) -> Cells:
 
 
 def reread_cells(record: Record, at: int) -> Cells:
-    """What the first run under a new way of reading finds in the rows that were recorded already."""
+    """The recorded values that come out differently when run `at` is the first to read a column in a new way."""
     cells = Cells(record)
     for table in watched_tables(record, at):
         before, now = record.log(table).rows(at - 1), record.log(table).rows(at)
@@ -106,6 +108,7 @@ def reread_cells(record: Record, at: int) -> Cells:
 
 
 def spelt(column: Column, row: int) -> str | None:
+    """One value as text, or None if it is missing."""
     value = float(column.values[row])
     if math.isnan(value):
         return None

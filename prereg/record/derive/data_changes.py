@@ -29,7 +29,7 @@ from prereg.record.format.rows import (
     same,
     without,
 )
-from prereg.steps import JoinStep
+from prereg.steps import joins_in
 from prereg.table import Column, Floats, Ints, Mask, Table, people_in
 
 _DAY = 86_400
@@ -37,13 +37,13 @@ _WESTMOST_ZONE = 12 * 3600
 
 
 def arrivals(record: Record, at: int, waiting: Ints) -> Ints:
-    """Which of these arrive with run `at`, in order. They are given in the order supplied."""
+    """Those of `waiting` who arrive with run `at`, in order of arrival. `waiting` is in the order supplied."""
     data, rows = record.plan_at(at).data, record.log(None).rows(at, waiting)
     return people_in(rows.person)[arrival_order(data, declared(record, data, None, rows, strict=False))]
 
 
 def overtaken(record: Record, key: str) -> int:
-    """How many arrived after someone whom this column puts later. Nobody, while the column has yet to be read."""
+    """How many participants arrived after someone who has a later value in the column `key`."""
     by_key = record.versions[-1].data.model_copy(update={"order": key, "complete_when": None})
     try:
         rows = declared(record, by_key, None, record.log(None).rows(len(record), record.arrivals[0]), strict=False)
@@ -54,7 +54,7 @@ def overtaken(record: Record, key: str) -> int:
 
 
 def changed_people(record: Record, at: int) -> Ints:
-    """Those who had arrived and whose rows differ, and those pending whose values were altered or lost."""
+    """Whose data run `at` changed: any difference for someone who had arrived, a lost value for someone pending."""
     found = [differing(before, now) for _, before, now in resumed_rows(record, at)]
     for table in watched_tables(record, at):
         log = record.log(table)
@@ -68,7 +68,7 @@ def changed_people(record: Record, at: int) -> Ints:
 
 
 def resumed_rows(record: Record, at: int) -> Iterator[tuple[TableName, Table, Table]]:
-    """Columns that went unread for a while, as they last stood and as they come back, for those who had arrived."""
+    """For columns that run `at` reads again after a gap: their table, their last recorded rows and their new rows."""
     for table, log in record.logs.items():
         for last, names in log.resumed(at) if table is None or log.rows(at, NOBODY).participant else ():
             then, present = (record.log(None).people(when) for when in (last, at))
@@ -78,44 +78,47 @@ def resumed_rows(record: Record, at: int) -> Iterator[tuple[TableName, Table, Ta
 
 
 def changed_tables(record: Record, at: int) -> tuple[str, ...]:
-    return tuple(table for table in watched_tables(record, at) if table and len(changed_strays(record, table, at)))
+    """The further tables in which run `at` changed lookup rows."""
+    return tuple(table for table in watched_tables(record, at) if table and len(changed_lookup_rows(record, table, at)))
 
 
-def changed_strays(record: Record, table: str, at: int) -> Ints:
-    """Changed rows of a further table that belong to nobody who had arrived, yet bear on someone who had.
+def changed_lookup_rows(record: Record, table: str, at: int) -> Ints:
+    """Rows of a further table that changed and that an analysed participant is joined to.
 
-    Rows that are nobody's count if they differ or are gone. All others count only if an earlier row could join them.
+    In a table without ids, any row that differs or is gone counts, and a new row counts if it can be joined. In a table
+    with ids, an analysed participant's own rows are left to `changed_people`.
     """
     log = record.log(table)
-    if not record.moment(at - 1).anyone:
+    if not record.after(at - 1).anyone:
         return NOBODY
     owned, touched = bool(log.deltas[at].participant), log.touched(at)
-    strays = touched[record.arrived_at[touched] >= at] if owned else touched
-    before, now = log.rows(at - 1, strays), log.rows(at, strays)
+    others = touched[record.arrived_at[touched] >= at] if owned else touched
+    before, now = log.rows(at - 1, others), log.rows(at, others)
     bearing = before.person[_joins_earlier_rows(record, table, at, before)] if owned else before.person
     changed = differing(before, now)
     return changed[np.isin(changed, np.append(bearing, now.person[_joins_earlier_rows(record, table, at, now)]))]
 
 
 def watched_tables(record: Record, at: int) -> Iterator[TableName]:
-    """Those that the run wrote to, but for one that has just been declared or is no longer read."""
+    """The tables that run `at` wrote to, except those that it is the first to read or no longer reads."""
     for table, log in record.logs.items():
         if at in log.deltas and min(log.deltas) < at and all(_is_read(record, table, when) for when in (at - 1, at)):
             yield table
 
 
 def _is_read(record: Record, table: TableName, at: int) -> bool:
-    tables = record.plan_at(record.moment(at).run).data.tables
+    tables = record.plan_at(record.after(at).run).data.tables
     return table is None or table in tables or bool(record.log(table).rows(at, NOBODY).columns)
 
 
 def differing(before: Table, now: Table) -> Ints:
+    """The people whose rows are not the same in the two tables."""
     kept = in_place(before, now, paired(before, now, shared_columns(before, now)))
     return distinct(people_in(now.person[kept < 0]), people_in(before.person[left_over(len(before), kept)]))
 
 
 def undone(record: Record, at: int, changed: Ints) -> int | None:
-    """The last run to change data, if run `at` changes the same people back."""
+    """The last run that changed data, if run `at` puts exactly those people's rows back."""
     for number in range(at - 1, 0, -1):
         entry = record.entry(number)
         if isinstance(entry, Run) and entry.changes_data:
@@ -129,6 +132,7 @@ def undone(record: Record, at: int, changed: Ints) -> int | None:
 
 
 def newly_early(record: Record, at: int, people: Ints) -> Ints:
+    """Those of `people` who are dated before the lock, and whom no earlier run listed as such."""
     listed = [record.people(entry.early) for number, entry in record if number < at and isinstance(entry, Run)]
     return without(early_people(record, at, people), distinct(*listed))
 
@@ -161,7 +165,7 @@ def _ends(times: Floats, is_day: Mask) -> Floats:
 
 
 def _overwritten(before: Table, now: Table) -> Ints:
-    """Those, still present, whose rows can't all be found in order with no more done to them than filling cells."""
+    """Pending participants whose recorded rows were altered or lost, and not merely filled in or added to."""
     pairs = paired(before, now, shared_columns(before, now))
     found = counterparts(now, before)
     rows = np.flatnonzero(found >= 0)
@@ -189,9 +193,9 @@ def _filled(pairs: Pairs, old: Ints, new: Ints) -> Mask:
 
 
 def _joins_earlier_rows(record: Record, table: str, at: int, rows: Table) -> Mask:
-    """By other keys than the id. Keys that only a step makes are not known here, so they count as matching."""
+    """Which rows a join on other keys than the id gives to someone who had arrived. Computed keys always match."""
     plan, versions = record.plan_at(at), record.data_specs
-    steps = [step for _, step in plan.all_steps() if isinstance(step, JoinStep) and step.table == table]
+    steps = [step for step in joins_in(step for _, step in plan.all_steps()) if step.table == table]
     joins = [one for step in steps for _, one in step.variants() if one and plan.data.participant not in one.by]
     found = np.zeros(len(rows), dtype=bool)
     if not len(rows) or not joins:

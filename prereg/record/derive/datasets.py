@@ -47,7 +47,7 @@ def arrived(record: Record, data: DataSpec, at: int, by: int) -> Dataset:
     # Whoever was judged complete or pending under another rule than this plan's is judged again.
     others = [run for run in distinct(runs).tolist() if _rule(record, run) != data.complete_when]
     doubtful = people[np.isin(runs, others)]
-    if _rule(record, record.moment(by).run) != data.complete_when:
+    if _rule(record, record.after(by).run) != data.complete_when:
         waiting = without(log.people(by), people)
         people, doubtful = np.append(people, waiting), np.append(doubtful, waiting)
     if len(doubtful):
@@ -55,7 +55,7 @@ def arrived(record: Record, data: DataSpec, at: int, by: int) -> Dataset:
         complete = is_complete(data, declared(record, data, None, rows, strict=False))
         people = people[~np.isin(people, people_in(rows.person)[~complete])]
     # Widening a column's range or levels by amendment must not keep the earlier plan off later data.
-    *earlier, present = record.data_specs[: len(record.moment(at).versions)]
+    *earlier, present = record.data_specs[: len(record.after(at).versions)]
     strict = data == present or data not in earlier
     tables = {
         name: declared(record, data, name, record.log(name).rows(at), strict=strict) for name in sorted(data.tables)
@@ -64,7 +64,7 @@ def arrived(record: Record, data: DataSpec, at: int, by: int) -> Dataset:
 
 
 def data_digest(dataset: Dataset) -> str:
-    """Of values, not of files. An id counts only as its owner's place, so pseudonyms leave the digest as it is."""
+    """A hash of the values, whatever file they came from. Ids count by position, so pseudonyms don't change it."""
     main, digest = dataset.main, hashlib.sha256()
     for table_name, table in (("", main), *dataset.tables.items()):
         for name, column in table.columns.items():

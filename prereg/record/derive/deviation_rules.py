@@ -14,7 +14,9 @@ from prereg.record.results import DeviationKind
 
 
 @dataclass(eq=False)
-class Occurrence:
+class FoundDeviation:
+    """A deviation as the ledger shows it, before it is put into words."""
+
     id: str
     kind: DeviationKind
     entries: list[int]
@@ -23,7 +25,8 @@ class Occurrence:
     reverted: bool = False
 
 
-def occurrences(record: Record) -> list[Occurrence]:
+def find_deviations(record: Record) -> list[FoundDeviation]:
+    """Every deviation in the ledger, in order."""
     reader = _Reader(record)
     for number, entry in record:
         match entry:
@@ -47,16 +50,16 @@ def occurrences(record: Record) -> list[Occurrence]:
 class _Reader:
     def __init__(self, record: Record) -> None:
         self.record = record
-        self.found: list[Occurrence] = []
-        self.edits: dict[str | None, Occurrence] = {}
+        self.found: list[FoundDeviation] = []
+        self.edits: dict[str | None, FoundDeviation] = {}
         """Of the version in force, by the hash of the edited plan."""
 
-    def add(self, kind: DeviationKind, number: int) -> Occurrence:
-        self.found.append(Occurrence(f"D{len(self.found) + 1}", kind, [number]))
+    def add(self, kind: DeviationKind, number: int) -> FoundDeviation:
+        self.found.append(FoundDeviation(f"D{len(self.found) + 1}", kind, [number]))
         return self.found[-1]
 
     def edit(self, number: int, entry: Edit) -> None:
-        if self.record.moment(number).edit:
+        if self.record.after(number).edit:
             if entry.plan_hash in self.edits:
                 self.edits[entry.plan_hash].entries.append(number)
             else:
@@ -83,21 +86,21 @@ class _Reader:
             self._grow("overrun", number)
 
     def _overruns(self, number: int, entry: Run) -> bool:
-        """Only by collecting: an amendment or a correction that moves the stop back is a deviation of its own."""
-        before = self.record.moment(number - 1)
-        last = self.record.moment(before.analysed).results if before.analysed else None
+        """Whether a run collected past the stop. An amendment or a correction that moves the stop is no overrun."""
+        before = self.record.after(number - 1)
+        last = self.record.after(before.analysed).results if before.analysed else None
         grew = entry.results and entry.results.overrun and entry.results.surplus > (last.surplus if last else 0)
         return bool(entry.arrived and (grew or before.finish))
 
     def _now_reads(self, plan_hash: str | None) -> None:
-        for edited, occurrence in self.edits.items():
-            occurrence.reverted = edited != plan_hash
+        for edited, found in self.edits.items():
+            found.reverted = edited != plan_hash
 
     def _grow(self, kind: DeviationKind, number: int) -> None:
-        if occurrence := next(self._open(kind), None):
-            occurrence.entries.append(number)
+        if found := next(self._open(kind), None):
+            found.entries.append(number)
         else:
             self.add(kind, number)
 
-    def _open(self, kind: DeviationKind) -> Iterator[Occurrence]:
+    def _open(self, kind: DeviationKind) -> Iterator[FoundDeviation]:
         return (one for one in reversed(self.found) if one.kind == kind and not one.declared_by)

@@ -8,7 +8,7 @@ from prereg.plan.model import Plan
 from prereg.plan.stopping import Sequential
 from prereg.record.derive.analyses import Analyst
 from prereg.record.derive.changed_cells import changed_cells, reread_cells
-from prereg.record.derive.deviation_rules import Occurrence, occurrences
+from prereg.record.derive.deviation_rules import FoundDeviation, find_deviations
 from prereg.record.format.entries import Amendment, Edit, Erasure, Explanation, Run
 from prereg.record.results import Deviation, Effect, Outcome
 from prereg.words import counted, listed
@@ -19,40 +19,41 @@ WITHHELD = "Results are withheld until collection has ended."
 
 
 def deviations(analyst: Analyst, recorded: int, *, blind: bool) -> tuple[Deviation, ...]:
-    """Entries past the first `recorded` stand for an edit that no command has written to the ledger yet."""
-    return tuple(_Account(analyst, one, blind).deviation(recorded) for one in occurrences(analyst.record))
+    """Every deviation in full. Only the first `recorded` entries are in the ledger; any other is a pending edit."""
+    return tuple(_Account(analyst, one, blind).deviation(recorded) for one in find_deviations(analyst.record))
 
 
 def is_wording_only(changes: Sequence[Change]) -> bool:
+    """Whether changes to a plan leave every analysis as it was."""
     return all(change.kind == "wording" for change in changes)
 
 
 class _Account:
-    def __init__(self, analyst: Analyst, occurrence: Occurrence, blind: bool) -> None:
-        self.analyst, self.record, self.occurrence = analyst, analyst.record, occurrence
-        self.first, self.last = occurrence.entries[0], occurrence.entries[-1]
-        self.entry, self.before = self.record.entry(self.first), self.record.moment(self.first - 1)
+    def __init__(self, analyst: Analyst, found: FoundDeviation, blind: bool) -> None:
+        self.analyst, self.record, self.found = analyst, analyst.record, found
+        self.first, self.last = found.entries[0], found.entries[-1]
+        self.entry, self.before = self.record.entry(self.first), self.record.after(self.first - 1)
         self.plan = self.record.plan_at(self.first - 1)
         self.blind = blind
 
     def deviation(self, recorded: int) -> Deviation:
-        seen = self.record.moment(self.before.analysed).results if self.before.analysed and not self.blind else None
+        seen = self.record.after(self.before.analysed).results if self.before.analysed and not self.blind else None
         details: Details = {"n_seen": self.before.n_seen, "seen": seen.outcomes if seen else ()}
         details |= self._particulars()
         if self.blind:
             details |= {"seen": (), "effects": (), "effect_note": WITHHELD}
         return Deviation(
-            id=self.occurrence.id,
-            kind=self.occurrence.kind,
-            declared=bool(self.occurrence.declared_by),
+            id=self.found.id,
+            kind=self.found.kind,
+            declared=bool(self.found.declared_by),
             at=self.entry.at if self.first <= recorded else None,
-            reverted=self.occurrence.reverted,
+            reverted=self.found.reverted,
             **details,
             **self._reasons(),
         )
 
     def _particulars(self) -> Details:
-        match self.occurrence.kind:
+        match self.found.kind:
             case "plan_edited":
                 return self._plan_edited()
             case "amendment":
@@ -67,7 +68,7 @@ class _Account:
                 return self._overrun()
 
     def _reasons(self) -> Details:
-        entries = [self.record.entry(number) for number in self.occurrence.declared_by]
+        entries = [self.record.entry(number) for number in self.found.declared_by]
         given = [entry for entry in entries if isinstance(entry, Amendment | Explanation | Erasure)]
         if not given:
             return {}
@@ -77,10 +78,10 @@ class _Account:
 
     def _found(self, at: int) -> Outcomes:
         """The results after an entry: as recorded or, where they were withheld then, worked out now."""
-        moment = self.record.moment(at)
-        if moment.results and moment.results.outcomes:
-            return moment.results.outcomes
-        return () if not moment.data or at in self.record.unrecomputable else self._under(self.analyst.plan(at), at)
+        state = self.record.after(at)
+        if state.results and state.results.outcomes:
+            return state.results.outcomes
+        return () if not state.data or at in self.record.unrecomputable else self._under(self.analyst.plan(at), at)
 
     def _under(self, plan: Plan, at: int, by: int | None = None) -> Outcomes:
         return () if self.blind else self.analyst.outcomes(plan, at, by)
@@ -93,8 +94,8 @@ class _Account:
             return {"registered": registered, "happened": happened, "effect_note": "The edit can't be run."}
         changes = diff_plans(self.plan, self.record.plan(self.entry.plan_hash))
         details = {"registered": registered, **_changed("The plan file was edited", changes)}
-        edits = set(self.occurrence.entries)
-        runs = [(at, one) for at, one in self.record if isinstance(one, Run) and self.record.moment(at).edit in edits]
+        edits = set(self.found.entries)
+        runs = [(at, one) for at, one in self.record if isinstance(one, Run) and self.record.after(at).edit in edits]
         if not runs:
             return details | {"effect_note": "The edit has not been run."}
         at, run = runs[-1]
@@ -114,7 +115,7 @@ class _Account:
         if not self.record.now.data:
             return details | {"effect_note": "There are no data yet."}
         runs = (at for at, entry in self.record if at > self.first and isinstance(entry, Run))
-        run = next((at for at in runs if len(self.record.moment(at).versions) > number), 0)
+        run = next((at for at in runs if len(self.record.after(at).versions) > number), 0)
         if run and any(change.path.startswith("data") for change in changes):
             cells = reread_cells(self.record, run)
             details |= {"cells": cells.shown, "cell_count": cells.count}
@@ -158,7 +159,7 @@ class _Account:
         }
 
     def _data_before_lock(self) -> Details:
-        runs = [self.record.entry(at) for at in self.occurrence.entries]
+        runs = [self.record.entry(at) for at in self.found.entries]
         people = sum(len(self.record.people(run.early)) for run in runs if isinstance(run, Run))
         return {
             "registered": f"Data are collected after the lock, on {self.record.entry(1).at:%Y-%m-%d %H:%M} UTC.",
@@ -168,7 +169,7 @@ class _Account:
         }
 
     def _stopped_early(self) -> Details:
-        results = self.record.moment(self.first).results
+        results = self.record.after(self.first).results
         reached = self.plan.size_unit.counted(results.count) if results else self.plan.unit.counted(self.before.n_seen)
         return {
             "registered": _rule(self.plan),
@@ -177,7 +178,7 @@ class _Account:
         }
 
     def _overrun(self) -> Details:
-        began, results = self.record.moment(self.first).results, self.record.moment(self.last).results
+        began, results = self.record.after(self.first).results, self.record.after(self.last).results
         assert began and results
         stop = "collection was finished" if self.before.finish else "the stop"
         in_rows = self.plan.stopping.count == "rows" and not self.before.finish

@@ -35,6 +35,7 @@ class Call(Result):
     """The CSV text returned."""
 
     def is_like(self, other: "Call") -> bool:
+        """Whether two calls have the same input, but for rounding error."""
         return (self.outline, len(self.sketches)) == (other.outline, len(other.sketches)) and all(
             math.dist(one[1:], two[1:]) <= SAME_INPUT and math.isclose(one[0], two[0], rel_tol=SAME_INPUT)
             for one, two in zip(self.sketches, other.sketches, strict=True)
@@ -42,6 +43,7 @@ class Call(Result):
 
 
 def call_of(step: ScriptStep, given: bytes) -> Call:
+    """What identifies this input of this script."""
     header, *rows = cells_of(given.decode())
     columns = list(zip(*rows, strict=True))
     numbers = [np.array([*map(_number, column)]) for column in columns]

@@ -37,7 +37,7 @@ class Outputs(Result):
 
 
 class Scripts:
-    """A `ScriptRunner`. An input that has been answered once keeps its answer, so earlier looks never move."""
+    """Answers script steps from recorded outputs, and runs a script only for a new input, so past looks never move."""
 
     def __init__(self, record: Record, allowed: bool = False, sources: Mapping[str, bytes] | None = None) -> None:
         self.record, self.allowed, self.sources = record, allowed, sources or {}
@@ -57,6 +57,7 @@ class Scripts:
         return known
 
     def answered(self, call: Call) -> Call | None:
+        """The earliest recorded call with the same input."""
         return next(filter(call.is_like, self._known[call.outline]), None)
 
     def __call__(self, step: ScriptStep, given: bytes) -> bytes:
@@ -67,6 +68,7 @@ class Scripts:
         return answer.output.encode()
 
     def launch(self, step: ScriptStep, given: bytes) -> str:
+        """Runs a script, if that is allowed, and returns the declared part of its output."""
         from prereg.steps.launch import launch
 
         source = self.sources.get(str(step.sha256), self.record.files.get(script_file(str(step.sha256))))

@@ -6,10 +6,12 @@ from prereg.record.results import Event, Stage, Version
 
 
 def versions(record: Record) -> tuple[Version, ...]:
+    """The lock and each amendment."""
     return tuple(_version(record, number, at) for number, at in enumerate(record.now.versions, 1))
 
 
 def timeline(record: Record) -> tuple[Event, ...]:
+    """Each entry of the ledger in a sentence."""
     blind = record.is_blind(len(record))
     return tuple(
         Event(
@@ -18,7 +20,7 @@ def timeline(record: Record) -> tuple[Event, ...]:
             at=entry.at,
             record_hash=record.lines[number - 1].hash,
             summary=_summary(record, number, entry),
-            arrived=record.moment(number).n_seen,
+            arrived=record.after(number).n_seen,
             outcomes=entry.results.outcomes if isinstance(entry, AnalysedEntry) and entry.results and not blind else (),
         )
         for number, entry in record
@@ -26,19 +28,21 @@ def timeline(record: Record) -> tuple[Event, ...]:
 
 
 def stage(record: Record) -> Stage:
+    """Whether the study is locked, collecting or ended."""
     return "ended" if record.now.ended else "collecting" if record.now.data else "locked"
 
 
 def is_interim(record: Record) -> bool:
+    """Whether the registered result is still to come."""
     now = record.now
     unanalysed = bool(now.data) and now.results is None
     return bool(record.plan(now.plan_hash).stopping.sizes) and (unanalysed or not now.ended)
 
 
 def _version(record: Record, number: int, at: int) -> Version:
-    entry, moment = record.entry(at), record.moment(at)
+    entry, state = record.entry(at), record.after(at)
     reasons = entry.model_dump(include={"reason", "reason_kind"})
-    return Version(number=number, plan_hash=moment.plan_hash, at=entry.at, n_seen=moment.n_seen, **reasons)
+    return Version(number=number, plan_hash=state.plan_hash, at=entry.at, n_seen=state.n_seen, **reasons)
 
 
 def _summary(record: Record, number: int, entry: Entry) -> str:
@@ -47,13 +51,13 @@ def _summary(record: Record, number: int, entry: Entry) -> str:
             return "The plan was locked."
         case Run():
             changes = ", and recorded data changed" if entry.changes_data else ""
-            decision = "stop" if record.moment(number).ended else "continue"
+            decision = "stop" if record.after(number).ended else "continue"
             arrived = record.plan_at(number).unit.counted(len(record.people(entry.arrived)))
             return f"{arrived} arrived{changes}; the run said {decision}."
         case Edit():
-            return f"The plan file was found {'edited' if record.moment(number).edit else 'restored'}."
+            return f"The plan file was found {'edited' if record.after(number).edit else 'restored'}."
         case Amendment():
-            return f"The plan was amended to version {len(record.moment(number).versions)}."
+            return f"The plan was amended to version {len(record.after(number).versions)}."
         case Explanation():
             return f"{entry.deviation} was declared."
         case Finish():

@@ -19,6 +19,7 @@ TableName = str | None
 
 
 def tables_of(data: DataSpec) -> dict[TableName, TableSpec]:
+    """The main table and each further table that a plan declares."""
     return {None: data, **{name: data.tables[name] for name in sorted(data.tables)}}
 
 
@@ -28,7 +29,7 @@ def owner_of(data: DataSpec, table: TableSpec) -> str | None:
 
 
 def stored_names(versions: Sequence[DataSpec], data: DataSpec, table: TableName) -> dict[str, str]:
-    """For each declared column but the id. One that no version reads in this way gets a name that is not stored."""
+    """The stored name of each declared column but the id. It ends in @0 if no version reads the column this way."""
     spec = tables_of(data)[table]
     alike = [
         (number, other)
@@ -43,10 +44,12 @@ def stored_names(versions: Sequence[DataSpec], data: DataSpec, table: TableName)
 
 
 def declared_name(stored: str) -> str:
+    """A stored column's name without its version."""
     return stored.rpartition("@")[0]
 
 
 def shared_columns(old: Table, new: Table) -> list[tuple[str, str]]:
+    """The columns that both tables have and that can be compared, as pairs of names."""
     return [(name, name) for name in new.columns if name in old.columns and _comparable(old[name], new[name])]
 
 
@@ -60,7 +63,7 @@ def reread_columns(old: Table, new: Table) -> Iterator[tuple[str, str]]:
 
 
 def as_declared(name: str, spec: ColumnSpec, column: Column, *, strict: bool) -> Column:
-    """With the declared levels or else those in use, sorted. If `strict`, it must hold only what is declared."""
+    """A stored column with its declared levels. If `strict`, values that the plan does not allow are refused."""
     if column.kind != spec.kind:
         raise InputError.of(f"The recorded column {name} is not of the type {spec.type}.")
     if column.is_labelled:

@@ -1,7 +1,7 @@
 """Recorded rows as CSV, and back.
 
 Text is percent-escaped rather than quoted, so a line is always a row, no file holds a carriage return, and no cell
-starts a spreadsheet formula. Small files are handled in Python, which spares a run the import of Arrow.
+starts a spreadsheet formula. Arrow reads every file. Small ones are written without it, to spare its import.
 """
 
 import math
@@ -26,16 +26,19 @@ _IDS_HEADER = b"salt,person,id\n"
 
 
 def escape(text: str) -> str:
+    """Text with the characters that are unsafe in a cell written as %XX."""
     return _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", text)
 
 
 def write_ids(ids: Mapping[int, str]) -> bytes:
+    """A file of ids, given by participant number."""
     salts = re.findall("." * SALT_DIGITS, random_salts(len(ids)))
     lines = (f"{salt},{person},{escape(label)}\n" for salt, (person, label) in zip(salts, ids.items(), strict=True))
     return _IDS_HEADER + "".join(lines).encode()
 
 
 def read_ids(name: str, file: Unsealed) -> dict[int, str]:
+    """The ids in a file, by participant number."""
     try:
         lines = (line.split(",") for line in file.content.removeprefix(_IDS_HEADER).decode().split("\n")[:-1])
         ids = {int(person): unquote(label) for _, person, label in lines}
@@ -47,12 +50,13 @@ def read_ids(name: str, file: Unsealed) -> dict[int, str]:
 
 
 def header_of(table: Table) -> str:
+    """The first line of a table's file."""
     kinds = (f"{escape(name)}:{_ZONED if column.zoned else column.kind}" for name, column in table.columns.items())
     return ",".join(("salt", PERSON if table.participant else _SERIAL, "row", *kinds))
 
 
 def write_rows(table: Table) -> bytes:
-    """A participant with an id gets a block of their own. Rows that are nobody's share one."""
+    """A file of data. Each participant with an id gets a block of their own; rows without ids share one."""
     starts = starts_of(table.person)[: None if table.participant else 1]
     columns = [
         *(Column("number", numbers.astype(float)) for numbers in (table.person, table.row)),
@@ -64,6 +68,7 @@ def write_rows(table: Table) -> bytes:
 
 
 def read_rows(name: str, file: Unsealed) -> Table:
+    """The table in a file of data. This is the only parser of recorded data."""
     try:
         table = _read_rows(file.content)
     except (ValueError, IndexError):
@@ -79,7 +84,8 @@ def read_rows(name: str, file: Unsealed) -> Table:
 
 def _read_rows(content: bytes) -> Table:
     header = content[: content.index(b"\n")]
-    if header.count(b",") > 2 * MOST_COLUMNS + 2:  # Those of the lock, and those of the plan in force.
+    # A file may hold the columns of both the lock and the plan in force. Arrow would end a line at a carriage return.
+    if header.count(b",") > 2 * MOST_COLUMNS + 2 or b"\r" in content:
         raise ValueError
     salt, owner, row, *declared = header.decode().split(",")
     kinds = {unquote(name): kind for name, _, kind in (cell.rpartition(":") for cell in declared)}
@@ -87,9 +93,7 @@ def _read_rows(content: bytes) -> Table:
     if (salt, row) != ("salt", "row") or owner not in (PERSON, _SERIAL) or not known:
         raise ValueError
     labelled = [False, False, *(kind in ("category", "text") for kind in kinds.values())]
-    body = memoryview(content)[len(header) + 1 :]
-    small = len(body) <= 8 * SMALL_CELLS
-    (person, _), (rows, _), *cells = (_read_small if small else _read_large)(body, labelled)
+    (person, _), (rows, _), *cells = _read_columns(content, labelled)
     columns = {}
     for (name, kind), (values, levels) in zip(kinds.items(), cells, strict=True):
         if np.isinf(values).any() or (kind == "boolean" and ((values != 0) & (values != 1) & ~np.isnan(values)).any()):
@@ -118,17 +122,6 @@ def _texts(column: Column) -> list[str]:
         labels = {code: escape(column.levels[code]) for code in set(codes) - {len(column.levels)}}
         return [labels.get(code, "") for code in codes]
     return ["" if math.isnan(value) else repr(value).removesuffix(".0") for value in column.values.tolist()]
-
-
-def _read_small(body: memoryview, labelled: list[bool]) -> list[tuple[Floats, list[str]]]:
-    lines = [line.split(",") for line in str(body, "utf-8").split("\n")[:-1]]
-    _, *cells = zip(*lines, strict=True) if lines else [()] * (len(labelled) + 1)
-    columns = []
-    for texts, is_labelled in zip(cells, labelled, strict=True):
-        places = {level: at for at, level in enumerate(dict.fromkeys(filter(None, texts)))} if is_labelled else {}
-        values = [math.nan if not text else places[text] if is_labelled else float(text) for text in texts]
-        columns.append((np.array(values, dtype=float), list(places)))
-    return columns
 
 
 # Arrow's own conversions to and from NumPy import pandas, so arrays pass as buffers.
@@ -175,15 +168,16 @@ def _write_large(starts: Ints, columns: list[Column]) -> list[Any]:
         return list(threads.map(written, table.to_batches(2**17)))
 
 
-def _read_large(body: memoryview, labelled: list[bool]) -> list[tuple[Floats, list[str]]]:
+def _read_columns(content: bytes, labelled: list[bool]) -> list[tuple[Floats, list[str]]]:
+    """Each column after the salt: its numbers or, if it holds labels, their codes and the labels."""
     import pyarrow as pa
     from pyarrow import csv
 
     label = pa.dictionary(pa.int32(), pa.string())
     types = {str(at): label if is_labelled else pa.float64() for at, is_labelled in enumerate(labelled)}
     table = csv.read_csv(
-        pa.BufferReader(pa.py_buffer(body)),
-        csv.ReadOptions(column_names=["salt", *types], block_size=2**24),
+        pa.BufferReader(pa.py_buffer(content)),
+        csv.ReadOptions(column_names=["salt", *types], skip_rows=1, block_size=2**24),
         csv.ParseOptions(quote_char=False, ignore_empty_lines=False),
         csv.ConvertOptions(column_types=types, include_columns=[*types], null_values=[""], strings_can_be_null=True),
     )
@@ -191,7 +185,7 @@ def _read_large(body: memoryview, labelled: list[bool]) -> list[tuple[Floats, li
     for chunks, is_labelled in zip(table.unify_dictionaries().columns, labelled, strict=True):
         array = chunks.combine_chunks()
         valid, data = array.buffers()[:2]
-        values = np.frombuffer(data, np.int32 if is_labelled else np.float64, len(array)).astype(float)
+        values = np.frombuffer(data or b"", np.int32 if is_labelled else np.float64, len(array)).astype(float)
         if array.null_count:
             values[np.unpackbits(np.frombuffer(valid, np.uint8), count=len(array), bitorder="little") == 0] = np.nan
         columns.append((values, array.dictionary.to_pylist() if is_labelled else []))

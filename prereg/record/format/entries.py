@@ -98,6 +98,7 @@ class Run(AnalysedEntry):
 
     @property
     def changes_data(self) -> bool:
+        """Whether it altered data that were already recorded."""
         return bool(self.changed or self.changed_tables)
 
 

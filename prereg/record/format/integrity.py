@@ -13,6 +13,7 @@ from prereg.record.format.sealing import is_sealed
 
 
 def intact(files: Mapping[str, bytes]) -> Record:
+    """The record in these files. Raises `DamagedRecordError` if its ledger or a file has been altered."""
     try:
         record = Record.chained(files)
         check_files(record)
@@ -23,7 +24,7 @@ def intact(files: Mapping[str, bytes]) -> Record:
 
 
 def check_files(record: Record) -> None:
-    """Every file is listed, every listed file matches its seal, and only what was erased is gone."""
+    """Raises unless every file is listed and matches its seal, and only what was erased is gone."""
     listed = {name for _, entry in record for name in entry.files}
     problems = [Problem("It is no part of the record.", file=name) for name in record.files.keys() - listed - {LEDGER}]
     for number, entry in record:

@@ -21,10 +21,12 @@ _ENTRY_STARTS = len(_FRAME % (b"0" * 64, b"")) - 1
 
 
 def sha256(content: bytes | memoryview) -> str:
+    """The hash in lower-case hexadecimal."""
     return hashlib.sha256(content).hexdigest()
 
 
 def damaged(cause: str, file: str = "", place: str = "") -> DamagedRecordError:
+    """The error for a record that is not as it was written."""
     return DamagedRecordError.of(cause, file=file, place=place)
 
 
@@ -34,6 +36,7 @@ def stored_entry(files: Mapping[str, bytes], number: int) -> bytes:
 
 
 def write_line(entry: Entry) -> tuple[Line, bytes]:
+    """An entry with its hash, and the bytes of its line."""
     content = entry.model_dump_json(exclude_defaults=True).encode()
     if _is_too_long(content):
         raise InputError.of(f"An entry of the ledger holds at most {MOST_ENTRY_BYTES:,} bytes.", "Use shorter ids.")
@@ -42,6 +45,7 @@ def write_line(entry: Entry) -> tuple[Line, bytes]:
 
 
 def read_ledger(content: bytes) -> tuple[Line, ...]:
+    """The lines of a ledger, after checking each one's hash and its link to the one before."""
     if len(content) > MOST_LEDGER_BYTES or content.count(b"\n") > MOST_ENTRIES:
         raise damaged(f"It has more than {MOST_ENTRIES:,} entries or {MOST_LEDGER_BYTES:,} bytes.", LEDGER)
     if not content.endswith(b"\n"):
@@ -85,7 +89,7 @@ def write_people(numbers: Ints) -> str:
 
 
 def read_people(text: str, most: int) -> Ints:
-    """`most` bounds both the numbers and how many there are, so that a short text can't ask for a huge array."""
+    """The numbers in a list such as "1-3,7". `most` limits them, so that a short text can't ask for a huge array."""
     if not text:
         return np.zeros(0, dtype=np.intp)
     unknown = damaged("It lists participants who are not in the record.", LEDGER)

@@ -9,12 +9,15 @@ MOST_VERSIONS = 1000
 
 
 @dataclass(frozen=True)
-class Moment:
-    """Entries are referred to by their numbers, from 1; 0 is none."""
+class LedgerState:
+    """How a study stood after one entry. Entries are given by their numbers, from 1; 0 means none."""
 
     versions: tuple[int, ...]
     """The lock and each amendment."""
     plan_hash: str
+    """Of the plan in force."""
+    file_hash: str | None
+    """Of the plan that the plan file was last seen to hold; None if that was no valid plan."""
     unseen: int = 1
     """The last version to take force before anyone had arrived."""
     anyone: bool = False
@@ -28,45 +31,50 @@ class Moment:
     analysed: int = 0
     """The last entry that has results."""
     n_seen: int = 0
+    """How many had arrived by the last results."""
     finish: int = 0
+    """The entry that finished collection."""
     excused: bool = False
     """Collection had ended, and only an erasure has since left the sample short."""
     edit: int = 0
     """The edit that stands in the plan file."""
     edit_run: bool = False
+    """Whether that edit has been run."""
 
     @property
     def ended(self) -> bool:
+        """Whether collection has ended, by the rule or by `finish`."""
         return bool(self.finish or self.excused or (self.results and self.results.decision == "stop"))
 
 
-def after(before: Moment | None, entry: Entry, number: int) -> Moment:
+def next_state(before: LedgerState | None, entry: Entry, number: int) -> LedgerState:
+    """The state after one more entry."""
     if isinstance(entry, Lock):
-        return Moment((number,), entry.plan_hash)
+        return LedgerState((number,), entry.plan_hash, entry.plan_hash)
     assert before, "a ledger starts with its lock"
-    moment = before
+    state = before
     match entry:
         case Edit():
-            moment = replace(moment, edit=0 if entry.plan_hash == moment.plan_hash else number, edit_run=False)
+            edit = 0 if entry.plan_hash == state.plan_hash else number
+            state = replace(state, file_hash=entry.plan_hash, edit=edit, edit_run=False)
         case Amendment():
-            if len(versions := (*moment.versions, number)) > MOST_VERSIONS:
+            if len(versions := (*state.versions, number)) > MOST_VERSIONS:
                 raise damaged(f"The plan has more than {MOST_VERSIONS:,} versions.", LEDGER, f"line {number}")
-            unseen = moment.unseen if moment.anyone else len(versions)
-            moment = replace(moment, versions=versions, plan_hash=entry.plan_hash, unseen=unseen, edit=0, excused=False)
+            unseen = state.unseen if state.anyone else len(versions)
+            state = replace(state, versions=versions, unseen=unseen, edit=0, excused=False)
+            state = replace(state, plan_hash=entry.plan_hash, file_hash=entry.plan_hash)
         case Run():
-            excused = moment.excused and not (entry.arrived or entry.changes_data)
-            anyone = moment.anyone or bool(entry.arrived)
-            moment = replace(
-                moment, run=number, data=number, anyone=anyone, excused=excused, edit_run=bool(moment.edit)
-            )
+            excused = state.excused and not (entry.arrived or entry.changes_data)
+            anyone = state.anyone or bool(entry.arrived)
+            state = replace(state, run=number, data=number, anyone=anyone, excused=excused, edit_run=bool(state.edit))
         case Erasure():
-            moment = replace(moment, data=number, excused=moment.ended)
+            state = replace(state, data=number, excused=state.ended)
         case Finish():
-            if moment.finish:
+            if state.finish:
                 raise damaged("Collection is finished twice.", LEDGER, f"line {number}")
-            moment = replace(moment, finish=number)
+            state = replace(state, finish=number)
     if isinstance(entry, AnalysedEntry):
-        moment = replace(moment, results=entry.results)
+        state = replace(state, results=entry.results)
         if entry.results:
-            moment = replace(moment, analysed=number, n_seen=entry.results.arrived)
-    return moment
+            state = replace(state, analysed=number, n_seen=entry.results.arrived)
+    return state

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from prereg.plan.stopping import PlannedStopping
 from prereg.plan.text.canonical import plan_from_canonical
 from prereg.record.format.column_versions import TableName
 from prereg.record.format.data_files import read_ids, read_rows
-from prereg.record.format.entries import Entry, Erasure, Line, Run
+from prereg.record.format.entries import Edit, Entry, Erasure, Line, Run
 from prereg.record.format.file_names import plan_file
 from prereg.record.format.ledger import (
     LEDGER,
@@ -27,21 +27,22 @@ from prereg.record.format.ledger import (
     sha256,
     write_line,
 )
-from prereg.record.format.ledger_state import Moment, after
+from prereg.record.format.ledger_state import LedgerState, next_state
 from prereg.record.format.rows import NOBODY, PERSON
 from prereg.record.format.sealing import Unsealed, is_sealed, unseal
 from prereg.record.format.table_history import NEVER, TableLog
-from prereg.steps import ScriptStep
+from prereg.steps import scripts_in
 from prereg.table import Ints, Table
 
 
 def scripts_of(plan: Plan) -> set[str]:
-    return {str(step.sha256) for _, step in plan.all_steps() if isinstance(step, ScriptStep)}
+    """The hashes of the scripts that a plan uses."""
+    return {str(step.sha256) for step in scripts_in(step for _, step in plan.all_steps())}
 
 
 @dataclass(eq=False)
 class Parsed:
-    """What has been read from a record's files, for it to share with the records that extend it."""
+    """A cache of what has been read from a record's files. Longer copies of the record share it."""
 
     plans: dict[str, Plan] = field(default_factory=dict)
     unsealed: dict[str, Unsealed] = field(default_factory=dict)
@@ -52,27 +53,27 @@ class Parsed:
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """Entries are numbered from 1, as their lines are."""
+    """A ledger and its files. Entries are numbered from 1, as their lines are."""
 
     files: Mapping[str, bytes]
     lines: tuple[Line, ...] = ()
-    moments: tuple[Moment, ...] = ()
+    states: tuple[LedgerState, ...] = ()
     parsed: Parsed = field(default_factory=Parsed)
 
     @classmethod
-    def chained(cls, files: Mapping[str, bytes]) -> Self:
-        """Checks the ledger, but not yet the files."""
+    def chained(cls, files: Mapping[str, bytes], parsed: Parsed | None = None) -> Self:
+        """Reads and checks the ledger, but not yet the other files."""
         if LEDGER not in files:
             raise damaged("It is missing.", LEDGER)
-        lines, moments = read_ledger(files[LEDGER]), list[Moment]()
+        lines, states = read_ledger(files[LEDGER]), list[LedgerState]()
         for number, line in enumerate(lines, 1):
             if isinstance(line.entry, Run) and line.entry.results is None:
                 raise damaged("A run has no results.", LEDGER, f"line {number}")
-            moments.append(after(moments[-1] if moments else None, line.entry, number))
-        return cls(files, lines, tuple(moments))
+            states.append(next_state(states[-1] if states else None, line.entry, number))
+        return cls(files, lines, tuple(states), parsed or Parsed())
 
     def extended(self, entry: Entry, added: Mapping[str, bytes]) -> "Record":
-        """With one more entry, which gets its link and the seals of the files that it adds."""
+        """A copy with one more entry, linked to the last and sealing the files that it adds."""
         files = {**self.files, **added}
         seals = {name: Record(files, parsed=self.parsed).seal(name) for name in sorted(added)}
         line, text = write_line(
@@ -81,14 +82,22 @@ class Record:
         files[LEDGER] = files.get(LEDGER, b"") + text
         if len(self) >= MOST_ENTRIES or len(files[LEDGER]) > MOST_LEDGER_BYTES:
             raise InputError.of(f"A ledger holds at most {MOST_ENTRIES:,} entries and {MOST_LEDGER_BYTES:,} bytes.")
-        moment = after(self.now if self.lines else None, line.entry, len(self) + 1)
-        return Record(files, (*self.lines, line), (*self.moments, moment), self.parsed)
+        state = next_state(self.now if self.lines else None, line.entry, len(self) + 1)
+        return Record(files, (*self.lines, line), (*self.states, state), self.parsed)
 
     def drafted(self, entry: Entry, added: Mapping[str, bytes]) -> "Record":
-        """The same without the hashing, for working out what the entry is to say."""
+        """Like `extended` but without hashes, for working out what the new entry should say."""
         line = Line.model_construct(hash="", entry=entry.model_copy(update={"files": dict.fromkeys(added, "")}))
-        moment = after(self.now, entry, len(self) + 1)
-        return Record({**self.files, **added}, (*self.lines, line), (*self.moments, moment), self.parsed)
+        state = next_state(self.now, entry, len(self) + 1)
+        return Record({**self.files, **added}, (*self.lines, line), (*self.states, state), self.parsed)
+
+    def with_plan_file(self, content: bytes, stamp: Mapping[str, Any]) -> "Record":
+        """Adds an edit if the plan file has changed. `content` is its canonical form, or empty if it is not valid."""
+        plan_hash = sha256(content) if content else None
+        if plan_hash == self.now.file_hash:
+            return self
+        files = {plan_file(plan_hash): content} if plan_hash else {}
+        return self.extended(Edit(kind="edit", plan_hash=plan_hash, **stamp), files)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -97,20 +106,25 @@ class Record:
         return ((number, line.entry) for number, line in enumerate(self.lines, 1))
 
     def entry(self, number: int) -> Entry:
+        """The entry on this line."""
         return self.lines[number - 1].entry
 
-    def moment(self, number: int) -> Moment:
-        return self.moments[number - 1]
+    def after(self, number: int) -> LedgerState:
+        """How the study stood after this entry."""
+        return self.states[number - 1]
 
     @property
-    def now(self) -> Moment:
-        return self.moments[-1]
+    def now(self) -> LedgerState:
+        """How the study stands after the last entry."""
+        return self.states[-1]
 
     @property
     def head(self) -> str:
+        """The record hash: that of the last entry."""
         return self.lines[-1].hash
 
     def plan(self, plan_hash: str) -> Plan:
+        """The stored plan with this hash."""
         if plan_hash not in self.parsed.plans:
             try:
                 self.parsed.plans[plan_hash] = plan_from_canonical(self.files[plan_file(plan_hash)])
@@ -123,10 +137,12 @@ class Record:
         return {name: self.plan(self.entry(number).files[name]) for number, name in self.files_in("plans")}
 
     def plan_at(self, number: int) -> Plan:
-        return self.plan(self.moment(number).plan_hash)
+        """The plan in force after this entry."""
+        return self.plan(self.after(number).plan_hash)
 
     @cached_property
     def versions(self) -> tuple[Plan, ...]:
+        """The locked plan and each amendment."""
         return tuple(map(self.plan_at, self.now.versions))
 
     @property
@@ -135,23 +151,27 @@ class Record:
         return [plan.data for plan in self.versions]
 
     def is_blind(self, number: int) -> bool:
+        """Whether results were being withheld after this entry."""
         stopping = self.plan_at(number).stopping
-        return isinstance(stopping, PlannedStopping) and stopping.blind and not self.moment(number).ended
+        return isinstance(stopping, PlannedStopping) and stopping.blind and not self.after(number).ended
 
     @cached_property
     def software(self) -> dict[str, str]:
+        """The versions of the software that wrote the last entry."""
         return next((line.entry.software for line in reversed(self.lines) if line.entry.software), {})
 
     def seal(self, name: str) -> str:
+        """The hash by which the ledger vouches for a file."""
         return self.unsealed(name).seal if is_sealed(name) else sha256(self.files[name])
 
     def unsealed(self, name: str) -> Unsealed:
+        """A file of ids or data, split into its seal and its readable content."""
         if name not in self.parsed.unsealed:
             self.parsed.unsealed[name] = unseal(name, self.files[name])
         return self.parsed.unsealed[name]
 
     def files_in(self, folder: str) -> Iterator[tuple[int, str]]:
-        """Each with the number of the entry that added it."""
+        """The files in a folder, each with the number of the entry that added it."""
         return ((number, name) for number, entry in self for name in entry.files if name.startswith(f"{folder}/"))
 
     def has_ids_in(self, name: str) -> bool:
@@ -166,6 +186,7 @@ class Record:
 
     @cached_property
     def logs(self) -> Mapping[TableName, TableLog]:
+        """The history of each table."""
         names: dict[TableName, list[tuple[int, str]]] = defaultdict(list, {None: []})
         for number, name in self.files_in("data"):
             entry = self.entry(number)
@@ -174,6 +195,7 @@ class Record:
         return {table: self._log(files) for table, files in names.items()}
 
     def log(self, table: TableName) -> TableLog:
+        """The history of one table; None names the main table."""
         return self.logs.get(table) or TableLog(())
 
     def _log(self, files: list[tuple[int, str]]) -> TableLog:
@@ -183,13 +205,14 @@ class Record:
         return self.parsed.logs[key]
 
     def delta(self, name: str) -> Table:
+        """The rows in one file of data."""
         if name not in self.parsed.deltas:
             self.parsed.deltas[name] = read_rows(name, self.unsealed(name))
         return self.parsed.deltas[name]
 
     @cached_property
     def ids(self) -> dict[int, str]:
-        """Those that are neither erased nor replaced by pseudonyms."""
+        """Each participant's id by their number, unless it was erased or replaced by a pseudonym."""
         ids: dict[int, str] = {}
         for _, name in self.files_in("ids"):
             if name not in self.parsed.ids:
@@ -199,11 +222,12 @@ class Record:
 
     @cached_property
     def redacted_ids(self) -> frozenset[int]:
+        """The participants whose ids were erased or replaced by pseudonyms."""
         return frozenset().union(*(self.unsealed(name).redacted for _, name in self.files_in("ids")))
 
     @cached_property
     def erased(self) -> dict[int, int]:
-        """The entry that erased each."""
+        """For each erased participant, the entry that erased them."""
         erased: dict[int, int] = {}
         for number, entry in self:
             for person in self.people(entry.people).tolist() if isinstance(entry, Erasure) else ():
@@ -213,10 +237,12 @@ class Record:
 
     @property
     def last_erasure(self) -> int:
+        """The number of the last erasure's entry, or 0."""
         return max(self.erased.values(), default=0)
 
     @property
     def is_pseudonymised(self) -> bool:
+        """Whether this is a copy with pseudonyms in place of ids."""
         return bool(self.redacted_ids - self.erased.keys())
 
     @cached_property
@@ -225,6 +251,7 @@ class Record:
         return max(self.log(None).highest, *self.ids, *self.redacted_ids, 0)
 
     def people(self, listed: str) -> Ints:
+        """The participant numbers in one of an entry's lists."""
         return read_people(listed, self.highest)
 
     @cached_property

@@ -22,12 +22,13 @@ Pairs = Sequence[tuple[Floats, Floats]]
 
 
 def numbered(table: Table) -> Table:
-    """With `row` counted afresh."""
+    """The table with `row` counted afresh for each person."""
     starts = starts_of(table.person)
     return replace(table, row=np.arange(1, len(table) + 1) - np.repeat(starts, np.diff(starts, append=len(table))))
 
 
 def by_person(table: Table) -> Table:
+    """The table sorted by person, each one's rows keeping their order."""
     in_order = (table.person[1:] >= table.person[:-1]).all()
     return numbered(table if in_order else table.take(table.person.argsort(kind="stable")))
 
@@ -43,6 +44,7 @@ def distinct(*people: Ints) -> Ints:
 
 
 def without(people: Ints, others: ArrayLike) -> Ints:
+    """Those of `people` who are not among `others`, in their order."""
     return people[~np.isin(people, others)]
 
 
@@ -56,20 +58,24 @@ def counterparts(old: Table, new: Table) -> Ints:
 
 
 def labels_in(column: Column) -> list[str]:
+    """The levels that a column uses."""
     used = np.bincount(column.codes, minlength=len(column.levels) + 1)[:-1]
     return [column.levels[at] for at in np.flatnonzero(used)]
 
 
 def merged_levels(columns: Iterable[Column]) -> tuple[str, ...]:
+    """The levels of several columns together."""
     return tuple(dict.fromkeys(level for column in columns for level in column.levels))
 
 
 def paired(old: Table, new: Table, names: Iterable[tuple[str, str]]) -> Pairs:
+    """The values of pairs of columns from two tables, with labels coded alike so that they can be compared."""
     pairs = [(old[before], new[after]) for before, after in names]
     return [(one.values, recoded(other.values, other.levels, merged_levels((one, other)))) for one, other in pairs]
 
 
 def same(one: Floats, other: Floats) -> Mask:
+    """Which values are equal, but for a spreadsheet's rounding. Two missing values are equal."""
     agree: Mask = one == other
     if not agree.all():
         with np.errstate(over="ignore"):
@@ -78,6 +84,7 @@ def same(one: Floats, other: Floats) -> Mask:
 
 
 def same_rows(pairs: Pairs, old: Ints, new: Ints) -> Mask:
+    """Which of the rows `old` hold the same values as the rows `new`."""
     agree = np.ones(len(new), dtype=bool)
     for before, after in pairs:
         agree &= same(before[old], after[new])

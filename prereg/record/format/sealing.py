@@ -35,10 +35,12 @@ def random_salts(count: int) -> str:
 
 
 def is_sealed(name: str) -> bool:
+    """Whether a file is one of ids or data, whose blocks can be redacted."""
     return name.startswith(("data/", "ids/"))
 
 
 def unseal(name: str, content: bytes) -> Unsealed:
+    """Works out a file's seal, and sets its redacted blocks aside."""
     header, blocks = _split(name, content)
     sealed, kept, redacted = [header], [header], set()
     for person, block, is_redacted in blocks:
@@ -52,6 +54,7 @@ def unseal(name: str, content: bytes) -> Unsealed:
 
 
 def redact(name: str, content: bytes, people: Container[int]) -> bytes:
+    """The file with these people's blocks replaced by their hashes."""
     header, blocks = _split(name, content)
     parts = (_redacted(person, block) if person in people and not done else block for person, block, done in blocks)
     return b"".join((header, *parts))

@@ -1,7 +1,7 @@
-"""One table through time: the deltas that runs wrote, and the rows that stood after any entry.
+"""One table through time: the changes that runs wrote, and the rows that stood after any entry.
 
-A delta's block replaces a person's rows from its first `row` on, and row 0 removes the person. A delta with other
-columns than the one before starts the table afresh.
+A delta is what one run wrote. It replaces a person's rows from its first `row` on, and row 0 removes the person. A
+delta with other columns than the one before starts the table afresh.
 """
 
 from bisect import bisect_right
@@ -24,12 +24,14 @@ NEVER = 2**31 - 1
 
 
 class TableLog:
+    """The history of one table."""
+
     def __init__(self, deltas: Sequence[Delta]) -> None:
         self.deltas = dict(deltas)
         self._epochs = [_Epoch(list(alike)) for _, alike in groupby(deltas, lambda delta: header_of(delta[1]))]
 
     def rows(self, at: int, people: Ints | None = None, *, or_last: bool = False) -> Table:
-        """The rows once entry `at` was written. With `or_last`, someone removed by then has the rows they had last."""
+        """The rows after entry `at`. With `or_last`, someone who had been removed has the rows they had last."""
         epoch = bisect_right(self._epochs, at, key=lambda epoch: epoch.deltas[0][0])
         return self._epochs[epoch - 1].rows(at, people, or_last) if epoch else NOTHING
 
@@ -46,7 +48,7 @@ class TableLog:
         return distinct(people, self.people(at - 1)) if afresh else people
 
     def resumed(self, at: int) -> Iterator[tuple[int, set[str]]]:
-        """The columns that this entry stores again after a gap, with the last entry after which each still stood."""
+        """The columns that entry `at` stores again after a gap, each set with the last entry that had it."""
         starts = [epoch.deltas[0][0] for epoch in self._epochs]
         if at in starts:
             wanted = set(self.deltas[at].columns)
@@ -58,11 +60,12 @@ class TableLog:
 
     @property
     def highest(self) -> int:
+        """The highest number of a person in the table."""
         return max((int(delta.person[-1]) for delta in self.deltas.values() if len(delta)), default=0)
 
 
 class _Epoch:
-    """Every row that was ever written under one header, sorted by person, with the entries of its birth and death."""
+    """Every row written under one header, sorted by person, with the entries that added and replaced it."""
 
     def __init__(self, deltas: list[Delta]) -> None:
         self.deltas = deltas

@@ -1,10 +1,19 @@
 """These models are the JSON that commands print."""
 
-from prereg.record.results.deviation import DataChange, Deviation, DeviationKind, Effect, Outcome, ReasonKind
+from prereg.record.results.deviation import (
+    REASON_LABELS,
+    DataChange,
+    Deviation,
+    DeviationKind,
+    Effect,
+    Outcome,
+    ReasonKind,
+)
 from prereg.record.results.state import BundleContents, Event, EventKind, Receipt, Stage, StudyState, Version
 from prereg.record.results.verdict import Audit, AuditedStudy, Check, Verdict, Verification
 
 __all__ = [
+    "REASON_LABELS",
     "Audit",
     "AuditedStudy",
     "BundleContents",

@@ -9,6 +9,13 @@ from prereg.result import Result
 
 DeviationKind = Literal["plan_edited", "amendment", "data_changed", "data_before_lock", "stopped_early", "overrun"]
 ReasonKind = Literal["unforeseen_event", "plan_error", "left_open", "violated_assumption", "reviewer_request", "other"]
+REASON_LABELS: dict[ReasonKind, str] = {
+    "unforeseen_event": "an unforeseen event",
+    "plan_error": "an error in the plan",
+    "left_open": "something that the plan left open",
+    "violated_assumption": "a violated assumption",
+    "reviewer_request": "a reviewer's request",
+}
 
 
 class Outcome(Result):

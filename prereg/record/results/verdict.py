@@ -26,6 +26,12 @@ class Check(Result):
     details: tuple[str, ...] = ()
     """Each failure, or why it was not checked."""
 
+    @property
+    def sentence(self) -> str:
+        """The status and the title in one line."""
+        opening = {"passed": "Passed:", "failed": "Failed: the check that", "not_checked": "Not checked: whether"}
+        return f"{opening[self.status]} {self.title[0].lower()}{self.title[1:]}"
+
 
 class Verification(Result):
     """What a record proves."""

@@ -1,44 +1,30 @@
 """Zip files, which may come from anyone. They are read into memory, and nothing is ever extracted."""
 
 import io
-import json
+import os
 import stat
 import zipfile
 import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Literal
+from typing import BinaryIO
 
-from pydantic import ValidationError
-
-from prereg.errors import DamagedRecordError, InputError, Problem
-from prereg.keys.base import Hash
-from prereg.record.format.ledger import LEDGER, damaged, sha256
+from prereg.record.format.ledger import LEDGER, damaged
+from prereg.record.format.manifest import MANIFEST, write_manifest
+from prereg.record.format.manifest import Manifest as Manifest
 from prereg.record.storage.folder import MOST_BYTES, MOST_FILES, is_ignored, with_line_feeds
-from prereg.result import Result
 
-RECORD, MANIFEST = "record/", "manifest.json"
+RECORD = "record/"
 MOST_EXPANSION = 100
 _ANY_EXPANSION_BYTES = 2**26
 _MOST_DEPTH, _MOST_NAME = 12, 500
 
 
-class Manifest(Result):
-    """A bundle's manifest.json. It reveals damage to the report, but the ledger does not vouch for it."""
-
-    format: Literal[1]
-    """The version of the bundle's format."""
-    record_hash: Hash
-    """The hash of the last entry of the ledger in record/."""
-    files: dict[str, Hash]
-    """The SHA-256 of every other file outside record/."""
-
-
 def write_bundle(
     record: Mapping[str, bytes], record_hash: str, others: Mapping[str, bytes]
 ) -> tuple[bytes, dict[str, int]]:
-    """The zip, and the size of each file in it."""
-    manifest = _manifest_bytes(record_hash, others)
+    """The bytes of a bundle, and the size of each file in it."""
+    manifest = write_manifest(record_hash, others)
     files = {**others, MANIFEST: manifest, **{RECORD + name: record[name] for name in sorted(record)}}
     for compression in (zipfile.ZIP_DEFLATED, zipfile.ZIP_STORED):
         buffer = io.BytesIO()
@@ -52,19 +38,18 @@ def write_bundle(
     return buffer.getvalue(), {name: len(content) for name, content in files.items()}
 
 
-def read_bundle(path: Path) -> tuple[dict[str, bytes], dict[str, bytes]]:
-    """The record's files and the others. Any zip with one record in it will do."""
+def read_bundle(file: BinaryIO) -> tuple[dict[str, bytes], dict[str, bytes]]:
+    """The record's files and the other files in a zip. Any zip with one record in it will do."""
+    zip_name = Path(str(getattr(file, "name", "The bundle"))).name
     try:
-        with zipfile.ZipFile(path) as archive:
-            members = _members(archive.infolist(), path.stat().st_size)
+        with zipfile.ZipFile(file) as archive:
+            members = _members(archive.infolist(), file.seek(0, os.SEEK_END))
             found = {member.filename: _read(archive, member) for member in members}
-    except PermissionError as error:
-        raise InputError.of(f"It can't be read: {error.strerror}.", file=str(path)) from None
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, RuntimeError, OverflowError):
-        raise damaged("It is not a zip file, or it is damaged.", path.name) from None
+        raise damaged("It is not a zip file, or it is damaged.", zip_name) from None
     ledgers = {name.removesuffix(LEDGER) for name in found if name.split("/")[-1] == LEDGER}
     if len(ledgers) != 1:
-        raise damaged(f"It holds {'several records' if ledgers else 'no record'}.", path.name)
+        raise damaged(f"It holds {'several records' if ledgers else 'no record'}.", zip_name)
     inside = ledgers.pop()
     record = {name.removeprefix(inside): found.pop(name) for name in list(found) if name.startswith(inside)}
     beside = inside.removesuffix(RECORD)
@@ -72,24 +57,6 @@ def read_bundle(path: Path) -> tuple[dict[str, bytes], dict[str, bytes]]:
     if (inside == RECORD or inside.endswith(f"/{RECORD}")) and MANIFEST not in others:
         raise damaged("It is missing.", MANIFEST)
     return with_line_feeds(record), others
-
-
-def check_manifest(others: Mapping[str, bytes], record_hash: str) -> None:
-    rest = {name: content for name, content in others.items() if name != MANIFEST}
-    if others[MANIFEST] == _manifest_bytes(record_hash, rest):
-        return
-    try:
-        listed = Manifest.model_validate_json(others[MANIFEST]).files
-    except ValidationError:
-        listed = {name: sha256(content) for name, content in rest.items()}
-    wrong = sorted(name for name in listed | rest if name not in rest or listed.get(name) != sha256(rest[name]))
-    problems = [Problem("It was added, removed or changed after the bundle was made.", file=name) for name in wrong]
-    raise DamagedRecordError(*problems or [Problem("It is not the manifest of this record.", file=MANIFEST)])
-
-
-def _manifest_bytes(record_hash: str, others: Mapping[str, bytes]) -> bytes:
-    files = {name: sha256(others[name]) for name in sorted(others)}
-    return json.dumps(Manifest(format=1, record_hash=record_hash, files=files).model_dump(), indent=1).encode() + b"\n"
 
 
 def _members(members: list[zipfile.ZipInfo], size: int) -> Iterable[zipfile.ZipInfo]:
@@ -111,13 +78,13 @@ def _members(members: list[zipfile.ZipInfo], size: int) -> Iterable[zipfile.ZipI
 
 
 def _is_bomb(members: list[zipfile.ZipInfo], size: int) -> bool:
-    """A file counts for its own packed size at most, so that padding elsewhere buys it no room."""
+    """Whether a zip unpacks to too much. Each file is judged by its own packed size, so padding doesn't help."""
     unpacked = sum(member.file_size for member in members)
     beyond = sum(max(member.file_size - MOST_EXPANSION * member.compress_size, 0) for member in members)
     return unpacked > min(MOST_BYTES, MOST_EXPANSION * size + _ANY_EXPANSION_BYTES) or beyond > _ANY_EXPANSION_BYTES
 
 
 def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    """With a size, since a header that lies could otherwise have gigabytes inflated before it is found out."""
+    """Reads no more than the stated size, in case the header lies."""
     with archive.open(member) as file:
         return file.read(member.file_size + 1)

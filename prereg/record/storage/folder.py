@@ -30,20 +30,22 @@ _READ_ATTEMPTS = 100
 
 
 def record_path(plan: Path) -> Path:
+    """The folder of a plan's record."""
     return plan.parent / f"{plan.stem}{SUFFIX}"
 
 
 def is_locked(plan: Path) -> bool:
-    """Whether there is a record, sound or not."""
+    """Whether a plan has a record, sound or not."""
     return holds_record(record_path(plan))
 
 
 def holds_record(folder: Path) -> bool:
+    """Whether a folder has any file that could be part of a record."""
     return folder.is_dir() and not all(map(is_ignored, os.listdir(folder)))  # noqa: PTH208
 
 
 def is_ignored(name: str) -> bool:
-    """What file managers, viewers, git and an interrupted command leave behind. None of it is ever read or bundled."""
+    """Whether a file was left by a file manager, git or an interrupted command. Such files are never read."""
     return any(part.lower() in _LITTER or part.startswith(_LITTER_BEGINS) for part in name.split("/"))
 
 
@@ -58,12 +60,12 @@ def _settled(found: Mapping[str, bytes]) -> dict[str, bytes]:
 
 
 def with_line_feeds(files: Mapping[str, bytes]) -> dict[str, bytes]:
-    """No file is written with a carriage return, but git may add them."""
+    """The files with CR LF turned back into LF, since git may add carriage returns."""
     return {name: content.replace(b"\r\n", b"\n") if b"\r" in content else content for name, content in files.items()}
 
 
 def read_folder(folder: Path) -> dict[str, bytes]:
-    """Takes no lock, so that a folder can be read-only; it reads again if a writer got in the way."""
+    """The files of a record. It takes no lock, so the folder may be read-only, and retries if a writer interferes."""
     for _ in range(_READ_ATTEMPTS):
         try:
             with suppress(FileNotFoundError):
@@ -96,7 +98,7 @@ def exclusive(folder: Path) -> Iterator[None]:
 
 
 def commit(folder: Path, old: Mapping[str, bytes], new: Mapping[str, bytes]) -> None:
-    """First completes or discards what an interrupted writer left. Call it within `exclusive`."""
+    """Writes the difference between two sets of files, all or nothing. Call it within `exclusive`."""
     changes = {name: new.get(name, b"") for name in old.keys() | new.keys() if old.get(name) is not new.get(name)}
     staging = folder / _STAGING
     try:
@@ -121,10 +123,12 @@ def commit(folder: Path, old: Mapping[str, bytes], new: Mapping[str, bytes]) -> 
 
 
 def is_tidy(folder: Path) -> bool:
+    """Whether the last change has been moved into place."""
     return not (folder / _COMMIT).exists()
 
 
 def discard_if_unused(folder: Path) -> None:
+    """Removes a record's folder if nothing was written to it."""
     if not holds_record(folder):
         with suppress(OSError):
             (folder / _LOCK).unlink(missing_ok=True)
@@ -132,6 +136,7 @@ def discard_if_unused(folder: Path) -> None:
 
 
 def write_durably(path: Path, content: bytes) -> None:
+    """Writes a file and waits until it is on the disk."""
     with path.open("wb") as file:
         file.write(content)
         file.flush()
@@ -139,7 +144,7 @@ def write_durably(path: Path, content: bytes) -> None:
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """Leaves the old file or the new one, never a part."""
+    """Writes a file so that an interruption leaves the old one or the new one, never a part."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -153,6 +158,7 @@ def replace_file(path: Path, content: bytes) -> None:
 
 
 def unwritable(path: Path, error: OSError) -> InputError:
+    """The error for a file that can't be written."""
     mend = "Nothing was changed. Check that the disk has room and that you may write here."
     return InputError.of(f"It can't be written: {error.strerror}.", mend, file=str(path))
 

@@ -8,14 +8,15 @@ from pathlib import Path
 from prereg.errors import InputError, PreregError
 from prereg.progress import OnProgress
 from prereg.record.format.ledger import LEDGER
+from prereg.record.format.manifest import MANIFEST
 from prereg.record.results import Audit, AuditedStudy, Verification
-from prereg.record.storage.archive import MANIFEST, RECORD
+from prereg.record.storage.archive import RECORD
 from prereg.record.storage.folder import SUFFIX, holds_record
-from prereg.record.verify.checks import unreadable, verify
+from prereg.record.verify.on_disk import unreadable, verify
 
 
 def audit(folder: Path, *, progress: OnProgress | None = None) -> Audit:
-    """Records and bundles alike. No script is run. `progress` is told how many studies are done, and of how many."""
+    """Verifies every record and bundle below a folder, running no script. `progress` is told how many are done."""
     if not folder.is_dir():
         raise InputError.of("There is no such folder.", "Check the path.", file=str(folder))
     paths, studies = [folder] if folder.suffix == SUFFIX else sorted(_studies(folder)), []

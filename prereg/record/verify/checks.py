@@ -1,28 +1,23 @@
-"""Checking a record, and saying what it proves. Damage is a verdict here, not an exception."""
+"""The checks of a record, in the order of docs/record.md, "Verifying". Nothing here uses a disk or a clock."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from prereg.errors import MOST_PROBLEMS_SHOWN, DamagedRecordError, InputError
 from prereg.plan.schema import validate_against_schema
 from prereg.record.derive import timeline
 from prereg.record.derive.analyses import Analyst
-from prereg.record.derive.deviation_rules import occurrences
+from prereg.record.derive.deviation_rules import find_deviations
 from prereg.record.derive.deviations import deviations
 from prereg.record.derive.scripts import CheckedScripts
-from prereg.record.format.file_names import script_file
+from prereg.record.format.file_names import plan_file, script_file
 from prereg.record.format.integrity import check_files
 from prereg.record.format.ledger import stored_entry
-from prereg.record.format.record import Record, scripts_of
+from prereg.record.format.manifest import MANIFEST, check_manifest
+from prereg.record.format.record import Parsed, Record, scripts_of
 from prereg.record.results import Check, Deviation, Verdict, Verification
-from prereg.record.state import Dossier
-from prereg.record.storage.archive import MANIFEST, check_manifest
-from prereg.record.storage.location import Found, find
-from prereg.record.storage.plan_file import with_edit
-from prereg.record.verify.claims import Proof
+from prereg.record.state import Snapshot
+from prereg.record.verify.claims import Claims
 from prereg.record.verify.recompute import Recomputation, arrival_faults
 
 TITLES = {
@@ -33,164 +28,170 @@ TITLES = {
     "results": "Every recorded result comes out the same again",
     "scripts": "Every script returns what was recorded",
     "ids": "The ids are those that were recorded",
-    "plan_file": "The plan file was compared with the plan in force",
+    "plan_file": "The plan file matches the plan in force, or its changes are reported",
     "bundle": "The rest of the bundle matches its manifest",
     "expected_hash": "The record has the published hash",
     "timestamps": "A trusted authority witnessed the record",
 }
-_BASIC = ("ledger", "files", "plans", "arrival", "results")
+_ALWAYS_LISTED = ("ledger", "files", "plans", "arrival", "results")
 
 
-def verify(
-    target: Path, *, expect: Sequence[str] = (), roots: Sequence[Path] = (), allow_scripts: bool = False
+def verify_files(
+    files: Mapping[str, bytes],
+    plan: bytes | None = None,
+    bundle: Mapping[str, bytes] | None = None,
+    expect: Sequence[str] = (),
+    roots: Sequence[Any] = (),
+    allow_scripts: bool = False,
+    parsed: Parsed | None = None,
 ) -> Verification:
-    """`expect` takes published plan or record hashes, and `roots` the certificates of trusted timestamp authorities."""
-    verifier = _Verifier([_as_hash(text) for text in expect], _certificates(roots), allow_scripts)
+    """Checks the files of a record and gives the verdict. Damage is a verdict here, not an exception.
+
+    `plan` is the canonical form of the plan file beside the record, or empty if that is not valid. `bundle` holds the
+    files that came with the record. `expect` has published hashes, and `roots` the certificates of trusted timestamp
+    authorities. `parsed` saves reading again what has been read from these same files.
+    """
+    checks = Checklist()
+
+    # 1. "The ledger"
     try:
-        found = find(target)
+        record = Record.chained(files, parsed)
     except DamagedRecordError as error:
-        return unreadable(str(error))
-    return verifier.of_files(found)
+        checks.note("ledger", map(str, error.problems))
+        return checks.failure()
+    checks.note("ledger")
+
+    # 2. "Files", 3. plans, 4. "Arrival" and "Changes". Each relies on the one before.
+    for name, check in (("files", check_files), ("plans", _plan_faults), ("arrival", arrival_faults)):
+        if not checks.run(name, check, record):
+            return checks.failure()
+
+    # 5. Results, 6. "Scripts", and then "Deviations". An edit that the ledger has yet to record is one too.
+    claims = Claims(record, bundled=bundle is not None)
+    try:
+        viewed = record if plan is None else record.with_plan_file(plan, {"at": record.entry(len(record)).at})
+        analyst = _check_results(checks, viewed, allow_scripts, claims)
+        found = deviations(analyst, len(record), blind=record.is_blind(len(record)))
+    except DamagedRecordError as error:
+        checks.note("results", map(str, error.problems))
+        return checks.failure()
+
+    # 7. Ids, 8. the plan file, 9. "Bundles"
+    if record.is_pseudonymised:
+        checks.note("ids", unchecked="They were replaced by pseudonyms.")
+    checks.note("plan_file", unchecked="No plan file came with the record." if plan is None else "")
+    if bundle and MANIFEST in bundle:
+        checks.run("bundle", check_manifest, bundle, record.head)
+    elif bundle is not None:
+        checks.note("bundle", unchecked="This is not the zip that prereg made, so only its record was checked.")
+
+    # 10. Published hashes, 11. timestamps
+    unknown = [f"No plan or entry in this record has the hash {one}." for one in expect if not claims.match(one)]
+    checks.note("expected_hash", unknown, "" if expect else "No hash was given to compare with.")
+    try:
+        _check_timestamps(checks, record, roots, claims)
+    except DamagedRecordError as error:
+        checks.note("timestamps", map(str, error.problems))
+
+    if any(check.status == "failed" for check in checks.listed()):
+        return checks.failure(deviations=found, **_particulars(record))
+    return Verification(
+        verdict=_verdict(record, found),
+        deviations=found,
+        checks=checks.listed(),
+        assurance=claims.assurance,
+        proven=tuple(claims.proven()),
+        not_proven=tuple(claims.not_proven()),
+        **_particulars(record),
+        **Snapshot(record, analyst).main_results(),
+    )
 
 
-def unreadable(why: str) -> Verification:
-    (verifier := _Verifier()).report("files", [why])
-    return verifier.failure()
+def verify_snapshot(snapshot: Snapshot) -> Verification:
+    """Verifies a study that is already open, for its own report."""
+    viewed = snapshot.analyst.record
+    plan = viewed.files[plan_file(viewed.now.file_hash)] if viewed.now.file_hash else b""
+    found = verify_files(snapshot.record.files, plan=plan, parsed=viewed.parsed)
+    return found.model_copy(update={"checks": tuple(check for check in found.checks if check.name != "plan_file")})
 
 
-def verify_record(record: Record, recorded: int) -> Verification:
-    """Of one whose chain and files were checked as it was opened. Entries past `recorded` are an unrecorded edit."""
-    verifier = _Verifier()
-    verifier.report("ledger", ())
-    verifier.report("files", ())
-    return verifier.of_record(record, recorded)
+class Checklist:
+    """The checks made so far."""
 
+    def __init__(self) -> None:
+        self._checks: dict[str, Check] = {}
 
-@dataclass(eq=False)
-class _Verifier:
-    expect: Sequence[str] = ()
-    roots: Sequence[Any] = ()
-    allow_scripts: bool = False
-    checks: dict[str, Check] = field(default_factory=dict)
-
-    def report(self, name: str, failures: Iterable[str], unchecked: str = "") -> bool:
+    def note(self, name: str, failures: Iterable[str] = (), unchecked: str = "") -> bool:
+        """Notes how a check went, and returns whether nothing failed. `unchecked` says why it could not be made."""
         # A file's name may hold bytes that are no text, which JSON can't carry.
         details = [failure.encode(errors="replace").decode() for failure in dict.fromkeys(failures)]
         if len(details) > MOST_PROBLEMS_SHOWN:
             details[MOST_PROBLEMS_SHOWN:] = [f"... and {len(details) - MOST_PROBLEMS_SHOWN:,} more."]
         status: Any = "failed" if details else "not_checked" if unchecked else "passed"
         said = tuple(details or filter(None, [unchecked]))
-        self.checks[name] = Check(name=name, title=TITLES[name], status=status, details=said)
+        self._checks[name] = Check(name=name, title=TITLES[name], status=status, details=said)
         return not details
 
-    def attempt(self, name: str, check: Callable[[], Iterable[str] | None]) -> bool:
+    def run(self, name: str, check: Callable[..., Iterable[str] | None], *arguments: object) -> bool:
+        """Makes a check that yields its failures or raises them."""
         try:
-            return self.report(name, check() or ())
+            return self.note(name, check(*arguments) or ())
         except DamagedRecordError as error:
-            return self.report(name, map(str, error.problems))
+            return self.note(name, map(str, error.problems))
 
-    def of_files(self, found: Found) -> Verification:
-        try:
-            record = Record.chained(found.files)
-        except DamagedRecordError as error:
-            self.report("ledger", map(str, error.problems))
-            return self.failure()
-        self.report("ledger", ())
-        if MANIFEST in found.others:
-            self.attempt("bundle", lambda: check_manifest(found.others, record.head))
-        elif found.bundled:
-            self.report("bundle", (), "This is not a zip as prereg bundle made it, so only its record was checked.")
-        if not self.attempt("files", lambda: check_files(record)) or not self.attempt(
-            "plans", lambda: _plan_faults(record)
-        ):
-            return self.failure()
-        self.report("plan_file", (), "" if found.plan else "Only the plans in the record were read.")
-        return self.of_record(with_edit(record, found.plan)[0], len(record), found.bundled)
-
-    def of_record(self, viewed: Record, recorded: int, bundled: bool = False) -> Verification:
-        record = Record(viewed.files, viewed.lines[:recorded], viewed.moments[:recorded], viewed.parsed)
-        if "plans" not in self.checks and not self.attempt("plans", lambda: _plan_faults(record)):
-            return self.failure()
-        proof = Proof(record, bundled)
-        expected = [
-            f"No plan or entry in this record has the hash {one}." for one in self.expect if not proof.match(one)
-        ]
-        self.report("expected_hash", expected, "" if self.expect else "No hash was given to compare with.")
-        self._timestamps(record, proof)
-        if not self.attempt("arrival", lambda: arrival_faults(record)):
-            return self.failure()
-        analyst = Analyst(viewed, scripts := CheckedScripts(viewed, self.allow_scripts))
-        try:
-            self._results(analyst, scripts, proof)
-            scripts.allowed = False
-            found = deviations(analyst, recorded, blind=record.is_blind(recorded))
-        except DamagedRecordError as error:
-            self.report("results", map(str, error.problems))
-            return self.failure()
-        if record.is_pseudonymised:
-            self.report("ids", (), "They were replaced by pseudonyms.")
-        if any(check.status == "failed" for check in self.checks.values()):
-            return self.failure(deviations=found, **_particulars(record))
-        return Verification(
-            verdict=_verdict(record, found),
-            deviations=found,
-            checks=self._listed(),
-            assurance=proof.assurance,
-            proven=tuple(proof.proven()),
-            not_proven=tuple(proof.not_proven()),
-            **_particulars(record),
-            **Dossier(record, analyst).main_results(),
-        )
+    def listed(self) -> tuple[Check, ...]:
+        """The checks in their fixed order."""
+        return tuple(self._checks[name] for name in TITLES if name in self._checks)
 
     def failure(self, **known: Any) -> Verification:
-        for name in _BASIC:
-            if name not in self.checks:
-                self.report(name, (), "Another check failed first.")
+        """The verdict `failed`, with whatever is `known` of the study."""
+        for name in set(_ALWAYS_LISTED) - self._checks.keys():
+            self.note(name, unchecked="Another check failed first.")
         nothing = ("Nothing is established, since a check failed.",)
         return Verification(
-            verdict="failed", checks=self._listed(), assurance="none", proven=(), not_proven=nothing, **known
+            verdict="failed", checks=self.listed(), assurance="none", proven=(), not_proven=nothing, **known
         )
 
-    def _listed(self) -> tuple[Check, ...]:
-        return tuple(self.checks[name] for name in TITLES if name in self.checks)
 
-    def _results(self, analyst: Analyst, scripts: CheckedScripts, proof: Proof) -> None:
-        (recomputation := Recomputation(analyst)).run()
-        proof.unrecomputed = len(recomputation.skipped)
-        differences = recomputation.differences
-        if differences and analyst.record.is_blind(len(analyst.record)):
-            differences = [
-                f"{difference.partition(':')[0]} does not come out as recorded." for difference in differences
-            ]
-        entries = ", ".join(map(str, sorted(recomputation.skipped)[:MOST_PROBLEMS_SHOWN]))
-        skipped = f"Results from before an erasure can't be recomputed (entries {entries}). The others agree."
-        self.report("results", differences, skipped if entries else "")
-        if scripts.seen and self.allow_scripts and not differences:
-            _ = Dossier(analyst.record, analyst).state  # The multiverse and the original plan call scripts too.
-        if scripts.seen:
-            proof.replayed = not self.allow_scripts
-            replayed = "Their recorded outputs were used. Read them, and pass --allow-scripts to run them."
-            self.report("scripts", scripts.disagreements, replayed if proof.replayed else "")
+def _check_results(checks: Checklist, record: Record, allow_scripts: bool, claims: Claims) -> Analyst:
+    scripts = CheckedScripts(record, allow_scripts)
+    analyst = Analyst(record, scripts)
+    recomputation = Recomputation(analyst)
+    recomputation.run()
+    claims.unrecomputed = len(recomputation.skipped)
+    differences = recomputation.differences
+    if record.is_blind(len(record)):
+        differences = [f"{difference.partition(':')[0]} does not come out as recorded." for difference in differences]
+    entries = ", ".join(map(str, sorted(recomputation.skipped)[:MOST_PROBLEMS_SHOWN]))
+    skipped = f"Results from before an erasure can't be recomputed (entries {entries}). The others agree."
+    checks.note("results", differences, skipped if entries else "")
+    if scripts.seen and allow_scripts and not differences:
+        Snapshot(record, analyst).compute()  # The multiverse and the original plan call scripts too.
+    if scripts.seen:
+        claims.replayed = not allow_scripts
+        replayed = "Their recorded outputs were used. To run the scripts, read them first and then allow scripts."
+        checks.note("scripts", scripts.disagreements, replayed if claims.replayed else "")
+    scripts.allowed = False
+    return analyst
 
-    def _timestamps(self, record: Record, proof: Proof) -> None:
-        def untrusted() -> Iterator[str]:
-            for number, name in record.files_in("timestamps"):
-                from prereg.record.storage.timestamps import witness
 
-                found = witness(name, record.files[name], stored_entry(record.files, number - 1), self.roots)
-                if found.trusted:
-                    proof.witnessed.append((number - 1, found.at, found.authority))
-                else:
-                    claims.append(f"{found.authority} ({found.at:%Y-%m-%d %H:%M} UTC)")
-            if claims and self.roots and not proof.witnessed:
-                yield f"No timestamp is signed under the root certificates given. The first claims {claims[0]}."
+def _check_timestamps(checks: Checklist, record: Record, roots: Sequence[Any], claims: Claims) -> None:
+    untrusted = []
+    for number, name in record.files_in("timestamps"):
+        from prereg.record.format.timestamp_replies import witness
 
-        claims: list[str] = []
-        if self.attempt("timestamps", untrusted):
-            if claims:
-                self.report("timestamps", (), f"To check the timestamp by {claims[0]}, give its root certificate.")
-            elif not proof.witnessed:
-                self.report("timestamps", (), "The record has no timestamp.")
+        found = witness(name, record.files[name], stored_entry(record.files, number - 1), roots)
+        if found.trusted:
+            claims.witnessed.append((number - 1, found.at, found.authority))
+        else:
+            untrusted.append(f"{found.authority} ({found.at:%Y-%m-%d %H:%M} UTC)")
+    if untrusted and roots and not claims.witnessed:
+        cause = f"No timestamp is signed under the root certificates given. The first claims {untrusted[0]}."
+        checks.note("timestamps", [cause])
+    elif untrusted:
+        checks.note("timestamps", unchecked=f"To check the timestamp by {untrusted[0]}, give its root certificate.")
+    else:
+        checks.note("timestamps", unchecked="" if claims.witnessed else "The record has no timestamp.")
 
 
 def _plan_faults(record: Record) -> Iterator[str]:
@@ -203,7 +204,7 @@ def _plan_faults(record: Record) -> Iterator[str]:
         yield from (
             f"{name}: It is missing." for name in map(script_file, scripts_of(plan)) if name not in record.files
         )
-    occurrences(record)
+    find_deviations(record)
 
 
 def _verdict(record: Record, found: Sequence[Deviation]) -> Verdict:
@@ -231,17 +232,8 @@ def _particulars(record: Record) -> dict[str, Any]:
     }
 
 
-def _as_hash(text: str) -> str:
-    """As pasted from a manuscript, where it may have been broken over lines."""
-    digits = "".join(text.lower().split()).removeprefix("sha256:")
-    if not re.fullmatch("[0-9a-f]{64}", digits):
-        raise InputError.of(f"{text[:80]} is not a hash.", "Give all 64 digits of a plan hash or a record hash.")
-    return digits
+def verify(*arguments: Any, **options: Any) -> Verification:
+    """Moved to `prereg.record.verify.on_disk`."""
+    from prereg.record.verify import on_disk
 
-
-def _certificates(roots: Sequence[Path]) -> Sequence[Any]:
-    if not roots:
-        return ()
-    from prereg.record.storage.timestamps import read_roots
-
-    return read_roots(roots)
+    return on_disk.verify(*arguments, **options)

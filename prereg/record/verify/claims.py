@@ -13,7 +13,9 @@ from prereg.words import counted
 
 
 @dataclass(eq=False)
-class Proof:
+class Claims:
+    """What the checks have found that bears on how much a record proves."""
+
     record: Record
     bundled: bool
     versions: set[int] = field(default_factory=set)
@@ -26,8 +28,9 @@ class Proof:
     replayed: bool = False
 
     def match(self, digest: str) -> bool:
+        """Whether a published hash is that of a plan or an entry here. A match is remembered."""
         record = self.record
-        versions = {number for number, at in enumerate(record.now.versions, 1) if record.moment(at).plan_hash == digest}
+        versions = {number for number, at in enumerate(record.now.versions, 1) if record.after(at).plan_hash == digest}
         entry = next((number for number, line in enumerate(record.lines, 1) if line.hash == digest), 0)
         self.versions |= versions
         self.published = max(self.published, entry)
@@ -35,11 +38,13 @@ class Proof:
 
     @property
     def assurance(self) -> Literal["consistent", "published_hash", "witnessed_time"]:
+        """The strongest thing proven."""
         if self.witnessed:
             return "witnessed_time"
         return "published_hash" if self.versions or self.published else "consistent"
 
     def proven(self) -> Iterator[str]:
+        """What the record establishes."""
         results = "its results since the last erasure" if self.unrecomputed else "its results"
         yield f"The record is consistent: its plan, run on its data, gives {results} and no other deviations."
         for number in sorted(self.versions):
@@ -54,6 +59,7 @@ class Proof:
                 yield f"The record {self._up_to(entry)} existed by {at:%Y-%m-%d %H:%M:%S} UTC."
 
     def not_proven(self) -> Iterator[str]:
+        """What the record leaves open."""
         record = self.record
         if not self.witnessed and (1 in self.versions or self.published):
             yield "When the plan was locked, except that it was before the hash was published. Check that date."
@@ -62,7 +68,7 @@ class Proof:
                 "When the plan was locked. Its times come from the author's clock, and without the locked plan's hash "
                 "published elsewhere, or a timestamp, a record can't prove when it was made."
             )
-        elif record.moment(min(self.witnessed)[0]).data:
+        elif record.after(min(self.witnessed)[0]).data:
             yield "That the plan was locked before the data were seen: the first timestamp came after the first run."
         else:
             yield "That the data came after the witnessed time. Compare it with when they were collected."
@@ -84,10 +90,10 @@ class Proof:
         if self.replayed:
             yield "That the scripts return their recorded outputs."
         if self.bundled:
-            yield "That the report in the bundle is true to the record. Make your own with prereg report."
+            yield "That the report in the bundle is true to the record. Make your own report from the bundle."
 
     def _choices(self) -> Iterator[str]:
-        """What is ordinary in an honest lab, and so no deviation, but would also serve to select data."""
+        """Things that are ordinary in an honest lab, and so no deviation, but that could also serve to select data."""
         record, plan = self.record, self.record.versions[-1]
         if never := record.highest - len(np.union1d(record.arrivals[0], list(record.erased))):
             yield f"Why the data of {plan.unit.counted(never)} are recorded but not complete, and so in no analysis."

@@ -9,24 +9,20 @@ import numpy as np
 from prereg.analysis import Examination
 from prereg.analysis.brief import brief_until
 from prereg.plan.model import Plan
-from prereg.record.derive import data_changes as facts
+from prereg.record.derive import data_changes
 from prereg.record.derive.analyses import CANNOT_RUN, Analyst, summarise, withheld
 from prereg.record.derive.scripts import NoOutputError
 from prereg.record.format.entries import AnalysedEntry, Erasure, Run, Summary
 from prereg.record.format.record import Record
 from prereg.record.format.rows import NOBODY, distinct, without
 from prereg.record.results import Outcome
-from prereg.record.storage.plan_file import last_seen
-from prereg.record.write.transaction import beside_results
 from prereg.table import Ints, people_in
 
-LOG_TOLERANCE = 2e-6  # Each machine is within the promised 1e-6 of the true log Bayes factor.
-LINEAR_MODEL_TOLERANCE = 2e-3  # Under a g prior the promise is 0.1%.
 RELATIVE_TOLERANCE = 1e-9
 
 
 def arrival_faults(record: Record) -> Iterator[str]:
-    """Whoever is not listed as arriving, changed or early, though the data say so."""
+    """Each place where the ledger's lists of who arrived, changed or came early disagree with the data."""
     people = record.arrivals[0]
     if len(distinct(people)) < len(people) or len(set(record.ids.values())) < len(record.ids):
         yield "A participant is recorded twice."
@@ -44,14 +40,14 @@ def arrival_faults(record: Record) -> Iterator[str]:
             waiting = waiting[record.arrived_at[waiting] >= at]
             early[record.people(entry.early)] = True
             # Under an unchanged plan, only those whose rows were written can have become complete or early.
-            amended, rule = rule != record.moment(at).plan_hash, record.moment(at).plan_hash
+            amended, rule = rule != record.after(at).plan_hash, record.after(at).plan_hash
             candidates = waiting if amended else touched[record.arrived_at[touched] >= at]
             dated = people[record.arrivals[1] <= at] if amended else touched[record.arrived_at[touched] <= at]
             try:
                 yield from (f"Entry {at} {fault}." for fault in _run_faults(record, at, entry, candidates))
             except CANNOT_RUN as error:
                 yield f"Entry {at} holds data that its plan does not declare. {error.problems[0].cause}"
-            if not early[facts.early_people(record, at, dated)].all():
+            if not early[data_changes.early_people(record, at, dated)].all():
                 yield f"Entry {at} does not list everyone whose data are dated before the lock."
 
 
@@ -59,22 +55,22 @@ def _run_faults(record: Record, at: int, entry: Run, candidates: Ints) -> Iterat
     erased, data = list(record.erased), record.plan_at(at).data
     listed = record.people(entry.arrived)
     listed = listed[~np.isin(listed, erased)]
-    found = facts.arrivals(record, at, np.append(listed, without(candidates, listed)))
+    found = data_changes.arrivals(record, at, np.append(listed, without(candidates, listed)))
     if record.is_pseudonymised and data.order == data.participant:
         listed, found = np.sort(listed), np.sort(found)
     if not np.array_equal(listed, found):
         yield "does not list those who arrived, in their order"
-    changed = facts.changed_people(record, at)
-    tables = set(facts.changed_tables(record, at))
+    changed = data_changes.changed_people(record, at)
+    tables = set(data_changes.changed_tables(record, at))
     if not np.isin(changed, record.people(entry.changed)).all() or not tables <= set(entry.changed_tables):
         yield "changes recorded data, and does not say so"
-    if entry.undoes and (entry.changed_tables or facts.undone(record, at, changed) != entry.undoes):
+    if entry.undoes and (entry.changed_tables or data_changes.undone(record, at, changed) != entry.undoes):
         yield "does not undo the changes that it says it does"
 
 
 @dataclass(eq=False)
 class Recomputation:
-    """Goes back from the last entry. While runs only added participants, one examination serves them all."""
+    """Recomputes each entry's results, last first, so that one analysis serves all runs that only added people."""
 
     analyst: Analyst
     differences: list[str] = field(default_factory=list)
@@ -84,6 +80,7 @@ class Recomputation:
     """How many of the participants in `_later` had arrived at the entry in hand."""
 
     def run(self) -> None:
+        """Fills `differences` and `skipped`."""
         record = self.analyst.record
         for at, entry in reversed(list(record)):
             if isinstance(entry, AnalysedEntry) and entry.results:
@@ -120,15 +117,15 @@ class Recomputation:
             self._later = analyst.examination(plan, at, at)
             self._people = self._later.arrived.people
         if isinstance(entry, Run) and (entry.restated or entry.as_edited) and at >= analyst.record.last_erasure:
-            found = beside_results(analyst, at, entry)
-            edit = analyst.plan(at, last_seen(analyst.record, at))
+            found = analyst.side_results(at, entry)
+            edit = analyst.plan(at, analyst.record.after(at).file_hash)
             for key, under, what in (("restated", plan, " before the new arrivals"), ("as_edited", edit, " as edited")):
                 if recorded := getattr(entry, key):
                     yield from _outcome_differences(under, recorded, found.get(key, ()), what)
 
     def _from_later(self, at: int) -> Summary | None:
         later = self._later
-        if later is None or later.plan is not self.analyst.plan(at) or self.analyst.record.moment(at).finish:
+        if later is None or later.plan is not self.analyst.plan(at) or self.analyst.record.after(at).finish:
             return None
         try:
             found = brief_until(later, int(later.arrived.person.searchsorted(self._people)))
@@ -149,9 +146,8 @@ def _outcome_differences(plan: Plan, recorded: Sequence[Outcome], found: Sequenc
     if [one.id for one in recorded] != [one.id for one in found]:
         yield f"the hypotheses recorded{what} are not those that the plan gives."
         return
-    linear = {hypothesis.id for hypothesis in plan.hypotheses if hypothesis.h1.family == "g"}
     for one, other in zip(recorded, found, strict=True):
-        tolerance = LINEAR_MODEL_TOLERANCE if one.id in linear else LOG_TOLERANCE
+        tolerance = plan.hypothesis(one.id).test.tolerance
         if (one.n, one.evidence) != (other.n, other.evidence) or not _close(one.log_bf10, other.log_bf10, tolerance):
             yield f"{one.id}{what} is recorded as {_said(one)}, but comes out as {_said(other)}."
 

@@ -9,12 +9,12 @@ from prereg.record.format.column_versions import declared_name
 from prereg.record.format.integrity import intact
 from prereg.record.format.record import Record
 from prereg.record.results import BundleContents
-from prereg.record.state import Dossier
+from prereg.record.state import Snapshot
 from prereg.record.storage.archive import write_bundle
 from prereg.record.storage.folder import read_folder, replace_file
 from prereg.record.storage.location import folder_of
 from prereg.record.storage.plan_file import with_edit
-from prereg.record.verify.checks import verify_record
+from prereg.record.verify.checks import verify_files
 from prereg.record.write.pseudonyms import pseudonymised
 from prereg.record.write.transaction import writing
 
@@ -37,9 +37,9 @@ Take HASH from the registration or the Stage 1 manuscript, not from this file.
 
 
 def bundle(
-    plan: Path, out: Path, report: Callable[[Dossier], Mapping[str, bytes]], *, pseudonyms: bool = False
+    plan: Path, out: Path, report: Callable[[Snapshot], Mapping[str, bytes]], *, pseudonyms: bool = False
 ) -> BundleContents:
-    """`report` makes the report's files, from the same copy of the record that goes into the zip."""
+    """Writes a bundle. `report` makes the report's files, from the same copy of the record that goes into the zip."""
     folder = folder_of(plan)
     if (
         out.is_dir()
@@ -49,10 +49,10 @@ def bundle(
         raise InputError.of("A bundle can't be written here.", "Name a file such as study.zip.", file=str(out))
     record = _with_edit_recorded(plan, folder)
     shared, notes = pseudonymised(record) if pseudonyms else (record, [])
-    dossier = Dossier(shared, Analyst.of(shared))
-    _refuse_unsound(dossier, record)
-    readme = _README.format(lock=record.moment(1).plan_hash, head=record.head)
-    content, sizes = write_bundle(shared.files, record.head, {"README.txt": readme.encode(), **report(dossier)})
+    snapshot = Snapshot(shared, Analyst.of(shared))
+    _refuse_unsound(shared, record)
+    readme = _README.format(lock=record.after(1).plan_hash, head=record.head)
+    content, sizes = write_bundle(shared.files, record.head, {"README.txt": readme.encode(), **report(snapshot)})
     replace_file(out, content)
     return BundleContents(
         plan_hash=record.now.plan_hash,
@@ -76,13 +76,14 @@ def _with_edit_recorded(plan: Path, folder: Path) -> Record:
     return record
 
 
-def _refuse_unsound(dossier: Dossier, original: Record) -> None:
-    if dossier.verification.verdict != "failed":
+def _refuse_unsound(shared: Record, original: Record) -> None:
+    verification = verify_files(shared.files, parsed=shared.parsed)
+    if verification.verdict != "failed":
         return
-    if dossier.record is not original and verify_record(original, len(original)).verdict != "failed":
+    if shared is not original and verify_files(original.files).verdict != "failed":
         cause = "The results depend on how the ids are spelt, so they can't be replaced."
         raise InputError.of(cause, "Make the bundle without pseudonyms.")
-    failed = (check for check in dossier.verification.checks if check.status == "failed")
+    failed = (check for check in verification.checks if check.status == "failed")
     raise DamagedRecordError(*(Problem(detail) for check in failed for detail in check.details))
 
 

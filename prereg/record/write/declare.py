@@ -7,7 +7,7 @@ import numpy as np
 
 from prereg.errors import InputError, Problem
 from prereg.record.derive.analyses import Analyst
-from prereg.record.derive.deviation_rules import occurrences
+from prereg.record.derive.deviation_rules import find_deviations
 from prereg.record.format.entries import Erasure, Explanation, Finish
 from prereg.record.format.ledger import write_people
 from prereg.record.format.record import Record
@@ -27,7 +27,7 @@ def explain(plan: Path, deviation_id: str, reason: str, kind: ReasonKind = "othe
     reason, wanted = checked_reason(reason, kind), deviation_id.strip().upper()
     with writing(plan) as writer:
         record, notes = with_edit(writer.record, plan)
-        found = {one.id: one for one in occurrences(record)}
+        found = {one.id: one for one in find_deviations(record)}
         if wanted not in found:
             mend = f"Use one of: {', '.join(found)}." if found else "The study has none."
             raise InputError.of(f"There is no deviation {deviation_id[:40]}.", mend)
@@ -44,7 +44,7 @@ def finish(plan: Path, reason: str | None = None, kind: ReasonKind = "other") ->
             return receipt(writer.record, Analyst.of(writer.record), notes=["Collection had ended already."])
         record, notes = with_edit(writer.record, plan)
         analyst, unrun = with_results(Analyst.of(record), Finish(kind="finish", **stamp(record)), {})
-        stop = next((one.id for one in occurrences(analyst.record) if one.kind == "stopped_early"), None)
+        stop = next((one.id for one in find_deviations(analyst.record) if one.kind == "stopped_early"), None)
         if stop and reason:
             analyst = analyst.on(_explained(analyst.record, stop, reason, kind))
         return _saved(writer, analyst, stop, [*notes, *unrun])
@@ -64,9 +64,9 @@ def erase(plan: Path, participants: Sequence[str], reason: str, *, allow_scripts
             if record.has_ids_in(name) and (redacted := redact(name, files[name], people)) != files[name]:
                 files[name] = redacted
         entry = Erasure(kind="erasure", people=write_people(np.array(sorted(people))), reason=reason, **stamp(record))
-        analyst, unrun = with_results(Analyst.of(Record(files, record.lines, record.moments), allow_scripts), entry, {})
+        analyst, unrun = with_results(Analyst.of(Record(files, record.lines, record.states), allow_scripts), entry, {})
         notes = (*notes, *unrun, *_what_remains(plan, analyst.record, people))
-        done = receipt(writer.record, analyst, occurrences(analyst.record)[-1].id, notes)
+        done = receipt(writer.record, analyst, find_deviations(analyst.record)[-1].id, notes)
         Withdrawn.of(plan, record).save(plan, people)
         writer.save(analyst.record)
         if not is_tidy(writer.folder):

@@ -29,6 +29,8 @@ _LEFT_OUT = -1
 
 
 class Intake:
+    """Compares supplied data with the record, and collects the files that a run should add."""
+
     def __init__(self, record: Record, is_erased: Callable[[str], bool]) -> None:
         self.record, self.is_erased = record, is_erased
         self.files: dict[str, bytes] = {}
@@ -44,7 +46,7 @@ class Intake:
         self._respelt_widths: set[int] = set()
 
     def take(self, supplied: Dataset, as_locked: Dataset | None) -> None:
-        """`as_locked` is the same files as the lock reads them, where that is not how the plan in force does."""
+        """Takes in the data. `as_locked` is the same files as the locked plan reads them, if that differs."""
         data, locked = self.record.versions[-1].data, self.record.versions[0].data
         if as_locked and not _same_rows(data, supplied, locked, as_locked):
             as_locked = None

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from prereg.errors import InputError, Problem
+from prereg.errors import Action, InputError, Problem
 from prereg.plan.diff import diff_plans
 from prereg.plan.text.canonical import canonical_bytes, plan_from_canonical, plan_hash
 from prereg.plan.text.load import LoadedPlan, load_plan
 from prereg.record.derive.analyses import Analyst
-from prereg.record.derive.deviation_rules import occurrences
+from prereg.record.derive.deviation_rules import find_deviations
 from prereg.record.derive.scripts import Scripts
 from prereg.record.format.entries import Amendment, Lock
 from prereg.record.format.file_names import plan_file, script_file
@@ -30,7 +30,7 @@ from prereg.record.write.transaction import checked_reason, with_results, witnes
 
 
 def lock(plan: Path, *, allow_scripts: bool = False, authority: str | None = None) -> Receipt:
-    """Locking the same plan again does nothing, except get a timestamp if an `authority` is named."""
+    """Freezes a plan. Locking the same plan again does nothing, except get a timestamp if an `authority` is named."""
     if not is_locked(plan):
         loaded = load_plan(plan)
         record = opened_with(loaded)
@@ -42,9 +42,9 @@ def lock(plan: Path, *, allow_scripts: bool = False, authority: str | None = Non
         edited = load_plan(plan, locked=record.versions[-1]).plan
         if plan_hash(edited) != record.now.plan_hash:
             cause = "This plan is locked already, and has been changed since."
-            mend = "Undo the changes, or declare them with prereg amend."
+            mend = "Undo the changes, or declare them in an amendment."
             changes = (Problem(f"{change.describe()}.") for change in diff_plans(record.versions[-1], edited))
-            raise InputError(Problem(cause, mend, str(plan)), *changes)
+            raise InputError(Problem(cause, mend, str(plan), action=Action("amend")), *changes)
         writer.save(record := witnessed(record, authority))
         return receipt(writer.record, Analyst.of(record))
 
@@ -59,8 +59,9 @@ def amend(
         loaded = load_plan(plan, locked=record.versions[-1])
         digest, files = _stored(loaded)
         if digest == record.now.plan_hash:
-            mend = "Edit the plan first. To declare another deviation, use prereg explain."
-            raise InputError.of("The plan is the same as the one in force.", mend, file=str(plan))
+            mend = "Edit the plan first. To declare another deviation, explain it."
+            cause = "The plan is the same as the one in force."
+            raise InputError.of(cause, mend, file=str(plan), action=Action("explain"))
         if len(record.now.versions) >= MOST_VERSIONS:
             raise InputError.of(f"A plan can have at most {MOST_VERSIONS:,} versions.", file=str(plan))
         notes = _vetted(loaded, Scripts(record, allow_scripts, loaded.scripts))
@@ -72,13 +73,13 @@ def amend(
         entry = Amendment(kind="amendment", plan_hash=digest, reason=reason, reason_kind=kind, **stamp(record))
         analyst, unrun = with_results(Analyst.of(record, allow_scripts, loaded.scripts), entry, files)
         record = witnessed(analyst.record, authority)
-        done = receipt(writer.record, analyst.on(record), occurrences(record)[-1].id, [*notes, *unrun])
+        done = receipt(writer.record, analyst.on(record), find_deviations(record)[-1].id, [*notes, *unrun])
         writer.save(record)
     return done
 
 
 def opened_with(loaded: LoadedPlan) -> Record:
-    """A new record, in memory."""
+    """A new record of this plan, in memory."""
     record, (digest, files) = Record({}), _stored(loaded)
     record.parsed.plans[digest] = loaded.plan
     return record.extended(Lock(kind="lock", format=1, plan_hash=digest, **stamp(record)), files)

@@ -19,7 +19,7 @@ _WITHOUT = "Make the bundle without pseudonyms."
 
 
 def pseudonymised(record: Record) -> tuple[Record, list[str]]:
-    """Ids that a plan itself names have to stay, or its steps would no longer find them."""
+    """A copy of a record without ids, and notes. Ids that a plan names stay, or its steps would not find them."""
     if not record.ids:
         return record, ["The record holds no ids to replace."]
     named = {label for plan in record.stored_plans().values() for label in _named_ids(plan)}

@@ -5,20 +5,13 @@ from collections.abc import Sequence
 from prereg.record.derive.analyses import Analyst
 from prereg.record.derive.deviations import deviations
 from prereg.record.format.record import Record
-from prereg.record.results import Deviation, Receipt
+from prereg.record.results import REASON_LABELS, Deviation, Receipt
 
 _MOST_CHANGES_SAID = 10
-_REASONS = {
-    "unforeseen_event": " (an unforeseen event)",
-    "plan_error": " (an error in the plan)",
-    "left_open": " (something that the plan left open)",
-    "violated_assumption": " (a violated assumption)",
-    "reviewer_request": " (a reviewer's request)",
-}
 
 
 def receipt(before: Record, analyst: Analyst, about: str | None = None, notes: Sequence[str] = ()) -> Receipt:
-    """`about` is the id of the deviation that was made or declared."""
+    """What a command did to a record. `about` is the id of the deviation that it made or declared."""
     record = analyst.record
     found = deviations(analyst, len(record), blind=record.is_blind(len(record))) if about else ()
     deviation = next((one for one in found if one.id == about), None)
@@ -34,7 +27,7 @@ def receipt(before: Record, analyst: Analyst, about: str | None = None, notes: S
 
 
 def _registration(record: Record) -> list[str]:
-    lock = record.moment(1).plan_hash
+    lock = record.after(1).plan_hash
     said = [f"The analysis plan was locked with prereg on {record.entry(1).at:%Y-%m-%d}. Its SHA-256 hash is {lock}."]
     if record.now.data or len(record.now.versions) > 1:
         said.append(f"The record hash is {record.head}.")
@@ -44,7 +37,7 @@ def _registration(record: Record) -> list[str]:
 def _update(record: Record, deviation: Deviation) -> list[str]:
     when = f"after {record.versions[-1].unit.counted(deviation.n_seen)} had been analysed"
     said = [
-        f"Update of {record.lines[-1].entry.at:%Y-%m-%d} to the plan with the hash {record.moment(1).plan_hash}.",
+        f"Update of {record.lines[-1].entry.at:%Y-%m-%d} to the plan with the hash {record.after(1).plan_hash}.",
         deviation.happened,
         *(f"{change.describe()}." for change in deviation.changes[:_MOST_CHANGES_SAID]),
         *(["The record lists the rest."] if len(deviation.changes) > _MOST_CHANGES_SAID else []),
@@ -52,7 +45,8 @@ def _update(record: Record, deviation: Deviation) -> list[str]:
     ]
     if deviation.reason:
         stop = "" if deviation.reason[-1] in ".!?" else "."
-        said.append(f"Reason{_REASONS.get(deviation.reason_kind or '', '')}: {deviation.reason}{stop}")
+        label = REASON_LABELS.get(deviation.reason_kind or "other")
+        said.append(f"Reason{f' ({label})' if label else ''}: {deviation.reason}{stop}")
     if len(record.now.versions) > 1:
         said.append(f"Version {len(record.now.versions)} of the plan has the hash {record.now.plan_hash}.")
     return [*said, f"The record hash is {record.head}."]

@@ -20,11 +20,11 @@ from prereg.table import Column, Dataset, Table
 _SEEDS = 3
 _MOST_PARTICIPANTS = 100
 _TRIED_ALONE = 20
-_ADVICE = "That may be the fault of the made-up data. Try pilot data with prereg run --dry-run before you register it."
+_ADVICE = "That may be the fault of the made-up data. Try pilot data in a dry run before you register it."
 
 
 def rehearse(plan: Plan, scripts: Scripts) -> list[str]:
-    """Notes for the author, or an `InputError`."""
+    """Runs a plan on simulated data. Returns notes for the author, or raises if the plan can't run."""
     large = max(plan.stopping.sizes, default=0) > _MOST_PARTICIPANTS
     failures, doubts = [], []
     for seed in range(_SEEDS):
@@ -32,7 +32,7 @@ def rehearse(plan: Plan, scripts: Scripts) -> list[str]:
         try:
             results = examine(plan, dataset, scripts).analysis.hypotheses
         except NoOutputError:
-            return ["Its scripts were not rehearsed. Try them with prereg run --dry-run --allow-scripts."]
+            return ["Its scripts were not rehearsed. Try them in a dry run that allows scripts."]
         except (InputError, NumericalError) as error:
             doubts.append(str(error.problems[0]))
             failures += [error] if _is_the_plans_fault(plan, dataset, error) else []

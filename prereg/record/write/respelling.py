@@ -12,7 +12,7 @@ _WHOLE_NUMBER = re.compile(r"0*([0-9]+)(?:[.,]0+)?")
 
 
 def respelt(unknown: Iterable[str], vanished: Iterable[str]) -> dict[str, str]:
-    """For each unknown id, the vanished one that it can only be."""
+    """For each unknown id that is another spelling of exactly one vanished id, that id."""
     if not (old := _by_plain_spelling(vanished)):
         return {}
     alike = ((labels, old.get(plain, [])) for plain, labels in _by_plain_spelling(unknown).items())

@@ -10,14 +10,14 @@ from prereg.data.read import Source, read_dataset
 from prereg.errors import InputError
 from prereg.plan.text.load import load_plan
 from prereg.progress import OnProgress
-from prereg.record.derive import data_changes as facts
+from prereg.record.derive import data_changes
 from prereg.record.derive.analyses import Analyst
 from prereg.record.format.column_versions import stored_names, tables_of
 from prereg.record.format.entries import Run
 from prereg.record.format.ledger import write_people
 from prereg.record.format.record import Record
 from prereg.record.format.rows import NOBODY, without
-from prereg.record.state import Dossier
+from prereg.record.state import Snapshot
 from prereg.record.storage.clock import stamp
 from prereg.record.storage.folder import is_locked, record_path
 from prereg.record.storage.plan_file import with_edit
@@ -45,7 +45,7 @@ def run(
     authority: str | None = None,
     progress: OnProgress | None = None,
     on_drop: Callable[[int], None] | None = None,
-) -> Dossier:
+) -> Snapshot:
     """Records what is new, if anything is. With an `authority`, the record is then timestamped.
 
     If the data lack participants who had arrived, `on_drop` is told how many before anything is written. It may raise.
@@ -61,10 +61,10 @@ def run(
         record = witnessed(analyst.record, authority)
         if len(record) == len(writer.record):
             notes.append("The data are as they were, so nothing was added to the record.")
-        dossier = Dossier(record, analyst.on(record), (*edit_notes, *notes))
-        _ = dossier.state  # Whatever may fail must do so before anything is written.
+        snapshot = Snapshot(record, analyst.on(record), (*edit_notes, *notes))
+        snapshot.compute()  # Whatever may fail must do so before anything is written.
         writer.save(record)
-    return dossier
+    return snapshot
 
 
 def _dropped(before: Record, after: Record) -> int:
@@ -74,7 +74,7 @@ def _dropped(before: Record, after: Record) -> int:
     return len(without(log.people(len(before), people), log.people(len(after), people)))
 
 
-def _dry_run(plan: Path, supply: Supply, allow_scripts: bool, authority: str | None) -> Dossier:
+def _dry_run(plan: Path, supply: Supply, allow_scripts: bool, authority: str | None) -> Snapshot:
     """Of a locked plan it tries the plan in force and never an edit, whose results may be seen only on the record."""
     if authority:
         raise InputError.of("A dry run records nothing, so there is nothing to timestamp.", "Leave one of them out.")
@@ -83,7 +83,7 @@ def _dry_run(plan: Path, supply: Supply, allow_scripts: bool, authority: str | N
     analyst, notes = _with_run(record, plan, supply, allow_scripts)
     if locked and with_edit(record, plan)[0].now.edit:
         notes.append("The plan file has been edited. A dry run uses the plan in force.")
-    return Dossier(record, analyst, tuple(notes), "locked" if locked else "unlocked")
+    return Snapshot(record, analyst, tuple(notes), "locked" if locked else "unlocked")
 
 
 def _with_run(record: Record, plan: Path, supply: Supply, allow_scripts: bool) -> tuple[Analyst, list[str]]:
@@ -108,15 +108,15 @@ def _with_run(record: Record, plan: Path, supply: Supply, allow_scripts: bool) -
 def _entry(record: Record, intake: Intake) -> Run:
     at, entry = len(record) + 1, Run(kind="run", tables=intake.tables, **stamp(record))
     draft = record.drafted(entry, intake.files)
-    arrived = facts.arrivals(draft, at, intake.waiting)
-    changed, tables = facts.changed_people(draft, at), facts.changed_tables(draft, at)
+    arrived = data_changes.arrivals(draft, at, intake.waiting)
+    changed, tables = data_changes.changed_people(draft, at), data_changes.changed_tables(draft, at)
     return entry.model_copy(
         update={
             "arrived": write_people(arrived),
             "changed": write_people(changed),
             "changed_tables": tables,
-            "undoes": facts.undone(draft, at, changed) if len(changed) and not tables else None,
-            "early": write_people(facts.newly_early(draft, at, np.append(record.arrivals[0], arrived))),
+            "undoes": data_changes.undone(draft, at, changed) if len(changed) and not tables else None,
+            "early": write_people(data_changes.newly_early(draft, at, np.append(record.arrivals[0], arrived))),
         }
     )
 

@@ -14,11 +14,10 @@ from prereg.record.format.integrity import intact
 from prereg.record.format.ledger import stored_entry
 from prereg.record.format.record import Record
 from prereg.record.results import ReasonKind
-from prereg.record.state import Dossier
+from prereg.record.state import Snapshot
 from prereg.record.storage.clock import stamp
 from prereg.record.storage.folder import commit, exclusive, read_folder
 from prereg.record.storage.location import folder_of
-from prereg.record.storage.plan_file import last_seen
 
 
 @dataclass(frozen=True)
@@ -28,17 +27,20 @@ class Writer:
     """As it was found."""
 
     def save(self, record: Record) -> None:
+        """Writes the changed record to disk, all or nothing."""
         commit(self.folder, self.record.files, record.files)
 
 
 @contextmanager
 def writing(plan: Path) -> Iterator[Writer]:
+    """Opens a plan's record for writing, and keeps other writers out until the block ends."""
     folder = folder_of(plan)
     with exclusive(folder):
         yield Writer(folder, writable(folder))
 
 
 def writable(folder: Path) -> Record:
+    """The record in a folder, if it is sound and may be added to."""
     record = intact(read_folder(folder))
     if record.is_pseudonymised:
         mend = "Work on the record that it was made from."
@@ -49,7 +51,7 @@ def writable(folder: Path) -> Record:
 def with_results(
     analyst: Analyst, entry: Run | Amendment | Finish | Erasure, files: Mapping[str, bytes]
 ) -> tuple[Analyst, list[str]]:
-    """Adds an entry with what the plan in force finds. Only a run needs that to succeed; the rest leave a note."""
+    """Adds an entry together with its results. If there are none, a run raises and other entries return a note."""
     record, at, notes = analyst.record, len(analyst.record) + 1, []
     analyst = analyst.on(draft := record.drafted(entry, files))
     found: dict[str, Any] = {}
@@ -64,28 +66,20 @@ def with_results(
         if draft.is_blind(at):
             found["results"] = withheld(found["results"])
         elif isinstance(entry, Run):
-            found |= beside_results(analyst, at, entry)
+            found |= analyst.side_results(at, entry)
     entry = entry.model_copy(update=found)
     if analyst.scripts.allowed:
         # Everything that a report will ask of a script has to be asked now.
         draft = record.drafted(entry, files)
-        _ = Dossier(draft, analyst.on(draft)).state
+        Snapshot(draft, analyst.on(draft)).compute()
     if analyst.scripts.fresh:
         files = {**files, numbered_file("outputs", at): analyst.scripts.take_fresh()}
     analyst.scripts.allowed = False
     return analyst.on(record.extended(entry, files)), notes
 
 
-def beside_results(analyst: Analyst, at: int, entry: Run) -> dict[str, Any]:
-    found = {}
-    if entry.arrived and entry.changes_data:
-        found["restated"] = analyst.outcomes(analyst.plan(at), at, at - 1)
-    if analyst.record.moment(at).edit and (edit := last_seen(analyst.record, at)):
-        found["as_edited"] = analyst.outcomes(analyst.plan(at, edit), at)
-    return found
-
-
 def witnessed(record: Record, authority: str | None) -> Record:
+    """The record with a timestamp added, if an authority is named."""
     if authority is None:
         return record
     from prereg.record.storage.timestamps import obtain
@@ -96,6 +90,7 @@ def witnessed(record: Record, authority: str | None) -> Record:
 
 
 def checked_reason(reason: str, kind: str = "other") -> str:
+    """A reason as the ledger stores it. Raises if it is empty or too long."""
     if kind not in get_args(ReasonKind):
         raise InputError.of(f"{kind} is not a kind of reason.", suggest(kind, get_args(ReasonKind)))
     reason = reason.encode(errors="replace").decode().replace("\r\n", "\n").strip()

@@ -16,6 +16,7 @@ from prereg.record.storage.folder import replace_file
 
 
 def withdrawn_path(plan: Path) -> Path:
+    """The private file, beside the plan, that recognises erased ids."""
     return plan.parent / f"{plan.stem}.withdrawn"
 
 
@@ -28,7 +29,7 @@ class Withdrawn:
 
     @classmethod
     def of(cls, plan: Path, record: Record) -> "Withdrawn":
-        """Without those whom the record does not say were erased, as after an erasure that was interrupted."""
+        """Reads the file. Anyone whom the record does not list as erased is ignored."""
         path = withdrawn_path(plan)
         if not record.erased or not path.exists():
             return cls(random_salts(1), {})
@@ -40,9 +41,11 @@ class Withdrawn:
         return cls(salt, {digest: person for digest, person in people.items() if person in record.erased})
 
     def knows(self, label: str) -> bool:
+        """Whether this id was erased."""
         return bool(self.people) and self._digest(label) in self.people
 
     def save(self, plan: Path, more: Mapping[int, str]) -> None:
+        """Writes the file with more ids added."""
         people = {**self.people, **{self._digest(label): person for person, label in more.items()}}
         lines = [self.salt, *(f"{digest} {person}" for digest, person in people.items())]
         replace_file(withdrawn_path(plan), "".join(f"{line}\n" for line in lines).encode())
