@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from prereg.analysis.examination import Examination
-from prereg.analysis.finding import Finding
+from prereg.analysis.fit import Fit
 from prereg.analysis.sample import about
 from prereg.errors import NumericalError
 from prereg.evidence.distributions import Curve
-from prereg.keys.priors import Point, Prior
+from prereg.keys.priors import Prior
 from prereg.methods.pictures import Groups, Picture, Scatter
 from prereg.methods.shared.moments import MomentTest
 from prereg.plan.hypothesis import Hypothesis
@@ -57,9 +57,9 @@ class Exhibits:
 def exhibit(examination: Examination) -> dict[str, Exhibits]:
     """The exhibits of each hypothesis, by id."""
     found = {}
-    for name, finding in examination.findings.items():
-        with about(finding.hypothesis):
-            found[name] = _exhibits(finding, has_looks=len(examination.monitoring.ends) > 1)
+    for name, fit in examination.fits.items():
+        with about(fit.hypothesis):
+            found[name] = _exhibits(fit, has_looks=len(examination.monitoring.ends) > 1)
     return found
 
 
@@ -67,24 +67,24 @@ def prior_densities(hypothesis: Hypothesis, prior: Prior, *, directed: bool = Tr
     """For Stage 1. `None` where the test has no one parameter. H0 is not `directed`."""
     if hypothesis.null is None:
         return None
-    if isinstance(prior, Point):
-        return Densities(np.array(sorted([hypothesis.null, prior.value])), None, point=prior.value)
+    if prior.point is not None:
+        return Densities(np.array(sorted([hypothesis.null, prior.point])), None, point=prior.point)
     curve = hypothesis.curve_of(prior, hypothesis.side if directed else None)
     return _densities(hypothesis, [(curve, PRIOR_TAIL)])
 
 
-def _exhibits(finding: Finding, *, has_looks: bool) -> Exhibits:
-    hypothesis = finding.hypothesis
-    if finding.statistic is None:
+def _exhibits(fit: Fit, *, has_looks: bool) -> Exhibits:
+    hypothesis = fit.hypothesis
+    if fit.statistic is None:
         return Exhibits()
-    picture = hypothesis.test.picture(finding.table, hypothesis.h1.build())
-    found = finding.posterior
+    picture = hypothesis.test.picture(fit.table, hypothesis.h1.build())
+    found = fit.posterior
     densities = _densities(hypothesis, [(found.prior, 3 * PRIOR_TAIL), (found, POSTERIOR_TAIL)]) if found else None
-    return Exhibits(picture, _descriptives(picture), densities, None if has_looks else _accrual(finding))
+    return Exhibits(picture, _descriptives(picture), densities, None if has_looks else _accrual(fit))
 
 
-def _accrual(finding: Finding) -> tuple[Ints, Floats] | None:
-    hypothesis, table = finding.hypothesis, finding.table
+def _accrual(fit: Fit) -> tuple[Ints, Floats] | None:
+    hypothesis, table = fit.hypothesis, fit.table
     if hypothesis.aim != "test" or table.people < FEWEST_FOR_ACCRUAL:
         return None
     points = 40 if isinstance(hypothesis.test, MomentTest) else 8
