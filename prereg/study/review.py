@@ -23,11 +23,11 @@ def verify(
     `expect` takes published hashes, `trust` the root certificates of timestamp authorities that you trust, and `out` a
     folder in which to write a report for an editor.
     """
-    from prereg.record.verify import checks as verification
+    from prereg.record.verify import on_disk
 
     expected = [expect] if isinstance(expect, str) else expect
     trusted = [Path(root) for root in trust]
-    found = verification.verify(Path(target), expect=expected, roots=trusted, allow_scripts=allow_scripts)
+    found = on_disk.verify(Path(target), expect=expected, roots=trusted, allow_scripts=allow_scripts)
     page = []
     if out is not None:
         from prereg.report.documents.verification import verification_report

@@ -6,8 +6,8 @@ from typing import Any
 from prereg.analysis.design.results import DesignAnalysis
 from prereg.plan.schema import plan_schema, standard_schema
 from prereg.record.format.entries import Line
+from prereg.record.format.manifest import Manifest
 from prereg.record.results import Audit, StudyState, Verification
-from prereg.record.storage.archive import Manifest
 from prereg.report.documents.report_json import Report, result_schema
 from prereg.study import files
 from prereg.study.files import Where

@@ -13,7 +13,7 @@ from prereg.progress import OnProgress
 from prereg.record import results
 from prereg.record.format.record import Record
 from prereg.record.results import ReasonKind
-from prereg.record.state import Dossier, open_dossier, plan_in_force
+from prereg.record.state import Snapshot, open_snapshot, plan_in_force
 from prereg.record.storage.location import find
 from prereg.report.screens import command_with_scripts, for_shell
 from prereg.report.screens.plan import diff_screen, receipt_screen
@@ -112,7 +112,7 @@ class Study:
 
         further = {name: _sources(sources) for name, sources in (tables or {}).items()}
         main = [source for sources in data for source in _sources(sources)]
-        dossier = run(
+        snapshot = run(
             self.path,
             main,
             further,
@@ -124,11 +124,11 @@ class Study:
         )
         # Only a folder will hold the data that are still to come under the same name.
         folders = [for_shell(each) for each in main if isinstance(each, str | Path) and Path(each).is_dir()]
-        return self._results(dossier, " ".join(folders) if len(folders) == len(main) and not further else "DATA")
+        return self._results(snapshot, " ".join(folders) if len(folders) == len(main) and not further else "DATA")
 
     def status(self) -> Results:
         """Where the study stands, from its record alone."""
-        return self._results(open_dossier(self.path))
+        return self._results(open_snapshot(self.path))
 
     def amend(
         self, reason: str, kind: ReasonKind = "other", *, allow_scripts: bool = False, timestamp: str | None = None
@@ -169,7 +169,7 @@ class Study:
         """Compares versions, by number or as files. By default: the plan in force with the file or, where those
         are the same, the lock with the plan in force."""
         if before is None:
-            plans = open_dossier(self.path).plans
+            plans = open_snapshot(self.path).plans
             before = 1 if plan_hash(self._file().plan) == plan_hash(plans[-1]) else len(plans)
         (old_name, old), (new_name, new) = self._version(before), self._version(self.path if after is None else after)
         changes = diff_plans(old, new)
@@ -184,20 +184,20 @@ class Study:
         from prereg.study.documents import stage2
 
         files.outside_records(out)
-        output = stage2(open_dossier(self.path), formats)
+        output = stage2(open_snapshot(self.path), formats)
         return files.write(out, output.files, output.notes)
 
     def prepared(self) -> "dict[str, pd.DataFrame]":
         """Each hypothesis's table after all its steps, on the data of its registered result."""
         from prereg.study.documents import prepared_tables
 
-        return {name: table.to_frame() for name, table in prepared_tables(open_dossier(self.path)).items()}
+        return {name: table.to_frame() for name, table in prepared_tables(open_snapshot(self.path)).items()}
 
     def export(self, out: Where = "prepared") -> Written:
         """Writes those tables as CSV files, for JASP or R."""
         from prereg.study.documents import export
 
-        return files.written(export(open_dossier(self.path), files.outside_records(out)))
+        return files.written(export(open_snapshot(self.path), files.outside_records(out)))
 
     def bundle(self, out: Where = "study.zip", *, pseudonyms: bool = False) -> Bundle:
         """Writes one zip with the record and the report, for a reviewer."""
@@ -207,8 +207,8 @@ class Study:
 
         notes: list[str] = []
 
-        def report(dossier: Dossier) -> Mapping[str, bytes]:
-            output = stage2(dossier, ("html", "pdf"))
+        def report(snapshot: Snapshot) -> Mapping[str, bytes]:
+            output = stage2(snapshot, ("html", "pdf"))
             notes.extend(output.notes)
             return output.files
 
@@ -235,14 +235,14 @@ class Study:
     def _version(self, which: int | Where) -> tuple[str, Plan]:
         if not isinstance(which, int):
             return str(which), (self._file() if Path(which) == self.path else Study(which)._file()).plan
-        plans = open_dossier(self.path).plans
+        plans = open_snapshot(self.path).plans
         if not 1 <= which <= len(plans):
             mend = f"The lock is 1, and the latest is {len(plans)}."
             raise InputError.of(f"The plan has no version {which}.", mend, file=str(self.path))
         return f"version {which}", plans[which - 1]
 
-    def _results(self, dossier: Dossier, data: str = "DATA") -> Results:
-        return Results.of(dossier.state, lambda: state_screen(dossier, self.path, data), dossier.plan)
+    def _results(self, snapshot: Snapshot, data: str = "DATA") -> Results:
+        return Results.of(snapshot.state, lambda: state_screen(snapshot, self.path, data), snapshot.plan)
 
     def _receipt(self, receipt: results.Receipt, done: str, advice: str = "") -> Receipt:
         if not advice and (receipt.recorded or receipt.deviation):

@@ -24,11 +24,12 @@ CHECK_TONES: dict[str, Tone] = {"passed": "good", "failed": "alarm", "not_checke
 
 
 def verification_screen(found: Verification) -> Iterator[Block]:
+    """The verdict, each check, the results, and what is and is not proven."""
     yield Heading(found.title or "Verification")
     yield Callout(*VERDICTS[found.verdict])
     yield Heading("Checks", 2)
     for check in found.checks:
-        yield Callout(CHECK_TONES[check.status], f"{check.status.replace('_', ' ')}: {check.title}", check.details)
+        yield Callout(CHECK_TONES[check.status], check.sentence, check.details)
     yield from results_blocks(found)
     if found.deviations or found.verdict != "failed":
         yield from deviation_blocks(found.deviations, found.plans, None)
@@ -38,6 +39,7 @@ def verification_screen(found: Verification) -> Iterator[Block]:
 
 
 def audit_screen(audit: Audit) -> Iterator[Block]:
+    """A row for each study."""
     rows = []
     for study in audit.studies:
         found = study.verification
@@ -55,6 +57,7 @@ def audit_screen(audit: Audit) -> Iterator[Block]:
 
 
 def bundle_screen(contents: BundleContents, name: str) -> Iterator[Block]:
+    """What the author is about to send."""
     yield Callout("good", f"Wrote {name}.")
     ids = "pseudonyms in place of their ids" if contents.pseudonymised else "their ids (--pseudonyms replaces them)"
     named = f", with {ids}" if any(file.startswith("record/ids/") for file in contents.files) else ""

@@ -7,7 +7,7 @@ from prereg.analysis.results import HypothesisResult, Progress
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Open
 from prereg.record.results import StudyState
-from prereg.record.state import Dossier
+from prereg.record.state import Snapshot
 from prereg.report.blocks.document import Block, Callout, Facts, Heading, Paragraph, Row, Table, prose
 from prereg.report.blocks.text import shorten
 from prereg.report.documents.results_tables import results_table
@@ -18,10 +18,10 @@ from prereg.steps import StepAccount
 from prereg.words import Unit, counted, listed
 
 
-def state_screen(dossier: Dossier, path: Path, data: str) -> Iterator[Block]:
+def state_screen(snapshot: Snapshot, path: Path, data: str) -> Iterator[Block]:
     """`data` is how the data were named on the command line."""
-    state, plan, edited = dossier.state, dossier.plan, dossier.edited
-    plans = [*dossier.plans, plan]
+    state, plan, edited = snapshot.state, snapshot.plan, snapshot.edited
+    plans = [*snapshot.plans, plan]
     yield Heading(state.title)
     if state.dry_run:
         yield Callout("caution", "Dry run: nothing was recorded, and these are not registered results.")
@@ -46,9 +46,9 @@ def state_screen(dossier: Dossier, path: Path, data: str) -> Iterator[Block]:
     if not state.dry_run:
         yield from deviation_blocks(state.deviations, plans, path)
     yield Heading("Next", 2)
-    if dossier.trial == "unlocked":
+    if snapshot.trial == "unlocked":
         yield from unit_warnings(state.hypotheses, plan)
-    yield from _next(dossier, path, data)
+    yield from _next(snapshot, path, data)
     if state.record_hash:
         yield Facts([("Plan hash", state.plan_hash), ("Record hash", state.record_hash)])
 
@@ -90,10 +90,10 @@ def _step_cells(account: StepAccount) -> list[str]:
     return [what, *(f"{before:,}" + (f" → {after:,}" if after != before else "") for before, after in pairs)]
 
 
-def _next(dossier: Dossier, path: Path, data: str) -> Iterator[Block]:
-    state, plan, now = dossier.state, dossier.plan, dossier.record.now
+def _next(snapshot: Snapshot, path: Path, data: str) -> Iterator[Block]:
+    state, plan, now = snapshot.state, snapshot.plan, snapshot.record.now
     report = Paragraph(command("report", path, "--out report"), "command")
-    if dossier.trial == "locked":
+    if snapshot.trial == "locked":
         yield Paragraph("The plan is locked. To record real data, run without --dry-run.")
     elif state.dry_run:
         yield Paragraph("When the plan is as you want it, lock it before you collect the real data:")
