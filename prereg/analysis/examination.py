@@ -76,11 +76,6 @@ class Examination:
         steps = self.common.prepared(self.end).accounts
         return Analysis(progress=self.progress(on_all_data), steps=steps, hypotheses=tuple(results))
 
-    @property
-    def findings(self) -> dict[str, Fit]:
-        """The old name of `fits`."""
-        return self.fits
-
     def fits_at(self, end: int) -> dict[str, Fit]:
         """Each hypothesis on the first `end` rows to arrive."""
         fits = {}

@@ -128,11 +128,9 @@ def _simulated(hypothesis: Hypothesis, plan: Plan, shape: Shape, side: str) -> I
     if sampler and not (sampler.keeps_rows and n > MOST_ROWS) and (side == "h0" or hypothesis.null is not None):
         each = {"per_group": n, "rows": n / sampler.groups, "participants": n / sampler.groups}[stopping.count]
         size = math.ceil(each) * (1 if stopping.count == "rows" else sampler.rows_each)
-        effects = (
-            np.full(STUDIES, null)
-            if side == "h0"
-            else hypothesis.curve_of(hypothesis.h1, hypothesis.side).draw(rng, STUDIES)
-        )
+        effects = np.full(STUDIES, null)
+        if side == "h1":
+            effects = hypothesis.curve_of(hypothesis.h1, hypothesis.side).draw(rng, STUDIES)
         with np.errstate(all="ignore"):
             coordinates, _ = sampler.advance(rng, None, np.outer([0.0, size], np.ones(sampler.groups)), effects)
             series = sampler.series(np.full((STUDIES, sampler.groups), float(size)), np.vstack(coordinates))

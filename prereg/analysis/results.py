@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from prereg.analysis.sensitivity.results import Sensitivity
+from prereg.analysis.sensitivity_results import Sensitivity
 from prereg.methods.base import Listing
 from prereg.plan.hypothesis import Evidence
 from prereg.result import Result

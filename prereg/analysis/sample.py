@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from prereg.analysis.fit import Fit
 from prereg.analysis.pipeline import Pipeline, until
-from prereg.errors import InputError, NotComputableError, PreregError, Problem
+from prereg.errors import InputError, PreregError
 from prereg.evidence.statistic import Statistic
 from prereg.methods.base import Series
 from prereg.plan.hypothesis import Hypothesis
@@ -32,7 +33,7 @@ def select(hypothesis: Hypothesis, prepared: Table) -> Table:
     table = prepared.only(use.column for use in test.uses())
     table = table if chosen.all() else table.take(chosen)
     if not test.takes_trials(table.participant) and table.people < len(table):
-        raise InputError(*_repeated(hypothesis, table))
+        raise _repeated(hypothesis, table)
     for name, column in table.columns.items():
         if column.kind == "number" and (huge := np.abs(column.values) > LARGEST_VALUE).any():
             cause = f"{name} is {column.values[huge][0]:.3g} for {table.who(int(huge.argmax()))}, too large to test."
@@ -88,11 +89,8 @@ class Sample:
         if self.settled is not None:
             self._ends.append(end)
             return
-        table = self.at(end)
-        try:
-            self._reduced.append((table.people, self.hypothesis.test.reduce(table)))
-        except NotComputableError:
-            self._reduced.append((table.people, None))
+        fit = Fit.of(self.hypothesis, self.at(end))
+        self._reduced.append((fit.table.people, fit.statistic))
 
     def collect(self) -> tuple[list[int], Series]:
         """The participants and the statistic at each look since the last call."""
@@ -106,7 +104,7 @@ class Sample:
         return sizes.tolist(), self.hypothesis.test.reduce_first(table, rows)
 
 
-def _repeated(hypothesis: Hypothesis, table: Table) -> Iterator[Problem]:
+def _repeated(hypothesis: Hypothesis, table: Table) -> InputError:
     starts = starts_of(table.person)
     lengths = np.diff(starts, append=len(table))
     repeated = np.flatnonzero(lengths > 1)
@@ -117,4 +115,5 @@ def _repeated(hypothesis: Hypothesis, table: Table) -> Iterator[Problem]:
         cause += f", in the groups {' and '.join(names[position] for position in held)}"
     if len(repeated) > 1:
         cause += f", and {len(repeated) - 1:,} more have several"
-    yield Problem(f"{cause}.", "If rows are trials, add a summarize step. If not, mend the ids or remove the copy.")
+    mend = "If rows are trials, add a summarize step. If not, mend the ids or remove the copy."
+    return InputError.of(f"{cause}.", mend)

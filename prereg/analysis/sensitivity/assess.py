@@ -7,7 +7,7 @@ from prereg.analysis.sensitivity.influence import influence
 from prereg.analysis.sensitivity.multiverse import multiverses
 from prereg.analysis.sensitivity.oracle import oracle
 from prereg.analysis.sensitivity.region import region
-from prereg.analysis.sensitivity.results import Sensitivity
+from prereg.analysis.sensitivity_results import Sensitivity
 
 SMALL_P = 0.05
 

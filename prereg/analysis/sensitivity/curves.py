@@ -50,9 +50,8 @@ def _by_scale(fit: Fit) -> Iterator[ScaleCurve]:
     assert statistic is not None
     for position, written in ((None, hypothesis.h1), *enumerate(hypothesis.robustness)):
         if (prior := to_vary(hypothesis, written)).width is not None:
-            shapes.setdefault(_shape(prior, hypothesis.null or 0), []).append(
-                _Member(position, written.family, prior, prior.width)
-            )
+            member = _Member(position, written.family, prior, prior.width)
+            shapes.setdefault(_shape(prior, hypothesis.null or 0), []).append(member)
     for members in shapes.values():
         family, prior = members[0].family, members[0].prior
         curve = OverScale(hypothesis, statistic, prior)

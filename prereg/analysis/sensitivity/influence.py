@@ -4,7 +4,7 @@ import numpy as np
 
 from prereg.analysis.fit import Fit
 from prereg.analysis.rule import sides_by_evidence
-from prereg.analysis.sensitivity.results import Influence
+from prereg.analysis.sensitivity_results import Influence
 from prereg.evidence.statistic import Statistic
 from prereg.methods.base import Series
 from prereg.plan.hypothesis import Hypothesis
@@ -21,10 +21,8 @@ def influence(fit: Fit) -> Influence | None:
     if registered is None or not most or table.people < 2:
         return None
     if table.people > most:
-        note = (
-            f"Not checked: each participant left out needs a new fit, and {table.people:,} are too many for this test."
-        )
-        return Influence(checked=0, note=note)
+        why = f"each participant left out needs a new fit, and {table.people:,} are too many for this test"
+        return Influence(checked=0, note=f"Not checked: {why}.")
     logs = _log_bf10(hypothesis, hypothesis.test.reduce_without_each(table))
     sides = sides_by_evidence(np.append(registered, logs), hypothesis.thresholds)
     changers, computable = int((sides[1:] != sides[0]).sum()), ~np.isnan(logs)
@@ -46,11 +44,8 @@ def _log_bf10(hypothesis: Hypothesis, series: Series) -> Floats:
         return hypothesis.log_bf10(series)
     statistics = statistics.flattened(statistics.batch_shape)
     fields = [values for name in statistics.batched if isinstance(values := getattr(statistics, name), np.ndarray)]
-    order = np.lexsort(fields)
-    is_new = np.append(True, np.any([np.diff(values[order]) != 0 for values in fields], axis=0))
+    _, first, same_as = np.unique(np.column_stack(fields), axis=0, return_index=True, return_inverse=True)
     logs = np.full(len(series.computable), np.nan)
-    distinct = (
-        statistics.take(order[is_new]).weigh(hypothesis.h1.build(), hypothesis.null_prior, hypothesis.side).log_bf10
-    )
-    logs[np.flatnonzero(series.computable)[order]] = distinct[is_new.cumsum() - 1]
+    distinct = Series(np.ones(len(first), dtype=bool), statistics.take(first))
+    logs[series.computable] = hypothesis.log_bf10(distinct)[same_as.ravel()]
     return logs

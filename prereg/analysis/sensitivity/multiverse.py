@@ -8,8 +8,8 @@ import numpy as np
 from prereg.analysis.examination import Examination
 from prereg.analysis.fit import Fit
 from prereg.analysis.sample import about
-from prereg.analysis.sensitivity.results import Choice, Multiverse, Universe
 from prereg.analysis.sensitivity.universes import Reduction, reductions
+from prereg.analysis.sensitivity_results import Choice, Multiverse, Universe
 from prereg.errors import InputError, NumericalError
 from prereg.evidence import weigh_each
 from prereg.evidence.statistic import Statistic

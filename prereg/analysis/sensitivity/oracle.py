@@ -7,8 +7,8 @@ from contextlib import suppress
 import numpy as np
 
 from prereg.analysis.fit import Fit
-from prereg.analysis.sensitivity.results import Oracle
 from prereg.analysis.sensitivity.scale import OverScale
+from prereg.analysis.sensitivity_results import Oracle
 from prereg.errors import NumericalError
 from prereg.evidence import priors
 from prereg.evidence.statistic import OneParameter

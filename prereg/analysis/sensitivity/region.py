@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from prereg.analysis.fit import Fit
-from prereg.analysis.sensitivity.results import Region
 from prereg.analysis.sensitivity.scale import OverScale, scale_name, to_vary
+from prereg.analysis.sensitivity_results import Region
 from prereg.keys.base import TIE
 from prereg.table import Floats
 

@@ -55,9 +55,8 @@ def _pooled(examination: Examination, source: Hypothesis) -> Iterator[Table | In
         varied = source.model_copy(update={"steps": tuple(step for step in choice if step)})
         universe = plan.model_copy(update={"steps": (), "hypotheses": (varied,)})
         try:
-            yield effects_table(
-                Splits(universe, examination.analysed, examination.context).fits(varied, examination.end)
-            )
+            splits = Splits(universe, examination.analysed, examination.context)
+            yield effects_table(splits.fits(varied, examination.end))
         except InputError as error:
             yield error
 

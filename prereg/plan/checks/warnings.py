@@ -37,9 +37,8 @@ def _rows(hypothesis: Hypothesis, plan: Plan, shape: Shape) -> Iterator[Fault]:
             yield Fault((), cause, f"Name the column of ids as data.participant. {summarize}")
     elif not test.takes_trials(shape.participant):
         if shape.summarized_by is None:
-            yield Fault(
-                (), f"The rows look like trials, but {hypothesis.id} takes one for each participant.", summarize
-            )
+            cause = f"The rows look like trials, but {hypothesis.id} takes one for each participant."
+            yield Fault((), cause, summarize)
         for name in _varying_within_participants(steps, shape):
             cause = f"Each participant has a row for each {name}, but {hypothesis.id} takes only one."
             yield Fault((), cause, f"Take {name} out of by, and make a column for each level with where=.")

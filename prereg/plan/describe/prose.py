@@ -23,11 +23,8 @@ _OUTCOMES = {"h1": "evidence for H1", "h0": "evidence for H0", "inconclusive": "
 
 def missing_prose(plan: Plan) -> list[Fault]:
     """Authors are not asked for, as a masked review leaves them out."""
-    gaps = [
-        Fault((key,), f"The plan has no {key}.", f"Say {what}.")
-        for key, what in _OF_THE_STUDY.items()
-        if not getattr(plan, key)
-    ]
+    absent = {key: what for key, what in _OF_THE_STUDY.items() if not getattr(plan, key)}
+    gaps = [Fault((key,), f"The plan has no {key}.", f"Say {what}.") for key, what in absent.items()]
     for position, hypothesis in enumerate(plan.hypotheses):
         gaps += (fault.under("hypotheses", position) for fault in _gaps(hypothesis))
     if not plan.stopping.rationale:
@@ -40,9 +37,8 @@ def _gaps(hypothesis: Hypothesis) -> Iterator[Fault]:
     if not hypothesis.claim:
         yield Fault(("claim",), f"Hypothesis {name} has no claim.", "Say what it predicts.")
     if hypothesis.role != "exploratory" and not hypothesis.h1.justification:
-        yield Fault(
-            ("h1", "justification"), f"The prior of {name} has no justification.", "Say where the prior comes from."
-        )
+        cause = f"The prior of {name} has no justification."
+        yield Fault(("h1", "justification"), cause, "Say where the prior comes from.")
     if hypothesis.role != "confirmatory":
         return
     for key, what in _OF_A_CONFIRMATORY_TEST.items():

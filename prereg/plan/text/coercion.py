@@ -129,9 +129,8 @@ class Coercion:
             key: str | None = written
             if written not in known:
                 self.lines[(*path, written)] = node.line
-                key = self._unknown(
-                    written, [name for name in known if name not in nodes and name not in data], model, path, owner
-                )
+                free = [name for name in known if name not in nodes and name not in data]
+                key = self._unknown(written, free, model, path, owner)
             if key is None:
                 continue
             expected = expected_at(model, key)

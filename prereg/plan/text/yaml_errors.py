@@ -24,11 +24,8 @@ def _explanation(error: MarkedYAMLError, text: str) -> tuple[str, str, int]:
     if found == "\t":
         return "There is a tab here, and YAML takes only spaces.", "Replace each tab with spaces.", at
     if stray := re.search(r"^ *(```|//)", text[: at + 3], re.MULTILINE):
-        return (
-            f"{stray[1]} is no part of YAML or JSON.",
-            "Remove the line. In YAML, comments start with #.",
-            stray.start(),
-        )
+        mend = "Remove the line. In YAML, comments start with #."
+        return f"{stray[1]} is no part of YAML or JSON.", mend, stray.start()
     if "escape" in problem:
         return "Inside double quotes a backslash has a meaning of its own.", "Use single quotes.", at
     if "quoted scalar" in context:
@@ -46,11 +43,8 @@ def _explanation(error: MarkedYAMLError, text: str) -> tuple[str, str, int]:
     if "block" in context and not before.strip(" -"):
         return "This line is not indented like its neighbours.", _LINE_UP, at
     if before.rstrip().endswith(("'", '"', "]", "}")) or re.search(r""": ["']""", before):
-        return (
-            "More follows a closing quote or bracket.",
-            f"Remove it. Or, if it is all one text: {_WHOLE_IN_QUOTES}",
-            at,
-        )
+        mend = f"Remove it. Or, if it is all one text: {_WHOLE_IN_QUOTES}"
+        return "More follows a closing quote or bracket.", mend, at
     return "A sign on this line has a meaning of its own in YAML.", _WHOLE_IN_QUOTES, at
 
 
