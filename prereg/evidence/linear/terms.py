@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, reduce
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -104,7 +105,7 @@ def readable_effects(term: Term, variables: Variables) -> tuple[list[str], Float
     A factor of two levels gives the first minus the second; one of more gives each level minus the mean of all.
     """
     names: list[list[str]] = []
-    codings: list[Floats] = [np.ones((1, 1))]
+    codings: list[Any] = [np.ones((1, 1))]
     for name in term:
         factor = variables[name]
         if not isinstance(factor, Factor):
