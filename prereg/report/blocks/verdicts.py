@@ -25,14 +25,6 @@ DEVIATION_KINDS = {
     "stopped_early": "Stopped early",
     "overrun": "Collected beyond the stop",
 }
-REASON_KINDS = {
-    "unforeseen_event": "An unforeseen event",
-    "plan_error": "An error in the plan",
-    "left_open": "Left open by the plan",
-    "violated_assumption": "A violated assumption",
-    "reviewer_request": "A reviewer's request",
-    "other": "",
-}
 
 
 def moment(at: datetime) -> str:

@@ -7,15 +7,15 @@ from pydantic import JsonValue, ValidationError
 
 from prereg.plan.describe import describe_hypothesis
 from prereg.plan.hypothesis import Hypothesis
-from prereg.record.results import Deviation, Outcome
+from prereg.record.results import REASON_LABELS, Deviation, Outcome
 from prereg.report.blocks import numbers
 from prereg.report.blocks.cells import cell_lines
 from prereg.report.blocks.document import SIGNS, Band, Block, Callout, Paragraph, Row, Table
 from prereg.report.blocks.evidence_words import Notation
 from prereg.report.blocks.text import Text, Words, em, join, sentences, shorten, strong, text
-from prereg.report.blocks.verdicts import DEVIATION_KINDS, REASON_KINDS, moment
+from prereg.report.blocks.verdicts import DEVIATION_KINDS, moment
 from prereg.steps.base import shown
-from prereg.words import Unit, counted, listed
+from prereg.words import Unit, capitalized, counted, listed
 
 MOST_ON_PAGE_ONE = 5
 MOST_CELLS = 40
@@ -96,7 +96,7 @@ def _kind(deviation: Deviation) -> str:
 def _row(deviation: Deviation, unit: Unit) -> Row:
     status = "Declared" if deviation.declared else strong(f"{SIGNS['alarm']} NOT DECLARED")
     details = join("\n", (strong(_kind(deviation)), status, *_timing(deviation, unit)))
-    sort = REASON_KINDS[deviation.reason_kind or "other"]
+    sort = capitalized(REASON_LABELS.get(deviation.reason_kind or "other", ""))
     reason = join("\n", (sort and em(f"{sort}."), deviation.reason)) if deviation.declared else strong("None given.")
     changes = deviation.changes if _fits_in_row(deviation) else ()
     before = join("\n", (deviation.registered, *(_keyed(change.path, change.before) for change in changes)))

@@ -43,10 +43,17 @@ def to_html(document: Document, source: Callable[[str], str] = as_vector, *, scr
     return page.render(document=document, contents=contents, styles=styles, source=source)
 
 
+def to_markup(blocks: Iterable[Block]) -> Markup:
+    """The blocks alone, for a page that brings its own style sheets."""
+    numbered = Document("", "", list(blocks)).numbered()
+    template = _templates().get_template("fragment.html")
+    return Markup(template.render(numbered=numbered, source=as_vector))
+
+
 def to_fragment(blocks: Iterable[Block]) -> str:
     """For a notebook: no page around the blocks, and no style that reaches beyond them."""
-    numbered = Document("", "", list(blocks)).numbered()
-    return _templates().get_template("fragment.html").render(numbered=numbered, source=as_vector)
+    style = (FOLDER / "notebook.css").read_text("utf-8")
+    return f'<div class="prereg">\n<style>\n{style}</style>\n{to_markup(blocks)}</div>'
 
 
 @cache
