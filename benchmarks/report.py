@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Row, seconds
-from prereg.record.state import open_dossier
+from prereg.record.state import open_snapshot
 from prereg.record.write.lock import lock
 from prereg.record.write.run import run
 from prereg.report.documents.stage2 import stage2_report
@@ -31,9 +31,9 @@ def measure() -> Iterator[Row]:
 
 
 def _printing(plan: Path, repeats: int = 2) -> float:
-    dossier = open_dossier(plan)
-    stage2_report(dossier, ())  # The analysis itself is timed elsewhere.
-    return seconds(lambda: stage2_report(dossier, ("html", "pdf")), repeats)
+    snapshot = open_snapshot(plan)
+    stage2_report(snapshot, ())  # The analysis itself is timed elsewhere.
+    return seconds(lambda: stage2_report(snapshot, ("html", "pdf")), repeats)
 
 
 def _study(parent: Path, hypotheses: int, participants: int) -> Path:

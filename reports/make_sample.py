@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from prereg.record.state import Dossier
+from prereg.record.state import Snapshot
 from prereg.record.write.lock import amend, lock
 from prereg.record.write.run import run
 from prereg.report.documents.stage2 import stage2_report
@@ -43,11 +43,11 @@ def participants() -> list[dict[str, object]]:
     return rows
 
 
-def conduct(folder: Path) -> Dossier:
+def conduct(folder: Path) -> Snapshot:
     """Locks the plan in `folder`, and runs it as the data arrive until the rule says stop."""
     plan, data, rows = Path(shutil.copy(HERE / "plan.yaml", folder)), folder / "data.csv", participants()
 
-    def run_on(supplied: int) -> Dossier:
+    def run_on(supplied: int) -> Snapshot:
         with data.open("w", newline="") as file:
             writer = csv.DictWriter(file, list(rows[0]))
             writer.writeheader()
@@ -59,9 +59,9 @@ def conduct(folder: Path) -> Dossier:
     plan.write_text(plan.read_text("utf-8").replace("when: before < 20", "when: before < 15"), "utf-8")
     amend(plan, "The list proved harder than in the pilot, so the bar excluded able learners.", "unforeseen_event")
     rows[7]["after"] = int(str(rows[7]["after"])) - 4
-    while (dossier := run_on(supplied := supplied + BATCH)).state.decision == "continue":
+    while (snapshot := run_on(supplied := supplied + BATCH)).state.decision == "continue":
         pass
-    return dossier
+    return snapshot
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from prereg.errors import InputError
 from prereg.plan.stopping import Open
 from prereg.plan.text.load import load_plan
 from prereg.progress import OnProgress
-from prereg.record.state import Dossier, open_dossier
+from prereg.record.state import Snapshot, open_snapshot
 from prereg.record.storage.folder import is_locked
 from prereg.report.render.output import USUAL_FORMATS, Output
 from prereg.table import Table
@@ -19,25 +19,25 @@ def stage1(path: Path, formats: Collection[str], progress: OnProgress | None) ->
     from prereg.analysis.design import simulate_design
     from prereg.report.documents.stage1 import stage1_report
 
-    dossier = open_dossier(path) if is_locked(path) else None
-    plan = dossier.plans[-1] if dossier else load_plan(path).plan
+    snapshot = open_snapshot(path) if is_locked(path) else None
+    plan = snapshot.plans[-1] if snapshot else load_plan(path).plan
     design = simulate_design(plan, progress=progress) if plan.design_analysis else None
-    output = stage1_report(plan, dossier.state.versions if dossier else (), design, formats or USUAL_FORMATS)
+    output = stage1_report(plan, snapshot.state.versions if snapshot else (), design, formats or USUAL_FORMATS)
     notes = []
-    if dossier and dossier.edited:
+    if snapshot and snapshot.edited:
         notes.append("The plan file has been edited. This document is of the locked plan.")
-    if not dossier:
+    if not snapshot:
         notes.append("It is marked as a draft. Write it again once the plan is locked.")
         if not design and not isinstance(plan.stopping, Open):
             notes.append("It has no design analysis. For one, add to the plan: design_analysis: {under: [h1, h0]}")
     return Output(output.files, (*notes, *output.notes))
 
 
-def stage2(dossier: Dossier, formats: Collection[str]) -> Output:
+def stage2(snapshot: Snapshot, formats: Collection[str]) -> Output:
     """The Stage 2 report, with notes on any mark that it bears."""
     from prereg.report.documents.stage2 import stage2_report
 
-    output, state = stage2_report(dossier, formats or USUAL_FORMATS), dossier.state
+    output, state = stage2_report(snapshot, formats or USUAL_FORMATS), snapshot.state
     marks = []
     if undeclared := ", ".join(deviation.id for deviation in state.deviations if not deviation.declared):
         marks.append(f"The report opens with an alarm, for undeclared deviations: {undeclared}.")
@@ -46,19 +46,19 @@ def stage2(dossier: Dossier, formats: Collection[str]) -> Output:
     return Output(output.files, (*marks, *output.notes))
 
 
-def prepared_tables(dossier: Dossier) -> dict[str, Table]:
+def prepared_tables(snapshot: Snapshot) -> dict[str, Table]:
     """Each hypothesis's table after all its steps, by id."""
-    examination = dossier.examination
+    examination = snapshot.examination
     if examination is None:
-        raise InputError.of("There are no prepared tables.", dossier.state.unavailable or "")
+        raise InputError.of("There are no prepared tables.", snapshot.state.unavailable or "")
     return {name: sample.prepared(examination.end) for name, sample in examination.samples.items()}
 
 
-def export(dossier: Dossier, out: Path) -> list[Path]:
+def export(snapshot: Snapshot, out: Path) -> list[Path]:
     """Writes each prepared table to `out` as a CSV file."""
     from prereg.data.export import write_table
 
-    tables, paths = prepared_tables(dossier), []
+    tables, paths = prepared_tables(snapshot), []
     out.mkdir(parents=True, exist_ok=True)
     for number, (name, table) in enumerate(tables.items(), start=1):
         # An id is a stranger's text, so only its letters and digits reach the file name.

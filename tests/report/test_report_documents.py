@@ -9,7 +9,7 @@ from prereg.plan.text.canonical import plan_hash
 from prereg.plan.text.load import load_plan_text
 from prereg.record.storage.folder import record_path
 from prereg.record.verify.audit import audit
-from prereg.record.verify.checks import verify
+from prereg.record.verify.on_disk import verify
 from prereg.report.documents.audit import audit_report
 from prereg.report.documents.design import design_report
 from prereg.report.documents.stage1 import DESIGN_TABLE, stage1_report
@@ -59,8 +59,8 @@ def test_a_plan_that_is_not_the_locked_one_is_a_draft_on_every_page(sample, pdf_
     ],
 )
 def test_every_kind_of_prior_is_drawn_in_both_stages(tmp_path, priors):
-    dossier = locked(tmp_path, plan_of([mean_of("H1", **priors)])).run(scores(25))
-    for output in (stage1_report(dossier.plan, formats=["svg"]), stage2_report(dossier, ["svg"])):
+    snapshot = locked(tmp_path, plan_of([mean_of("H1", **priors)])).run(scores(25))
+    for output in (stage1_report(snapshot.plan, formats=["svg"]), stage2_report(snapshot, ["svg"])):
         figures = [content for name, content in output.files.items() if "-h1" in name]
         assert figures and not any(b"nan" in figure for figure in figures)
 
@@ -68,8 +68,8 @@ def test_every_kind_of_prior_is_drawn_in_both_stages(tmp_path, priors):
 def test_both_stages_list_where_a_plan_overrides_its_standard(tmp_path):
     standard = {"format": 1, "name": "Sleep lab", "version": "2", "evidence": {"h1": 6, "h0": 6}}
     (tmp_path / "lab.yaml").write_text(json.dumps(standard))
-    dossier = locked(tmp_path, plan_of([mean_of("H1")], extends="lab.yaml")).run(scores(20))
-    for output in (stage1_report(dossier.plan, formats=["html"]), stage2_report(dossier, ["html"])):
+    snapshot = locked(tmp_path, plan_of([mean_of("H1")], extends="lab.yaml")).run(scores(20))
+    for output in (stage1_report(snapshot.plan, formats=["html"]), stage2_report(snapshot, ["html"])):
         words = Page(next(iter(output.files.values()))).words
         assert "Sleep lab, version 2" in words and "Where the plan overrides its standard" in words
 

@@ -7,7 +7,7 @@ import jsonschema
 import pytest
 from scipy import stats
 
-from prereg.record.state import open_dossier
+from prereg.record.state import open_snapshot
 from prereg.record.write.lock import amend
 from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Paragraph
@@ -18,8 +18,8 @@ from prereg.report.render.html import to_fragment
 from support.reports import Conducted, Page, locked, mean_of, plan_of, scores
 
 
-def words_of(dossier):
-    return Page(stage2_report(dossier, ["html"]).files["report.html"]).words
+def words_of(snapshot):
+    return Page(stage2_report(snapshot, ["html"]).files["report.html"]).words
 
 
 def in_order(words, *parts):
@@ -29,13 +29,13 @@ def in_order(words, *parts):
 def test_a_faithful_study_says_so_with_its_result_and_both_hashes(tmp_path):
     meanings = {"h1": "Training works.", "h0": "Training fails.", "inconclusive": "Who knows."}
     plan = plan_of([mean_of("H1", direction="greater", interpretation=meanings)], {"design": "fixed", "n": 40})
-    dossier = locked(tmp_path, plan).run(data := scores(40))
-    html = stage2_report(dossier, ["html"]).files["report.html"]
+    snapshot = locked(tmp_path, plan).run(data := scores(40))
+    html = stage2_report(snapshot, ["html"]).files["report.html"]
     words = Page(html).words
-    assert dossier.state.plan_hash.encode() in html and dossier.state.record_hash.encode() in html
+    assert snapshot.state.plan_hash.encode() in html and snapshot.state.record_hash.encode() in html
     assert in_order(words, "The study followed its registered plan", "What is proven", "Evidence for H+")
     shown = re.search(r"the data are ([\d,.]+) times more likely under H\+ than under H0", words)[1]
-    assert float(shown.replace(",", "")) == pytest.approx(math.exp(dossier.state.hypotheses[0].log_bf10), rel=1e-3)
+    assert float(shown.replace(",", "")) == pytest.approx(math.exp(snapshot.state.hypotheses[0].log_bf10), rel=1e-3)
     assert f"t(39) = {stats.ttest_1samp(data['x'], 0).statistic:.2f}" in words
     assert f"{data['x'].mean():.2f}" in words
     assert "Training works." in words and "Training fails." not in words and "Who knows." not in words
@@ -90,10 +90,10 @@ def test_an_overrun_shows_all_the_data_beside_the_registered_stop(tmp_path):
 
 
 def test_an_unfinished_study_is_marked_on_every_page(tmp_path, pdf_pages):
-    dossier = locked(tmp_path, plan_of([mean_of("H1")], {"design": "fixed", "n": 60})).run(scores(30))
-    pages = pdf_pages(stage2_report(dossier, ["pdf"]))
+    snapshot = locked(tmp_path, plan_of([mean_of("H1")], {"design": "fixed", "n": 60})).run(scores(30))
+    pages = pdf_pages(stage2_report(snapshot, ["pdf"]))
     assert len(pages) > 2
-    assert all("INTERIM" in page.replace(" ", "") and dossier.state.plan_hash in page for page in pages)
+    assert all("INTERIM" in page.replace(" ", "") and snapshot.state.plan_hash in page for page in pages)
 
 
 def test_a_blind_study_shows_no_result_in_any_format(tmp_path):
@@ -117,7 +117,7 @@ def test_a_study_with_no_data_and_a_dry_run_say_what_they_are(tmp_path):
     trial = words_of(Conducted(tmp_path, plan).run(scores(30), dry_run=True))
     assert "Dry run: not a registered result" in trial
     assert "followed" not in trial and "registered plan" not in trial and "prereg verify" not in trial
-    assert "No data have arrived" in words_of(open_dossier(locked(tmp_path, plan).path))
+    assert "No data have arrived" in words_of(open_snapshot(locked(tmp_path, plan).path))
 
 
 def test_extremes_are_put_into_words(extreme_files):
@@ -156,9 +156,9 @@ def test_a_linear_model_shows_its_own_tables(tmp_path):
     test = {"type": "model_comparison", "outcome": "x", "effect": ["dose"]}
     columns = {"x": {"type": "number"}, "dose": {"type": "category", "levels": ["low", "mid", "high"]}}
     plan = plan_of([mean_of("H1", test=test, h1={"family": "g"})], columns=columns)
-    dossier = locked(tmp_path, plan).run(scores(30) | {"dose": ["low", "mid", "high"] * 10})
-    listing = dossier.state.hypotheses[0].listings[0]
-    assert in_order(words_of(dossier), "10 in low", listing.title.rstrip("."), *listing.header)
+    snapshot = locked(tmp_path, plan).run(scores(30) | {"dose": ["low", "mid", "high"] * 10})
+    listing = snapshot.state.hypotheses[0].listings[0]
+    assert in_order(words_of(snapshot), "10 in low", listing.title.rstrip("."), *listing.header)
 
 
 def test_no_line_ends_inside_a_number():

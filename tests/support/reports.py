@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 
-from prereg.record.state import open_dossier
+from prereg.record.state import open_snapshot
 from prereg.record.write.declare import explain, finish
 from prereg.record.write.lock import amend, lock
 from prereg.record.write.run import run
@@ -122,7 +122,7 @@ def wayward(folder):
     plan["hypotheses"][0]["direction"] = "less"
     study.write(plan)
     study.run(data)
-    return open_dossier(study.path)
+    return open_snapshot(study.path)
 
 
 class Page(HTMLParser):

@@ -7,7 +7,7 @@ from itertools import cycle
 import numpy as np
 
 from prereg.analysis.sensitivity.curve_results import PriorMap, ScaleCurve
-from prereg.analysis.sensitivity.results import Multiverse
+from prereg.analysis.sensitivity_results import Multiverse
 from prereg.plan.hypothesis import Hypothesis
 from prereg.report.blocks import numbers, svg
 from prereg.report.blocks.evidence_words import Notation

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from prereg.analysis.results import HypothesisResult
-from prereg.analysis.sensitivity.results import Influence, Multiverse, Oracle
+from prereg.analysis.sensitivity_results import Influence, Multiverse, Oracle
 from prereg.keys.prior_words import prior_label
 from prereg.plan.hypothesis import Hypothesis
 from prereg.report.blocks import numbers

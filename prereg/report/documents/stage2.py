@@ -11,7 +11,8 @@ from prereg.analysis.sensitivity.curves import curves
 from prereg.plan.checks.compliance import overrides
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.text.canonical import canonical_bytes
-from prereg.record.state import Dossier
+from prereg.record.state import Snapshot
+from prereg.record.verify.checks import verify_snapshot
 from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Block, Callout, Document, Heading, Paragraph, facts, prose, section
 from prereg.report.blocks.evidence_words import claim_heading, manuscript_sentence, steady_notations
@@ -37,18 +38,18 @@ from prereg.version import __version__
 PARTS = {"confirmatory": "Confirmatory results", "check": "Checks", "exploratory": "Exploratory results"}
 
 
-def stage2_report(dossier: Dossier, formats: Collection[str] = USUAL_FORMATS) -> Output:
+def stage2_report(snapshot: Snapshot, formats: Collection[str] = USUAL_FORMATS) -> Output:
     """The files of the Stage 2 report."""
-    study = Stage2(dossier)
+    study = Stage2(snapshot)
     return publish(study.document(), "report", formats, study.content() if "json" in formats else None)
 
 
 class Stage2:
-    def __init__(self, dossier: Dossier) -> None:
-        self.dossier, self.state, self.plan = dossier, dossier.state, dossier.plan
-        self.verification = None if self.state.dry_run else dossier.verification
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot, self.state, self.plan = snapshot, snapshot.state, snapshot.plan
+        self.verification = None if self.state.dry_run else verify_snapshot(snapshot)
         self.in_force = paired(self.plan, self.state.hypotheses)
-        self.as_locked = paired(dossier.plans[0], self.state.as_locked) if self.state.as_locked else []
+        self.as_locked = paired(snapshot.plans[0], self.state.as_locked) if self.state.as_locked else []
         self.removed = [(self._last_version_of(result.id), result) for result in self.state.removed]
         names = [hypothesis.id for hypothesis, _ in (*self.in_force, *self.removed)]
         self.anchors = {name: f"hypothesis-{place}" for place, name in enumerate(names, start=1)}
@@ -56,12 +57,12 @@ class Stage2:
     @cached_property
     def exhibits(self) -> dict[str, Exhibits]:
         """What is drawn and tabulated of each hypothesis, by id."""
-        return exhibit(self.dossier.examination) if self.in_force and self.dossier.examination else {}
+        return exhibit(self.snapshot.examination) if self.in_force and self.snapshot.examination else {}
 
     @cached_property
     def curves(self) -> dict[str, Curves]:
         """The curves of each hypothesis's sensitivity figures, by id."""
-        return curves(self.dossier.examination) if self.in_force and self.dossier.examination else {}
+        return curves(self.snapshot.examination) if self.in_force and self.snapshot.examination else {}
 
     def document(self) -> Document:
         """The report for people to read."""
@@ -71,7 +72,7 @@ class Stage2:
             *standard_blocks(self.plan),
             *section(
                 Heading("Participants and data"),
-                participant_blocks(state, self.dossier.examination, self.exhibits),
+                participant_blocks(state, self.snapshot.examination, self.exhibits),
             ),
         ]
         for role, title in PARTS.items():
@@ -102,7 +103,7 @@ class Stage2:
             study=self.state,
             statements=statements,
             verification=self.verification,
-            plan=json.loads(canonical_bytes(self.dossier.plans[-1] if self.dossier.plans else self.plan)),
+            plan=json.loads(canonical_bytes(self.snapshot.plans[-1] if self.snapshot.plans else self.plan)),
             overrides=overrides(self.plan),
         )
 
@@ -115,7 +116,7 @@ class Stage2:
         return " · ".join(marks)
 
     def _last_version_of(self, name: str) -> Hypothesis:
-        return next(each for plan in reversed(self.dossier.plans) for each in plan.hypotheses if each.id == name)
+        return next(each for plan in reversed(self.snapshot.plans) for each in plan.hypotheses if each.id == name)
 
     def _summary(self) -> Iterator[Block]:
         state = self.state
@@ -136,11 +137,11 @@ class Stage2:
     def _deviations(self) -> Iterator[Block]:
         state = self.state
         yield from deviation_blocks(
-            state.deviations, steady_notations(self.dossier.plans, state.deviations), self.plan.unit
+            state.deviations, steady_notations(self.snapshot.plans, state.deviations), self.plan.unit
         )
-        if state.as_edited and self.dossier.edited:
+        if state.as_edited and self.snapshot.edited:
             caption = "What the edited plan file gives. These are not the registered results."
-            yield summary_table(caption, paired(self.dossier.edited, state.as_edited), {})
+            yield summary_table(caption, paired(self.snapshot.edited, state.as_edited), {})
         if not state.as_locked_first:
             yield from self._locked_results({})
 
