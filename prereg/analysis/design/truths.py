@@ -13,7 +13,6 @@ from prereg.errors import Action, InputError, suggest
 from prereg.evidence.distributions import PriorCurve
 from prereg.keys.prior_words import prior_label
 from prereg.keys.priors import Point, Prior
-from prereg.plan.checks.priors import needs_side, side_of
 from prereg.plan.design_settings import DesignSettings
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
@@ -124,7 +123,7 @@ def _drawn(hypothesis: Hypothesis, prior: Prior) -> Truth:
     """A design prior is taken as it is written, but a half-normal still needs the hypothesis's direction."""
     if isinstance(prior, Point):
         return _given(hypothesis, prior.value)
-    side = (hypothesis.side or "greater") if needs_side(prior, hypothesis) else None
+    side = (hypothesis.side or "greater") if prior.needs_side(hypothesis.null or 0) else None
     with about(hypothesis):
         return Truth(hypothesis.curve_of(prior, side))
 
@@ -132,7 +131,7 @@ def _drawn(hypothesis: Hypothesis, prior: Prior) -> Truth:
 def _own_curve(hypothesis: Hypothesis, side: Literal["h1", "h0"]) -> PriorCurve:
     prior = hypothesis.h1 if side == "h1" else hypothesis.h0
     assert prior
-    return hypothesis.curve_of(prior, side_of(prior, hypothesis))
+    return hypothesis.curve_of(prior, hypothesis.side_of(prior))
 
 
 def _is_null(hypothesis: Hypothesis, effects: Floats) -> Mask:
