@@ -11,7 +11,7 @@ from prereg.errors import InputError, Problem, suggest
 from prereg.plan.model import Plan
 from prereg.plan.text.validation_errors import mistakes
 from prereg.progress import OnProgress
-from prereg.report.blocks.document import Block
+from prereg.report.blocks.document import Block, Figure
 from prereg.study import files
 from prereg.study.view import View
 from prereg.study.views import Written
@@ -40,9 +40,9 @@ def design(
     analysis = simulate_design(plan, _merged(plan, settings), workers=workers, dask=dask, progress=progress)
 
     def screen() -> list[Block]:
-        from prereg.report.screens.design import design_screen
+        from prereg.report.documents.design import design_blocks
 
-        return list(design_screen(plan, analysis))
+        return [block for block in design_blocks(plan, analysis) if not isinstance(block, Figure)]
 
     return Design.of(analysis, screen, plan)
 

@@ -45,8 +45,3 @@ class Judge:
             return 2 * rule.sides_by_precision(-values[0], values[1], self.precision)
         sides = rule.sides_by_evidence(values, self.hypothesis.thresholds)
         return np.asarray(sides[0] + sides[0] * (sides == sides[0]).all(axis=0))
-
-
-def settled(verdicts: Sides) -> Sides:
-    """The sides as the stopping rule counts them."""
-    return np.asarray((verdicts == 2).astype(np.int8) - (verdicts == -2))

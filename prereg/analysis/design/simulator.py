@@ -7,7 +7,6 @@ import numpy as np
 
 from prereg.analysis import rule
 from prereg.analysis.design.generators import Sizes, Studies, StudyGenerator
-from prereg.analysis.design.judge import settled
 from prereg.analysis.design.truths import World
 from prereg.analysis.rule import Sides
 from prereg.analysis.sample import about
@@ -93,7 +92,7 @@ class Simulator:
 
     def _is_met(self, verdicts: Sides) -> Mask:
         """A fixed design has done its job when every monitored hypothesis has met a threshold."""
-        sides = settled(self._of_monitored(verdicts))
+        sides = self._of_monitored(np.sign(verdicts) * (np.abs(verdicts) == 2))
         return rule.is_met(self.stopping, list(sides)) if self.stopping else np.asarray(sides.all(axis=0))
 
     def _tally(self, stops: Ints, verdicts: Sides, right: Sides) -> StudyCounts:

@@ -27,6 +27,7 @@ def scenario(world: World, looks: Sequence[int], tally: StudyCounts, needed: Nee
     mean_n = float(np.average(looks, weights=stops))
     variance = np.average((np.array(looks) - mean_n) ** 2, weights=stops)
     quantiles = {str(p): looks[int((100 * stops.cumsum()).searchsorted(p * studies))] for p in PERCENTILES}
+    errors = {name: error_of(share, studies) for name, share in shares.items()}
     effects = {truth.value for truth in world.truths.values()}
     return Scenario(
         **shares,
@@ -36,9 +37,7 @@ def scenario(world: World, looks: Sequence[int], tally: StudyCounts, needed: Nee
         mean_n=mean_n,
         median_n=quantiles["50"],
         quantiles_n=quantiles,
-        errors=Errors(
-            **{name: error_of(share, studies) for name, share in shares.items()}, mean_n=math.sqrt(variance / studies)
-        ),
+        errors=Errors(**errors, mean_n=math.sqrt(variance / studies)),
         hypotheses=tuple(
             HypothesisChances(id=name, effect=truth.value, **dict(zip(SHARES, each, strict=True)))
             for (name, truth), each in zip(world.truths.items(), (tally.each / studies).tolist(), strict=True)

@@ -116,7 +116,7 @@ def _own(hypothesis: Hypothesis, side: Literal["h1", "h0"]) -> Truth:
     if hypothesis.null is None:
         cause = "Its h1 is a prior on many parameters, so no one effect can be drawn from it."
         raise InputError.of(cause, "Give an effect.", action=GIVE_EFFECTS, place=f"hypothesis {hypothesis.id}")
-    return Truth(prior.value if isinstance(prior, Point) else _own_curve(hypothesis, side), side)
+    return Truth(prior.value if isinstance(prior, Point) else _own_curve(hypothesis, prior), side)
 
 
 def _drawn(hypothesis: Hypothesis, prior: Prior) -> Truth:
@@ -128,9 +128,7 @@ def _drawn(hypothesis: Hypothesis, prior: Prior) -> Truth:
         return Truth(hypothesis.curve_of(prior, side))
 
 
-def _own_curve(hypothesis: Hypothesis, side: Literal["h1", "h0"]) -> PriorCurve:
-    prior = hypothesis.h1 if side == "h1" else hypothesis.h0
-    assert prior
+def _own_curve(hypothesis: Hypothesis, prior: Prior) -> PriorCurve:
     return hypothesis.curve_of(prior, hypothesis.side_of(prior))
 
 
@@ -140,5 +138,5 @@ def _is_null(hypothesis: Hypothesis, effects: Floats) -> Mask:
     wrong_way = (effects - null) * {"greater": 1, "less": -1, "both": 0}[hypothesis.direction] < 0
     if hypothesis.h0 is None or isinstance(hypothesis.h0, Point):
         return np.asarray(wrong_way | (effects == null))
-    under_h0, under_h1 = (_own_curve(hypothesis, side).density(effects) for side in ("h0", "h1"))
+    under_h0, under_h1 = (_own_curve(hypothesis, prior).density(effects) for prior in (hypothesis.h0, hypothesis.h1))
     return np.asarray(wrong_way | ((under_h0 >= under_h1) & (under_h0 > 0)))

@@ -153,6 +153,4 @@ def _on_grid(model: Submodel, scales: Scales, constraint: Constraint | None) -> 
 
 
 def _mesh(axes: list[Floats]) -> Floats:
-    if len(axes) < 2:
-        return np.array(axes) if axes else np.empty((0, 1))
-    return np.array(np.meshgrid(*axes, indexing="ij")).reshape(2, -1)
+    return np.array(np.meshgrid(*axes, indexing="ij")).reshape(len(axes), -1) if axes else np.empty((0, 1))

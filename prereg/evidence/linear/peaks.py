@@ -31,7 +31,10 @@ class Piece:
 
     def log_share(self, points: Floats) -> Floats:
         """The log of this piece's share of the integrand at each point."""
-        return _log_share(self.planes, points)
+        if self.planes is None:
+            return np.zeros(points.shape[1])
+        logits = self.planes[:, :-1] @ points + self.planes[:, -1:]
+        return np.asarray(logits[0] - log_sum(logits, axis=0))
 
 
 def find_pieces(given: Conditional) -> list[Piece]:
@@ -47,19 +50,12 @@ def find_pieces(given: Conditional) -> list[Piece]:
     pieces = []
     for position, (peak, share) in enumerate(zip(peaks, np.exp(heights - log_sum(heights)), strict=True)):
         own = np.roll(planes, -position, axis=0)
-        pieces.append(Piece(fit_proposal(partial(_log_guide, given, own), peak), own, share))
+        pieces.append(Piece(fit_proposal(partial(_log_guide, given, Piece(whole, own)), peak), own, share))
     return pieces
 
 
-def _log_guide(given: Conditional, planes: Floats, points: Floats) -> Floats:
-    return given.log_guide(points) + _log_share(planes, points)
-
-
-def _log_share(planes: Floats | None, points: Floats) -> Floats:
-    if planes is None:
-        return np.zeros(points.shape[1])
-    logits = planes[:, :-1] @ points + planes[:, -1:]
-    return np.asarray(logits[0] - log_sum(logits, axis=0))
+def _log_guide(given: Conditional, piece: Piece, points: Floats) -> Floats:
+    return given.log_guide(points) + piece.log_share(points)
 
 
 def _peaks(given: Conditional, first: Proposal) -> tuple[Floats, Floats]:

@@ -95,10 +95,7 @@ class Submodel:
         """Given g, the means (j, repeat, sum) of weighted sums of the coefficients, and their (co)variances over σ²."""
         means, spreads = [], []
         for full in self._with_prior(products, log_g):
-            if self.is_orthogonal:
-                solved = weights / np.einsum("jii->ji", full)[:, None, :-1]
-            else:
-                solved = np.linalg.solve(full[:, :-1, :-1], weights.T).mT
+            solved = np.linalg.solve(full[:, :-1, :-1], weights.T).mT
             means.append(np.einsum("jri,ji->jr", solved, full[:, -1, :-1]))
             spreads.append(np.tensordot(solved, weights, (2, 1)) if jointly else (solved * weights).sum(axis=2))
         mean, spread, shape = np.concatenate(means), np.concatenate(spreads), (-1, log_g.shape[2])

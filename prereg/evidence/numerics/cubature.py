@@ -83,7 +83,7 @@ def _weigh(
 ) -> tuple[Floats, Floats]:
     points, log_density, uniforms = sampling.nodes(indices, size, flattened=flattened)
     logs = log_integrand(points, uniforms)
-    return points, (log_sum(logs, axis=1) if sampling.repeats > 1 else logs[:, 0]) - log_density
+    return points, log_sum(logs, axis=1) - log_density
 
 
 def _doublings(

@@ -99,7 +99,7 @@ class StudyLayout:
         for term in (term for path, term in self._test.terms() if path[0] == "random"):
             outcome += self.random_effect(term) * (INTERCEPT_SD if set(term) <= set(self.units) else SLOPE_SD)
         columns = {
-            name: simulated_column(self._shape, name, codes, self.levels[name]) for name, codes in self.codes.items()
+            name: simulated_column(self._shape, name, self.codes[name], self.levels[name]) for name in self.codes
         }
         columns |= {name: Column("number", values) for name, values in self.covariates.items()}
         columns[self._test.outcome] = Column("number", outcome)

@@ -43,17 +43,12 @@ def design_blocks(plan: Plan, analysis: DesignAnalysis, level: Literal[1, 2] = 2
         f"For each assumption about the truth, {analysis.studies:,} {whole} of {sizes} {unit} were simulated "
         f"and analysed as registered (seed {analysis.seed}). An outcome is misleading when it favours what is false."
     )
-    rows = [Row([each.label, *(_chance(each, key) for key in OUTCOMES), *_sizes(each)]) for each in analysis.scenarios]
+    rows = [[each.label, *(_chance(each, key) for key in OUTCOMES), *_sizes(each)] for each in analysis.scenarios]
     sized = (text("Mean ", em("n")), text("Median ", em("n")), "90% stop by")
     header = ["If the truth is", *endings.values(), *sized]
     kept = len(header) if analysis.design == "sequential" else 1 + len(OUTCOMES)
-    yield Table(
-        "How the simulated studies end.",
-        header[:kept],
-        [Row(row.cells[:kept]) for row in rows],
-        figures=range(1, kept),
-        note="After ± stands the Monte Carlo standard error.",
-    )
+    caption, note = "How the simulated studies end.", "After ± stands the Monte Carlo standard error."
+    yield Table(caption, header[:kept], [Row(row[:kept]) for row in rows], figures=range(1, kept), note=note)
     if analysis.design == "sequential" and any(abs(s.settled - s.h1 - s.h0) > 5e-4 for s in analysis.scenarios):
         met = listed(f"{numbers.percent(each.settled, 1)} ({each.label})" for each in analysis.scenarios)
         yield Paragraph(f"The stopping rule's whole condition is met in {met} of the studies.")
