@@ -54,7 +54,8 @@ class Study:
 
     def simulate(self, out: Where = "simulated", *, participants: int | None = None, seed: int = 0) -> Written:
         """Writes fake data in the plan's declared shape."""
-        from prereg.data.simulate import simulate_for, write_simulated
+        from prereg.analysis.made_up_data import simulate_for
+        from prereg.data.simulate import write_simulated
         from prereg.report.blocks.document import Paragraph
 
         plan = self._file().plan
