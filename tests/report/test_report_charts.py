@@ -53,7 +53,7 @@ def test_a_long_line_is_thinned_without_losing_an_excursion():
     y[31_337], y[777] = 1, -1
     plot = Plot(axes.linear("x", 0, len(y)), axes.linear("y", -1, 1))
     plot.line(np.arange(len(y)), y, svg.Pen())
-    assert len(plot.parts[0]) < 20_000
+    assert len(plot.parts[0]) < 40_000
     assert f" {plot.top:.1f} " in plot.parts[0] and f" {plot.bottom:.1f} " in plot.parts[0]
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
@@ -177,16 +177,6 @@ def interpretations(hypothesis: "Hypothesis") -> list[tuple[Text, str]]:
     return [(notation.evidence(outcome), said) for outcome, said in hypothesis.interpretation or () if said]
 
 
-def scale_name(scale: str) -> str:
-    """sd; or, where a family's width is a formula, width 2 / (a + b)"""
-    return scale if scale.isidentifier() else f"width {scale}"
-
-
-def every(n: int, one: str, many: str = "") -> str:
-    """the prior, both priors, all 3 priors"""
-    return f"the {one}" if n == 1 else f"{'both' if n == 2 else f'all {n:,}'} {many or f'{one}s'}"
-
-
 def left_out(result: "HypothesisResult", unit: Unit) -> str:
     """2 participants and 5 rows; empty if the test took every row."""
     people = unit.counted(result.left_out) if result.left_out else None
@@ -194,15 +184,19 @@ def left_out(result: "HypothesisResult", unit: Unit) -> str:
     return str(join(" and ", (people, rows)))
 
 
-def any_one_of(n: int, unit: Unit) -> str:
-    """Such as "one participant" or "any one of 3 participants"."""
-    return f"one {unit.one}" if n == 1 else f"any one of {unit.counted(n)}"
-
-
-def chance_of_h1(result: "HypothesisResult") -> str:
-    """The posterior probability of H1 as a percentage, which is 0% or 100% only for infinite evidence."""
-    chance = result.posterior_probability
-    assert chance is not None
-    if math.isfinite(result.log_bf10 or 0):
-        chance = min(max(chance, 1e-9), 1 - 1e-9)
-    return numbers.percent(chance, 1)
+def posterior_sentences(hypothesis: "Hypothesis", result: "HypothesisResult") -> Iterator[Text]:
+    """The probability of H1 and of each registered range, where the plan asks for them."""
+    if (chance := result.posterior_probability) is not None and hypothesis.prior_odds:
+        if math.isfinite(result.log_bf10 or 0):  # Only infinite evidence makes anything certain.
+            chance = min(max(chance, 1e-9), 1 - 1e-9)
+        odds = text("With the registered prior odds of ", numbers.number(hypothesis.prior_odds, 4))
+        yield text(odds, ", the probability of ", Notation.of(hypothesis).h1, f" is {numbers.percent(chance, 1)}.")
+    if (found := result.estimate) and (hypothesis.aim == "estimate" or found.probabilities):
+        mode, mean = numbers.aligned(found.mode, found.mean or 0, spread=found.upper - found.lower)
+        yield text("The posterior mode is ", mode, None if found.mean is None else text(" and the mean ", mean), ".")
+        for asked in found.probabilities:
+            ends = (("above", asked.lower), ("below", asked.upper))
+            where = " and ".join(f"{side} {numbers.number(end, 6)}" for side, end in ends if end is not None)
+            now, before = numbers.percent(asked.posterior, 1), numbers.percent(asked.prior, 1)
+            claim = f"{hypothesis.test.parameter.symbol} is {where}"
+            yield text(f"The probability that {claim} is {now} (before the data: {before}).")

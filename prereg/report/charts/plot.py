@@ -13,7 +13,6 @@ from prereg.report.charts.axes import Axis
 HEIGHT = 132
 LINE = 13
 SMALL = 9
-MOST_POINTS = 600
 RULE = Pen(svg.GREY, 0.7, "3 2.5")
 AXIS = Pen(MUTED, 0.8)
 OTHERS = tuple(
@@ -64,7 +63,7 @@ class Plot:
 
     def line(self, x: ArrayLike, y: ArrayLike, pen: Pen, key: Words = "") -> None:
         """Draws a line, and lists it in the legend if it has a `key`."""
-        if points := _outline(self.points(x, y)):
+        if points := self.points(x, y):
             self.parts.append(pen.draw(svg.trace(points)))
             self._inked += points
         self.key(key, pen)
@@ -160,13 +159,3 @@ class Plot:
             parts.append(svg.label(x + sample + 4, y, line, size=SMALL, colour=MUTED))
             x += width + 9
         return parts, y + 5 - (0 if self._keys else LINE)
-
-
-def _outline(points: list[Point]) -> list[Point]:
-    """A long line's lowest and highest point in each stretch narrower than a pixel, so that no excursion is lost."""
-    if len(points) <= 2 * MOST_POINTS:
-        return points
-    size = len(points) // MOST_POINTS + 1
-    stretches = (points[start : start + size] for start in range(0, len(points), size))
-    kept = (sorted({min(each, key=lambda p: p[1]), max(each, key=lambda p: p[1])}) for each in stretches)
-    return [points[0], *(point for pair in kept for point in pair), points[-1]]

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from prereg.analysis.exhibits import Exhibits
-from prereg.analysis.results import Estimate, HypothesisResult, Probability, Progress
+from prereg.analysis.results import HypothesisResult, Progress
 from prereg.analysis.sensitivity.curve_results import Curves
 from prereg.keys.prior_words import prior_label
 from prereg.methods.base import Listing
@@ -19,7 +19,7 @@ from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Block, Figure, Row, Table, facts
 from prereg.report.blocks.evidence_words import Notation
 from prereg.report.blocks.svg import Panel, lettered
-from prereg.report.blocks.text import Text, Words, em, join, sentences, text
+from prereg.report.blocks.text import Text, Words, em, sentences, text
 from prereg.report.charts import evidence
 from prereg.report.charts.data import data_panel
 from prereg.report.charts.densities import posterior_panel
@@ -66,7 +66,7 @@ def finding_facts(hypothesis: Hypothesis, result: HypothesisResult, *, final: bo
         ("Priors", model_words(hypothesis)),
         ("Sample", _sample(result, hypothesis.test.unit)),
         ("On all data", later),
-        ("Posterior", _posterior(hypothesis, result)),
+        ("Posterior", sentences(*words.posterior_sentences(hypothesis, result))),
         *sensitivity_facts(hypothesis, result),
         ("Upper bounds", upper_bounds(result.oracle, notation)),
     )
@@ -81,28 +81,6 @@ def _sample(result: HypothesisResult, unit: Unit) -> Text | None:
         f"{counted(result.rows, 'row')}." if result.rows != result.n else None,
         lost and f"Left out for lack of a value or level that the test needs: {lost}.",
     )
-
-
-def _posterior(hypothesis: Hypothesis, result: HypothesisResult) -> Text:
-    parts: list[Words] = []
-    if result.posterior_probability is not None and hypothesis.prior_odds:
-        odds = text("With the registered prior odds of ", numbers.number(hypothesis.prior_odds, 4), ", the chance of ")
-        parts.append(text(odds, Notation.of(hypothesis).h1, f" is {words.chance_of_h1(result)}."))
-    if (found := result.estimate) and (hypothesis.aim == "estimate" or found.probabilities):
-        parts += [_centres(found), *(_chance(each, hypothesis.test.parameter.symbol) for each in found.probabilities)]
-    return sentences(*parts)
-
-
-def _centres(found: Estimate) -> Text:
-    mode, mean = numbers.aligned(found.mode, found.mean or 0, spread=found.upper - found.lower)
-    return text("Mode ", mode, None if found.mean is None else text(", mean ", mean), ".")
-
-
-def _chance(asked: Probability, symbol: str) -> Text:
-    lower, upper = (None if end is None else numbers.number(end, 6) for end in (asked.lower, asked.upper))
-    claim = text(symbol, " > ", lower) if upper is None else join(" < ", (lower, symbol, upper))
-    now, before = numbers.percent(asked.posterior, 1), numbers.percent(asked.prior, 1)
-    return text("The chance that ", claim, f" is {now} (before the data: {before}).")
 
 
 def finding_figure(

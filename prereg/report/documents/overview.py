@@ -10,7 +10,7 @@ from prereg.report.blocks import evidence_words as words
 from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Band, Block, Callout, Paragraph, Row, Table, facts
 from prereg.report.blocks.evidence_words import ROLES, Notation
-from prereg.report.blocks.text import Text, Words, code, em, join, sentences, shorten, strong, text
+from prereg.report.blocks.text import Words, code, em, join, sentences, shorten, strong, text
 from prereg.report.blocks.verdicts import moment
 from prereg.report.documents.deviations import headline
 from prereg.report.documents.provenance import hashes
@@ -48,19 +48,15 @@ def status_blocks(state: StudyState, plan: Plan, verification: Verification | No
         yield Callout("plain", "No results", [state.unavailable])
     elif state.interim:
         yield Callout("plain", "Interim results", ["Collection has not ended, so none of these results is final."])
-    lock = state.versions[0]
+    lock, more = state.versions[0], "(More at the end.)" * (len(verification.not_proven) > 1)
     yield from facts(
         ("Plan locked", f"{moment(lock.at)}, by the authors' clock"),
         ("Data collection", _collection(state, plan)),
         ("What is proven", sentences(*verification.proven) or "Nothing."),
-        ("What is not", _limits(verification.not_proven)),
+        ("What is not", sentences(*verification.not_proven[:1], more)),
         ("Lab standard", plan.standard.label if plan.standard else None),
         *hashes(state.versions, state.record_hash),
     )
-
-
-def _limits(not_proven: Sequence[str]) -> Text:
-    return sentences(*not_proven[:1], "(More at the end.)" if len(not_proven) > 1 else None)
 
 
 def _collection(state: StudyState, plan: Plan) -> str:

@@ -9,7 +9,7 @@ from prereg.keys.prior_words import prior_label
 from prereg.plan.hypothesis import Hypothesis
 from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Row, Table
-from prereg.report.blocks.evidence_words import Notation, any_one_of, every, scale_name
+from prereg.report.blocks.evidence_words import Notation
 from prereg.report.blocks.text import Text, Words, em, join, sentences, strong, text
 from prereg.words import Unit, counted
 
@@ -21,11 +21,12 @@ def sensitivity_facts(hypothesis: Hypothesis, result: HypothesisResult) -> Itera
     notation = Notation.of(hypothesis)
     yield "Other priors", _priors(hypothesis, result)
     if region := result.region:
+        scale = region.scale if region.scale.isidentifier() else f"width {region.scale}"
         yield (
             "Robustness region",
             text(
                 notation.region(result.evidence, region.lower, region.upper),
-                f": the values of the prior's {scale_name(region.scale)} that give the same conclusion (registered: ",
+                f": the values of the prior's {scale} that give the same conclusion (registered: ",
                 numbers.number(region.registered, 4),
                 ").",
                 region.note and f" {region.note}",
@@ -44,7 +45,7 @@ def _priors(hypothesis: Hypothesis, result: HypothesisResult) -> Words | None:
     if not (total := len(result.robustness)):
         return None
     if result.robust:
-        return f"The conclusion holds under {every(total, 'robustness prior')}."
+        return f"The conclusion holds under {'the' if total == 1 else 'every'} robustness prior."
     each = zip(hypothesis.robustness, result.robustness, strict=True)
     differing = [
         text(prior_label(prior), " (", Notation.of(hypothesis).bayes_factor(found.log_bf10), ")")
@@ -75,7 +76,8 @@ def _influence(influence: Influence, notation: Notation, unit: Unit) -> Words | 
         return influence.note
     verdict: Words = f"The conclusion holds with any one {unit.one} left out."
     if influence.changes_evidence:
-        verdict = strong(f"Leaving out {any_one_of(influence.changers, unit)} changes the conclusion.")
+        who = f"one {unit.one}" if influence.changers == 1 else f"any one of {unit.counted(influence.changers)}"
+        verdict = strong(f"Leaving out {who} changes the conclusion.")
     if influence.participant is None:
         return verdict
     most = f" Without the most influential (number {influence.participant + 1:,} to arrive), "

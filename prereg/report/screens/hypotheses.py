@@ -47,17 +47,9 @@ def _main_points(hypothesis: Hypothesis, result: HypothesisResult) -> Iterator[W
     if result.log_bf10 is not None:
         beside = text(" (", words.classical(result.classical, hypothesis.side), ")") if result.classical else None
         yield text("In ", hypothesis.test.describe(), ", ", notation.likelihood(result.log_bf10), beside, ".")
-    if result.posterior_probability is not None:
-        chance = words.chance_of_h1(result)
-        yield text("From the registered prior odds, the probability of ", notation.h1, f" is {chance}.")
     if result.status == "estimated":
         yield words.manuscript_sentence(hypothesis, result)
-    for asked in result.estimate.probabilities if result.estimate else ():
-        ends = (("above", asked.lower), ("below", asked.upper))
-        where = " and ".join(f"{side} {numbers.number(end, 6)}" for side, end in ends if end is not None)
-        after, before = numbers.percent(asked.posterior, 1), numbers.percent(asked.prior, 1)
-        symbol = hypothesis.test.parameter.symbol
-        yield f"The probability that {symbol} is {where} is {after} (before the data: {before})."
+    yield from words.posterior_sentences(hypothesis, result)
     if lost := words.left_out(result, hypothesis.test.unit):
         yield f"Left out for a missing value or another level: {lost}."
     if result.all_data.log_bf10 != result.log_bf10:
