@@ -17,7 +17,7 @@ from prereg.record.derive.datasets import data_digest, name_of
 from prereg.record.derive.deviations import WITHHELD, deviations, is_wording_only
 from prereg.record.format.integrity import intact
 from prereg.record.format.record import Record
-from prereg.record.results import StudyState, Verification
+from prereg.record.results import StudyState
 from prereg.record.storage.folder import is_locked
 from prereg.record.storage.location import find
 from prereg.record.storage.plan_file import with_edit
@@ -79,22 +79,8 @@ class Snapshot:
         return self.analyst.examination(self.plan, self._now) if self.state.hypotheses else None
 
     @cached_property
-    def verification(self) -> Verification:
-        from prereg.record.verify.checks import verify_snapshot
-
-        return verify_snapshot(self)
-
-    @property
     def state(self) -> StudyState:
-        """The results, the deviations and the history."""
-        return self.compute()
-
-    def compute(self) -> StudyState:
-        """Works out the state, which runs every analysis and script that a report needs. Later calls reuse it."""
-        return self._state
-
-    @cached_property
-    def _state(self) -> StudyState:
+        """The results, the deviations and the history. They take every analysis and script that a report needs."""
         record, now, unlocked = self.analyst.record, self.analyst.record.now, self.trial == "unlocked"
         pending = record.pending(self._now)
         return StudyState(
@@ -119,6 +105,10 @@ class Snapshot:
             notes=(*self.notes, *self._remarks()),
             **self._results(),
         )
+
+    def compute(self) -> StudyState:
+        """Works out `state` now, for callers that need its errors or its calls of scripts before they go on."""
+        return self.state
 
     @property
     def _now(self) -> int:
@@ -217,6 +207,3 @@ class Snapshot:
 
 def _why_not(plan: str, error: PreregError) -> str:
     return f"{plan} can't be run on the present data. {error.problems[0].cause}"
-
-
-Dossier, open_dossier = Snapshot, open_snapshot

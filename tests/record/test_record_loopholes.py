@@ -203,7 +203,7 @@ def test_a_script_is_replayed_where_another_machine_rounds_its_input_otherwise(t
     written = scripts.input_csv
 
     def verdict_with(alter):
-        def altered(step, table):
+        def altered(step, table, *rest):
             column = table["score"]
             return written(step, table.with_columns({"score": type(column)("number", alter(column.values))}))
 

@@ -192,7 +192,7 @@ def scripted(tmp_path):
 
 def test_a_script_runs_only_with_consent_and_is_otherwise_replayed(scripted, monkeypatch):
     assert "allows scripts" in scripted.receipt.notes[0]
-    with pytest.raises(InputError, match="--allow-scripts"):
+    with pytest.raises(InputError, match="allow_scripts"):
         scripted.run(people(6))
     state = scripted.run(people(6), allow_scripts=True)
     shifted = Lab(scripted.folder / "other", fixed(6)).run([row | {"score": row["score"] + 1} for row in people(6)])

@@ -14,21 +14,10 @@ from prereg.data.arrival import arrival_order
 from prereg.errors import InputError
 from prereg.plan.columns import DataSpec
 from prereg.record.derive.datasets import declared
-from prereg.record.format.column_versions import TableName, shared_columns, stored_names
+from prereg.record.format.column_versions import TableName, differing, shared_columns, stored_names
 from prereg.record.format.entries import Run
 from prereg.record.format.record import Record
-from prereg.record.format.rows import (
-    NOBODY,
-    Pairs,
-    counterparts,
-    distinct,
-    in_place,
-    left_over,
-    paired,
-    rows_of,
-    same,
-    without,
-)
+from prereg.record.format.rows import NOBODY, Pairs, counterparts, distinct, paired, rows_of, same, without
 from prereg.steps import joins_in
 from prereg.table import Column, Floats, Ints, Mask, Table, people_in
 
@@ -109,12 +98,6 @@ def watched_tables(record: Record, at: int) -> Iterator[TableName]:
 def _is_read(record: Record, table: TableName, at: int) -> bool:
     tables = record.plan_at(record.after(at).run).data.tables
     return table is None or table in tables or bool(record.log(table).rows(at, NOBODY).columns)
-
-
-def differing(before: Table, now: Table) -> Ints:
-    """The people whose rows are not the same in the two tables."""
-    kept = in_place(before, now, paired(before, now, shared_columns(before, now)))
-    return distinct(people_in(now.person[kept < 0]), people_in(before.person[left_over(len(before), kept)]))
 
 
 def undone(record: Record, at: int, changed: Ints) -> int | None:

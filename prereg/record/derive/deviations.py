@@ -37,7 +37,7 @@ class _Account:
         self.blind = blind
 
     def deviation(self, recorded: int) -> Deviation:
-        seen = self.record.after(self.before.analysed).results if self.before.analysed and not self.blind else None
+        seen = self.record.after(self.before.analysed).results if self.before.analysed else None
         details: Details = {"n_seen": self.before.n_seen, "seen": seen.outcomes if seen else ()}
         details |= self._particulars()
         if self.blind:

@@ -15,7 +15,7 @@ from prereg.keys.base import Hash
 from prereg.record.format.ledger import sha256
 from prereg.result import Result
 from prereg.steps import ScriptStep
-from prereg.steps.scripts import cells_of
+from prereg.steps.script_csv import cells_of
 from prereg.table import Floats
 
 SAME_INPUT = 1e-11

@@ -18,7 +18,8 @@ from prereg.record.format.record import Record
 from prereg.record.format.sealing import random_salts
 from prereg.result import Result
 from prereg.steps import ScriptStep
-from prereg.steps.scripts import cells_of, needs_consent
+from prereg.steps.script_csv import cells_of
+from prereg.steps.scripts import needs_consent
 
 SCRIPT_TOLERANCE = 1e-6
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from prereg.errors import InputError
 from prereg.plan.columns import READING_KEYS, ColumnSpec, DataSpec, TableSpec
-from prereg.record.format.rows import labels_in
-from prereg.table import Column, Table, recoded
+from prereg.record.format.rows import distinct, in_place, labels_in, left_over, paired
+from prereg.table import Column, Ints, Table, people_in, recoded
 
 TableName = str | None
 """None is the main table."""
@@ -51,6 +51,12 @@ def declared_name(stored: str) -> str:
 def shared_columns(old: Table, new: Table) -> list[tuple[str, str]]:
     """The columns that both tables have and that can be compared, as pairs of names."""
     return [(name, name) for name in new.columns if name in old.columns and _comparable(old[name], new[name])]
+
+
+def differing(before: Table, now: Table) -> Ints:
+    """The people whose rows are not the same in the two tables."""
+    kept = in_place(before, now, paired(before, now, shared_columns(before, now)))
+    return distinct(people_in(now.person[kept < 0]), people_in(before.person[left_over(len(before), kept)]))
 
 
 def reread_columns(old: Table, new: Table) -> Iterator[tuple[str, str]]:

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from pydantic import ValidationError
 
-from prereg.errors import DamagedRecordError, InputError
-from prereg.record.format.entries import Entry, Line, Lock
+from prereg.errors import DamagedRecordError, InputError, PreregError
+from prereg.record.format.entries import Entry, Line, Lock, Run
 from prereg.table import Ints
 
 LEDGER = "ledger.jsonl"
@@ -44,10 +44,15 @@ def write_line(entry: Entry) -> tuple[Line, bytes]:
     return Line(hash=digest, entry=entry), _FRAME % (digest.encode(), content) + b"\n"
 
 
+def check_room(ledger: bytes, error: type[PreregError]) -> None:
+    """Raises this kind of error if a ledger is past its limits."""
+    if len(ledger) > MOST_LEDGER_BYTES or ledger.count(b"\n") > MOST_ENTRIES:
+        raise error.of(f"It has more than {MOST_ENTRIES:,} entries or {MOST_LEDGER_BYTES:,} bytes.", file=LEDGER)
+
+
 def read_ledger(content: bytes) -> tuple[Line, ...]:
     """The lines of a ledger, after checking each one's hash and its link to the one before."""
-    if len(content) > MOST_LEDGER_BYTES or content.count(b"\n") > MOST_ENTRIES:
-        raise damaged(f"It has more than {MOST_ENTRIES:,} entries or {MOST_LEDGER_BYTES:,} bytes.", LEDGER)
+    check_room(content, DamagedRecordError)
     if not content.endswith(b"\n"):
         raise damaged("It is empty or has been cut short.", LEDGER)
     return tuple(_linked(content[:-1].split(b"\n")))
@@ -70,6 +75,8 @@ def _linked(texts: list[bytes]) -> Iterator[Line]:
             raise damaged("The entry does not follow the one before it.", LEDGER, place)
         if isinstance(line.entry, Lock) != (before is None):
             raise damaged("A ledger has one lock, at its start.", LEDGER, place)
+        if isinstance(line.entry, Run) and line.entry.results is None:
+            raise damaged("A run has no results.", LEDGER, place)
         if before and line.entry.at < before.entry.at:
             raise damaged("The entry is dated before the one that it follows.", LEDGER, place)
         yield (before := line)

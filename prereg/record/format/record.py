@@ -17,16 +17,7 @@ from prereg.record.format.column_versions import TableName
 from prereg.record.format.data_files import read_ids, read_rows
 from prereg.record.format.entries import Edit, Entry, Erasure, Line, Run
 from prereg.record.format.file_names import plan_file
-from prereg.record.format.ledger import (
-    LEDGER,
-    MOST_ENTRIES,
-    MOST_LEDGER_BYTES,
-    damaged,
-    read_ledger,
-    read_people,
-    sha256,
-    write_line,
-)
+from prereg.record.format.ledger import LEDGER, check_room, damaged, read_ledger, read_people, sha256, write_line
 from prereg.record.format.ledger_state import LedgerState, next_state
 from prereg.record.format.rows import NOBODY, PERSON
 from prereg.record.format.sealing import Unsealed, is_sealed, unseal
@@ -67,8 +58,6 @@ class Record:
             raise damaged("It is missing.", LEDGER)
         lines, states = read_ledger(files[LEDGER]), list[LedgerState]()
         for number, line in enumerate(lines, 1):
-            if isinstance(line.entry, Run) and line.entry.results is None:
-                raise damaged("A run has no results.", LEDGER, f"line {number}")
             states.append(next_state(states[-1] if states else None, line.entry, number))
         return cls(files, lines, tuple(states), parsed or Parsed())
 
@@ -80,8 +69,7 @@ class Record:
             entry.model_copy(update={"previous": self.head if self.lines else None, "files": seals})
         )
         files[LEDGER] = files.get(LEDGER, b"") + text
-        if len(self) >= MOST_ENTRIES or len(files[LEDGER]) > MOST_LEDGER_BYTES:
-            raise InputError.of(f"A ledger holds at most {MOST_ENTRIES:,} entries and {MOST_LEDGER_BYTES:,} bytes.")
+        check_room(files[LEDGER], InputError)
         state = next_state(self.now if self.lines else None, line.entry, len(self) + 1)
         return Record(files, (*self.lines, line), (*self.states, state), self.parsed)
 

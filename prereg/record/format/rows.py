@@ -63,15 +63,10 @@ def labels_in(column: Column) -> list[str]:
     return [column.levels[at] for at in np.flatnonzero(used)]
 
 
-def merged_levels(columns: Iterable[Column]) -> tuple[str, ...]:
-    """The levels of several columns together."""
-    return tuple(dict.fromkeys(level for column in columns for level in column.levels))
-
-
 def paired(old: Table, new: Table, names: Iterable[tuple[str, str]]) -> Pairs:
     """The values of pairs of columns from two tables, with labels coded alike so that they can be compared."""
     pairs = [(old[before], new[after]) for before, after in names]
-    return [(one.values, recoded(other.values, other.levels, merged_levels((one, other)))) for one, other in pairs]
+    return [(a.values, recoded(b.values, b.levels, tuple(dict.fromkeys(a.levels + b.levels)))) for a, b in pairs]
 
 
 def same(one: Floats, other: Floats) -> Mask:

@@ -11,7 +11,6 @@ from typing import BinaryIO
 
 from prereg.record.format.ledger import LEDGER, damaged
 from prereg.record.format.manifest import MANIFEST, write_manifest
-from prereg.record.format.manifest import Manifest as Manifest
 from prereg.record.storage.folder import MOST_BYTES, MOST_FILES, is_ignored, with_line_feeds
 
 RECORD = "record/"

@@ -230,10 +230,3 @@ def _particulars(record: Record) -> dict[str, Any]:
         "versions": timeline.versions(record),
         "timeline": timeline.timeline(record),
     }
-
-
-def verify(*arguments: Any, **options: Any) -> Verification:
-    """Moved to `prereg.record.verify.on_disk`."""
-    from prereg.record.verify import on_disk
-
-    return on_disk.verify(*arguments, **options)

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from prereg.analysis import examine
-from prereg.data.simulate import simulate_for
+from prereg.analysis.made_up_data import simulate_for
 from prereg.errors import InputError, NotComputableError, NumericalError, PreregError, Problem
 from prereg.plan.model import Plan
 from prereg.record.derive.scripts import NoOutputError, Scripts
