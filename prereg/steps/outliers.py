@@ -89,10 +89,10 @@ class OutliersStep(BaseStep):
     def apply(self, table: Table, context: Context, tally: Tally | None) -> Table:
         values, groups = table[self.column].values, Groups.of(table, self.by)
         missing = np.isnan(values)
-        present = np.flatnonzero(~missing) if missing.any() else None
-        judged = groups if present is None else groups.take(present)
+        present = np.flatnonzero(~missing) if missing.any() else slice(None)
+        judged = groups.take(present)
         with quiet_arithmetic():
-            lower, upper = _bounds(self, judged, values if present is None else values[present])
+            lower, upper = _bounds(self, judged, values[present])
             # A value that is on a bound stays, on whichever side of it rounding has put the bound.
             slack = ROUNDING * (1 + self.cutoff) * np.maximum(np.abs(lower), np.abs(upper))
         below = values < groups.spread(lower - slack) if self.side != "upper" else np.zeros(len(values), bool)

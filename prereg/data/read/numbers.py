@@ -58,7 +58,7 @@ def plain_numbers(parts: Sequence[Raw], missing: Collection[str], mark: str) -> 
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    array = Strings.joined([part for part in parts if isinstance(part, Strings)]).array
+    array = Strings.joined(parts).array
     if mark == ",":
         if _holds(array, "."):
             return None

@@ -115,12 +115,7 @@ def _checked(field: Field, values: Floats) -> Column:
         values[values == number] = np.nan
     if spec.type == "integer":
         refuse(field.name, np.floor(values) < values, "is not a whole number", "Correct it, or use type: number.")
-        refuse(
-            field.name,
-            (values >= EXACT_INTEGERS) | (values <= -EXACT_INTEGERS),
-            "has too many digits to hold",
-            "Use type: text for ids.",
-        )
+        refuse(field.name, np.abs(values) >= EXACT_INTEGERS, "has too many digits to hold", "Use type: text for ids.")
     if spec.min is not None:
         refuse(field.name, values < spec.min, f"is below the min of {spec.min:.15g}", AS_MISSING)
     if spec.max is not None:

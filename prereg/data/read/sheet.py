@@ -1,8 +1,7 @@
 """The declared columns of a file, found but not yet typed."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -46,9 +45,9 @@ class Strings:
     chunks: Sequence[Any]
 
     @classmethod
-    def joined(cls, parts: Sequence["Strings"]) -> "Strings":
-        """Several parts of a column, end to end."""
-        return cls([chunk for part in parts for chunk in part.chunks])
+    def joined(cls, parts: Sequence["Raw"]) -> "Strings":
+        """The parts of a column that are in Arrow's arrays, end to end."""
+        return cls([chunk for part in parts if isinstance(part, Strings) for chunk in part.chunks])
 
     @property
     def array(self) -> Any:
@@ -91,22 +90,16 @@ Raw = Cells | Strings | Floats
 
 def as_cells(parts: Sequence[Raw]) -> Cells:
     """One column of several files."""
-    return Cells.joined(list(_each_as_cells(parts)))
+    if parts and all(isinstance(part, Strings) for part in parts):
+        return Strings.joined(parts).cells()
+    return Cells.joined([_as_cells(part) for part in parts])
 
 
-def _each_as_cells(parts: Sequence[Raw]) -> Iterator[Cells]:
-    for _, run in groupby(parts, type):
-        strings = []
-        for part in run:
-            if isinstance(part, Strings):
-                strings.append(part)
-            elif isinstance(part, Cells):
-                yield part
-            else:
-                distinct, codes = np.unique(part, return_inverse=True)
-                yield Cells(distinct.tolist(), codes)
-        if strings:
-            yield Strings.joined(strings).cells()
+def _as_cells(part: Raw) -> Cells:
+    if isinstance(part, np.ndarray):
+        distinct, codes = np.unique(part, return_inverse=True)
+        return Cells(distinct.tolist(), codes)
+    return part if isinstance(part, Cells) else part.cells()
 
 
 @dataclass(frozen=True, eq=False)

@@ -63,13 +63,9 @@ class Groups:
             return type(self)(index, len(keys))
         occurs = self.sizes > 0
         count = int(np.count_nonzero(occurs))
-        if count == self.count:
-            return self
-        dense = type(self)(self.spread(occurs.cumsum() - 1), count)
-        dense.sizes = self.sizes[occurs]
-        return dense
+        return self if count == self.count else type(self)(self.spread(occurs.cumsum() - 1), count)
 
-    def take(self, rows: Ints) -> "Groups":
+    def take(self, rows: Ints | slice) -> "Groups":
         """`rows` must keep groups that are runs in order."""
         return type(self)(self.index[rows], self.count)
 
@@ -79,8 +75,7 @@ class Groups:
 
     def member(self, values: Floats) -> Floats:
         """Some value of each group."""
-        found = np.empty(self.count)
-        found.fill(np.nan)
+        found = np.full(self.count, np.nan)
         found[self.index] = values
         return found
 
@@ -151,14 +146,9 @@ class _Runs(Groups):
     def spread(self, results: NDArray[Item]) -> NDArray[Item]:
         return results.repeat(self.sizes)
 
-    def member(self, values: Floats) -> Floats:
-        return values.take(self.starts, mode="clip") if len(values) else super().member(values)
-
     @cached_property
     def sizes(self) -> Ints:
-        edges = self.index.searchsorted(np.arange(self.count + 1))
-        sizes: Ints = edges[1:] - edges[:-1]
-        return sizes
+        return np.diff(self.index.searchsorted(np.arange(self.count + 1)))
 
     @cached_property
     def order(self) -> Ints:
@@ -197,13 +187,11 @@ class SortedGroups:
 
 def _codes(column: Column) -> tuple[Ints, int]:
     """A fresh array of small whole numbers that are equal where the values are, and a bound on them."""
-    values = column.values
-    missing = np.isnan(values)
-    has_missing = bool(np.count_nonzero(missing))
     if column.is_labelled:
-        count = len(column.levels)
-        return (np.where(missing, count, values) if has_missing else values).astype(np.intp), count + has_missing
-    if len(values) and not has_missing:
+        codes = column.codes
+        return codes, int(codes.max(initial=0)) + 1
+    values = column.values
+    if len(values) and not np.isnan(values).any():
         least, most = values.min(), values.max()
         if _fits(float(most) - float(least), len(values)) and (values == np.floor(values)).all():
             return (values - least).astype(np.intp), int(most - least) + 1

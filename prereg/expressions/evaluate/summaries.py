@@ -28,8 +28,7 @@ def mean(groups: Groups, x: Floats) -> Floats:
 def moments(groups: Groups, x: Floats) -> tuple[Floats, Floats, Floats]:
     """The means, the n − 1 SDs and each row's deviation, in two passes. No spread gives an SD of exactly 0."""
     rough = groups.total(x) / groups.sizes
-    deviations = groups.spread(rough)
-    np.subtract(x, deviations, out=deviations)
+    deviations = x - groups.spread(rough)
     error = groups.total(deviations) / groups.sizes
     deviations -= groups.spread(error)
     centre = rough + error
