@@ -15,7 +15,6 @@ from prereg.steps.base import MOST_COLUMNS, BaseStep, Checked, Scope, SomeNames,
 from prereg.steps.context import Context, Tally
 from prereg.steps.rules import require_all, unidentified
 from prereg.steps.script_csv import ScriptColumn, bad_output, input_csv, output_cells, output_column
-from prereg.steps.script_csv import cells_of as cells_of
 from prereg.table import Table
 from prereg.words import listed
 
