@@ -5,6 +5,14 @@ from dataclasses import dataclass
 from prereg.table import Floats
 
 
+@dataclass(frozen=True)
+class Interval:
+    label: str
+    estimate: float
+    lower: float
+    upper: float
+
+
 @dataclass(frozen=True, eq=False)
 class Groups:
     """One outcome in each of several groups or conditions."""
@@ -14,6 +22,8 @@ class Groups:
     paired: bool = False
     """Whether position i is the same participant in every group."""
     reference: float | None = None
+    fitted: tuple[Interval, ...] = ()
+    """A model's fit in each group, labelled with the group's name."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +32,8 @@ class Scatter:
     y_label: str
     x: Floats
     y: Floats
+    fitted: tuple[Floats, Floats] | None = None
+    """A model's fitted curve: its x and its y."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +48,6 @@ class Counts:
 
 
 @dataclass(frozen=True)
-class Interval:
-    label: str
-    estimate: float
-    lower: float
-    upper: float
-
-
-@dataclass(frozen=True)
 class Forest:
     """Estimates with 95% intervals: as observed, as shrunken by the model, and pooled."""
 
@@ -51,6 +55,14 @@ class Forest:
     observed: tuple[Interval, ...]
     shrunken: tuple[Interval, ...] = ()
     pooled: Interval | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """A model's fitted value and residual for each row. If the model is right, the residuals are standard normal."""
+
+    fitted: Floats
+    residuals: Floats
 
 
 Picture = Groups | Scatter | Counts | Forest

@@ -15,6 +15,9 @@ from prereg.report.blocks.text import Words, printable, text
 
 WIDTH = 330
 GAP = 20
+WHOLE_WIDTH = 2 * WIDTH + GAP
+LINE = 12
+MOST_LINES = 20
 TITLE_HEIGHT = 20
 SIZE = 10
 FONTS = "Arial,Liberation Sans,Helvetica,DejaVu Sans,sans-serif"
@@ -81,15 +84,15 @@ def compose(panels: Sequence[Panel]) -> tuple[str, float, float]:
         for column, (letter, panel) in enumerate(row):
             parts.append(f'<g transform="translate({column * (WIDTH + GAP)} {top:.0f})">{panel.titled(letter)}</g>')
         top += max(panel.height for _, panel in row) + GAP / 2
-    width, height = 2 * WIDTH + GAP if len(panels) > 1 else panels[0].width, top - GAP / 2
+    width, height = WHOLE_WIDTH if len(panels) > 1 else panels[0].width, top - GAP / 2
     return _file(width, height, " ".join(panel.alt for panel in panels), "".join(parts)), width, height
 
 
-def rasterise(svg: str) -> bytes:
-    """A PNG of 300 dots to the inch at its printed size."""
+def rasterise(svg: str, dots_per_inch: int = 300) -> bytes:
+    """A PNG with this resolution at its printed size."""
     import resvg_py
 
-    return bytes(resvg_py.svg_to_bytes(svg_string=svg, zoom=3.125, background="#fff"))
+    return bytes(resvg_py.svg_to_bytes(svg_string=svg, zoom=dots_per_inch / 96, background="#fff"))
 
 
 def trace(points: Iterable[Point]) -> str:
@@ -157,18 +160,25 @@ def fit(words: Words, width: float, size: float = SIZE) -> str:
     return cut if kept > 1 else "…"
 
 
-def wrap(words: Words, width: float, most_lines: int) -> list[str]:
-    """The words as lines that fit the width. The last line is shortened if need be."""
+def wrap(words: Words, width: float, size: float = SIZE) -> list[str]:
+    """The words as lines that fit the width. Only text of over `MOST_LINES` lines is cut."""
     lines: list[str] = []
     rest = flat(words)
-    while measure(rest) > width and len(lines) < most_lines - 1:
+    while len(rest) > 1 and measure(rest, size) > width + 1e-6 and len(lines) < MOST_LINES - 1:
         end, used = 0, 0.0
-        while (used := used + SIZE * _advance(rest[end])) <= width:
+        while (used := used + size * _advance(rest[end])) <= width:
             end += 1
-        end = space if (space := rest.rfind(" ", 0, end + 1)) > end / 2 else end
+        end = space if (space := rest.rfind(" ", 0, end + 1)) > 0 else max(end, 1)
         lines.append(rest[:end])
         rest = rest[end:].lstrip()
-    return [*lines, fit(rest, width)]
+    return [*lines, fit(rest, width, size)]
+
+
+def paragraph(
+    x: float, y: float, lines: Sequence[str], anchor: str = "start", *, size: float = SIZE, colour: str = INK
+) -> str:
+    """Lines of text, of which the first has its baseline at `y`."""
+    return "".join(label(x, y + LINE * row, line, anchor, size=size, colour=colour) for row, line in enumerate(lines))
 
 
 def _advance(character: str) -> float:

@@ -1,6 +1,7 @@
 """The data themselves, in each form that a test can ask for. Many values are drawn as densities, never as a sample."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -15,12 +16,14 @@ from prereg.table import Floats
 from prereg.words import listed
 
 TITLE = "The data"
+NAME_WIDTH = 240
 MOST_DOTS = 400
 MOST_SCATTERED = 1500
 MOST_ROWS = 24
 MOST_STUDIES = 60
 MOST_BARS = 21
 FEWEST_FOR_SHAPE = 10
+FIT = Pen(svg.RUST, 1.8)
 SHADES = (BLUE, PALE_BLUE, svg.MID_BLUE, "#e3c9a8", svg.RUST, svg.FAINT, svg.MUTED, "#c58a4a")
 DENSITIES = ("#dbe7f3", "#b3cce4", "#7fa6cc", "#4679ab", BLUE)
 
@@ -38,13 +41,16 @@ def data_panel(picture: Picture) -> Panel:
             return _forest(picture)
 
 
-def _rows(x: Axis, rows: int, least_height: float) -> Plot:
-    """Row i runs from −i down to −i − 1, with its name above it, where a long one has room."""
-    return Plot(x, Axis("", -max(rows, 1), 0), max(HEIGHT, rows * least_height))
+def _rows(x: Axis, names: Sequence[str], least_height: float) -> tuple[Plot, float]:
+    """Row i runs from −i down to −i − 1, with its name above it. Also gives the height of the longest name."""
+    named = svg.LINE * max((len(svg.wrap(name, NAME_WIDTH, SMALL)) for name in names), default=1)
+    return Plot(x, Axis("", -max(len(names), 1), 0), max(HEIGHT, len(names) * (least_height + named))), named
 
 
 def _name_row(plot: Plot, row: int, name: str, size: float) -> None:
-    plot.write(plot.left, plot.up(-row) + 8, f"{svg.fit(name, 240, SMALL)} (n = {size:,.0f})", colour=INK)
+    lines = svg.wrap(name, NAME_WIDTH, SMALL)
+    lines[-1] += f" (n = {size:,.0f})"
+    plot.parts.append(svg.paragraph(plot.left, plot.up(-row) + 8, lines, size=SMALL))
 
 
 def _title(shown: int, total: int) -> str:
@@ -54,8 +60,13 @@ def _title(shown: int, total: int) -> str:
 def _groups(picture: Groups) -> Panel:
     groups = list(picture.values.items())[:MOST_ROWS]
     reference = () if picture.reference is None else (picture.reference,)
-    ends = axes.span(np.concatenate([reference, *(values for _, values in groups)]))
-    plot = _rows(axes.linear(picture.outcome, *ends), len(groups), 44 if len(groups) < 13 else 32)
+    fitted = {each.label: each for each in picture.fitted}
+    fits = [end for each in picture.fitted for end in (each.lower, each.upper)]
+    ends = axes.span(np.concatenate([reference, fits, *(values for _, values in groups)]))
+    names = [name for name, _ in groups]
+    plot, named = _rows(axes.linear(picture.outcome, *ends), names, 32 if len(groups) < 13 else 20)
+    if named > svg.LINE:
+        plot, named = _rows(plot.x, names, 32 + 1.2 * named)
     if picture.reference is not None:
         plot.upright(picture.reference, key=f"Tested against {numbers.number(picture.reference, 6)}")
     largest = max(len(values) for _, values in groups)
@@ -73,12 +84,16 @@ def _groups(picture: Groups) -> Panel:
     for row, (name, values) in enumerate(groups):
         dotted = len(values) <= MOST_DOTS
         if len(values) >= FEWEST_FOR_SHAPE:
-            top = -row - 12 * len(groups) / (plot.bottom - plot.top)
+            top = -row - named * len(groups) / (plot.bottom - plot.top)
             _cloud(plot, values, top, -row - 0.9 + 0.33 * dotted, discrete=discrete)
         if dotted:
             pen = Pen(BLUE, 4.5 if largest < 30 else 3 if largest < 150 else 2.2, opacity=0.7)
             plot.dots(values, -row - rain[: len(values)], pen)
+        if fit := fitted.get(name):
+            plot.line((fit.lower, fit.upper), -row - 0.79, FIT)
+            plot.dots(fit.estimate, -row - 0.79, Pen(FIT.colour, 6.5))
         _name_row(plot, row, name, len(values))
+    plot.key("The model's fit, with 95% interval" if fitted else "", FIT)
     if largest >= FEWEST_FOR_SHAPE:
         plot.key("Median and quartiles", Pen(INK, 2.2))
     ranges = [f"{name} ({len(v):,} values, {_extent(v)})" for name, v in groups if len(v)]
@@ -127,10 +142,12 @@ def _scatter(picture: Scatter) -> Panel:
         unit = min(size, 15 / math.sqrt(times.max()))
         for repeats in np.unique(times):
             pen = Pen(BLUE, round(max(unit * math.sqrt(repeats), 1.2), 1), opacity=0.65)
-            key = "Larger dots hold more participants" if repeats == times.max() > 1 else ""
+            key = "Larger dots hold more values" if repeats == times.max() > 1 else ""
             plot.dots(pairs[times == repeats, 0], pairs[times == repeats, 1], pen)
             plot.key(key, Pen(BLUE, 6, opacity=0.65), dot=True)
-    alt = f"{picture.y_label} ({_extent(y)}) against {picture.x_label} ({_extent(x)}), for {len(x):,} participants."
+    if picture.fitted:
+        plot.line(*picture.fitted, FIT, "The model's fit")
+    alt = f"{picture.y_label} ({_extent(y)}) against {picture.x_label} ({_extent(x)}), in {len(x):,} points."
     return plot.panel(TITLE, alt)
 
 
@@ -157,9 +174,9 @@ def _counts(picture: Counts) -> Panel:
     shares = picture.counts / np.maximum(totals, 1)[:, None]
     if len(picture.groups) == 1:
         answers = picture.answers[:MOST_ROWS]
-        plot = _rows(axes.shares(f"Share of {picture.groups[0] or 'all rows'}"), len(answers), 28)
+        plot, named = _rows(axes.shares(f"Share of {picture.groups[0] or 'all rows'}"), answers, 16)
         for row, answer in enumerate(answers):
-            top, bottom = _bar(plot, row)
+            top, bottom = _bar(plot, row, named)
             plot.shade(svg.box(plot.left, top, plot.across(shares[0, row]), bottom), svg.MID_BLUE)
             if picture.expected:
                 at = plot.across(picture.expected[row])
@@ -168,10 +185,10 @@ def _counts(picture: Counts) -> Panel:
         plot.key("Expected under H₀" if picture.expected else "", Pen(INK, 1.7))
         return plot.panel(_title(len(answers), len(picture.answers)), alt)
     groups = picture.groups[:MOST_ROWS]
-    plot = _rows(axes.shares("Share of each group"), len(groups), 30)
+    plot, named = _rows(axes.shares("Share of each group"), groups, 18)
     edges = np.column_stack((np.zeros(len(shares)), shares.cumsum(axis=1)))
     for place, answer in enumerate(picture.answers):
-        bars = ((row, *_bar(plot, row)) for row in range(len(groups)))
+        bars = ((row, *_bar(plot, row, named)) for row in range(len(groups)))
         path = "".join(
             svg.box(plot.across(edges[row, place]), top, plot.across(edges[row, place + 1]), bottom)
             for row, top, bottom in bars
@@ -183,8 +200,8 @@ def _counts(picture: Counts) -> Panel:
     return plot.panel(_title(len(groups), len(picture.groups)), alt)
 
 
-def _bar(plot: Plot, row: int) -> tuple[float, float]:
-    top = plot.up(-row) + 13
+def _bar(plot: Plot, row: int, named: float) -> tuple[float, float]:
+    top = plot.up(-row) + named + 1
     return top, min(top + 30, plot.up(-row - 1) - 4)
 
 
@@ -198,9 +215,9 @@ def _forest(picture: Forest) -> Panel:
     names = {-place - 0.5: each.label for place, each in enumerate(picture.observed) if named}
     if picture.pooled:
         names[0.75 * gap - rows] = picture.pooled.label
-    names = {y: svg.fit(name, 110, SMALL) for y, name in names.items()}
-    left = 8 + max((svg.measure(name, SMALL) for name in names.values()), default=0)
-    height = max(HEIGHT, min(rows * 14, MOST_STUDIES * 11))
+    wrapped = {y: svg.wrap(name, 140, SMALL) for y, name in names.items()}
+    left = 8 + max((svg.measure(line, SMALL) for lines in wrapped.values() for line in lines), default=0)
+    height = max(HEIGHT, min(rows * 14, MOST_STUDIES * 11) * max(map(len, wrapped.values()), default=1))
     plot = Plot(axes.linear(picture.effect, *axes.span([*ends, 0])), Axis("", -rows, 0), height, left)
     plot.upright(0)
     shift = 0.16 * bool(picture.shrunken)
@@ -210,8 +227,8 @@ def _forest(picture: Forest) -> Panel:
         y = plot.up(0.75 * gap - rows)
         corners = ((each.lower, y), (each.estimate, y - 5), (each.upper, y), (each.estimate, y + 5))
         plot.shade(svg.trace((plot.across(x), at) for x, at in corners) + "Z", BLUE)
-    for y, name in names.items():
-        plot.write(0, plot.up(y) + 3, name, colour=INK)
+    for y, lines in wrapped.items():
+        plot.parts.append(svg.paragraph(0, plot.up(y) + 3 - svg.LINE * (len(lines) - 1) / 2, lines, size=SMALL))
     together = "".join(f" Pooled: {numbers.interval(each.estimate, each.lower, each.upper)}." for each in pooled)
     return plot.panel(TITLE, f"A forest plot of {picture.effect} in {studies:,} studies.{together}")
 

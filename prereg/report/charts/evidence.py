@@ -134,7 +134,7 @@ def specification_curve(hypothesis: Hypothesis, multiverse: Multiverse) -> Panel
     logs, options = np.array([log for log, _ in found]), np.array([taken for _, taken in found])
     places = np.arange(len(found))
     widest = max(svg.measure(option, SMALL) for choice in multiverse.choices for option in choice.options)
-    plot = _plot(hypothesis, Axis("", -0.5, len(found) - 0.5), logs, 100, min(widest + 10, 112))
+    plot = _plot(hypothesis, Axis("", -0.5, len(found) - 0.5), logs, 100, min(widest + 10, 150))
     if len(found) <= MOST_COLUMNS:
         plot.dots(places, logs, Pen(svg.MID_BLUE, 4.5 if len(found) <= MOST_MARKED else 3))
     else:
@@ -155,10 +155,11 @@ def _choices(plot: Plot, multiverse: Multiverse, options: Ints) -> float:
         if (rows := rows + len(choice.options)) > MOST_OPTION_ROWS:
             plot.write(0, y := y + ROW + 2, f"Not drawn: {counted(len(multiverse.choices) - place, 'choice')}")
             break
-        plot.parts.append(svg.label(0, y := y + ROW + 2, svg.fit(choice.step, 300), size=SMALL, bold=True))
+        for line in svg.wrap(choice.step, 300):
+            plot.parts.append(svg.label(0, y := y + ROW + 2, line, size=SMALL, bold=True))
         for position, option in enumerate(choice.options):
-            y += ROW
-            plot.write(plot.left - 5, y, svg.fit(option, plot.left - 6, SMALL), "end")
+            for line in svg.wrap(option, plot.left - 6, SMALL):
+                plot.write(plot.left - 5, y := y + ROW, line, "end")
             plot.segments([(plot.left, y - 3)], [(plot.right, y - 3)], Pen(svg.FAINT, 0.5))
             taken = options[:, place] == position
             if len(options) <= MOST_COLUMNS:

@@ -7,10 +7,8 @@ from prereg.report.blocks import svg
 from prereg.report.blocks.svg import Panel, Pen
 
 WIDTH = 440
-MAIN = 215
+MAIN = 235
 SIDE = 165
-LINE = 13
-MOST_LINES = 3
 ARROW = Pen(svg.MUTED, 0.9)
 
 
@@ -47,10 +45,12 @@ def flow_panel(stages: Sequence[Stage]) -> Panel:
 
 
 def _box(left: float, right: float, top: float, first: str, rest: str, colour: str) -> tuple[str, float]:
-    lines = svg.wrap(rest, right - left - 14, MOST_LINES)
-    bottom = top + 8 + LINE * (1 + len(lines))
+    room = right - left - 14
+    heading = svg.wrap(first, room, 10.6)
+    lines = [line for part in rest.split("\n") for line in svg.wrap(part, room)]
+    bottom = top + 8 + svg.LINE * (len(heading) + len(lines))
     outline = svg.box(left, top, right, bottom)
     parts = [svg.fill(outline, colour), Pen(svg.GREY, 0.6).draw(outline)]
-    parts.append(svg.label(left + 7, top + 14, svg.fit(first, right - left - 14, 10.6), bold=True))
-    parts += [svg.label(left + 7, top + 14 + LINE * row, line) for row, line in enumerate(lines, start=1)]
+    parts += [svg.label(left + 7, top + 13 + svg.LINE * row, line, bold=True) for row, line in enumerate(heading)]
+    parts.append(svg.paragraph(left + 7, top + 13 + svg.LINE * len(heading), lines))
     return "".join(parts), bottom

@@ -32,12 +32,13 @@ OTHERS = tuple(
 class Plot:
     """Its methods take values on the axes, and draw in the order in which they are called."""
 
-    def __init__(self, x: Axis, y: Axis, height: float = HEIGHT, left: float = 0) -> None:
-        self.x, self.y = x, y
+    def __init__(self, x: Axis, y: Axis, height: float = HEIGHT, left: float = 0, width: float = WIDTH) -> None:
+        self.x, self.y, self.width = x, y, width
+        self._y_name = svg.wrap(y.label, height + 16) if y.label else []
         ticks = max((svg.measure(words, SMALL) + 6 for _, words in y.ticks), default=0)
-        self.left = max(left, 8 + ticks + (10 if y.label else 0))
-        self._name_at = self.left - ticks - 9
-        self.right = WIDTH - max(8, svg.measure(x.ticks[-1][1], SMALL) / 2 if x.ticks else 0)
+        self.left = max(left, 8 + ticks + svg.LINE * len(self._y_name))
+        self._name_at = self.left - ticks - 8 - svg.LINE * (len(self._y_name) - 1)
+        self.right = width - max(8, svg.measure(x.ticks[-1][1], SMALL) / 2 if x.ticks else 0)
         self.top = svg.TITLE_HEIGHT + 4.0
         self.bottom = self.top + height
         self.below = 0.0
@@ -126,8 +127,11 @@ class Plot:
 
     def panel(self, title: str, alt: Words) -> Panel:
         """The finished chart, with its axes and legend."""
-        legend, bottom = self._legend(self.bottom + self.below + (44 if self.x.label else 30))
-        return Panel(title, str(alt), "".join([*self.parts, *self._axes(), *legend]), bottom)
+        lines = svg.wrap(self.x.label, self.width - 4) if self.x.label else []
+        middle = min([(self.left + self.right) / 2, *(self.width - svg.measure(line) / 2 for line in lines)])
+        name = svg.paragraph(middle, self.bottom + self.below + 28, lines, "middle")
+        legend, bottom = self._legend(self.bottom + self.below + 31 + svg.LINE * len(lines))
+        return Panel(title, str(alt), "".join([*self.parts, *self._axes(), name, *legend]), bottom, self.width)
 
     def _axes(self) -> list[str]:
         path = f"M{self.left:.1f} {self.bottom:.1f}H{self.right:.1f}"
@@ -140,22 +144,20 @@ class Plot:
             parts.append(svg.label(self.left - 5, self.up(value) + 3, words, "end", size=SMALL, colour=MUTED))
         if self.y.label:
             path += f"M{self.left:.1f} {self.top:.1f}V{self.bottom:.1f}"
-            name = svg.label(0, 0, svg.fit(self.y.label, self.bottom - self.top + 16), "middle")
+            name = svg.paragraph(0, 0, self._y_name, "middle")
             place = f"{self._name_at:.0f} {(self.top + self.bottom) / 2:.0f}"
             parts.append(f'<g transform="translate({place}) rotate(-90)">{name}</g>')
-        name = svg.fit(self.x.label, WIDTH - 4)
-        middle = min((self.left + self.right) / 2, WIDTH - svg.measure(name) / 2)
-        return [AXIS.draw(path), *parts, svg.label(middle, self.bottom + 28, name, "middle")]
+        return [AXIS.draw(path), *parts]
 
     def _legend(self, y: float) -> tuple[list[str], float]:
         parts, x = [], 0.0
         for words, pen, dot in self._keys:
-            line = svg.fit(words, WIDTH - 24, SMALL)
+            lines = svg.wrap(words, self.width - 24, SMALL)
             sample = 9 if dot or pen.width > 4 else 17
-            width = sample + 4 + svg.measure(line, SMALL)
-            if x and x + width > WIDTH:
+            width = self.width if lines[1:] else sample + 4 + svg.measure(lines[0], SMALL)
+            if x and x + width > self.width:
                 x, y = 0, y + LINE
             parts.append(pen.dots([(x + 4.5, y - 3)]) if dot else pen.draw(f"M{x:.1f} {y - 3:.1f}h{sample}"))
-            parts.append(svg.label(x + sample + 4, y, line, size=SMALL, colour=MUTED))
-            x += width + 9
+            parts.append(svg.paragraph(x + sample + 4, y, lines, size=SMALL, colour=MUTED))
+            x, y = x + width + 9, y + svg.LINE * (len(lines) - 1)
         return parts, y + 5 - (0 if self._keys else LINE)
