@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from prereg.analysis.examination import Examination
 from prereg.analysis.fit import Fit
@@ -10,13 +11,13 @@ from prereg.analysis.sample import about
 from prereg.errors import NumericalError
 from prereg.evidence.distributions import Curve
 from prereg.keys.priors import Prior
-from prereg.methods.pictures import Groups, Picture, Scatter
-from prereg.methods.shared.moments import MomentTest
+from prereg.methods.pictures import Groups, Picture, Residuals, Scatter
 from prereg.plan.hypothesis import Hypothesis
 from prereg.result import Result
 from prereg.table import Floats, Ints, starts_of
 
 POINTS = 160
+MOST_BINS = 12
 FEWEST_FOR_ACCRUAL = 6
 # The ends of a plot: a posterior almost whole, and the body of a prior, whose tails may be a Cauchy's.
 POSTERIOR_TAIL, PRIOR_TAIL = 1e-4, 0.05
@@ -45,7 +46,21 @@ class Descriptive(Result):
 
 
 @dataclass(frozen=True, eq=False)
+class FitCheck:
+    """A model's standardized residuals, in few enough points to draw."""
+
+    quantiles: Floats
+    """Two rows: the quantiles that the model expects, and those found."""
+    bins: Floats
+    """Three rows, over bins of the fitted values: their mean, and the residuals' mean and SD."""
+    outside: float
+    """The share of residuals outside the range in which the model expects 95%."""
+
+
+@dataclass(frozen=True, eq=False)
 class Exhibits:
+    """What is drawn and tabulated of one hypothesis."""
+
     picture: Picture | None = None
     descriptives: tuple[Descriptive, ...] = ()
     densities: Densities | None = None
@@ -87,7 +102,7 @@ def _accrual(fit: Fit) -> tuple[Ints, Floats] | None:
     hypothesis, table = fit.hypothesis, fit.table
     if hypothesis.aim != "test" or table.people < FEWEST_FOR_ACCRUAL:
         return None
-    points = 40 if isinstance(hypothesis.test, MomentTest) else 8
+    points = 40 if hypothesis.test.is_quick else 8
     sizes = np.unique(np.linspace(0, table.people, points + 1)[1:].round().astype(np.intp).clip(1))
     ends = np.append(starts_of(table.person), len(table))[sizes]
     logs = hypothesis.log_bf10(hypothesis.test.reduce_first(table, ends))
@@ -124,21 +139,39 @@ def _drawable(curve: Curve, x: Floats) -> Floats:
     return np.asarray(np.minimum(density, density[np.isfinite(density)].max()))
 
 
+def _fit_check(residuals: Residuals) -> FitCheck:
+    rows = len(residuals.residuals)
+    ranks = np.unique(np.rint(ndtr(np.linspace(-1, 1, POINTS) * ndtri(1 - 0.5 / rows)) * rows - 0.5)).astype(np.intp)
+    ranks = np.arange(rows) if rows <= POINTS else ranks.clip(0, rows - 1)
+    edges = np.unique(np.quantile(residuals.fitted, np.linspace(0, 1, min(max(rows // 15, 2), MOST_BINS) + 1)[1:]))
+    place = np.searchsorted(edges, residuals.fitted)
+    bins = [
+        (residuals.fitted[chosen].mean(), residuals.residuals[chosen].mean(), residuals.residuals[chosen].std())
+        for chosen in (place == each for each in np.unique(place))
+    ]
+    return FitCheck(
+        np.array([ndtri((ranks + 0.5) / rows), np.sort(residuals.residuals)[ranks]]),
+        np.array(bins).T,
+        float(np.mean(np.abs(residuals.residuals) > ndtri(0.975))),
+    )
+
+
 def _descriptives(picture: Picture) -> tuple[Descriptive, ...]:
     if isinstance(picture, Scatter):
         named = {picture.x_label: picture.x, picture.y_label: picture.y}
     else:
         named = picture.values if isinstance(picture, Groups) else {}
-    return tuple(
-        Descriptive(
-            name=name,
-            n=len(values),
-            mean=float(values.mean()),
-            sd=float(values.std(ddof=1)) if len(values) > 1 else None,
-            median=float(np.median(values)),
-            smallest=float(values.min()),
-            largest=float(values.max()),
-        )
-        for name, values in named.items()
-        if len(values)
+    return tuple(descriptive(name, values) for name, values in named.items() if len(values))
+
+
+def descriptive(name: str, values: Floats) -> Descriptive:
+    """Of at least one value, none of them missing."""
+    return Descriptive(
+        name=name,
+        n=len(values),
+        mean=float(values.mean()),
+        sd=float(values.std(ddof=1)) if len(values) > 1 else None,
+        median=float(np.median(values)),
+        smallest=float(values.min()),
+        largest=float(values.max()),
     )

@@ -81,4 +81,6 @@ def test_any_data_give_a_small_chart_that_stays_inside_its_panel(picture):
 
 @given(st.text(max_size=200), st.floats(30, 300))
 def test_labels_are_cut_or_wrapped_to_their_room(words, width):
-    assert all(svg.measure(line) <= width for line in (svg.fit(words, width), *svg.wrap(words, width, 3)))
+    assert all(svg.measure(line) <= width + 1e-5 for line in (svg.fit(words, width), *svg.wrap(words, width)))
+    if len(svg.wrap(words, width)) < svg.MOST_LINES:
+        assert "".join(svg.wrap(words, width)).replace(" ", "") == svg.flat(words).replace(" ", "")

@@ -152,7 +152,7 @@ def measure(words: Words, size: float = SIZE) -> float:
 def fit(words: Words, width: float, size: float = SIZE) -> str:
     """Cut in the middle, since long labels tend to differ at their ends."""
     line = flat(words)
-    if measure(line, size) <= width:
+    if measure(line, size) <= width + 1e-6:
         return line
     kept = min(len(line), math.ceil(width / size * 3))
     while kept > 1 and measure(cut := f"{line[: kept - kept // 3]}…{line[len(line) - kept // 3 :]}", size) > width:
