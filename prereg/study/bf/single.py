@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import asdict, fields
 from typing import Any
 
-from prereg.analysis.finding import estimate_of
+from prereg.analysis.fit import estimate_of
 from prereg.analysis.results import Classical, Estimate
 from prereg.errors import InputError, PreregError, suggest
 from prereg.evidence import posterior, priors
