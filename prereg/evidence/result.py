@@ -1,8 +1,8 @@
 """What weighing a statistic gives."""
 
 import math
-import sys
 from dataclasses import dataclass
+from decimal import MAX_EMAX, Context, Decimal
 
 import numpy as np
 
@@ -67,12 +67,8 @@ def spell_ratio(log_ratio: float) -> str:
     """A ratio of at least 1 to four figures, from its log, however large it is."""
     if math.isinf(log_ratio):
         return "infinite"
-    if log_ratio < math.log(sys.float_info.max):
-        ratio = math.exp(log_ratio)
-        return f"{ratio:,.0f}" if 1e3 <= ratio < 1e6 else f"{ratio:.4g}"
-    exponent, fraction = divmod(log_ratio / math.log(10), 1)
-    digits, carried = f"{10**fraction:.3e}".split("e")
-    return f"{digits}e+{int(exponent) + int(carried)}"
+    ratio = Context(Emax=MAX_EMAX, traps=[]).exp(Decimal(log_ratio))
+    return f"{ratio:,.0f}" if 1e3 <= ratio < 1e6 else f"{float(ratio) if ratio < 1e300 else ratio:.4g}"
 
 
 def _exp(log: Numbers) -> Numbers:

@@ -4,7 +4,7 @@ Looks, robustness, the multiverse, design analysis, plots and verification are w
 """
 
 import math
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -19,7 +19,7 @@ from prereg.keys.base import Fault, KeyPath, Model
 from prereg.keys.priors import Prior
 from prereg.keys.shape import LABELLED, NUMERIC, Shape
 from prereg.methods.pictures import Picture
-from prereg.methods.simulation.sampling import Population, Sampler
+from prereg.methods.population import Population
 from prereg.steps.recoding import as_number
 from prereg.table import Column, Floats, Ints, Kind, Mask, Table
 from prereg.words import PARTICIPANTS, Unit
@@ -104,6 +104,33 @@ class Series:
             weighed = each[0].weigh(h1, h0, direction) if len(each) == 1 else weigh_each(each, h1, h0, direction)
             logs[self.computable] = weighed.log_bf10
         return logs
+
+
+class Sampler(ABC):
+    """Simulates a test's statistic for many studies at once, without making their tables.
+
+    A statistic is given by the rows in each group (its `sizes`) and a few coordinates. The evidence must be smooth in
+    both, and the coordinates are scaled so that a unit of each changes it about as much as a unit of z does.
+    """
+
+    groups = 1
+    rows_each = 1
+    """The rows of one participant."""
+    keeps_rows = False
+    """Whether the state grows with the sample."""
+
+    @abstractmethod
+    def advance(
+        self, rng: np.random.Generator, state: Floats | None, sizes: Floats, effects: Floats
+    ) -> tuple[list[Floats], Floats]:
+        """Takes studies, which start with no state, from the first row of `sizes` ([look, group]) to each later one.
+
+        Returns each coordinate ([look, study]) and the new state ([..., study]).
+        """
+
+    @abstractmethod
+    def series(self, sizes: Floats, coordinates: Floats) -> Series:
+        """The statistics at sizes ([point, group]), which need not be whole, and coordinates ([coordinate, point])."""
 
 
 class StatisticalTest(Model):

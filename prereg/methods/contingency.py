@@ -13,6 +13,7 @@ from prereg.keys.base import Fault, Name, require_distinct
 from prereg.keys.shape import Shape
 from prereg.methods.base import GROUPING, Direction, Listing, Parameter, Use
 from prereg.methods.pictures import Counts, Picture
+from prereg.methods.population import Population
 from prereg.methods.shared.counts import CountsTest, draw, of_table, tilted
 from prereg.methods.shared.factors import (
     INTERVAL,
@@ -25,7 +26,6 @@ from prereg.methods.shared.factors import (
     single_levels,
     stray_levels,
 )
-from prereg.methods.simulation.sampling import Population
 from prereg.table import Ints, Table
 
 MOST_CELLS = 2500

@@ -12,12 +12,12 @@ from prereg.evidence.numerics.arrays import Numbers
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Name, require_distinct
 from prereg.keys.shape import NUMERIC
-from prereg.methods.base import ON_ANY_SCALE, Parameter, Series, Use
+from prereg.methods.base import ON_ANY_SCALE, Parameter, Sampler, Series, Use
 from prereg.methods.pictures import Picture, Scatter
+from prereg.methods.population import Population
 from prereg.methods.shared import concordance
 from prereg.methods.shared.moments import Moments, MomentTest, Need, no_spread, too_few
 from prereg.methods.simulation.correlations import KendallSampler, PearsonSampler
-from prereg.methods.simulation.sampling import Population, Sampler
 from prereg.table import Floats, Ints, Table
 
 # A column with less than this share of its variance left unexplained is a copy of others.
@@ -87,10 +87,8 @@ class Correlation(MomentTest):
             if np.ptp(table[name].values) == 0:
                 raise no_spread(name)
         x, y = self.variables(table)
-        totals = (
-            each.sum() / 2 for each in (concordance.balance_of_each(x, y), *map(concordance.ties_of_each, (x, y)))
-        )
-        return stats.Kendall(float(_tau_b(np.array(len(table)), *totals)), len(table))
+        parts = concordance.balance_of_each(x, y), *map(concordance.ties_of_each, (x, y))
+        return stats.Kendall(float(_tau_b(np.array(len(table)), *(each.sum() / 2 for each in parts))), len(table))
 
     def reduce_first(self, table: Table, ends: Ints) -> Series:
         if self.method == "pearson":

@@ -3,15 +3,16 @@
 from typing import Literal
 
 import numpy as np
+from scipy.special import stdtrit
 
 from prereg.errors import InputError, NotComputableError
 from prereg.evidence import priors, stats
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Name
-from prereg.methods.base import Parameter, StatisticalTest, Use
+from prereg.methods.base import Parameter, Sampler, StatisticalTest, Use
 from prereg.methods.pictures import Forest, Interval, Picture
+from prereg.methods.population import Population
 from prereg.methods.simulation.means import MeanSampler, TSampler
-from prereg.methods.simulation.sampling import Population, Sampler
 from prereg.table import Table
 
 
@@ -70,8 +71,6 @@ class Estimate(StatisticalTest):
         return population.known_sd("one observation (the standard error times √n)")
 
     def picture(self, table: Table, h1: priors.Prior) -> Picture:
-        from scipy.special import ndtri, stdtrit
-
         estimate, se, *df = (float(table[use.column].values[0]) for use in self.uses())
-        margin = se * float(stdtrit(df[0], 0.975) if df else ndtri(0.975))
+        margin = se * float(stdtrit(df[0] if df else np.inf, 0.975))
         return Forest(self.estimate, (Interval(self.estimate, estimate, estimate - margin, estimate + margin),))

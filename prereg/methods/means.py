@@ -12,13 +12,13 @@ from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Fault, Label, Name, Number, require_distinct
 from prereg.keys.priors import Point, Prior, Replication
 from prereg.keys.shape import NUMERIC
-from prereg.methods.base import GROUPING, Use, level_positions
+from prereg.methods.base import GROUPING, Sampler, Use, level_positions
 from prereg.methods.pictures import Groups, Picture
+from prereg.methods.population import Population
 from prereg.methods.shared.moments import Moments, Need, no_spread, too_few
 from prereg.methods.shared.two_levels import TwoLevels
-from prereg.methods.shared.weighted_means import BetweenGroups, MeansTest, by_group, weighted_sum
 from prereg.methods.simulation.means import MeanSampler
-from prereg.methods.simulation.sampling import Population, Sampler
+from prereg.methods.weighted_means import BetweenGroups, MeansTest, by_group, weighted_sum
 from prereg.table import Floats, Ints, Table
 
 

@@ -16,8 +16,8 @@ from prereg.keys.priors import Prior
 from prereg.keys.shape import Shape
 from prereg.methods.base import ON_ANY_SCALE, Listing, Parameter, StatisticalTest, Use
 from prereg.methods.pictures import Forest, Interval, Picture
+from prereg.methods.population import Population
 from prereg.methods.shared.factors import INTERVAL, factor
-from prereg.methods.simulation.sampling import Population
 from prereg.table import Column, Table
 from prereg.words import STUDIES, Unit
 

@@ -11,9 +11,9 @@ from prereg.keys.base import Label, Name, Positive
 from prereg.keys.shape import Shape
 from prereg.methods.base import GROUPING, Listing, Parameter, Use, level_positions
 from prereg.methods.pictures import Counts, Picture
+from prereg.methods.population import Population
 from prereg.methods.shared.counts import CountsTest, draw, of_table, tilted
 from prereg.methods.shared.factors import INTERVAL, simulated_column
-from prereg.methods.simulation.sampling import Population
 from prereg.table import Floats, Ints, Table
 from prereg.words import listed
 

@@ -11,9 +11,9 @@ from prereg.keys.base import Name, Number, require_distinct
 from prereg.keys.shape import NUMERIC, Shape
 from prereg.methods.base import Parameter, StatisticalTest, Use
 from prereg.methods.pictures import Groups, Picture
+from prereg.methods.population import Population
 from prereg.methods.shared.two_levels import TwoLevels
-from prereg.methods.shared.weighted_means import by_group
-from prereg.methods.simulation.sampling import Population
+from prereg.methods.weighted_means import by_group
 from prereg.table import Column, Table
 
 SIMULATED = "The data are normal, with that Cohen's d and no ties."

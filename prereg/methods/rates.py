@@ -11,12 +11,12 @@ from prereg.errors import InputError
 from prereg.evidence import priors, stats
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Fault, Name, Number
-from prereg.methods.base import ON_ANY_SCALE, Parameter, Use
+from prereg.methods.base import ON_ANY_SCALE, Parameter, Sampler, Use
 from prereg.methods.pictures import Counts, Picture
+from prereg.methods.population import Population
 from prereg.methods.shared.moments import Moments, MomentTest, Need, too_few
 from prereg.methods.shared.two_levels import TwoLevels
 from prereg.methods.simulation.rates import BinomialSampler, TwoRatesSampler
-from prereg.methods.simulation.sampling import Population, Sampler
 from prereg.table import Floats, Table
 
 LOGISTIC_SD = math.pi / math.sqrt(3)

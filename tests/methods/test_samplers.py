@@ -5,7 +5,7 @@ import pytest
 from scipy import special, stats
 
 from prereg.analysis import examine
-from prereg.methods.simulation.sampling import Population
+from prereg.methods.population import Population
 from support.design_plans import (
     COIN,
     CONTRAST,

@@ -71,15 +71,10 @@ class Binomial(OneParameter):
     def classical(self, direction: str | None = None) -> Classical:
         """The exact test. With no direction, p sums every count that is no more probable than the one seen."""
         check_direction(direction)
-        k = self.successes
-        p = (
-            self._two_sided()
-            if direction is None
-            else self._at_least(k)
-            if direction == "greater"
-            else self._at_most(k)
+        one_sided = self._at_least if direction == "greater" else self._at_most
+        return Classical(
+            "successes", self.successes, (), plain(one_sided(self.successes) if direction else self._two_sided())
         )
-        return Classical("successes", k, (), plain(p))
 
     def _at_least(self, k: Numbers) -> Numbers:
         tail = special.betainc(k, self.trials - k + 1, self.against)

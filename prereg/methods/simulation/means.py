@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from prereg.evidence import priors, stats
-from prereg.methods.base import Series
-from prereg.methods.simulation.sampling import Sampler, accumulate, chi_square
+from prereg.methods.base import Sampler, Series
+from prereg.methods.simulation.sampling import accumulate, chi_square
 from prereg.table import Floats
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 from prereg.evidence import stats
-from prereg.methods.base import Series
-from prereg.methods.simulation.sampling import Sampler, accumulate
+from prereg.methods.base import Sampler, Series
+from prereg.methods.simulation.sampling import accumulate
 from prereg.table import Floats, Mask
 
 

@@ -1,7 +1,7 @@
 """A published statistic with the hypotheses to weigh against it, as `prereg bf` reads them."""
 
 import json
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import AfterValidator, Field, Strict, ValidationError
 
@@ -104,18 +104,9 @@ class TwoProportions(Reported):
     trials2: Whole
 
 
-SUMMARIES: dict[str, type[Reported]] = {
-    "t": T,
-    "estimate": Estimate,
-    "mean": Mean,
-    "correlation": Correlation,
-    "kendall": Kendall,
-    "binomial": Binomial,
-    "two_proportions": TwoProportions,
-}
-AnySummary = Annotated[
-    T | Estimate | Mean | Correlation | Kendall | Binomial | TwoProportions, Field(discriminator="type")
-]
+Statistics = T | Estimate | Mean | Correlation | Kendall | Binomial | TwoProportions
+AnySummary = Annotated[Statistics, Field(discriminator="type")]
+SUMMARIES: dict[str, type[Reported]] = {get_args(one.__annotations__["type"])[0]: one for one in get_args(Statistics)}
 
 
 class Case(Model):
@@ -158,9 +149,6 @@ def _read_forgivingly(data: dict[str, Any]) -> Case:
     except ValidationError as error:
         reading.faults += mistakes(error, reading.data, Case)
     if reading.faults:
-        raise InputError(*(Problem(fault.cause, fault.mend, place=_holder(fault.path)) for fault in reading.faults))
+        placed = ((fault, f"in {fault.path[0]}" if len(fault.path) > 1 else "") for fault in reading.faults)
+        raise InputError(*(Problem(fault.cause, fault.mend, place=place) for fault, place in placed))
     return case
-
-
-def _holder(path: tuple[str | int, ...]) -> str:
-    return f"in {path[0]}" if len(path) > 1 else ""

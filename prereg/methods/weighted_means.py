@@ -10,11 +10,11 @@ from pydantic import model_validator
 from prereg.evidence import stats
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Model
-from prereg.methods.base import ON_ANY_SCALE, Parameter, at_level
+from prereg.methods.base import ON_ANY_SCALE, Parameter, Sampler, at_level
 from prereg.methods.pictures import Groups
+from prereg.methods.population import Population
 from prereg.methods.shared.moments import ROUNDING, Moments, MomentTest, Need, no_spread, too_few
 from prereg.methods.simulation.means import TSampler
-from prereg.methods.simulation.sampling import Population, Sampler
 from prereg.table import Floats, Table
 
 
