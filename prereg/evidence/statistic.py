@@ -18,8 +18,6 @@ from prereg.evidence.priors import HalfNormal, Point, Prior
 from prereg.evidence.result import BayesFactor, Classical, vouched
 from prereg.evidence.truncation import Cut, check_direction, check_point
 
-__all__ = ["BayesFactor", "Classical", "OneParameter", "Statistic", "bayes_factor", "p_value", "stack", "weigh_each"]
-
 POINTS_AT_ONCE = 16_384
 LIKELIHOOD_ERROR = 1e-9  # what the likelihoods and the special functions may themselves be off by
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from prereg.errors import InputError
+from prereg.errors import Action, InputError
 
 
 @dataclass(frozen=True)

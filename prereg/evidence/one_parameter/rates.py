@@ -72,9 +72,8 @@ class Binomial(OneParameter):
         """The exact test. With no direction, p sums every count that is no more probable than the one seen."""
         check_direction(direction)
         one_sided = self._at_least if direction == "greater" else self._at_most
-        return Classical(
-            "successes", self.successes, (), plain(one_sided(self.successes) if direction else self._two_sided())
-        )
+        p = one_sided(self.successes) if direction else self._two_sided()
+        return Classical("successes", self.successes, (), plain(p))
 
     def _at_least(self, k: Numbers) -> Numbers:
         tail = special.betainc(k, self.trials - k + 1, self.against)
