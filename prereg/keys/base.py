@@ -4,6 +4,7 @@ The canonical form is the dump of these models without their `None`s. So a defau
 in by a validator, and a key added after format 1 was settled must default to `None`.
 """
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -23,6 +24,23 @@ WORDING_KEYS = frozenset(
 """Keys that hold prose, on which no result depends. Under `stopping`, `design` is not one."""
 
 
+@dataclass(frozen=True)
+class CorrectedDefault:
+    """A key whose released default gave wrong answers. The key's own default is `None`, as in plans stored before."""
+
+    key: str
+    released: Any
+    """What a stored plan that lacks the key means."""
+    corrected: Any
+    """What a new plan gets written in."""
+    reason: str
+    """A sentence on what the released default gets wrong."""
+    unless: str | None = None
+    """Another key of the same model. A plan that states it keeps the released value."""
+    for_tests: Callable[[Any], bool] | None = None
+    """For a prior's key: the tests that it matters to. Elsewhere it is not written in."""
+
+
 class Model(BaseModel):
     """The docstring under a key is its description in the published schema, which editors show as help."""
 
@@ -34,6 +52,16 @@ class Model(BaseModel):
         serialize_by_alias=True,
         defer_build=True,
     )
+
+    def corrected_defaults(self) -> Iterator[CorrectedDefault]:
+        """Those of its keys whose default has been corrected, where they apply."""
+        return iter(())
+
+    def setting(self, key: str) -> Any:
+        """The value of a key with a corrected default: the released one where the plan lacks the key."""
+        if (value := getattr(self, key)) is not None:
+            return value
+        return next((default.released for default in self.corrected_defaults() if default.key == key), None)
 
     def _fill(self, **defaults: Any) -> None:
         """Writes out defaults that depend on other keys. For `model_validator(mode="after")` alone."""

@@ -89,8 +89,11 @@ def _counterpart(shared: Step, steps: Sequence[Step]) -> Step | None:
     return next((step for step in steps if step.id == shared.id), None)
 
 
-def _same(shared: Step, own: Step | None) -> bool:
-    return own is not None and own.model_dump(exclude={"reason"}) == shared.model_dump(exclude={"reason"})
+def _same(shared: Model, own: Model | None) -> bool:
+    """Apart from prose, and from corrected defaults, which are written into a plan but not into its standard."""
+    unset = {default.key for default in shared.corrected_defaults() if getattr(shared, default.key) is None}
+    ignored = {"reason", "justification", *unset}
+    return own is not None and own.model_dump(exclude=ignored) == shared.model_dump(exclude=ignored)
 
 
 def _step_overrides(plan: Plan, standard: Standard) -> Iterator[Override]:
@@ -128,8 +131,8 @@ def _own_priors(plan: Plan, standard: Standard) -> Iterator[Override]:
     for hypothesis in plan.hypotheses:
         families = hypothesis.test.parameter.families
         offered = {name: prior for name, prior in sorted(standard.priors.items()) if prior.family in families}
-        keys = [prior.model_dump(exclude={"justification"}) for prior in (hypothesis.h1, *offered.values())]
-        if hypothesis.role == "confirmatory" and offered and keys[0] not in keys[1:]:
+        is_offered = any(_same(prior, hypothesis.h1) for prior in offered.values())
+        if hypothesis.role == "confirmatory" and offered and not is_offered:
             yield Override(
                 what=f"prior of {hypothesis.id}",
                 standard="; ".join(f"{name}: {prior_label(prior)}" for name, prior in offered.items()),

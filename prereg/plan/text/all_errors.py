@@ -4,6 +4,7 @@ A fault that a patch may itself have caused is held back. A patched plan is neve
 """
 
 import re
+from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
@@ -38,8 +39,13 @@ _STAND_INS: dict[KeyPath, Any] = {
 }
 
 
-def validate(data: dict[str, Any], dropped: set[str]) -> tuple[Plan | None, list[Fault]]:
-    """The plan, unless the models refuse it, and its faults. `dropped` are keys that reading left out."""
+def validate(
+    data: dict[str, Any], dropped: set[str], complete: Callable[[Plan], Plan]
+) -> tuple[Plan | None, list[Fault]]:
+    """The plan, unless the models refuse it, and its faults. `dropped` are keys that reading left out.
+
+    `complete` may add to a plan that the models accept, before it is checked.
+    """
     patches = _Patches(dropped)
     found: list[Fault] = []
     for round_ in range(MOST_ROUNDS):
@@ -55,6 +61,7 @@ def validate(data: dict[str, Any], dropped: set[str]) -> tuple[Plan | None, list
                 patches.apply(data, fault.path)
         else:
             if not round_ and not dropped:
+                plan = complete(plan)
                 return plan, faults(plan)
             return None, found + [fault for fault in faults(plan) if not patches.explain(fault)]
     return None, found

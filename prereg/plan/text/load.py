@@ -7,6 +7,7 @@ from typing import Any
 
 from prereg.errors import InputError, Problem
 from prereg.keys.base import Fault, KeyPath
+from prereg.plan.corrected import write_corrected
 from prereg.plan.model import Plan
 from prereg.plan.text.inherit import Heir, standard_named
 from prereg.plan.text.located_errors import ParsedFile, checked_plan
@@ -31,18 +32,24 @@ class LoadedPlan:
         return self._source.locate(fault)
 
 
-def load_plan(path: str | Path, *, locked: Plan | None = None) -> LoadedPlan:
+def load_plan(path: str | Path, *, locked: Plan | None = None, adopt: bool = False) -> LoadedPlan:
     """Raises `InputError` with everything that is wrong.
 
     `locked` is the plan in force, where there is one. It stands in for the standard while `extends` is unchanged, and
     for the hash of a script that is gone, so that only an edit to the study itself makes its plan look edited.
+    For the same reason it keeps the defaults that it was locked with, unless corrected ones are to be adopted.
     """
     path = Path(path)
-    return load_plan_text(read_bytes(path), name=str(path), folder=path.parent, locked=locked)
+    return load_plan_text(read_bytes(path), name=str(path), folder=path.parent, locked=locked, adopt=adopt)
 
 
 def load_plan_text(
-    text: str | bytes, *, name: str = "plan", folder: Path | None = None, locked: Plan | None = None
+    text: str | bytes,
+    *,
+    name: str = "plan",
+    folder: Path | None = None,
+    locked: Plan | None = None,
+    adopt: bool = False,
 ) -> LoadedPlan:
     """Like `load_plan`, from text. Without a `folder`, no standard or script is read."""
     text = decode(text, name) if isinstance(text, bytes) else text
@@ -53,7 +60,12 @@ def load_plan_text(
         root = Heir(root, kept or standard_named(extends, folder, name), name, problems).plan()
     source = ParsedFile(name, root, Plan, problems)
     scripts = _pin_scripts(source, folder, locked)
-    return LoadedPlan(checked_plan(source), Path(name), text, scripts, source)
+
+    def with_corrected_defaults(plan: Plan) -> Plan:
+        written = write_corrected(source.data, plan, None if adopt else locked)
+        return Plan.model_validate(source.data) if written else plan
+
+    return LoadedPlan(checked_plan(source, with_corrected_defaults), Path(name), text, scripts, source)
 
 
 def _pin_scripts(source: ParsedFile, folder: Path | None, locked: Plan | None) -> dict[str, bytes]:

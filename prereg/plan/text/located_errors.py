@@ -1,6 +1,6 @@
 """A document read as a model's keys, which can say where any fault in it is."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from pydantic import BaseModel
@@ -44,9 +44,9 @@ class ParsedFile(Coercion):
             raise InputError(*sorted(problems, key=_line))
 
 
-def checked_plan(source: ParsedFile) -> Plan:
+def checked_plan(source: ParsedFile, complete: Callable[[Plan], Plan] = lambda plan: plan) -> Plan:
     """The plan that the file holds. Raises `InputError` with everything that is wrong."""
-    plan, faults = validate(source.data, source.dropped)
+    plan, faults = validate(source.data, source.dropped, complete)
     source.refuse(faults)
     assert plan
     return plan
