@@ -10,7 +10,7 @@ from prereg.keys import priors
 from prereg.keys.base import Fault
 from prereg.keys.shape import Shape
 from prereg.methods.base import Series
-from prereg.methods.simulation.sampling import Population
+from prereg.methods.population import Population
 from prereg.plan.checks.consistency import shapes
 from prereg.plan.checks.warnings import cautions
 from prereg.plan.design_settings import DesignSettings

@@ -7,7 +7,7 @@ from scipy import stats as classical
 from prereg.analysis import analyse
 from prereg.errors import InputError
 from prereg.keys.shape import ColumnShape, Shape
-from prereg.methods.simulation.sampling import Population
+from prereg.methods.population import Population
 from support.studies import ONE_SAMPLE, TWO_GROUPS, dataset, plan
 
 Y = np.array([73.0, 67, 79, 70, 75, 64, 77, 71])

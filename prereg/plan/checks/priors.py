@@ -77,13 +77,3 @@ def _is_empty(prior: priors.Prior, hypothesis: Hypothesis, side: Direction) -> b
     except InputError:
         return True
     return False
-
-
-def side_of(prior: priors.Prior, hypothesis: Hypothesis) -> Direction:
-    """The old name of `Hypothesis.side_of`."""
-    return hypothesis.side_of(prior)
-
-
-def needs_side(prior: priors.Prior, hypothesis: Hypothesis) -> bool:
-    """The old name of `Prior.needs_side`."""
-    return prior.needs_side(hypothesis.null or 0)
