@@ -1,12 +1,14 @@
 """A linear model's data, reduced once to the cross-products that all its sub-models share."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 
 from prereg.evidence.linear import data_checks
+from prereg.evidence.linear.crossed import StandIn
 from prereg.evidence.linear.random_effects import Block, RandomEffects
 from prereg.evidence.linear.terms import Factor, Term, Variables, columns, combinations, factors_of, has_covariate
 from prereg.evidence.numerics.arrays import Floats, Ints
@@ -53,6 +55,17 @@ class Design:
         """What rounding may do to a log likelihood."""
         self._remembered: dict[bytes, tuple[float, Floats]] = {}
 
+    @cached_property
+    def stand_in(self) -> StandIn | None:
+        """For large crossed factors. A model of two terms is promised more accuracy than a stand-in has."""
+        return StandIn.of(self.effects) if len(self.random) + len(self.fixed) > 2 else None
+
+    def without_stand_in(self) -> "Design":
+        """The same design, with the exact likelihood throughout."""
+        exact = copy(self)
+        exact.stand_in, exact._remembered = None, {}
+        return exact
+
     def _blocks(self, weights: Floats) -> list[Block]:
         blocks = []
         for factor in dict.fromkeys(self.factor_of):
@@ -85,7 +98,8 @@ class Design:
             return self.effects.integrate(log_g)
         keys = [point.tobytes() for point in log_g.T]
         if new := {key: position for position, key in enumerate(keys) if key not in self._remembered}:
-            found = zip(*self.effects.integrate(log_g[:, list(new.values())]), strict=True)
+            effects = self.stand_in or self.effects
+            found = zip(*effects.integrate(log_g[:, list(new.values())]), strict=True)
             self._remembered.update(zip(new, found, strict=True))
         log_dets, products = zip(*(self._remembered[key] for key in keys), strict=True)
         return np.array(log_dets), np.array(products)

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from prereg.evidence.linear.peaks import Piece, find_pieces
 from prereg.evidence.linear.submodel import Scales, Submodel, log_prior
 from prereg.evidence.linear.terms import Term
 from prereg.evidence.numerics.arrays import Floats
-from prereg.evidence.numerics.cubature import LogIntegrand, Sampling, integrate_broadly, integrate_closely
+from prereg.evidence.numerics.cubature import LAYERED, PLAIN, Sampling, integrate_broadly, integrate_closely
 from prereg.evidence.numerics.integral import Integral, total
 from prereg.evidence.numerics.orthant import log_t_cdf
 from prereg.evidence.numerics.trapezoid import integrate_on_grid
@@ -73,24 +74,39 @@ class Marginals:
 
     def _on_lattice(self, model: Submodel, scales: Scales, constraint: Constraint | None) -> Integral:
         given, found = conditional(model, scales, constraint), None
-        usual = USUAL._replace(random=scales.random)
+        usual = scales._replace(fixed=USUAL.fixed, continuous=USUAL.continuous)
         if self.design.is_costly and _is_near(scales, usual):
             # The scales of the fixed terms barely move the random terms, so the usual scales' points may serve.
             first, *more = self.pieces(model, usual, constraint)
-            found = None if more else integrate_closely(*self._task(given, first))
+            found = None if more or not first.correction else self._of_piece(given, first, insist=False)
         if found is None:
-            tasks = [self._task(given, piece) for piece in self.pieces(model, scales, constraint, given)]
-            found = total([integrate_closely(*task) or integrate_broadly(*task) for task in tasks])
+            pieces = self.pieces(model, scales, constraint, given)
+            if not all(piece.correction for piece in pieces):
+                return self._exactly.of(self._exactly.model(model.terms), scales, constraint, fine=False)
+            found = total([part for piece in pieces if (part := self._of_piece(given, piece, insist=True))])
         return Integral(found.log, found.error + given.error)
 
-    def _task(self, given: Conditional, piece: Piece) -> tuple[LogIntegrand, Sampling, float]:
+    @cached_property
+    def _exactly(self) -> "Marginals":
+        return Marginals(self.design.without_stand_in())
+
+    def _of_piece(self, given: Conditional, piece: Piece, *, insist: bool) -> Integral | None:
+        """Tries ever costlier proposals. Unless it is to `insist`, it gives up before the last."""
+        assert piece.correction
+        corrected, left = piece.correction
+
         def log_integrand(points: Floats, uniforms: Floats) -> Floats:
-            return given.log_integrand(points, uniforms) + piece.log_share(points)[:, None]
+            return given.log_integrand(points, uniforms) + (piece.log_share(points) + corrected(points))[:, None]
 
         draws = 0 if given.is_exact else given.draws
         sampling = Sampling(piece.proposal, draws, COSTLY_REPEATS if draws and self.design.is_costly else 1)
         tolerance = max(COARSE_TOLERANCE - given.error, self.design.rounding)
-        return log_integrand, sampling, tolerance * min(max(1, 1e-3 / piece.rough_share), 50)
+        tolerance = tolerance * min(max(1, 1e-3 / piece.rough_share), 50) - left
+        found = integrate_closely(log_integrand, sampling, tolerance, PLAIN)
+        found = found or integrate_closely(log_integrand, replace(sampling, proposal=piece.layered), tolerance, LAYERED)
+        if insist and not found:
+            found = integrate_broadly(log_integrand, sampling, tolerance)
+        return found and Integral(found.log, found.error + left)
 
     def pieces(
         self, model: Submodel, scales: Scales, constraint: Constraint | None = None, given: Conditional | None = None

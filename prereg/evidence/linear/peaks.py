@@ -7,14 +7,14 @@ for, and each gets its own proposal.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 
 import numpy as np
 
 from prereg.evidence.linear.conditional import Conditional
 from prereg.evidence.numerics.arrays import Floats
 from prereg.evidence.numerics.integral import log_sum
-from prereg.evidence.numerics.proposal import Proposal, fit_proposal, rough_climb
+from prereg.evidence.numerics.proposal import LogDensity, Proposal, fit_proposal, layered_proposal, rough_climb
 
 NEGLIGIBLE = 15
 MOST_PEAKS = 16
@@ -24,10 +24,31 @@ MOST_PEAKS = 16
 class Piece:
     """The integrand times a smooth share, which is near 1 about one peak. The shares of all pieces add up to 1."""
 
-    proposal: Proposal
+    given: Conditional
+    start: Floats
     planes: Floats | None = None
     """The shares are a softmax of these linear functions, of which this piece's is the first."""
     rough_share: float = 1
+
+    @cached_property
+    def proposal(self) -> Proposal:
+        """Fitted about this piece's peak."""
+        return fit_proposal(self._log_guide, self.start)
+
+    @cached_property
+    def layered(self) -> Proposal:
+        """A closer one, which costs several times as much to fit."""
+        return layered_proposal(self._log_guide, self.proposal) if len(self.start) > 1 else self.proposal
+
+    @cached_property
+    def correction(self) -> tuple[LogDensity, float] | None:
+        """What a stand-in's log likelihood lacks here, and the error that is left; `None` if that is too large."""
+        if (stand_in := self.given.model.design.stand_in) is None:
+            return lambda points: np.zeros(points.shape[1]), 0.0
+        return stand_in.correction(self.proposal, float(self.given.precision(self.proposal.centre)))
+
+    def _log_guide(self, points: Floats) -> Floats:
+        return self.given.log_guide(points) + self.log_share(points)
 
     def log_share(self, points: Floats) -> Floats:
         """The log of this piece's share of the integrand at each point."""
@@ -39,23 +60,16 @@ class Piece:
 
 def find_pieces(given: Conditional) -> list[Piece]:
     """One piece for each peak of the integrand that is not negligible."""
-    whole = fit_proposal(given.log_guide, given.start)
+    whole = Piece(given, given.start)
     if len(set(given.rivalries)) < 2 and not given.held_scales:
-        return [Piece(whole)]
-    peaks, heights = _peaks(given, whole)
-    if len(peaks) == 1 and np.array_equal(peaks[0], whole.centre):
-        return [Piece(whole)]
-    slopes = peaks @ np.linalg.inv(whole.axes @ whole.axes.T)
+        return [whole]
+    peaks, heights = _peaks(given, whole.proposal)
+    if len(peaks) == 1 and np.array_equal(peaks[0], whole.proposal.centre):
+        return [whole]
+    slopes = peaks @ np.linalg.inv(whole.proposal.axes @ whole.proposal.axes.T)
     planes = np.column_stack([slopes, heights - (slopes * peaks).sum(axis=1) / 2])
-    pieces = []
-    for position, (peak, share) in enumerate(zip(peaks, np.exp(heights - log_sum(heights)), strict=True)):
-        own = np.roll(planes, -position, axis=0)
-        pieces.append(Piece(fit_proposal(partial(_log_guide, given, Piece(whole, own)), peak), own, share))
-    return pieces
-
-
-def _log_guide(given: Conditional, piece: Piece, points: Floats) -> Floats:
-    return given.log_guide(points) + piece.log_share(points)
+    shares = np.exp(heights - log_sum(heights))
+    return [Piece(given, peak, np.roll(planes, -at, axis=0), shares[at]) for at, peak in enumerate(peaks)]
 
 
 def _peaks(given: Conditional, first: Proposal) -> tuple[Floats, Floats]:

@@ -5,8 +5,10 @@ distinct design of a level (in a balanced design, one in all). Only the other ra
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +16,9 @@ from prereg.evidence.numerics.arrays import Floats, Ints
 
 BATCH_NUMBERS = 2**20
 CACHED_NUMBERS = 2**16
-MOST_POOLED_NUMBERS = 2**24
+MOST_POOLED_NUMBERS, MOST_POOLED_COLUMNS = 2**24, 600
+NEGLIGIBLE_EFFECT = 1e-5
+SPARSE = 0.1
 # Beyond this, a variance times its number of rows is so large that rounding hides the residual variance.
 LARGEST_SPREAD = 1e11
 
@@ -51,6 +55,26 @@ class Stratum:
     scores: Floats
     """The dense columns along each direction: (group, direction, column)."""
 
+    def weighted_products(self, inverses: Floats) -> Floats:
+        """The cross-products of the scores, each group's weighted by its pattern's matrix."""
+        if (sparse := self._sparse_scores) is None:
+            flat = self.scores.reshape(-1, self.scores.shape[2])
+            return flat.T @ (inverses[self.pattern] @ self.scores).reshape(flat.shape)
+        from scipy.sparse import bsr_array
+
+        groups = np.arange(len(self.pattern) + 1)
+        weights = bsr_array((inverses[self.pattern], groups[:-1], groups)).tocsr()
+        return np.asarray((sparse.T.tocsr() @ (weights @ sparse)).toarray())
+
+    @cached_property
+    def _sparse_scores(self) -> Any:
+        """Where each participant meets few of the items; otherwise `None`."""
+        if np.count_nonzero(self.scores) > SPARSE * self.scores.size:
+            return None
+        from scipy.sparse import csr_array
+
+        return csr_array(self.scores.reshape(-1, self.scores.shape[2]))
+
 
 class RandomEffects:
     """`dense` holds the intercept, the fixed columns and the outcome; `within` adds to the outcome's squares."""
@@ -66,53 +90,105 @@ class RandomEffects:
         if crossed:
             upper = np.block([[a.cross(b) for b in (*crossed, plain)] for a in crossed])
             self.total = np.block([[upper], [upper[:, -dense.shape[1] :].T, self.total]])
-        self._owners = np.concatenate([np.zeros(0, np.intp), *(np.tile(b.owners, b.levels) for b in crossed)])
-        self.largest_log_g, self.columns = np.zeros(self.terms), np.zeros(self.terms)
+        self.crossed_terms = np.concatenate([np.zeros(0, np.intp), *(np.tile(b.owners, b.levels) for b in crossed)])
+        """The term of each column of the random factors other than the largest."""
+        self.columns, self.typical_rows = np.zeros(self.terms), np.zeros(self.terms)
+        self.largest_log_g = np.zeros(self.terms)
         for block in blocks:
             np.add.at(self.columns, block.owners, block.levels)
+            self.typical_rows[block.owners] = (block.values**2).sum(axis=0) / block.levels
             self.largest_log_g[block.owners] = np.log(LARGEST_SPREAD / (block.values**2).sum(axis=0))
-        self.remainder, self.absorbed, self.cost = self.total, 0, len(self.total) ** 3 / 3
+        self.remainder, self.absorbed = self.total, 0
         if blocks:
             self._absorb(blocks[0], np.hstack([blocks[0].cross(other) for other in (*crossed, plain)]))
 
     def _absorb(self, block: Block, cross: Floats) -> None:
         stratum = _stratum(block, cross.reshape(block.levels, len(block.owners), -1), self.terms)
-        _, depth, size = stratum.scores.shape
-        flat = stratum.scores.reshape(-1, size)
-        self._stratum, self._repeats = stratum, np.bincount(stratum.pattern).astype(float)
+        flat = stratum.scores.reshape(-1, len(self.total))
+        self.stratum, self._repeats = stratum, np.bincount(stratum.pattern).astype(float)
         self.remainder = self.total - flat.T @ flat
         self.absorbed = int((np.einsum("tiip->ip", stratum.loadings) > 0).sum(axis=0) @ self._repeats)
-        pooled_size = depth * (depth + 1) // 2 * len(self._repeats)
-        self._pools = pooled_size * size**2 <= MOST_POOLED_NUMBERS
-        self.cost += 2 * size**2 * (pooled_size if self._pools else len(flat)) + 40 * len(self._repeats) * depth**3
+
+    @property
+    def _pooled_size(self) -> int:
+        depth = self.stratum.scores.shape[1]
+        return depth * (depth + 1) // 2 * len(self._repeats)
+
+    @property
+    def _pools(self) -> bool:
+        """Whether the groups of each pattern are added up beforehand. A stand-in leaves too few points to repay that."""
+        return self._pooled_size * self.total.size <= MOST_POOLED_NUMBERS and len(self.total) < MOST_POOLED_COLUMNS
+
+    @property
+    def cost(self) -> float:
+        """About how many operations one value of the variances takes."""
+        groups, depth, size = self.stratum.scores.shape
+        summed = self._pooled_size if self._pools else groups * depth
+        return float(size**3 / 3 + 2 * size**2 * summed + 40 * len(self._repeats) * depth**3)
+
+    def crossed_effects(self, log_g: Floats) -> tuple[float, Floats]:
+        """At one value of the variances: the log determinant, and the crossed effects that fit each dense column."""
+        from scipy.linalg import solve_triangular
+
+        (log_det,), (lower,), _ = self._factor(log_g[:, None])
+        count = len(self.crossed_terms)
+        return log_det, solve_triangular(lower[:count, :count].T, lower[count:, :count].T, check_finite=False)
+
+    def within_span(self, effects: Floats) -> "RandomEffects":
+        """The same model, with each crossed term's coefficients held to the span of these columns."""
+        from scipy.linalg import block_diag
+
+        bases, terms = [], []
+        for term in np.unique(self.crossed_terms):
+            own = effects * (self.crossed_terms == term)[:, None]
+            axes, sizes, _ = np.linalg.svd(own, full_matrices=False)
+            bases.append(axes[:, sizes > max(NEGLIGIBLE_EFFECT, 1e-12 * sizes[0])])
+            terms += [term] * bases[-1].shape[1]
+        basis, reduced = block_diag(np.hstack(bases), np.eye(self.kept + 1)), copy(self)
+        reduced.total, reduced.remainder = basis.T @ self.total @ basis, basis.T @ self.remainder @ basis
+        scores = self.stratum.scores.reshape(-1, len(basis)) @ basis
+        reduced.stratum = replace(self.stratum, scores=scores.reshape(*self.stratum.scores.shape[:2], -1))
+        reduced.crossed_terms = np.array(terms, dtype=np.intp)
+        return reduced
 
     def integrate(self, log_g: Floats) -> tuple[Floats, Floats]:
         """For each column of `log_g`: the log determinant, and the cross-products of the fixed columns and outcome."""
         if not self.terms:
             return np.zeros(log_g.shape[1]), np.broadcast_to(self.total[1:, 1:], (log_g.shape[1], *(self.kept,) * 2))
-        step = max(1, min(BATCH_NUMBERS // self.total.size, CACHED_NUMBERS // self._stratum.loadings[0].size))
+        step = max(1, min(BATCH_NUMBERS // self.total.size, CACHED_NUMBERS // self.stratum.loadings[0].size))
         parts = [self._integrate(log_g[:, start : start + step]) for start in range(0, log_g.shape[1], step)]
         return np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
 
     def _integrate(self, log_g: Floats) -> tuple[Floats, Floats]:
+        if len(self.crossed_terms):
+            log_det, lower, padding = self._factor(log_g)
+            corner = lower[:, -self.kept :, -self.kept :]
+            return log_det, corner @ corner.mT - np.diag(padding)
+        _, log_det, products = self._capped(log_g)
+        pivot, edge = products[:, 0, 0], products[:, 0, 1:]
+        return log_det + np.log(pivot), products[:, 1:, 1:] - edge[:, :, None] * (edge / pivot[:, None])[:, None]
+
+    def _capped(self, log_g: Floats) -> tuple[Floats, Floats, Floats]:
+        """Integrates out the largest factor. Beyond the cap, a variance only adds to the determinant."""
         capped = np.minimum(log_g, self.largest_log_g[:, None])
         log_det, products = self._without_largest(np.exp(capped))
         log_det += (self.columns - 1) @ (log_g - capped) - np.log(self.total[-self.kept - 1, -self.kept - 1])
-        if not len(self._owners):
-            pivot, edge = products[:, 0, 0], products[:, 0, 1:]
-            return log_det + np.log(pivot), products[:, 1:, 1:] - edge[:, :, None] * (edge / pivot[:, None])[:, None]
+        return capped, log_det, products
+
+    def _factor(self, log_g: Floats) -> tuple[Floats, Floats, Floats]:
+        """The log determinant, the Cholesky factor of all but the largest factor, and the padding of its diagonal."""
+        capped, log_det, products = self._capped(log_g)
         diagonal = np.einsum("jii->ji", products)
-        diagonal[:, : len(self._owners)] += np.exp(-capped)[self._owners].T
+        diagonal[:, : len(self.crossed_terms)] += np.exp(-capped)[self.crossed_terms].T
         # The padding lets one factorisation run through the kept columns, whatever is left of them.
         padding = 1e-9 * np.diag(self.total)[-self.kept :]
         diagonal[:, -self.kept :] += padding
         lower = np.linalg.cholesky(products)
-        log_det += 2 * np.log(np.einsum("jii->ji", lower)[:, : -self.kept]).sum(axis=1) + capped[self._owners].sum(0)
-        corner = lower[:, -self.kept :, -self.kept :]
-        return log_det, corner @ corner.mT - np.diag(padding)
+        log_det += 2 * np.log(np.einsum("jii->ji", lower)[:, : -self.kept]).sum(axis=1)
+        return log_det + capped[self.crossed_terms].sum(axis=0), lower, padding
 
     def _without_largest(self, g: Floats) -> tuple[Floats, Floats]:
-        stratum, size = self._stratum, len(self.total)
+        stratum = self.stratum
         covariances = np.tensordot(stratum.loadings, g, (0, 0))
         np.einsum("iipj->ipj", covariances)[...] += 1
         inverse, log_dets = _invert(covariances)
@@ -120,9 +196,7 @@ class RandomEffects:
             pairs, pooled, places = _pool(stratum)
             products = (inverse[pairs].reshape(-1, g.shape[1]).T @ pooled).take(places, axis=1)
         else:
-            flat = stratum.scores.reshape(-1, size)
-            each = np.ascontiguousarray(inverse.T)
-            products = np.array([flat.T @ (one[stratum.pattern] @ stratum.scores).reshape(-1, size) for one in each])
+            products = np.array([stratum.weighted_products(each) for each in np.ascontiguousarray(inverse.T)])
         products += self.remainder
         return self._repeats @ log_dets, products
 

@@ -27,7 +27,7 @@ class Submodel:
 
     def __init__(self, design: Design, fixed: Collection[Term]) -> None:
         self.design = design
-        terms = [term for term in design.fixed if term in fixed]
+        self.terms = terms = [term for term in design.fixed if term in fixed]
         covariates = [design.columns[term] for term in terms if term in design.continuous]
         groups = [design.columns[term] for term in terms if term not in design.continuous]
         self._factor_terms = len(groups)

@@ -22,8 +22,8 @@ LogIntegrand = Callable[[Floats, Floats], Floats]
 
 T_99 = 3.5
 FIRST_SIZE, FIRST_FLATTENED_SIZE = 64, 256
-MOST_CLOSE_POINTS = 512
-LARGEST_CLOSE_WEIGHT = 1.6
+PLAIN, LAYERED = (512, 1.6), (4096, 5.0)
+"""For each kind of proposal: the most points, and the largest weight of a point over the mean, that count as close."""
 REFIT_AT, REFIT_POINTS = 8192, 2048
 BATCH = 128
 
@@ -49,10 +49,13 @@ class Sampling:
         return *proposal.draw(own), uniforms.reshape(self.draws, many, self.repeats)
 
 
-def integrate_closely(log_integrand: LogIntegrand, sampling: Sampling, tolerance: float) -> Integral | None:
+def integrate_closely(
+    log_integrand: LogIntegrand, sampling: Sampling, tolerance: float, limits: tuple[int, float]
+) -> Integral | None:
     """Integrates with a few points of the proposal itself; `None` if it is not close enough to the integrand."""
-    for found, heaviest in _doublings(log_integrand, sampling, FIRST_SIZE, MOST_CLOSE_POINTS, flattened=False):
-        if heaviest > LARGEST_CLOSE_WEIGHT:
+    most_points, largest_weight = limits
+    for found, heaviest in _doublings(log_integrand, sampling, FIRST_SIZE, most_points, flattened=False):
+        if heaviest > largest_weight:
             break
         if found.error < tolerance:
             return found

@@ -20,6 +20,7 @@ FINER = 5
 FLATTENING = 0.55
 TEMPERING = 0.8
 BANDWIDTH = 0.12
+LAYERS = np.linspace(-4.5, 4.5, 7)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,10 @@ class Proposal:
     centre: Floats
     axes: Floats
     slices: Floats
-    """The log density along each axis at the points of a fine grid. It is linear in between."""
+    """The log density along each axis at the points of a fine grid. It is linear in between.
+
+    A layered proposal has the first axis, and then all the others once for each of `LAYERS` along the first.
+    """
 
     @cached_property
     def flattened(self) -> "Proposal":
@@ -46,12 +50,34 @@ class Proposal:
 
     def draw(self, uniforms: Floats) -> tuple[Floats, Floats]:
         """A point for each column of `uniforms`, and its log density."""
-        cells = np.array([areas.searchsorted(row) - 1 for areas, row in zip(self._cells[2], uniforms, strict=True)])
-        flat = cells + np.arange(len(cells))[:, None] * (self.slices.shape[1] - 1)
+        count = len(self.centre)
+        if len(self.slices) == count:
+            steps, densities = self._quantiles(np.arange(count)[:, None], uniforms)
+        else:
+            steps, densities = self._layered_quantiles(uniforms)
+        log_density = np.log(densities).sum(axis=0) - np.log(np.diag(self.axes)).sum()
+        return self.centre[:, None] + self.axes @ steps, log_density
+
+    def _quantiles(self, rows: Ints, uniforms: Floats) -> tuple[Floats, Floats]:
+        """The quantiles of these rows of `slices`, and the densities there."""
+        # Adding each row's number to its areas makes one sorted list of them all.
+        in_order = (self._cells[2] + np.arange(len(self.slices))[:, None]).ravel()
+        width = self.slices.shape[1] - 1
+        flat = np.clip(in_order.searchsorted(uniforms + rows) - 1, rows * width, (rows + 1) * width - 1)
         heights, slopes, areas = (table.take(flat) for table in self._cells)
-        rises = np.log1p(np.maximum(slopes * (uniforms - areas) / heights, -1 + 1e-9))
-        log_density = (np.log(heights) + rises).sum(axis=0) - np.log(np.diag(self.axes)).sum()
-        return self.centre[:, None] + self.axes @ (_fine_grid()[0][cells] + rises / slopes), log_density
+        growth = np.maximum(slopes * (uniforms - areas) / heights, -1 + 1e-9)
+        return _fine_grid()[0][flat % width] + np.log1p(growth) / slopes, heights * (1 + growth)
+
+    def _layered_quantiles(self, uniforms: Floats) -> tuple[Floats, Floats]:
+        """Draws along the first axis, and along the others from a blend of the quantiles of the two nearest layers."""
+        first, first_density = self._quantiles(np.zeros((1, 1), dtype=np.intp), uniforms[:1])
+        place, others = np.interp(first, LAYERS, np.arange(len(LAYERS))), len(uniforms) - 1
+        layer = np.minimum(place.astype(np.intp), len(LAYERS) - 2)
+        rows, share = 1 + layer * others + np.arange(others)[:, None], place - layer
+        low, low_density = self._quantiles(rows, uniforms[1:])
+        high, high_density = self._quantiles(rows + others, uniforms[1:])
+        densities = 1 / ((1 - share) / low_density + share / high_density)
+        return np.vstack([first, low + share * (high - low)]), np.vstack([first_density, densities])
 
 
 def fit_proposal(log_density: LogDensity, start: Floats) -> Proposal:
@@ -64,9 +90,30 @@ def fit_proposal(log_density: LogDensity, start: Floats) -> Proposal:
         if logs.max() < logs[0, len(KNOTS) // 2] + 1:
             break
         start = points[:, logs.argmax()]
+    return Proposal(peak, axes, _refined(logs))
+
+
+def layered_proposal(log_density: LogDensity, plain: Proposal) -> Proposal:
+    """Slices the other axes anew at several places along the first, on which their shapes may depend.
+
+    It is nearly exact where they are independent given the first, as variances are given the residual variance.
+    """
+    middles = plain.centre[:, None] + plain.axes[:, :1] * LAYERS
+    points = middles[:, :, None, None] + plain.axes[:, None, 1:, None] * _stretch(KNOTS)
+    logs = log_density(points.reshape(len(points), -1)).reshape(-1, len(KNOTS))
+    slices, grid = _refined(logs), _fine_grid()[0]
+    # The first axis gets its marginal density: the height at the middle, times the width of each other slice.
+    widths = np.log(np.trapezoid(np.exp(slices), grid)) + logs.max(axis=1) - logs[:, len(KNOTS) // 2]
+    breadth = np.polynomial.Polynomial.fit(LAYERS, widths.reshape(len(LAYERS), -1).sum(axis=1), len(LAYERS) - 1)
+    first = plain.slices[0] + breadth(np.clip(grid, LAYERS[0], LAYERS[-1]))
+    return replace(plain, slices=np.vstack([np.maximum(first - first.max(), -200), slices]))
+
+
+def _refined(logs: Floats) -> Floats:
+    """Slices at the knots, as slices on the fine grid whose tops are 0."""
     # The depths are compressed while they are interpolated, so that a cliff makes no ripples.
     depths = np.minimum(np.arcsinh((logs.max(axis=1, keepdims=True) - logs) / 8), 6)
-    return Proposal(peak, axes, np.asarray(-8 * np.sinh(np.clip(depths @ _fine_grid()[1], -0.1, 4))))
+    return np.asarray(-8 * np.sinh(np.clip(depths @ _fine_grid()[1], -0.1, 4)))
 
 
 def refit_proposal(points: Floats, log_weights: Floats) -> Proposal:

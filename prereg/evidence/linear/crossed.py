@@ -1,0 +1,123 @@
+"""A quick stand-in for large crossed random factors, whose error is measured where it is used.
+
+The exact likelihood factors a matrix with a row for each item, at each of thousands of values of the variances. But the
+items' effects hardly leave a small subspace, in which the cross-products are all but exact. What that subspace misses
+of the log determinant is a smooth function of each term's shrinkage, and is fitted to a few exact values.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from prereg.evidence.linear.random_effects import RandomEffects
+from prereg.evidence.numerics.arrays import Floats
+from prereg.evidence.numerics.lattice import shifted_points
+from prereg.evidence.numerics.proposal import LogDensity, Proposal
+
+FEWEST_COLUMNS = 150
+MOST_EXACT_VALUES = 400
+ROUGH_ERROR, LARGEST_ERROR = 2.0, 3e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Polynomial:
+    """A least-squares fit. `error` is the root mean square of its leave-one-out residuals."""
+
+    centre: Floats
+    spread: Floats
+    degree: int
+    coefficients: Floats
+    error: float
+
+    @classmethod
+    def fit(cls, points: Floats, values: Floats, degree: int) -> "Polynomial":
+        """`points` is (dimension, j)."""
+        centre, spread = points.mean(axis=1, keepdims=True), points.std(axis=1, keepdims=True) + 1e-12
+        powers = _powers((points - centre) / spread, degree)
+        solver = np.linalg.pinv(powers)
+        left_out = (values - powers @ solver @ values) / (1 - np.einsum("ji,ij->j", powers, solver))
+        return cls(centre, spread, degree, solver @ values, float(np.sqrt(np.mean(left_out**2))))
+
+    def __call__(self, points: Floats) -> Floats:
+        # Far from the fitted points a polynomial runs wild, and could make a peak of its own.
+        return _powers(np.clip((points - self.centre) / self.spread, -5, 5), self.degree) @ self.coefficients
+
+
+class StandIn:
+    """Has the `integrate` of the exact random effects, to within about `ROUGH_ERROR` in the log determinant."""
+
+    def __init__(self, exact: RandomEffects) -> None:
+        self._exact = exact
+        # The spacing of Chebyshev's nodes, over all that the shrinkage can be.
+        shrinkage = 0.5 - 0.49 * np.cos(np.pi * _evenly(exact.terms, _points_for(exact.terms, 2)))
+        log_g = np.log(shrinkage / (1 - shrinkage) / exact.typical_rows[:, None])
+        log_dets, effects = zip(*map(exact.crossed_effects, log_g.T), strict=True)
+        self._reduced = exact.within_span(np.hstack(effects))
+        self._missing = Polynomial.fit(shrinkage, np.array(log_dets) - self._uncorrected(log_g)[0], 2)
+
+    @classmethod
+    def of(cls, exact: RandomEffects) -> "StandIn | None":
+        """`None` where the exact likelihood is quick enough, or where the factors are too entangled, as if nested."""
+        if len(exact.crossed_terms) < FEWEST_COLUMNS or _points_for(exact.terms, 2) > MOST_EXACT_VALUES:
+            return None
+        found = cls(exact)
+        return found if found._missing.error < ROUGH_ERROR else None
+
+    def integrate(self, log_g: Floats) -> tuple[Floats, Floats]:
+        """As `RandomEffects.integrate`."""
+        log_det, products = self._uncorrected(log_g)
+        return log_det + self._missing(self._shrinkage(log_g)), products
+
+    def _shrinkage(self, log_g: Floats) -> Floats:
+        """The share of a typical level's own estimate that each term keeps."""
+        return np.asarray(0.5 + 0.5 * np.tanh((log_g + np.log(self._exact.typical_rows)[:, None]) / 2))
+
+    def correction(self, proposal: Proposal, precision: float) -> tuple[LogDensity, float] | None:
+        """What the log likelihood lacks at the points about one peak, and the error that is then left.
+
+        `None` if that error stays too large.
+        """
+        terms, log_g, gaps, worst = self._exact.terms, np.empty((self._exact.terms, 0)), np.empty(0), 0.0
+        for degree in (2, 3, 4):
+            if (count := _points_for(terms, degree)) > MOST_EXACT_VALUES:
+                break
+            more = proposal.flattened.draw(_evenly(len(proposal.centre), count)[:, len(gaps) :])[0][1 : 1 + terms]
+            (log_det, products), (rough_log_det, rough_products) = self._exact.integrate(more), self.integrate(more)
+            log_g, gaps = np.hstack([log_g, more]), np.append(gaps, (rough_log_det - log_det) / 2)
+            worst = max(worst, precision * float(np.abs(np.einsum("jii->j", rough_products - products)).max()))
+            fitted = Polynomial.fit(self._shrinkage(log_g), gaps, degree)
+            if fitted.error + worst < LARGEST_ERROR:
+                return partial(self._corrected, fitted), fitted.error + worst
+        return None
+
+    def _corrected(self, fitted: Polynomial, points: Floats) -> Floats:
+        return fitted(self._shrinkage(points[1 : 1 + self._exact.terms]))
+
+    def _uncorrected(self, log_g: Floats) -> tuple[Floats, Floats]:
+        """The columns outside the subspace are taken to be orthogonal to all others."""
+        log_det, products = self._reduced.integrate(log_g)
+        terms, rows = self._exact.crossed_terms, np.diag(self._exact.total)
+        for term in np.unique(terms):
+            sizes, counts = np.unique(rows[: len(terms)][terms == term].round(1), return_counts=True)
+            outside = 1 - np.count_nonzero(self._reduced.crossed_terms == term) / counts.sum()
+            log_g_capped = np.minimum(log_g[term], self._exact.largest_log_g[term])
+            log_det += outside * counts @ np.log1p(sizes[:, None] * np.exp(log_g_capped))
+        return log_det, products
+
+
+def _points_for(dimensions: int, degree: int) -> int:
+    return math.ceil(1.3 * math.comb(dimensions + degree, degree)) + 4
+
+
+def _evenly(dimensions: int, count: int) -> Floats:
+    """Points in the unit cube, of which the first ones are evenly spread too."""
+    bits_reversed = np.array([int(f"{index:09b}"[::-1], 2) for index in range(count)])
+    return np.asarray(shifted_points(range(dimensions), bits_reversed, 512, folded=False)[:, 0])
+
+
+def _powers(points: Floats, degree: int) -> Floats:
+    with_one = np.vstack([np.ones(points.shape[1]), points])
+    return np.asarray(with_one[np.array(list(combinations_with_replacement(range(len(with_one)), degree)))].prod(1).T)
