@@ -14,10 +14,10 @@ from prereg.keys.base import Fault, Flag, KeyPath
 from prereg.keys.shape import Shape
 from prereg.methods.base import Direction, Listing, Parameter
 from prereg.methods.pictures import Picture, Scatter
+from prereg.methods.population import Population
 from prereg.methods.shared.factors import planned_levels
 from prereg.methods.shared.linear_models import LinearTest, Terms
 from prereg.methods.simulation.linear_simulation import StudyLayout, assumptions
-from prereg.methods.simulation.sampling import Population
 from prereg.table import Table
 from prereg.words import listed
 

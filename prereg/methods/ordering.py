@@ -14,9 +14,9 @@ from prereg.keys.base import KeyPath, Label, Name
 from prereg.keys.shape import Shape
 from prereg.methods.base import Listing, Parameter
 from prereg.methods.pictures import Picture
+from prereg.methods.population import Population
 from prereg.methods.shared.linear_models import LinearTest
 from prereg.methods.simulation.linear_simulation import StudyLayout, assumptions, standardized
-from prereg.methods.simulation.sampling import Population
 from prereg.table import Table
 
 RIVALS = {"equal": "all means equal", "unconstrained": "no constraint"}

@@ -6,7 +6,7 @@ from pydantic import Field, Strict
 
 from prereg.keys.base import Count, Label, Model, Number, Positive, Share
 from prereg.keys.priors import Prior
-from prereg.methods.simulation.sampling import Population
+from prereg.methods.population import Population
 
 MOST_SCENARIOS = 50
 MOST_STUDIES = 100_000_000

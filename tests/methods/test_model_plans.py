@@ -12,7 +12,7 @@ from prereg.analysis.design import simulate_design
 from prereg.analysis.exhibits import exhibit
 from prereg.data.read import read_dataset
 from prereg.errors import InputError
-from prereg.methods.simulation.sampling import Population
+from prereg.methods.population import Population
 from prereg.plan.checks.consistency import shapes
 from prereg.plan.design_settings import DesignSettings
 from prereg.plan.text.load import load_plan_text

@@ -14,8 +14,8 @@ from prereg.analysis.design.lattice import Lattice
 from prereg.analysis.rule import Sides
 from prereg.evidence.statistic import Statistic
 from prereg.keys.shape import Shape
-from prereg.methods.base import Series
-from prereg.methods.simulation.sampling import Population, Sampler
+from prereg.methods.base import Sampler, Series
+from prereg.methods.population import Population
 from prereg.table import Floats, Ints, Mask, Table
 
 STUDIES_AT_ONCE = 10_000

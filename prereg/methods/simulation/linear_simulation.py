@@ -8,9 +8,9 @@ import numpy as np
 from prereg.errors import Action, InputError
 from prereg.evidence.linear.terms import Term
 from prereg.keys.shape import Shape
+from prereg.methods.population import Population
 from prereg.methods.shared.factors import simulated_column, simulated_levels
 from prereg.methods.shared.linear_models import MOST_CELLS, LinearTest
-from prereg.methods.simulation.sampling import Population
 from prereg.table import Column, Floats, Ints, Table
 from prereg.words import counted, listed
 
