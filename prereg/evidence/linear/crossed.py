@@ -6,6 +6,7 @@ of the log determinant is a smooth function of each term's shrinkage, and is fit
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations_with_replacement
@@ -75,19 +76,23 @@ class StandIn:
         """The share of a typical level's own estimate that each term keeps."""
         return np.asarray(0.5 + 0.5 * np.tanh((log_g + np.log(self._exact.typical_rows)[:, None]) / 2))
 
-    def correction(self, proposal: Proposal, precision: float) -> tuple[LogDensity, float] | None:
+    def correction(self, proposal: Proposal, precision: Callable[[Floats], Floats]) -> tuple[LogDensity, float] | None:
         """What the log likelihood lacks at the points about one peak, and the error that is then left.
 
         `None` if that error stays too large.
         """
-        terms, log_g, gaps, worst = self._exact.terms, np.empty((self._exact.terms, 0)), np.empty(0), 0.0
+        log_g, gaps, worst = np.empty((self._exact.terms, 0)), np.empty(0), 0.0
         for degree in (2, 3, 4):
-            if (count := _points_for(terms, degree)) > MOST_EXACT_VALUES:
+            count = _points_for(len(log_g), degree)
+            if count > MOST_EXACT_VALUES or worst > LARGEST_ERROR:
                 break
-            more = proposal.flattened.draw(_evenly(len(proposal.centre), count)[:, len(gaps) :])[0][1 : 1 + terms]
-            (log_det, products), (rough_log_det, rough_products) = self._exact.integrate(more), self.integrate(more)
-            log_g, gaps = np.hstack([log_g, more]), np.append(gaps, (rough_log_det - log_det) / 2)
-            worst = max(worst, precision * float(np.abs(np.einsum("jii->j", rough_products - products)).max()))
+            points = proposal.flattened.draw(_evenly(len(proposal.centre), count)[:, len(gaps) :])[0]
+            more = points[1 : 1 + len(log_g)]
+            (log_det, products), (rough_log_det, rough) = self._exact.integrate(more), self.integrate(more)
+            squares = precision(points) * (rough[:, -1, -1] - products[:, -1, -1])
+            log_g, gaps = np.hstack([log_g, more]), np.append(gaps, (rough_log_det - log_det + squares) / 2)
+            # What the fixed terms explain differs from model to model, so it is not corrected but counted as error.
+            worst = max(worst, np.abs(precision(points) * (_explained(rough) - _explained(products))).mean() / 2)
             fitted = Polynomial.fit(self._shrinkage(log_g), gaps, degree)
             if fitted.error + worst < LARGEST_ERROR:
                 return partial(self._corrected, fitted), fitted.error + worst
@@ -106,6 +111,12 @@ class StandIn:
             log_g_capped = np.minimum(log_g[term], self._exact.largest_log_g[term])
             log_det += outside * counts @ np.log1p(sizes[:, None] * np.exp(log_g_capped))
         return log_det, products
+
+
+def _explained(products: Floats) -> Floats:
+    """The sum of squares of the outcome that all the fixed columns explain."""
+    edge = products[:, :-1, -1:]
+    return np.asarray((edge * np.linalg.solve(products[:, :-1, :-1], edge)).sum(axis=(1, 2)))
 
 
 def _points_for(dimensions: int, degree: int) -> int:

@@ -45,7 +45,7 @@ class Piece:
         """What a stand-in's log likelihood lacks here, and the error that is left; `None` if that is too large."""
         if (stand_in := self.given.model.design.stand_in) is None:
             return lambda points: np.zeros(points.shape[1]), 0.0
-        return stand_in.correction(self.proposal, float(self.given.precision(self.proposal.centre)))
+        return stand_in.correction(self.proposal, self.given.precision)
 
     def _log_guide(self, points: Floats) -> Floats:
         return self.given.log_guide(points) + self.log_share(points)
