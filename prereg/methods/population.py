@@ -1,6 +1,7 @@
 """What a design analysis assumes of the data."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
 from prereg.errors import Action, InputError
 
@@ -15,6 +16,19 @@ class Population:
     """A rate that the effect does not fix, such as that of the second of two groups."""
     trials: int = 1
     """The rows of one participant in each of their conditions, where the test takes trials."""
+    random_sd: Mapping[str, float] = field(default_factory=dict)
+    """The true SD of random terms, by names such as "id" and "id:condition"."""
+    levels: Mapping[str, int] = field(default_factory=dict)
+    """How many levels a random factor other than the participant has, such as items or labs."""
+    coefficients: Mapping[str, float] = field(default_factory=dict)
+    """The true values of a formula's untested coefficients."""
+    heterogeneity: float | None = None
+    """For a meta-analysis: the true SD of the studies' effects."""
+
+    def sd_of(self, term: Iterable[str], default: float) -> float:
+        """The true SD of a random term, whatever the order of its columns."""
+        given = {frozenset(map(str.strip, name.split(":"))): sd for name, sd in self.random_sd.items()}
+        return given.get(frozenset(term), default)
 
     def known_sd(self, of: str) -> float:
         """The SD, which must have been given. `of` names the outcome, for the message."""
