@@ -116,7 +116,7 @@ class RandomEffects:
 
     @property
     def _pools(self) -> bool:
-        """Whether the groups of each pattern are added up beforehand. A stand-in leaves too few points to repay that."""
+        """Whether the groups of each pattern are added up beforehand, which only many points repay."""
         return self._pooled_size * self.total.size <= MOST_POOLED_NUMBERS and len(self.total) < MOST_POOLED_COLUMNS
 
     @property
