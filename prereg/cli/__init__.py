@@ -19,7 +19,8 @@ def main() -> None:
     try:
         from prereg.cli.app import app
 
-        app(prog_name="prereg")
+        # Typer would expand ~, $name and %name% in every argument on Windows, a reason included.
+        app(prog_name="prereg", windows_expand_args=False)
     except KeyboardInterrupt:
         sys.exit(130)
     except PreregError as error:

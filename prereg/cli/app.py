@@ -7,6 +7,7 @@ import typer
 from prereg.cli import collecting, planning, publishing
 from prereg.cli.bf import bf
 from prereg.cli.design import DesignCommand, design
+from prereg.cli.paths import expanding_paths
 from prereg.version import __version__
 
 app = typer.Typer(
@@ -23,7 +24,7 @@ for command in (
     *(publishing.verify, publishing.audit, bf, planning.schemas),
 ):
     summary = (command.__doc__ or "").partition("\n")[0]
-    app.command(short_help=summary, cls=DesignCommand if command is design else None)(command)
+    app.command(short_help=summary, cls=DesignCommand if command is design else None)(expanding_paths(command))
 
 
 def _show_version(asked: bool) -> None:

@@ -8,6 +8,7 @@ import typer
 import prereg
 from prereg.cli import terminal
 from prereg.cli.options import AllowScripts, AsJson, Authority, PlanFile, Reason, ReasonKind
+from prereg.cli.paths import matching
 from prereg.cli.terminal import present
 from prereg.errors import InputError
 
@@ -31,7 +32,7 @@ def run(
         name, _, path = given.partition("=")
         if not path:
             raise InputError.of(f"--table {given} names no file.", "Write it like --table people=people.csv.")
-        tables.setdefault(name, []).append(Path(path))
+        tables.setdefault(name, []).extend(matching(Path(path)))
     with terminal.progress("Reading") as progress:
         results = prereg.Study(plan).run(
             *data,
