@@ -33,6 +33,8 @@ class Problem:
     place: str = ""
     action: Action | None = None
     """What carries out the mend. The mend itself is plain English, and spells no flag."""
+    key: tuple[str | int, ...] = ()
+    """In a plan, the path to the key that is at fault, so that a form can show the problem there."""
 
     def worded(self, word: Callable[[Action], str]) -> str:
         """One line, with the action as `word` spells it in brackets at the end of the mend."""

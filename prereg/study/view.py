@@ -12,6 +12,7 @@ from prereg.errors import InputError
 from prereg.plan.model import Plan
 from prereg.plan.text.canonical import canonical_data
 from prereg.report.blocks.document import Block, Callout
+from prereg.report.screens import without_commands
 from prereg.result import Result
 
 if TYPE_CHECKING:
@@ -45,9 +46,9 @@ class View(Result):
             raise InputError.of("This JSON lacks the plan behind its results.", "Load what model_dump_json() wrote.")
         return self._plan
 
-    def blocks(self) -> list[Block]:
-        """What the command prints to standard output."""
-        return list(self._screen())
+    def blocks(self, *, commands: bool = True) -> list[Block]:
+        """What the command prints to standard output. A front end that has buttons wants it without `commands`."""
+        return list(self._screen() if commands else without_commands(self._screen()))
 
     def remarks(self) -> tuple[str, ...]:
         """What the command prints to standard error."""

@@ -1,12 +1,16 @@
 """The short forms of results, which the terminal and notebooks both show."""
 
 import shlex
+from collections.abc import Iterable
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 from prereg.plan.model import Plan
 from prereg.record.format.record import scripts_of
-from prereg.report.blocks.document import Paragraph
+from prereg.report.blocks.document import Block, Callout, Heading, Paragraph
+
+NEXT = Heading("Next", 2)
 
 
 def for_shell(path: str | PathLike[str]) -> str:
@@ -23,3 +27,19 @@ def command_with_scripts(name: str, plan: Plan, path: Path, *more: str) -> Parag
     """A command to copy, with the consent that a plan's scripts need."""
     consent = ["--allow-scripts"] if scripts_of(plan) else []
     return Paragraph(command(name, path, *more, *consent), "command")
+
+
+def without_commands(blocks: Iterable[Block]) -> list[Block]:
+    """A screen without its commands, and without the sentences that lead to one, which end in a colon."""
+    kept: list[Block] = []
+    for block in blocks:
+        match block, kept[-1] if kept else None:
+            case Paragraph(kind="command"), Paragraph(words) if str(words).endswith(":"):
+                kept.pop()
+            case Paragraph(kind="command"), Callout() as callout:
+                kept[-1] = replace(callout, lines=[line for line in callout.lines if not str(line).endswith(":")])
+            case Paragraph(kind="command"), _:
+                pass
+            case _ if block != NEXT:
+                kept.append(block)
+    return kept

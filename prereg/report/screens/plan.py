@@ -13,7 +13,7 @@ from prereg.record.format.record import Record
 from prereg.record.results import Receipt
 from prereg.report.blocks.document import Block, Bullets, Callout, Facts, Heading, Paragraph, listing
 from prereg.report.blocks.evidence_words import steady_notations
-from prereg.report.screens import command, command_with_scripts
+from prereg.report.screens import NEXT, command, command_with_scripts
 from prereg.report.screens.deviations import how_to_declare, particulars
 
 CHANGE_TITLES = {"analysis": "The analysis", "reading": "How files are read", "wording": "Wording alone"}
@@ -29,9 +29,9 @@ def plan_screen(plan: Plan) -> Iterator[Block]:
 def standard_screen(standard: Standard, path: Path) -> Iterator[Block]:
     """A standard in English, and how a plan takes it."""
     yield from _read_back(standard.label, describe_standard(standard))
-    yield Heading("Next", 2)
+    yield NEXT
     yield Callout("good", "The standard is valid.", ["A plan takes it with its path from the plan's own folder, like:"])
-    yield Paragraph(f"extends: ../{path.name}", "command")
+    yield Paragraph(f"extends: ../{path.name}", "quote")
 
 
 def _read_back(title: str, parts: Sequence[Section]) -> Iterator[Block]:
@@ -49,7 +49,7 @@ def findings_screen(plan: Plan, warnings: Sequence[str], lock: str, path: Path) 
     """What `check` found, and what to do next. `lock` is unlocked, locked or edited."""
     yield from listing("Worth a second look", warnings)
     yield from listing("Prose that a Stage 1 document still lacks (optional keys)", describe_missing_prose(plan))
-    yield Heading("Next", 2)
+    yield NEXT
     if lock == "unlocked":
         sized = not isinstance(plan.stopping, Open)
         then = "see whether it will give an answer, and then" if sized else "and then"
@@ -81,14 +81,14 @@ def receipt_screen(receipt: Receipt, done: str, advice: str, record: Record, pat
         yield particulars(deviation, steady_notations(record.versions, [deviation]))
     yield Facts([("Plan hash", receipt.plan_hash), ("Record hash", receipt.record_hash)])
     if deviation and not deviation.declared:
-        yield Heading("Next", 2)
+        yield NEXT
         yield Callout("alarm", f"This is deviation {deviation.id}, which has no reason yet.")
         yield from how_to_declare(deviation, path)
         return
     if advice:
         yield Heading(advice, 2)
         yield Paragraph(receipt.statement, "quote")
-    yield Heading("Next", 2)
+    yield NEXT
     yield from _after_receipt(record, path)
 
 
@@ -98,9 +98,9 @@ def _after_receipt(record: Record, path: Path) -> Iterator[Block]:
         yield Paragraph("Write the Stage 1 document with this hash. Then collect data, and run as they arrive:")
         yield from (Paragraph(command("stage1", path), "command"), run)
     elif now.results is None:
-        yield from (Paragraph("The plan in force has no results yet. Run on all data so far:"), run)
+        yield from (Callout("plain", "The plan in force has no results yet.", ["Run on all data so far:"]), run)
     elif now.ended:
-        yield Paragraph("Collection has ended. Write the report:")
+        yield Callout("plain", "Collection has ended.", ["Write the report:"])
         yield Paragraph(command("report", path, "--out report"), "command")
     else:
         yield from (Paragraph("Collection goes on. When there are more data, run on all so far:"), run)

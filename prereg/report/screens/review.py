@@ -59,7 +59,7 @@ def audit_screen(audit: Audit) -> Iterator[Block]:
 def bundle_screen(contents: BundleContents, name: str) -> Iterator[Block]:
     """What the author is about to send."""
     yield Callout("good", f"Wrote {name}.")
-    ids = "pseudonyms in place of their ids" if contents.pseudonymised else "their ids (--pseudonyms replaces them)"
+    ids = "pseudonyms in place of their ids" if contents.pseudonymised else "their ids, not pseudonyms"
     named = f", with {ids}" if any(file.startswith("record/ids/") for file in contents.files) else ""
     yield Paragraph(f"It holds the data of {counted(contents.participants, *contents.unit)}{named}.")
     yield Paragraph(f"Columns: {', '.join(contents.columns)}.")

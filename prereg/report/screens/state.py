@@ -11,7 +11,7 @@ from prereg.record.state import Snapshot
 from prereg.report.blocks.document import Block, Callout, Facts, Heading, Paragraph, Row, Table, prose
 from prereg.report.blocks.text import shorten
 from prereg.report.documents.results_tables import results_table
-from prereg.report.screens import command, command_with_scripts
+from prereg.report.screens import NEXT, command, command_with_scripts
 from prereg.report.screens.deviations import deviation_blocks
 from prereg.report.screens.hypotheses import results_screen, unit_warnings
 from prereg.steps import StepAccount
@@ -45,7 +45,7 @@ def state_screen(snapshot: Snapshot, path: Path, data: str) -> Iterator[Block]:
     yield from _exclusions(state.steps, state.hypotheses)
     if not state.dry_run:
         yield from deviation_blocks(state.deviations, plans, path)
-    yield Heading("Next", 2)
+    yield NEXT
     if snapshot.trial == "unlocked":
         yield from unit_warnings(state.hypotheses, plan)
     yield from _next(snapshot, path, data)
@@ -94,7 +94,8 @@ def _next(snapshot: Snapshot, path: Path, data: str) -> Iterator[Block]:
     state, plan, now = snapshot.state, snapshot.plan, snapshot.record.now
     report = Paragraph(command("report", path, "--out report"), "command")
     if snapshot.trial == "locked":
-        yield Paragraph("The plan is locked. To record real data, run without --dry-run.")
+        yield Paragraph("The plan is locked. To record real data:")
+        yield command_with_scripts("run", plan, path, "DATA")
     elif state.dry_run:
         yield Paragraph("When the plan is as you want it, lock it before you collect the real data:")
         yield command_with_scripts("lock", plan, path)
@@ -107,7 +108,7 @@ def _next(snapshot: Snapshot, path: Path, data: str) -> Iterator[Block]:
         yield Callout("good", f"Stop. {_why_stopped(state.progress, plan)}", [f"{then} the report:"])
         yield report
     elif isinstance(plan.stopping, Open) and state.arrived:
-        yield Paragraph("Continue: the design is open. Run again when there are more data, or write the report:")
+        yield Callout("plain", "Continue: the design is open.", ["Run again with more data, or write the report:"])
         yield report
     else:
         yield Callout("plain", f"Continue. {_how_many_more(state.progress, plan)}", ["Then run on all data so far:"])
