@@ -20,8 +20,8 @@ SEED = 1
 
 def demo(folder: Where = "prereg-demo") -> Written:
     """Locks a plan, collects simulated participants until its rule says stop, reports and verifies."""
-    folder = _unused(Path(folder))
-    files.write(folder, {"plan.yaml": (package_files("prereg.study") / "demo.yaml").read_bytes()})
+    folder = _unused(files.outside_records(folder))
+    files.write_all({folder / "plan.yaml": (package_files("prereg.study") / "demo.yaml").read_bytes()})
     study = Study(folder / "plan.yaml")
     lock = study.lock()
     story: list[Block] = [Heading("1. Lock the plan"), Paragraph(command("lock", study.path), "command")]
@@ -33,7 +33,7 @@ def demo(folder: Where = "prereg-demo") -> Written:
     rng, collected, wanted = np.random.default_rng(SEED), 0, 40
     while wanted:
         numbers = range(collected + 1, collected + wanted + 1)
-        files.write(folder / "data", {f"P{number:03}.csv": _session(number, rng) for number in numbers})
+        files.write_all({folder / "data" / f"P{number:03}.csv": _session(number, rng) for number in numbers})
         results, collected = study.run(folder / "data"), collected + wanted
         progress = results.progress
         wanted = 2 * (progress.next_look - progress.count) if progress and progress.next_look else 0

@@ -27,7 +27,7 @@ def init(plan: Where = "plan.yaml", *, template: str = USUAL_TEMPLATE, pilot: Wh
         from prereg.data.draft import draft_columns
 
         columns = draft_columns(Path(pilot))
-    files.write(path.parent, {path.name: template_text(template, columns).encode()})
+    files.write_all({path: template_text(template, columns).encode()})
     advice = Paragraph("Edit it in any text editor, then have it checked and read back to you:")
     kind = f"It is the template {template}: {templates()[template]}\nFor other kinds of study, see prereg init --list."
     return files.written([path], then=[Paragraph(kind), advice, Paragraph(command("check", path), "command")])

@@ -14,12 +14,14 @@ from prereg.record import results
 from prereg.record.format.record import Record
 from prereg.record.results import ReasonKind
 from prereg.record.state import Snapshot, open_snapshot, plan_in_force
+from prereg.record.storage.folder import is_locked
 from prereg.record.storage.location import find
 from prereg.report.screens import command_with_scripts, for_shell
 from prereg.report.screens.plan import diff_screen, receipt_screen
 from prereg.report.screens.state import state_screen
 from prereg.study import files, review
 from prereg.study.files import Where
+from prereg.study.outputs import holding_data
 from prereg.study.views import Bundle, Difference, PlanCheck, Receipt, Results, StandardCheck, Verification, Written
 
 if TYPE_CHECKING:
@@ -158,6 +160,10 @@ class Study:
         from prereg.record.write.declare import erase
 
         receipt = erase(self.path, [str(each) for each in participants], reason, allow_scripts=allow_scripts)
+        lock = Record.chained(find(self.path).files).after(1).plan_hash
+        if copies := [str(path) for path in holding_data(self.path, lock)]:
+            note = f"These files were written before the erasure. Delete them, or write them again: {', '.join(copies)}"
+            receipt = receipt.model_copy(update={"notes": (*receipt.notes, note)})
         return self._receipt(receipt, "The data are erased from the record.")
 
     def timestamp(self, authority: str) -> Receipt:
@@ -185,8 +191,9 @@ class Study:
         from prereg.study.documents import stage2
 
         files.outside_records(out)
-        output = stage2(open_snapshot(self.path), formats)
-        return files.write(out, output.files, output.notes)
+        snapshot = open_snapshot(self.path)
+        output = stage2(snapshot, formats)
+        return self._holding_data(files.write(out, output.files, output.notes), snapshot.record)
 
     def prepared(self) -> "dict[str, pd.DataFrame]":
         """Each hypothesis's table after all its steps, on the data of its registered result."""
@@ -229,6 +236,12 @@ class Study:
     ) -> Verification:
         """Checks the record and recomputes every result."""
         return review.verify(self.path, expect=expect, trust=trust, allow_scripts=allow_scripts, out=out)
+
+    def _holding_data(self, written: Written, record: Record) -> Written:
+        """Notes where the study's data went, so that `erase` can name those files."""
+        if record.now.data and is_locked(self.path):
+            files.note_data(self.path, record.after(1).plan_hash, written.files)
+        return written
 
     def _file(self) -> LoadedPlan:
         return load_plan(self.path, locked=plan_in_force(self.path))

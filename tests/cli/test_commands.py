@@ -68,7 +68,7 @@ def test_a_strangers_text_stays_text():
 
 
 def test_the_published_schemas_are_the_models():
-    published = {path.name.split(".")[0]: json.loads(path.read_text("utf-8")) for path in SCHEMAS.iterdir()}
+    published = {path.name.split(".")[0]: json.loads(path.read_text("utf-8")) for path in SCHEMAS.glob("*.json")}
     assert published == schemas(), "run `prereg schemas`"
 
 
@@ -105,7 +105,8 @@ def test_bad_usage_is_named_and_writes_nothing(arguments, message):
 def test_python_raises_what_the_command_prints():
     with pytest.raises(PreregError, match="lock") as raised:
         Study("plan.yaml").run("six.csv")
-    assert str(raised.value) in prereg("run", "plan.yaml", "six.csv", status=2).err
+    printed = prereg("run", "plan.yaml", "six.csv", status=2).err
+    assert printed.strip() == str(raised.value).replace("(lock())", "(prereg lock)")
 
 
 def test_results_convert_to_frames():
