@@ -67,7 +67,8 @@ def test_the_data_may_share_a_folder_with_the_plan_and_all_that_is_written_from_
 
 
 @pytest.mark.parametrize(
-    ("arguments", "mend"), [(["run", "data.csv", "plan.yaml"], "plan first"), (["init", "data.csv"], "pilot data (--from)")]
+    ("arguments", "mend"),
+    [(["run", "data.csv", "plan.yaml"], "plan first"), (["init", "data.csv"], "pilot data (--from)")],
 )
 def test_a_data_file_is_not_taken_for_the_plan(arguments, mend):
     Path("data.csv").write_text("heads\n1\n")
