@@ -32,7 +32,7 @@ def test_stage_1_holds_all_of_the_plans_prose_and_the_design_table(sample):
     assert "This plan is locked" in words and "Draft" not in words and "2,000 studies" in words
     osf, short = files["osf.txt"].decode(), files["aspredicted.txt"].decode()
     assert all(each in osf for each in (*prose, plan_hash(plan)))
-    assert "2.5 standard deviations" in osf.partition("Data exclusion\n")[2].partition("Missing data\n")[0]
+    assert "2.5 standard deviations" in osf.partition("Data inclusion and exclusion\n")[2].partition("Missing data\n")[0]
     assert all(f"\n{number}) " in short for number in range(1, 9)) and plan_hash(plan) in short
 
 
@@ -40,7 +40,7 @@ def test_a_plan_that_is_not_the_locked_one_is_a_draft_on_every_page(sample, pdf_
     output = stage1_report(loaded(plan_of([mean_of("H1")])), sample.state.versions, formats=["html", "pdf"])
     words = Page(output.files["stage1.html"]).words
     assert "It differs from the locked plan" in words and "In H1: claim (what it predicts)" in words
-    assert output.files["osf.txt"].startswith(b"DRAFT") and b"[The plan has no background.]" in output.files["osf.txt"]
+    assert output.files["osf.txt"].startswith(b"DRAFT") and b"[The plan has no design.]" in output.files["osf.txt"]
     assert all("DRAFT" in page.replace(" ", "") for page in pdf_pages(output))
 
 

@@ -24,7 +24,7 @@ class Heading:
 @dataclass(frozen=True)
 class Paragraph:
     words: Words
-    kind: Literal["body", "note", "quote", "command"] = "body"
+    kind: Literal["body", "note", "quote", "command", "reference"] = "body"
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,14 @@ class Table:
     note: Words = ""
     landscape: bool = False
 
+    def shares(self) -> list[int]:
+        """The relative width of each column: `widths`, or else about what its longest cell needs."""
+        if self.widths:
+            return list(self.widths)
+        longest_words = [max(str(name).split(), key=len, default="") for name in self.header]
+        columns = zip(longest_words, *(row.cells for row in self.rows if isinstance(row, Row)), strict=True)
+        return [4 + min(40, max(len(str(cell)) for cell in column)) for column in columns]
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -96,6 +104,11 @@ class Document:
     mark: str = ""
     """Stamped on every page, such as "Interim"."""
     footer: str = ""
+
+    @property
+    def figures(self) -> list[Figure]:
+        """Its figures, in order."""
+        return [block for block in self.blocks if isinstance(block, Figure)]
 
     def numbered(self) -> Iterator[tuple[Block, str]]:
         """Each block with its label, such as "Table 2", or with none."""

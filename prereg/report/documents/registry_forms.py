@@ -22,6 +22,7 @@ from prereg.report.documents.design import sensitivity_summary
 
 CHOOSE = "[Choose on the form.]"
 MISSING_DATA = "A participant who lacks a value that a test needs is left out of that test, and counted in the report."
+BLIND = "Until collection has ended, the software shows no result, and says only whether to continue."
 Answers = dict[str, Iterable[Words | None]]
 
 
@@ -31,24 +32,26 @@ def osf(plan: Plan, digest: str, design: DesignAnalysis | None) -> Iterator[Bloc
         text(h.id, ". ", found) for h in plan.hypotheses if design and (found := sensitivity_summary(design, h.id))
     ]
     pages: dict[str, Answers] = {
-        "Study Information": {
-            "Title": [plan.title],
-            "Description": [plan.background or _lacking("background")],
-            "Hypotheses": map(_claim, _planned(plan)),
+        "Overview": {
+            "Research questions or hypotheses": [plan.background, *map(_claim, _planned(plan))],
+            "Foreknowledge of data or evidence": [CHOOSE],
+            "Explanation of foreknowledge and managing unintended influences": [
+                plan.existing_data or _lacking("existing_data")
+            ],
         },
-        "Design Plan": {
+        "Research Design": {
             "Study type": [CHOOSE],
-            "Blinding": [CHOOSE],
+            "Intention for causal interpretation": [CHOOSE],
+            "Blinding of experimental treatments": [CHOOSE],
+            "Additional blinding during research or analysis": [BLIND if plan.stopping.blind else "[Describe any.]"],
             "Study design": [plan.design or _lacking("design")],
             "Randomization": ["[Say how, if Study design does not.]"],
         },
-        "Sampling Plan": {
-            "Existing data": [CHOOSE],
-            "Explanation of existing data": [plan.existing_data or _lacking("existing_data")],
+        "Sampling": {
             "Data collection procedures": [plan.recruitment or _lacking("recruitment")],
             "Sample size": [_size(plan)],
             "Sample size rationale": [plan.stopping.rationale or _lacking("stopping.rationale"), *simulated],
-            "Stopping rule": [describe_stopping(plan)],
+            "Starting and stopping rules": ["[Say when collection starts.]", describe_stopping(plan)],
         },
         "Variables": {
             "Manipulated variables": ["[Name any that Study design describes.]"],
@@ -59,11 +62,11 @@ def osf(plan: Plan, digest: str, design: DesignAnalysis | None) -> Iterator[Bloc
             "Statistical models": map(_analysis, _planned(plan)),
             "Transformations": _steps(plan, excluding=False),
             "Inference criteria": _criteria(plan),
-            "Data exclusion": _steps(plan, excluding=True),
+            "Data inclusion and exclusion": _steps(plan, excluding=True),
             "Missing data": [MISSING_DATA],
-            "Exploratory analysis": _exploratory(plan),
+            "Other planned analysis": _exploratory(plan),
         },
-        "Other": {"Other": [_pledge(digest)]},
+        "Other": {"Context and additional information": [_pledge(digest)]},
     }
     for page, answers in pages.items():
         yield Heading(page)

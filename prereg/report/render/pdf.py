@@ -1,5 +1,6 @@
 """The page, printed by WeasyPrint, which may open nothing but the page's own `data:` addresses."""
 
+import gc
 import io
 import platform
 import re
@@ -38,7 +39,14 @@ def to_pdf(document: Document) -> bytes:
     except OSError as error:
         raise NoPangoError.of("No PDF was written, because the Pango library is missing.", _advice()) from error
     page = HTML(string=to_html(document, _source, screen=False), url_fetcher=URLFetcher(allowed_protocols={"data"}))
-    return bytes(page.write_pdf())
+    # Laying out makes millions of objects and frees few, so searching them for garbage takes a quarter of the time.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return bytes(page.write_pdf())
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _source(svg: str) -> str:

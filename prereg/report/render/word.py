@@ -1,7 +1,6 @@
 """A Word document, with real headings, tables and running heads, so that authors can lift parts into a manuscript."""
 
 import io
-from collections.abc import Callable
 from typing import Any
 
 import docx
@@ -26,8 +25,8 @@ from prereg.report.blocks.document import (
     Row,
     Table,
 )
-from prereg.report.blocks.svg import GAP, WIDTH, compose, flat
-from prereg.report.blocks.text import Words, printable, shorten, strong, text
+from prereg.report.blocks.svg import WHOLE_WIDTH, compose, flat, rasterise
+from prereg.report.blocks.text import Words, join, printable, shorten, strong, text
 
 PAGE, MARGIN = (210, 297), 20
 INK, BLUE, MUTED, ALARM = "1B2430", "17497A", "4A5563", "8A1C0C"
@@ -46,15 +45,16 @@ STYLES = {
     "Footer": ("Arial", 8, MUTED, False, 0, 0),
     "Cell": ("Arial", 8.5, INK, False, 2, 2),
     "Note": ("Arial", 8, MUTED, False, 3, 8),
+    "Reference": ("Times New Roman", 11, INK, False, 0, 4),
     "Command": ("Courier New", 8, INK, False, 2, 8),
 }
-PARAGRAPH_STYLES = {"body": "Normal", "note": "Note", "quote": "Quote", "command": "Command"}
+PARAGRAPH_STYLES = {"body": "Normal", "note": "Note", "quote": "Quote", "command": "Command", "reference": "Reference"}
 RUN_STYLES = {"sub": "subscript", "sup": "superscript", "em": "italic", "strong": "bold"}
 
 
-def to_docx(document: Document, picture: Callable[[str], bytes]) -> bytes:
-    """`picture` turns an SVG into a PNG."""
-    writer = _Writer(picture)
+def to_docx(document: Document, dots_per_inch: int) -> bytes:
+    """The document as a Word file, whose figures have this resolution."""
+    writer = _Writer(dots_per_inch)
     writer.open(document)
     for block, label in document.numbered():
         writer.add(block, label)
@@ -64,9 +64,9 @@ def to_docx(document: Document, picture: Callable[[str], bytes]) -> bytes:
 
 
 class _Writer:
-    def __init__(self, picture: Callable[[str], bytes]) -> None:
+    def __init__(self, dots_per_inch: int) -> None:
         self.file: Any = docx.Document()
-        self.picture = picture
+        self.dots_per_inch = dots_per_inch
         self.width = PAGE[0] - 2 * MARGIN
         names = (*STYLES, "List Bullet", "List")
         self.styles = {name: _style(self.file.styles, name).style_id for name in names}
@@ -77,9 +77,10 @@ class _Writer:
         section = self.file.sections[0]
         self._turn(section, landscape=False)
         _write(section.header.paragraphs[0], document.mark.upper()).alignment = WD_ALIGN_PARAGRAPH.CENTER
-        footer = _write(section.footer.paragraphs[0], f"{document.footer} · page ")
+        footer = _write(section.footer.paragraphs[0], join(" · ", (document.footer, "page ")))
         _child(footer._p, "fldSimple", instr="PAGE")
-        self._paragraph(document.kind, "Subtitle")
+        if document.kind:
+            self._paragraph(document.kind, "Subtitle")
         self._paragraph(document.title, "Title")
         if document.byline:
             self._paragraph(document.byline, "Normal")
@@ -107,10 +108,11 @@ class _Writer:
                 self._table(block, label)
             case Figure(_, caption, panels):
                 svg, width, height = compose(panels)
-                scale = min(self.width / (2 * WIDTH + GAP), 215 / height)
+                scale = min(self.width / WHOLE_WIDTH, 215 / height)
                 holder = self._paragraph("", "Normal")
                 holder.paragraph_format.keep_with_next, holder.alignment = True, WD_ALIGN_PARAGRAPH.CENTER
-                shape = holder.add_run().add_picture(io.BytesIO(self.picture(svg)), width=Mm(width * scale))
+                picture = io.BytesIO(rasterise(svg, self.dots_per_inch))
+                shape = holder.add_run().add_picture(picture, width=Mm(width * scale))
                 shape._inline.docPr.set("descr", flat(" ".join(panel.alt for panel in panels)))
                 self._paragraph(text(strong(f"{label}."), " ", caption), "Caption")
 
@@ -160,7 +162,7 @@ class _Writer:
             caption = self._paragraph(text(strong(f"{label}."), " ", table.caption), "Caption")
             caption.paragraph_format.keep_with_next = True
         content: list[Row | Band] = [Row([strong(name) for name in table.header]), *table.rows]
-        rows = self._grid(len(content), tuple(table.widths) or _shares(content), ("top", "bottom", "insideH"))
+        rows = self._grid(len(content), tuple(table.shares()), ("top", "bottom", "insideH"))
         short = len(rows) < 10 and not table.widths
         _child(rows[0]._tr.get_or_add_trPr(), "tblHeader")
         for row, entry in zip(rows, content, strict=True):
@@ -205,6 +207,8 @@ def _style(styles: Any, name: str) -> Any:
         style.paragraph_format.line_spacing = 1.1 if name == "Normal" else 1
         if name == "Quote":
             style.paragraph_format.left_indent = Mm(6)
+        if name == "Reference":
+            style.paragraph_format.left_indent, style.paragraph_format.first_line_indent = Mm(12), Mm(-12)
     return style
 
 
@@ -216,11 +220,6 @@ def _write(paragraph: Any, words: Words) -> Any:
         elif style in RUN_STYLES:
             setattr(run.font, RUN_STYLES[style], True)
     return paragraph
-
-
-def _shares(content: list[Row | Band]) -> tuple[float, ...]:
-    columns = zip(*(row.cells for row in content if isinstance(row, Row)), strict=True)
-    return tuple(4 + min(40, max(len(str(cell)) for cell in column)) for column in columns)
 
 
 def _shade(cell: Any, colour: str) -> None:
