@@ -1,0 +1,143 @@
+"""Columns and levels as the plan's `labels` name them.
+
+Tests and steps describe themselves with the columns' own names. A search for those in the finished sentence would also
+find English words, since a column may be called "a" or "rate". So a copy of the test or step is described, in which
+each name is a numbered mark, and then the marks are replaced.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+from prereg.expressions import in_words
+from prereg.keys.base import WORDING_KEYS, Model
+from prereg.plan.model import Plan
+from prereg.plan.text.expected_keys import Expected, expect
+from prereg.report.blocks.text import Text, code, text
+from prereg.steps import BaseStep
+
+Part = TypeVar("Part", bound=Model)
+# The letter makes a mark a valid name inside an expression or a formula.
+MARK = re.compile(r"ǂ\d{6}ǂ")
+NAME = re.compile(r""""(?P<a>[^"]*)"|'(?P<b>[^']*)'|`(?P<c>[^`]+)`|(?<![\w.])(?P<d>[^\W\d]\w*)(?![\w(])""")
+BETWEEN_NAMES = re.compile(r"(, | = |: ?| × | \+ | − | minus | against )")
+NOT_NAMES = WORDING_KEYS | {"id", "alternatives", "requires", "after", "of", "table", "file", "arguments"}
+# Words of prereg's own notes and titles, which stay as they are even if a column has the same name.
+OWN_WORDS = re.compile(
+    r"[aAItp]|[Aa]n|in|is|no|not|of|on|all|each|one|first|second|data|(model|mean|order|rate|share|group|test|effect|"
+    r"value|row|level|trial|participant|score|estimate|error|outcome|slope|prior|item|study|answer|step|term)s?"
+)
+LONGEST_IN_ENGLISH = 130
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The label of each column that has one, and of the levels of each."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    levels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, plan: Plan) -> "Labels":
+        """A plan's labels, which may be none."""
+        columns, levels = {}, {}
+        for name, entry in (plan.labels or {}).items():
+            if label := entry if isinstance(entry, str) else entry.label:
+                columns[name] = label
+            if not isinstance(entry, str) and entry.levels:
+                levels[name] = entry.levels
+        return cls(columns, levels)
+
+    def column(self, name: str) -> str:
+        """A column's label, or else its name."""
+        return self.columns.get(name, name)
+
+    def level(self, column: str, level: str) -> str:
+        """A level's label, or else the level."""
+        return self.levels.get(column, {}).get(level, level)
+
+    def about(self, part: Model) -> "Labels":
+        """Only those of the columns that a test, a step or a hypothesis names."""
+        named: set[str] = set()
+        if self.columns or self.levels:
+            _renamed(part, lambda name: named.add(name))
+        columns = {name: self.columns[name] for name in named & self.columns.keys()}
+        return Labels(columns, {name: self.levels[name] for name in named & self.levels.keys()})
+
+    def name(self, name: str) -> str:
+        """A column or a level, or several with commas or colons between them, such as the cell "nap, deep"."""
+        parts = [name] if name in self._by_name else BETWEEN_NAMES.split(name)
+        return "".join(self._by_name.get(part, part) for part in parts)
+
+    def within(self, sentence: str) -> str:
+        """A finished sentence, with labels for the names that can't be its own words."""
+
+        def labelled(word: re.Match[str]) -> str:
+            return word[0] if OWN_WORDS.fullmatch(word[0]) else self._by_name.get(word[0], word[0])
+
+        return re.sub(r"(?<![\w'’])[^\W\d]\w*", labelled, sentence)
+
+    def said(self, part: Part, describe: Callable[[Part], str]) -> str:
+        """What `describe` says of a test, a step or a hypothesis, with labels."""
+        own = self.about(part)
+        return own._unmarked(describe(own._marked(part)))
+
+    def step(self, step: BaseStep, describe: Callable[[Any], str] = lambda step: step.describe()) -> Text:
+        """A step in English, apart from its long expressions, which are easier to read as formulas."""
+        own = self.about(step)
+        marked = own._marked(step)
+        sentence, formulas = describe(marked), []
+        names = {mark: name for name, mark in own._marks.items()}
+        for expression in sorted(marked.expressions(), key=len, reverse=True):
+            formula = MARK.sub(lambda mark: names.get(mark[0], mark[0]), expression)
+            for english in (in_words(expression, condition=True), in_words(expression)):
+                if len(MARK.sub("name", english)) > LONGEST_IN_ENGLISH and english in sentence:
+                    sentence = sentence.replace(english, f"\0{len(formulas)}\0")
+                    formulas.append(code(" ".join(formula.split())))
+        pieces = enumerate(sentence.split("\0"))
+        return text(*(formulas[int(piece)] if place % 2 else own._unmarked(piece) for place, piece in pieces))
+
+    @cached_property
+    def _by_name(self) -> dict[str, str]:
+        """A level that two columns label differently keeps its own name."""
+        found: dict[str, str] = {}
+        for levels in self.levels.values():
+            for level, label in levels.items():
+                found[level] = label if found.get(level, label) == label else level
+        return {**found, **self.columns}
+
+    @cached_property
+    def _marks(self) -> dict[str, str]:
+        return {name: f"ǂ{place:06}ǂ" for place, name in enumerate(sorted(self._by_name))}
+
+    def _marked(self, part: Part) -> Part:
+        marked: Part = _renamed(part, self._marks.get) if self._marks else part
+        return marked
+
+    def _unmarked(self, sentence: str) -> str:
+        labels = {mark: self._by_name[name] for name, mark in self._marks.items()}
+        return MARK.sub(lambda mark: labels.get(mark[0], mark[0]), sentence)
+
+
+def _renamed(value: Any, rename: Callable[[str], str | None], expected: Expected | None = None) -> Any:
+    """A copy of part of a plan with other names, also inside its expressions. The format's own words stay."""
+
+    def in_place(match: re.Match[str]) -> str:
+        name = match[match.lastgroup or 0]
+        return match[0].replace(name, rename(name) or name, 1)
+
+    expected = expected or Expected()
+    if isinstance(value, str):
+        return value if value in expected.words else rename(value) or NAME.sub(in_place, value)
+    if isinstance(value, tuple):
+        return tuple(_renamed(each, rename, expected.entry) for each in value)
+    if isinstance(value, dict):
+        return {_renamed(key, rename): _renamed(each, rename, expected.named) for key, each in value.items()}
+    if not isinstance(value, Model):
+        return value
+    keys = {key: getattr(value, key) for key in type(value).model_fields}
+    for key in keys.keys() - NOT_NAMES:
+        keys[key] = _renamed(keys[key], rename, expect(type(value).model_fields[key].annotation))
+    return type(value).model_construct(**keys)
