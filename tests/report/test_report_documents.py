@@ -32,7 +32,7 @@ def test_stage_1_holds_all_of_the_plans_prose_and_the_design_table(sample):
     assert "This plan is locked" in words and "Draft" not in words and "2,000 studies" in words
     osf, short = files["osf.txt"].decode(), files["aspredicted.txt"].decode()
     assert all(each in osf for each in (*prose, plan_hash(plan)))
-    assert "2.5 standard deviations" in osf.partition("Data inclusion and exclusion\n")[2].partition("Missing data\n")[0]
+    assert "2.5 standard deviations" in osf.partition("and exclusion\n")[2].partition("Missing data\n")[0]
     assert all(f"\n{number}) " in short for number in range(1, 9)) and plan_hash(plan) in short
 
 
