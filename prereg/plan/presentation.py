@@ -6,8 +6,9 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from prereg.keys.base import Label, Model, Name
-from prereg.steps import ScoreStep, Step
+from prereg.steps import Step
 from prereg.steps.base import Names, SomeNames
+from prereg.steps.computing import ScoreStep
 
 MOST_DESCRIPTIVES = 100
 
