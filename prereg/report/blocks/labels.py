@@ -16,7 +16,7 @@ from prereg.keys.base import WORDING_KEYS, Model
 from prereg.plan.model import Plan
 from prereg.plan.text.expected_keys import Expected, expect
 from prereg.report.blocks.text import Text, code, text
-from prereg.steps import BaseStep
+from prereg.steps.base import BaseStep
 
 Part = TypeVar("Part", bound=Model)
 # The letter makes a mark a valid name inside an expression or a formula.
