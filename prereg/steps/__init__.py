@@ -4,7 +4,7 @@ from prereg.steps.context import Context, ScriptRunner
 from prereg.steps.joining import JoinStep
 from prereg.steps.prepare import Prepared, StepAccount, apply_step, prepare
 from prereg.steps.scripts import ScriptStep, script_digest
-from prereg.steps.sequence import Step, check_steps, joins_in, scripts_in
+from prereg.steps.sequence import Step, check_steps, joins_in, scores_in, scripts_in
 
 __all__ = [
     "Context",
@@ -18,6 +18,7 @@ __all__ = [
     "check_steps",
     "joins_in",
     "prepare",
+    "scores_in",
     "script_digest",
     "scripts_in",
 ]

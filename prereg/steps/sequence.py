@@ -41,6 +41,11 @@ def scripts_in(steps: Iterable[BaseStep | None]) -> list[ScriptStep]:
     return [step for step in steps if isinstance(step, ScriptStep)]
 
 
+def scores_in(steps: Iterable[BaseStep | None]) -> list[ScoreStep]:
+    """The steps that score a scale."""
+    return [step for step in steps if isinstance(step, ScoreStep)]
+
+
 def joins_in(steps: Iterable[BaseStep | None]) -> list[JoinStep]:
     """The steps that draw on a further table."""
     return [step for step in steps if isinstance(step, JoinStep)]
