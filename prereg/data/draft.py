@@ -4,7 +4,7 @@ import json
 import keyword
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, takewhile
@@ -14,7 +14,6 @@ from typing import Any
 
 from prereg.data.identifying import looks_identifying
 from prereg.data.read import read_dataset
-from prereg.data.read.convert import NO_NUMBER
 from prereg.data.read.dates import read_date
 from prereg.data.read.formats import open_grids, reading
 from prereg.data.read.grid import Grid, NamedColumns
@@ -23,7 +22,7 @@ from prereg.data.read.limits import MOST_TITLE_ROWS
 from prereg.data.read.numbers import read_number
 from prereg.data.read.sheet import as_cells
 from prereg.data.read.sources import Origin, find, without_ending
-from prereg.data.read.words import Labelled, fold, text_of
+from prereg.data.read.words import NO_NUMBER, Labelled, fold, text_of
 from prereg.errors import InputError
 from prereg.plan.columns import MOST_COLUMNS, DataSpec
 from prereg.words import quoted
@@ -54,7 +53,7 @@ class _Block:
 
 def draft_columns(path: Path) -> str:
     """The YAML text of a `data` block that reads this file, or the first file of this folder."""
-    origins = find([path], [])
+    origins = find([path], defaultdict(list))
     if not origins:
         raise InputError.of("There is no data file in this folder.", "Name a pilot export.", file=str(path))
     try:
@@ -67,7 +66,7 @@ def draft_columns(path: Path) -> str:
 
 def _drafted(origin: Origin) -> _Block:
     with reading():
-        grids = open_grids(origin, sheet=None, encoding=None, in_bulk=False)
+        grids = open_grids(origin, None, in_bulk=False)
         seen = [(grid, *found) for grid in grids if (found := _header(grid))]
     if not seen:
         raise InputError.of("There is no table in this file.", "Name a pilot export.")

@@ -13,14 +13,19 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _SIGNED_NUMBER = re.compile(r"[-+][0-9]*\.?[0-9]+")
 
 
-def write_table(table: Table, path: Path) -> None:
+def table_csv(table: Table) -> bytes:
     """Ids come first. Without any, a column `participant` numbers them in arrival order."""
     columns = {table.participant or "participant": Column("number", table.person.astype(float) + 1), **table.columns}
     cells = [spelt(column, [_as_text(level) for level in column.levels]) for column in columns.values()]
     text = csv_text([list(map(_as_text, columns)), *zip(*cells, strict=True)])
+    # Excel takes a file for UTF-8 only if it has the mark.
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+
+
+def write_table(table: Table, path: Path) -> None:
+    """Writes `table_csv`."""
     try:
-        # Excel takes a file for UTF-8 only if it has the mark.
-        path.write_bytes(text.encode("ascii" if text.isascii() else "utf-8-sig"))
+        path.write_bytes(table_csv(table))
     except OSError as error:
         raise InputError.of(
             f"This can't be written: {error.strerror}.", "Name another place.", file=str(path)

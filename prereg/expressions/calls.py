@@ -58,5 +58,8 @@ def _unmet(name: str, takes: Takes, argument: Node) -> str:
         return "" if 0 <= number <= 1 else "a number from 0 to 1"
     if takes == "trim":
         return "" if 0 <= number < 0.5 else "a number from 0 to under 0.5"
+    if takes == "place":
+        is_place = 0 < abs(number) <= MOST_ROWS_SHIFTED and number.is_integer()
+        return "" if is_place else "a whole number: 1 for the first, or -1 for the last"
     least, most = (0, MOST_DIGITS) if name == "round" else (1, MOST_ROWS_SHIFTED)
     return "" if least <= number <= most and number.is_integer() else f"a whole number from {least} to {most:,}"

@@ -21,9 +21,16 @@ _KINDS: dict[Takes, tuple[Kind, ...]] = {
     "number": NUMERIC,
     "condition": ("boolean",),
     "label": LABELLED,
+    "item": (*LABELLED, "number"),
     "ordered": (*NUMERIC, "datetime"),
 }
-_WANTED = {"number": "a number", "condition": "true or false", "label": "text", "ordered": "a number or a time"}
+_WANTED = {
+    "item": "text or a number",
+    "number": "a number",
+    "condition": "true or false",
+    "label": "text",
+    "ordered": "a number or a time",
+}
 _CALLED = {
     "number": "a number",
     "boolean": "true or false",
@@ -112,7 +119,8 @@ class _Checker:
             example = f'"{found.levels[0]}"' if found.levels else "1" if found.kind == "number" else '"..."'
             mend = f"Compare it with something, as in {node.text} == {example}."
         else:
-            mend = "Check the column's type, or convert it with a recode step."
+            how = f"number({node.text})" if found.kind == "text" and takes == "number" else "a recode step"
+            mend = f"Check the column's type, or convert it with {how}."
         self.fault(f"{node.text} is {_CALLED[found.kind]}, but this needs {_WANTED[takes]}.", mend)
         return False
 
@@ -170,6 +178,9 @@ class _Checker:
             if isinstance(value, str):
                 mend = "Leave out the quotes." if found.kind == "number" else f"Write {node.text} or not {node.text}."
                 self._mismatch(node, found, constant, its, mend)
+        elif found.parts and str(value).count("/") != len(found.parts) - 1:
+            spelling = "/".join(found.parts)
+            self.fault(f"{node.text} holds {spelling}, so it is never {constant.text}.", f'Write it as "{spelling}".')
         elif found.levels is not None:
             label = value if isinstance(value, str) else constant.text
             if label not in found.levels:

@@ -96,8 +96,16 @@ def _argument(call: Call, node: Node, takes: Takes) -> str:
     if isinstance(node, Constant) and takes == "correction":
         return CORRECTIONS[str(node.value)]
     if isinstance(node, Constant) and isinstance(node.value, float) and takes == "whole":
-        return counted(int(node.value), "decimal" if call.name == "round" else "row")
+        return counted(int(node.value), {"round": "decimal", "substring": "character"}.get(call.name, "row"))
+    if isinstance(node, Constant) and isinstance(node.value, float) and takes == "place":
+        return _ordinal(int(node.value))
     return _term(node, 3) if call.name in OPERATORS or _is_call(node, *OPERATORS) else _side(node)
+
+
+def _ordinal(place: int) -> str:
+    if place < 0:
+        return "last" if place == -1 else f"{_ordinal(-place)} last"
+    return f"{place}{'th' if place % 100 in (11, 12, 13) else {1: 'st', 2: 'nd', 3: 'rd'}.get(place % 10, 'th')}"
 
 
 def _call(node: Call) -> str:

@@ -8,9 +8,21 @@ from typing import Literal
 Family = Literal["row", "summary", "window"]
 # "alike" arguments may be of any one type. From "share" on, an argument is a setting: a constant, written out.
 Takes = Literal[
-    "number", "condition", "label", "ordered", "alike", "any", "share", "trim", "whole", "text", "correction"
+    "number",
+    "condition",
+    "label",
+    "ordered",
+    "alike",
+    "any",
+    "item",
+    "share",
+    "trim",
+    "whole",
+    "place",
+    "text",
+    "correction",
 ]
-SETTINGS = frozenset({"share", "trim", "whole", "text", "correction"})
+SETTINGS = frozenset({"share", "trim", "whole", "place", "text", "correction"})
 CORRECTIONS = {
     "log_linear": "adding 0.5 to every count",
     "half_trial": "moving rates of 0 and 1 by half a trial",
@@ -23,7 +35,7 @@ class Function:
     family: Family
     parameters: Mapping[str, Takes]
     phrase: str
-    gives: Literal["number", "boolean", "alike"] = "number"
+    gives: Literal["number", "boolean", "text", "alike"] = "number"
     defaults: Mapping[str, float] = field(default_factory=dict)
     repeats: bool = False
     """Whether the last parameter may be given more than once."""
@@ -41,7 +53,8 @@ _XY: Mapping[str, Takes] = {"x": "number", "y": "number"}
 _CONDITIONS: Mapping[str, Takes] = {"x": "condition", "y": "condition"}
 _ORDERED: Mapping[str, Takes] = {"x": "ordered", "y": "ordered"}
 _DETECTION: Mapping[str, Takes] = {"said_yes": "condition", "signal": "condition", "correction": "correction"}
-_SEARCH: Mapping[str, Takes] = {"x": "label", "text": "text"}
+_SEARCH: Mapping[str, Takes] = {"x": "label", "text": "label"}
+_TEXT: Mapping[str, Takes] = {"x": "label"}
 _SHIFT: Mapping[str, Takes] = {"x": "alike", "rows": "whole"}
 
 OPERATORS: Mapping[str, Function] = {
@@ -81,6 +94,19 @@ FUNCTIONS: Mapping[str, Function] = {
     "is_missing": Function("row", {"x": "any"}, "{0} is missing", "boolean"),
     "contains": Function("row", _SEARCH, "{0} contains {1}", "boolean"),
     "starts_with": Function("row", _SEARCH, "{0} starts with {1}", "boolean"),
+    "ends_with": Function("row", _SEARCH, "{0} ends with {1}", "boolean"),
+    "lower": Function("row", _TEXT, "{0} in lower case", "text"),
+    "split": Function(
+        "row", {"x": "label", "separator": "text", "part": "place"}, "the {2} part of {0} when cut at {1}", "text"
+    ),
+    "substring": Function(
+        "row", {"x": "label", "start": "place", "length": "whole"}, "{2} of {0} from the {1} on", "text"
+    ),
+    "text_length": Function("row", _TEXT, "the number of characters in {0}"),
+    "number": Function("row", _TEXT, "{0} as a number"),
+    "includes": Function("row", {"x": "label", "item": "item"}, "the list {0} includes {1}", "boolean"),
+    "list_item": Function("row", {"x": "label", "item": "place"}, "the {1} item of {0}", "text"),
+    "list_length": Function("row", _TEXT, "the number of items in {0}"),
     "count": Function("summary", {"x": "any"}, "the number of values of {0}", defaults={"x": 1}),
     "count_distinct": Function("summary", {"x": "any"}, "the number of different values of {0}"),
     "sum": Function("summary", _X, "the sum of {0}"),
@@ -137,6 +163,11 @@ OTHER_NAMES = {
     "length": "count",
     "ln": "log",
     "n": "count",
+    "nchar": "text_length",
+    "as_numeric": "number",
+    "float": "number",
+    "int": "number",
+    "mid": "substring",
     "percentile": "quantile",
     "pmax": "greatest",
     "pmin": "least",

@@ -70,5 +70,5 @@ def _comparisons(node: Node) -> Iterator[tuple[Node, str, Node]]:
                 yield right, _MIRRORED.get(operator, operator), left
         case Membership():
             yield from ((node.operand, "!=" if node.negated else "==", member) for member in node.members)
-        case Call(name="contains" | "starts_with"):
+        case Call(name="contains" | "starts_with" | "ends_with" | "includes"):
             yield node.arguments[0], node.name, node.arguments[1]

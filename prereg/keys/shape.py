@@ -16,6 +16,8 @@ class ColumnShape:
     kind: Kind
     levels: tuple[str, ...] | None = None
     """`None` where the plan does not list them."""
+    parts: tuple[str, ...] = ()
+    """For an id such as `Leiden/7`, the columns that it is made of."""
 
 
 @dataclass(frozen=True)

@@ -10,15 +10,20 @@ from pydantic import BeforeValidator, Field, Strict, StringConstraints, model_va
 
 from prereg.errors import suggest
 from prereg.expressions import Expression
-from prereg.keys.base import Fault, Label, Model, Name, Number
+from prereg.keys.base import CorrectedDefault, Fault, Flag, Label, Model, Name, Number
 from prereg.keys.shape import ColumnShape, Shape
 from prereg.table import Kind
+from prereg.words import listed
 
 MOST_COLUMNS = 5_000
 MOST_WILDCARDS = 4
 EPOCH_FORMATS = {"unix": 1, "unix_ms": 1000}
+DURATION_FORMATS = {"m:ss": 1, "h:mm": 60}
+"""The seconds that the last part of 12:31 counts."""
+ID_SEPARATOR = "/"
 READING_KEYS = frozenset(
-    {"from", "codes", "format", "missing", "files", "sheet", "header_rows", "decimal", "encoding", "timezone"}
+    {"from", "codes", "format", "missing", "files", "skip_files", "sheet", "header_rows", "row_names"}
+    | {"decimal", "encoding", "timezone"}
 )
 """Keys that turn a file's cells into values. Data recorded under one setting can't be read again under another."""
 
@@ -35,7 +40,22 @@ def _without_blanks(words: object) -> object:
     return ["null" if word is None else word for word in words if word != ""]
 
 
+def _one_or_several(value: object) -> object:
+    """A list of one is that one, so that the two spellings have one hash."""
+    return value[0] if isinstance(value, list | tuple) and len(value) == 1 else value
+
+
+def _as_tuple(value: str | tuple[str, ...] | None) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else value or ()
+
+
 MissingWords = Annotated[tuple[Label, ...], BeforeValidator(_without_blanks)]
+Patterns = Annotated[
+    Pattern | Annotated[tuple[Pattern, ...], Field(min_length=1, max_length=200)], BeforeValidator(_one_or_several)
+]
+IdColumns = Annotated[
+    Name | Annotated[tuple[Name, ...], Field(min_length=1, max_length=10)], BeforeValidator(_one_or_several)
+]
 
 
 class FileName(Model):
@@ -64,7 +84,7 @@ class ColumnSpec(Model):
     missing: MissingWords | None = None
     """What stands for a missing value in this column, besides the table's own `missing`."""
     format: Pattern | None = None
-    """How a datetime is spelt, as in `%d/%m/%Y %H:%M`; or `unix` or `unix_ms` for seconds or milliseconds from 1970."""
+    """How a datetime is spelt, as in `%d/%m/%Y %H:%M`, `unix` or `unix_ms`; for a duration, `m:ss` or `h:mm`."""
 
     @model_validator(mode="after")
     def _fill_levels(self) -> Self:
@@ -80,7 +100,7 @@ class ColumnSpec(Model):
     def faults(self) -> Iterator[Fault]:
         for key, types in _TYPES_BY_KEY.items():
             if getattr(self, key) is not None and self.type not in types:
-                cause = f"{key} is for {' and '.join(types)} columns, but this one is {self.type}."
+                cause = f"{key} is for {listed(types)} columns, but this one is {self.type}."
                 yield Fault((key,), cause, f"Remove {key}, or change the type.")
         if self.min is not None and self.max is not None and self.min > self.max:
             yield Fault(("min",), "min is greater than max.", "Swap them.")
@@ -89,7 +109,11 @@ class ColumnSpec(Model):
                 yield Fault(("levels",), f"The level {level} is listed twice.", "Remove one.")
         if isinstance(self.source, FileName):
             yield from _pattern_faults(("from", "file_name"), self.source.file_name, values=1)
-        if self.format and self.format not in EPOCH_FORMATS and not _reads_dates(self.format):
+        if self.format and self.kind == "number":
+            if self.format not in DURATION_FORMATS:
+                mend = "Use m:ss or h:mm to say what 12:31 is. A duration such as 0:12:31 needs no format."
+                yield Fault(("format",), f"{self.format} does not spell a duration.", mend)
+        elif self.format and self.format not in EPOCH_FORMATS and not _reads_dates(self.format):
             mend = "Write it like %d/%m/%Y %H:%M, with %d for the day, %m for the month and %Y for the year."
             yield Fault(("format",), f"{self.format} does not spell a date.", mend)
         if self.type in _TYPES_BY_KEY["codes"]:
@@ -111,7 +135,7 @@ _TYPES_BY_KEY = {
     "codes": ("category", "boolean"),
     "min": ("number", "integer"),
     "max": ("number", "integer"),
-    "format": ("datetime",),
+    "format": ("datetime", "number", "integer"),
 }
 
 
@@ -123,12 +147,16 @@ class TableSpec(Model):
 
     missing: MissingWords = ()
     """What stands for a missing value in any column, such as -99. An empty cell is always missing."""
-    files: Pattern | None = None
-    """Which of the files supplied belong to this table, as in `ratings_*.csv`. For a further table: its own name."""
+    files: Patterns | None = None
+    """Which files belong to this table: a pattern such as `ratings_*.csv`, or a list. For a further table: its name."""
+    skip_files: Patterns | None = None
+    """Files and folders that do not belong to it, as in `[pilot, test_*.csv]`."""
     sheet: Label | None = None
-    """The sheet to read from a workbook. Needed only where several have the declared columns."""
+    """The sheet of a workbook, or the data frame of an R file. Needed only where several have the declared columns."""
     header_rows: Annotated[int, Strict(), Field(ge=0, le=1000)] | None = None
     """How many rows precede the data (0: no header). Needed only where every column is taken by position."""
+    row_names: Flag | None = None
+    """Whether each row starts with a name that has no header, as R writes it. Needed only where that is in doubt."""
     decimal: Literal["point", "comma"] | None = None
     """The decimal mark. Needed only where a file leaves it open whether 1,234 is above a thousand."""
     encoding: Name | None = None
@@ -143,6 +171,16 @@ class TableSpec(Model):
         }
         return self
 
+    @property
+    def file_patterns(self) -> tuple[str, ...]:
+        """`files`, whether the plan gives one or several."""
+        return _as_tuple(self.files)
+
+    @property
+    def skip_patterns(self) -> tuple[str, ...]:
+        """`skip_files`, whether the plan gives one or several."""
+        return _as_tuple(self.skip_files)
+
     def shape(self) -> Shape:
         """What the plan's checks know of the table as it is read."""
         return Shape({name: ColumnShape(column.kind, column.levels) for name, column in self.columns.items()})
@@ -156,8 +194,9 @@ class TableSpec(Model):
         if self.header_rows == 0 and any(isinstance(source, str) for source in sources):
             mend = "Give every column a position, as in from: 3, or remove header_rows."
             yield Fault(("header_rows",), "There is no header, but some columns are found by theirs.", mend)
-        if self.files:
-            yield from _pattern_faults(("files",), self.files, values=0)
+        for key, patterns in (("files", self.file_patterns), ("skip_files", self.skip_patterns)):
+            for pattern in patterns:
+                yield from _pattern_faults((key,), pattern, values=0)
         if self.encoding and not _is_encoding(self.encoding):
             yield Fault(("encoding",), f"{self.encoding} is not an encoding.", "Use a name such as cp1250.")
         if self.timezone:
@@ -167,10 +206,10 @@ class TableSpec(Model):
 class DataSpec(TableSpec):
     """The study's data: the main table, whose rows belong to participants, and any further tables."""
 
-    participant: Name | None = None
-    """The column of participant ids. Without it, each row is one participant."""
+    identified_by: IdColumns | None = Field(None, alias="participant")
+    """The column of ids, or several such as `[lab, id]` where ids repeat. Without it, each row is one participant."""
     order: Name | None = None
-    """The column that puts participants in their order of arrival. Without it, they count as supplied."""
+    """The column that puts participants in their order of arrival. Default: `collected_at`, or else as supplied."""
     collected_at: Name | None = None
     """The datetime column that lets the record check that the data came after the lock."""
     complete_when: Expression | None = None
@@ -185,21 +224,56 @@ class DataSpec(TableSpec):
         }
         return self
 
+    def corrected_defaults(self) -> Iterator[CorrectedDefault]:
+        if self.collected_at:
+            reason = "Participants were ordered as their files were supplied, not by when their data were collected."
+            yield CorrectedDefault("order", released=None, corrected=self.collected_at, reason=reason)
+
+    @property
+    def participant_columns(self) -> tuple[str, ...]:
+        """The columns that identify a participant together."""
+        return _as_tuple(self.identified_by)
+
+    @property
+    def participant(self) -> str | None:
+        """The column of ids. Of several it is the last that is no category, and it holds them all: `Leiden/7`."""
+        names = self.participant_columns
+        ids = [name for name in names if name not in self.columns or self.columns[name].type != "category"]
+        return (ids or names)[-1] if names else None
+
+    def held_as(self, table: TableSpec, name: str) -> ColumnSpec:
+        """A column of this or a further table as it is once read. An id that is made of several columns is text."""
+        is_joined = name == self.participant and len(self.participant_columns) > 1
+        return ColumnSpec.model_validate({"type": "text"}) if is_joined else table.columns[name]
+
+    def shape_of(self, table: TableSpec) -> Shape:
+        """What the plan's checks know of this or a further table once it is read."""
+        shape = TableSpec.shape(table)
+        if len(self.participant_columns) > 1 and self.participant and self.participant in table.columns:
+            return shape.with_columns({self.participant: ColumnShape("text", parts=self.participant_columns)})
+        return shape
+
     def shape(self) -> Shape:
         """The shape of the main table, with its column of ids."""
-        return Shape(super().shape().columns, self.participant)
+        return Shape(self.shape_of(self).columns, self.participant)
 
     def faults(self) -> Iterator[Fault]:
         yield from super().faults()
         shape = self.shape()
-        if self.participant:
-            yield from shape.require(("participant",), self.participant, ("text", "number", "category"))
+        for name in self.participant_columns:
+            yield from super().shape().require(("participant",), name, ("text", "number", "category"))
+        if len(set(self.participant_columns)) < len(self.participant_columns):
+            yield Fault(("participant",), "A column is listed twice.", "List it once.")
         if self.order:
             yield from shape.require(("order",), self.order)
         if self.collected_at:
             yield from shape.require(("collected_at",), self.collected_at, {"datetime"})
         for name, table in self.tables.items():
             yield from (fault.under("tables", name) for fault in table.faults())
+            lacking = [column for column in self.participant_columns if column not in table.columns]
+            if lacking and self.participant in table.columns:
+                cause = f"{self.participant} alone does not say whose a row of {name} is."
+                yield Fault(("tables", name, "columns"), cause, f"Declare {listed(lacking)} in this table too.")
 
 
 def _pattern_faults(path: tuple[str, ...], pattern: str, values: int) -> Iterator[Fault]:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, WithJsonSchema, model_validator
 from pydantic_core import InitErrorDetails
@@ -23,6 +23,17 @@ MOST_COLUMNS = 2000
 Scope = Literal["row", "participant", "sample"]
 Checked = tuple[Shape, list[Fault]]
 Spans = Mapping[str, float | None]
+
+
+class LabelTaken(NamedTuple):
+    """A new column `name` that is `first(column)` of each participant's rows, or of their groups of `by`."""
+
+    name: str
+    column: str
+    by: tuple[str, ...]
+    where: str | None
+    is_binding: bool
+    """Whether a label that varies is an error. In a plan that was locked before that was checked, it is a note."""
 
 
 def _as_list(value: object) -> object:
@@ -143,6 +154,10 @@ class BaseStep(Model):
     def varies_within(self, participant: str | None) -> tuple[str, ...]:
         """The columns that it takes to vary among a participant's rows."""
         return ()
+
+    def labels_taken(self, participant: str | None) -> list[LabelTaken]:
+        """Where it takes a participant's first value to hold for all their rows."""
+        return []
 
     def stacks(self) -> Mapping[str, Sequence[str]]:
         """Each column that it makes by stacking others, and those others."""

@@ -1,6 +1,6 @@
 """Steps that compute new columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -10,12 +10,15 @@ from prereg.expressions import ComparedConstant, in_words, looks_beyond_its_row
 from prereg.expressions.evaluate.evaluation import Evaluator, quiet_arithmetic
 from prereg.expressions.evaluate.failures import place_of
 from prereg.expressions.evaluate.groups import Groups
-from prereg.keys.base import Count, Flag, Name, Number
+from prereg.expressions.inspection import group_calls
+from prereg.expressions.tree import Reference
+from prereg.keys.base import CorrectedDefault, Count, Flag, Name, Number
 from prereg.keys.shape import NUMERIC, ColumnShape, Shape
 from prereg.steps.base import (
     BaseStep,
     Checked,
     Definitions,
+    LabelTaken,
     Names,
     Scope,
     SomeNames,
@@ -36,7 +39,38 @@ def defined(columns: Mapping[str, str]) -> str:
     return "; ".join(f"{name} is {in_words(text)}" for name, text in sorted(columns.items()))
 
 
-class DeriveStep(BaseStep):
+class _Computing(BaseStep):
+    columns: Definitions
+    by: Names = ()
+    first: Literal["constant", "earliest"] | None = None
+    """Whether `first` of a label must be `constant` within a participant (the default), or is just the `earliest`."""
+
+    def corrected_defaults(self) -> Iterator[CorrectedDefault]:
+        if self._firsts():
+            reason = "Different people who shared an id were merged under the first of their labels."
+            yield CorrectedDefault("first", released="earliest", corrected="constant", reason=reason)
+
+    def labels_taken(self, participant: str | None) -> list[LabelTaken]:
+        if self.first == "earliest" or not (self.summarizes or participant in self.by):
+            return []
+        return self._firsts()
+
+    def _firsts(self) -> list[LabelTaken]:
+        return [
+            LabelTaken(name, call.arguments[0].column, self.by, call.where and call.where.text, bool(self.first))
+            for name, text in sorted(self.columns.items())
+            for call in group_calls(text)
+            if call.name == "first" and isinstance(call.arguments[0], Reference)
+        ]
+
+    def spans(self, before: Spans) -> Spans:
+        return dict.fromkeys(self.columns)
+
+    def expressions(self) -> list[str]:
+        return [self.columns[name] for name in sorted(self.columns)]
+
+
+class DeriveStep(_Computing):
     """Adds or replaces columns."""
 
     do: Literal["derive"]
@@ -45,12 +79,6 @@ class DeriveStep(BaseStep):
     """Each new column and its expression. All see the table as it was before this step."""
     by: Names = ()
     """The groups that summaries range over. Default: the whole table."""
-
-    def spans(self, before: Spans) -> Spans:
-        return dict.fromkeys(self.columns)
-
-    def expressions(self) -> list[str]:
-        return [self.columns[name] for name in sorted(self.columns)]
 
     def scope(self, participant: str | None) -> Scope:
         return scope_of(self.expressions(), self.by, participant)
@@ -77,7 +105,7 @@ class DeriveStep(BaseStep):
         return table.with_columns(made)
 
 
-class SummarizeStep(BaseStep):
+class SummarizeStep(_Computing):
     """Reduces the table to one row for each participant and `by` combination."""
 
     do: Literal["summarize"]
@@ -88,12 +116,6 @@ class SummarizeStep(BaseStep):
     """Columns that split each participant's rows."""
 
     summarizes = True
-
-    def spans(self, before: Spans) -> Spans:
-        return dict.fromkeys(self.columns)
-
-    def expressions(self) -> list[str]:
-        return [self.columns[name] for name in sorted(self.columns)]
 
     def scope(self, participant: str | None) -> Scope:
         return "participant"

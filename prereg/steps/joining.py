@@ -1,6 +1,7 @@
 """The step that brings in columns from a further table."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -12,7 +13,8 @@ from prereg.expressions.evaluate.evaluation import Evaluator
 from prereg.expressions.evaluate.failures import place_of
 from prereg.expressions.evaluate.groups import Groups
 from prereg.expressions.evaluate.values import Reach, Value, unify
-from prereg.keys.base import Fault, Name
+from prereg.expressions.inspection import group_calls
+from prereg.keys.base import CorrectedDefault, Fault, Name
 from prereg.keys.shape import ColumnShape, Shape
 from prereg.steps.base import BaseStep, Checked, Definitions, Names, Scope, SomeNames, refusal
 from prereg.steps.computing import defined
@@ -39,6 +41,13 @@ class JoinStep(BaseStep):
     """A new column that is true where the row was found in the further table."""
     unmatched: Literal["keep", "error"] = "keep"
     """What happens to a row with no match: it is kept with missing values and reported, or the run stops."""
+    no_rows: Literal["zero", "missing"] | None = None
+    """What a count in `summarize` is for a row with no match. Default: `zero`."""
+
+    def corrected_defaults(self) -> Iterator[CorrectedDefault]:
+        if any(_counts(text) for _, step in self.variants() if step for text in step.expressions()):
+            reason = "A join's count was missing for someone with no rows, so an exclusion by that count never applied."
+            yield CorrectedDefault("no_rows", released="missing", corrected="zero", reason=reason)
 
     def _settle(self) -> None:
         if keys := [name for name in self.columns or () if name in self.by]:
@@ -133,11 +142,32 @@ class JoinStep(BaseStep):
             name: Value.of(column).holding(np.append(column.values, np.nan)[match], Reach.ROW).as_column()
             for name, column in brought.items()
         }
+        if self.setting("no_rows") == "zero" and (match < 0).any():
+            for name, text in (self.summarize or {}).items():
+                if _counts(text):
+                    made[name] = _with_counts_of_nothing(made[name], text, further, match < 0)
         if self.matched:
             made[self.matched] = Column("boolean", (match >= 0).astype(float))
         if tally:
             _report(tally, self, table, match < 0, is_needed, len(needed) - groups.count)
         return table.with_columns(made)
+
+
+def _counts(text: str) -> bool:
+    return any(call.name in ("count", "count_distinct") for call in group_calls(text))
+
+
+def _with_counts_of_nothing(column: Column, text: str, further: Table, unmatched: Mask) -> Column:
+    """Gives the unmatched rows what a summary comes to over no rows: a count is 0, and count(x) > 2 is false."""
+    # One row of missing values stands for none, and is left out of every summary.
+    blank = {name: replace(one, values=np.full(1, np.nan)) for name, one in further.columns.items()}
+    evaluator = Evaluator(Table(blank, np.zeros(1, np.intp), np.zeros(1, np.intp)), no_rows=True)
+    try:
+        empty = evaluator.on_rows(text)
+    except InputError:  # Such as a share of no rows, which has no value.
+        return column
+    own, empty = unify([Value.of(column), empty], text)
+    return own.holding(np.where(unmatched, empty.numbers, own.numbers), Reach.ROW).as_column()
 
 
 def _keys(step: JoinStep, table: Table, further: Table) -> tuple[Ints, Ints]:

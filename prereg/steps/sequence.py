@@ -13,6 +13,7 @@ from prereg.steps.filtering import ExcludeParticipantsStep, ExcludeRowsStep, Kee
 from prereg.steps.joining import JoinStep
 from prereg.steps.outliers import OutliersStep
 from prereg.steps.recoding import RecodeStep
+from prereg.steps.regression import CoefficientsStep, ResidualsStep
 from prereg.steps.reshaping import ToLongStep, ToWideStep
 from prereg.steps.scripts import ScriptStep
 
@@ -27,6 +28,8 @@ Step = Annotated[
     | DeriveStep
     | ScoreStep
     | SummarizeStep
+    | ResidualsStep
+    | CoefficientsStep
     | RecodeStep
     | ToLongStep
     | ToWideStep

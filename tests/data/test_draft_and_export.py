@@ -5,7 +5,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from prereg.data.draft import draft_columns
-from prereg.data.export import write_table
+from prereg.data.export import table_csv
 from prereg.data.read import read_dataset
 from prereg.plan.columns import DataSpec
 from prereg.table import Column, Table
@@ -54,7 +54,7 @@ def test_a_draft_of_headerless_files_takes_the_id_from_their_names(tmp_path):
         ("exports/qualtrics_modern.csv", 1),
         ("exports/stroop_stand.csv", 50),
         ("exports/stroopsit_RM.sav", 50),
-        ("facial_feedback_raw.csv", 209),
+        ("facial_feedback_raw.csv", 182),
     ],
 )
 def test_real_exports_are_read_by_their_own_drafts(shared, name, rows):
@@ -68,7 +68,7 @@ def test_an_export_reads_back_and_runs_no_formula(tmp_path):
         "ok": Column("boolean", np.array([1, 0, np.nan])),
         "day": Column("datetime", np.array([60, 0.5, np.nan]), zoned=True),
     }
-    write_table(Table(columns, np.array([0, 0, 1]), np.arange(3)), tmp_path / "t.csv")
+    (tmp_path / "t.csv").write_bytes(table_csv(Table(columns, np.array([0, 0, 1]), np.arange(3))))
     with (tmp_path / "t.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.reader(file))
     assert [row[:3] for row in rows] == [

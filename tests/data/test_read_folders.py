@@ -69,7 +69,7 @@ def test_further_tables_find_their_files(tmp_path):
 
 
 def test_a_row_with_data_needs_an_id(tmp_path):
-    assert "row 3, column id" in refusal(tmp_path, csv("a,1\n,2\n"), TRIALS, participant="id")
+    assert "row 3, column id" in refusal(tmp_path, csv("a,1\n,2\nb,3\n"), TRIALS, participant="id")
 
 
 def test_a_path_given_twice_or_not_there(tmp_path):

@@ -161,7 +161,7 @@ def test_bad_json(tmp_path, text, said):
 
 
 def test_too_many_rows_or_bytes(tmp_path, monkeypatch):
-    monkeypatch.setattr("prereg.data.read.MOST_ROWS", 2)
+    monkeypatch.setattr("prereg.data.read.limits.MOST_ROWS", 2)
     assert "past the limit" in refusal(tmp_path, "y\n1\n2\n3\n", {"y": "number"})
     monkeypatch.setattr("prereg.data.read.formats.MOST_FILE_BYTES", 2)
     assert "past the limit" in refusal(tmp_path, "y\n1\n", {"y": "number"})

@@ -84,8 +84,8 @@ def test_a_header_that_occurs_twice_is_settled_by_position(tmp_path):
     ("content", "said"),
     [
         ("a,b\n1,2\n3,4,5\n", "row 3: This row has 3 cells"),
-        ('a,b\n1,2\n3,"4\n5,6\n', "row 3: A quotation mark"),
-        ('a,b,c\n1,2,"x\n3,4,"y\n5,6,z\n', "A quotation mark"),
+        ('a,b\n1,2\n3,"4\n5,6\n', 'row 3, column b: ""4" is not a number'),
+        ('a,b,c\n1,2,"x\n3,4,y"\n5,6,z\n', "row 2: A quotation mark"),
         ("a,bb\n1,2\n", "Did you mean bb?"),
         ("x,y\n1,2\n", "No row has the headers a and b"),
         ("n,a,b\n1,1,2\n2,3,4\nMean,2,3\n", 'row 4: "Mean" looks like a summary'),

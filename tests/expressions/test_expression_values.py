@@ -11,6 +11,7 @@ from prereg.errors import InputError
 from prereg.expressions.evaluate import holds_for_participants
 from prereg.expressions.evaluate.operations import ALWAYS_DEFINED, ARITHMETIC
 from prereg.expressions.evaluate.summaries import SUMMARIES
+from prereg.expressions.evaluate.text import TEXT_FUNCTIONS
 from prereg.expressions.evaluate.windows import WINDOWS
 from prereg.expressions.functions import CALLABLE
 from prereg.table import Column, Table
@@ -49,7 +50,7 @@ def test_three_valued_logic(case):
 
 
 def test_every_function_has_one_implementation():
-    assert sorted([*ARITHMETIC, *ALWAYS_DEFINED, *SUMMARIES, *WINDOWS]) == sorted(CALLABLE)
+    assert sorted([*ARITHMETIC, *ALWAYS_DEFINED, *SUMMARIES, *WINDOWS, *TEXT_FUNCTIONS]) == sorted(CALLABLE)
 
 
 @pytest.mark.parametrize(

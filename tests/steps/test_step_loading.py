@@ -33,7 +33,8 @@ def test_every_kind_of_step_keeps_its_meaning_from_the_file_to_the_lock(tmp_path
     (tmp_path / "fit.R").write_bytes(b"x\r\n")
     (tmp_path / "plan.yaml").write_text(PLAN + "".join(f"  - {step}\n" for step in EVERY_KIND))
     plan = load_plan(tmp_path / "plan.yaml").plan
-    assert list(plan.steps[:-1]) == steps_of(*EVERY_KIND[:-1])
+    corrected = [step.replace("do: join", "do: join, no_rows: zero") for step in EVERY_KIND]
+    assert list(plan.steps[:-1]) == steps_of(*corrected[:-1])
     assert plan.steps[-1].sha256 == script_digest(b"x\n")
     validate_against_schema(canonical_bytes(plan))
     assert plan_from_canonical(canonical_bytes(plan)) == plan

@@ -5,16 +5,16 @@ what each cell means (`convert`), in the same way for every format, so the same 
 """
 
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 
+from prereg.data.read.account import FileAccount, notes_on
 from prereg.data.read.assemble import assemble
-from prereg.data.read.formats import read_sheet
-from prereg.data.read.limits import MOST_CELLS, MOST_ROWS, too_large
-from prereg.data.read.sheet import Sheet
-from prereg.data.read.sources import Origin, Source, allot
-from prereg.errors import InputError, Problem
+from prereg.data.read.folders import read_sheets
+from prereg.data.read.sources import Origin, Source, Unread, allot
+from prereg.errors import InputError
 from prereg.plan.columns import DataSpec, TableSpec
 from prereg.progress import OnProgress
 from prereg.table import Dataset, Table
@@ -28,6 +28,9 @@ class Supplied:
 
     dataset: Dataset
     notes: tuple[str, ...]
+    files: tuple[FileAccount, ...]
+    made_up: bool
+    """Whether `simulate` wrote these data. A mix with others is refused."""
 
 
 def read_dataset(
@@ -41,40 +44,30 @@ def read_dataset(
     A further table comes from `tables`, or else from those `sources` that match its `files` pattern. `progress` is
     told how many files are done, and of how many.
     """
-    notes: list[str] = []
-    main, further = allot(spec, sources, tables or {}, notes)
+    unread: Unread = defaultdict(list)
+    main, further = allot(spec, sources, tables or {}, unread)
     total, done = len(main) + sum(map(len, further.values())), count(1)
+    files = [FileAccount.unread(name, why) for why, names in unread.items() for name in names]
+    notes = notes_on(files)
+    made_up: list[str] = []
+    real: list[str] = []
 
-    def read(table: TableSpec, origins: Sequence[Origin], participant: str | None) -> Table:
-        sheets = []
-        for sheet in _sheets(table, origins):
-            sheets.append(sheet)
-            if progress:
-                progress(next(done), total)
-        return assemble(table, sheets, participant, notes)
+    def read(name: str | None, table: TableSpec, origins: Sequence[Origin]) -> Table:
+        ids = spec.participant_columns if spec.participant in table.columns else ()
+        sheets = read_sheets(table, origins, ids, lambda: progress(next(done), total) if progress else None)
+        made_up.extend(sheet.name for sheet in sheets if sheet.made_up)
+        # A lookup table, such as a list of items, may be real beside made-up participants.
+        real.extend(sheet.name for sheet in sheets if sheet.made_up < len(sheet.rows) and name is None)
+        if made_up and real:
+            cause = f"This holds made-up data, which would be mixed with the rows of {real[0]} that are not."
+            raise InputError.of(cause, "Keep made-up data apart from real ones.", file=made_up[0])
+        found, accounts = assemble(spec, table, sheets, notes)
+        files.extend(account.model_copy(update={"table": name}) for account in accounts)
+        return found
 
     dataset = Dataset(
-        read(spec, main, spec.participant),
-        {name: read(spec.tables[name], origins, None) for name, origins in further.items()},
+        read(None, spec, main), {name: read(name, spec.tables[name], origins) for name, origins in further.items()}
     )
     if arrow := sys.modules.get("pyarrow"):
         arrow.default_memory_pool().release_unused()  # It would hold on to the parsed text.
-    return Supplied(dataset, tuple(notes))
-
-
-def _sheets(spec: TableSpec, origins: Sequence[Origin]) -> Iterator[Sheet]:
-    """Goes on past a bad file, so that all of them are named at once."""
-    problems: list[Problem] = []
-    batch_bytes, rows = sum(origin.size for origin in origins), 0
-    for origin in origins:
-        try:
-            sheet = read_sheet(origin, spec, batch_bytes)
-        except InputError as error:
-            problems += error.at(file=origin.name).problems
-            continue
-        rows += len(sheet.rows)
-        if rows > MOST_ROWS or rows * len(spec.columns) > MOST_CELLS:
-            raise too_large(f"{MOST_ROWS:,} rows or {MOST_CELLS:,} declared cells").at(file=origin.name)
-        yield sheet
-    if problems:
-        raise InputError(*problems)
+    return Supplied(dataset, tuple(notes), tuple(files), bool(made_up))

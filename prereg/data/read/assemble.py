@@ -5,43 +5,53 @@ from dataclasses import replace
 
 import numpy as np
 
+from prereg.data.read.account import QUIT_EARLY, FileAccount
 from prereg.data.read.batch import Batch
 from prereg.data.read.convert import Field, as_dates, as_levels, as_text, refuse_lookalikes
+from prereg.data.read.ids import filled_in, joined, quit_early, refuse_rounded
 from prereg.data.read.quantities import as_numbers
 from prereg.data.read.repeats import refuse_repeats
 from prereg.data.read.sheet import Sheet
 from prereg.data.read.words import fold
-from prereg.plan.columns import FileName, TableSpec
+from prereg.plan.columns import DataSpec, FileName, TableSpec
 from prereg.table import Column, Floats, Ints, Mask, Table, starts_of
 from prereg.words import listed, quoted
 
 
-def assemble(spec: TableSpec, sheets: Sequence[Sheet], participant: str | None, notes: list[str]) -> Table:
-    """Types the cells of these sheets and joins them into one table, or raises an error that lists the bad cells."""
+def assemble(
+    data: DataSpec, spec: TableSpec, sheets: Sequence[Sheet], notes: list[str]
+) -> tuple[Table, list[FileAccount]]:
+    """Types the cells of a table's sheets and joins them, or raises an error that lists the bad cells."""
     batch = Batch(spec, sheets, notes)
     fields = {name: Field(batch, name) for name in sorted(spec.columns)}
     typed = as_numbers([field for field in fields.values() if field.spec.kind == "number"])
     columns = {name: typed.get(name) or _typed(field) for name, field in fields.items()}
+    ids = data.participant_columns if data.participant in spec.columns else ()
+    participant = data.participant if spec is data else None
+    if ids and data.participant:
+        refuse_rounded(fields[data.participant], columns[data.participant])
 
     headers = _repeated_headers(batch, fields) if batch.has_complaints else np.zeros(len(batch.file), bool)
-    empty = _without_data(batch, columns, participant)
-    kept = ~(headers | empty)
+    batch.pass_over(headers, "the header again")
+    kept = _with_data(batch, columns, ids, ~headers, needs_ids=spec is data)
     if not kept.all():
         columns = {name: _taken(column, kept, spec.columns[name].levels) for name, column in columns.items()}
     for name, field in fields.items():
         if field.spec.type == "category" and not field.spec.levels:
             refuse_lookalikes(field, columns[name].levels)
     batch.raise_complaints(~headers)
-    batch.note_skipped(headers, "the header again")
-    batch.note_skipped(empty & ~headers, "no value in any declared column")
+    accounts = batch.accounts()
     notes += _remarks(batch)
+    if len(ids) > 1 and data.participant:
+        columns[data.participant] = joined(columns, ids)
 
     row = np.arange(np.count_nonzero(kept))
     table = Table(columns, _by_first_appearance(columns[participant].values) if participant else row, row, participant)
-    refuse_repeats(table, batch.file if kept.all() else batch.file[kept], spec, [sheet.name for sheet in sheets])
-    if participant and len(ids := columns[participant].levels) > len(set(map(str.casefold, ids))):
+    file, names = batch.file if kept.all() else batch.file[kept], [sheet.name for sheet in sheets]
+    refuse_repeats(table, file, spec, names)
+    if participant and len(labels := columns[participant].levels) > len(set(map(str.casefold, labels))):
         notes.append("Some ids differ only in letter case. They count as different participants.")
-    return table
+    return table, accounts
 
 
 def _typed(field: Field) -> Column:
@@ -60,18 +70,32 @@ def _repeated_headers(batch: Batch, fields: Mapping[str, Field]) -> Mask:
     return rows
 
 
-def _without_data(batch: Batch, columns: Mapping[str, Column], participant: str | None) -> Mask:
-    """Rows that are nobody's and hold nothing. One that holds data but no id is refused."""
-    nobody = np.isnan(columns[participant].values) if participant else np.ones(len(batch.file), bool)
-    empty = nobody.copy()
-    for name, column in columns.items():
-        if empty.any() and not isinstance(batch.spec.columns[name].source, FileName):
-            empty &= np.isnan(column.values)
-    if participant:
+def _with_data(batch: Batch, columns: dict[str, Column], ids: Sequence[str], kept: Mask, *, needs_ids: bool) -> Mask:
+    """Passes over the rows that are nobody's and hold nothing, and fills in `columns` the ids that a file implies."""
+    if ids and needs_ids and not any(np.isnan(columns[name].values).any() for name in ids):
+        return kept
+    inside = [name for name in columns if not isinstance(batch.spec.columns[name].source, FileName)]
+    holds_data = np.zeros(len(kept), bool)
+    for name in inside:
+        if not holds_data.all():
+            holds_data |= ~np.isnan(columns[name].values)
+    # A further table in a single file is a list, whose rows need not be one person's even if it names only one.
+    for name in ids if needs_ids or len(batch.sheets) > 1 else ():
+        if (np.isnan(columns[name].values) & kept & holds_data).any():
+            columns[name] = filled_in(columns[name], batch.block, kept, holds_data)
+            if needs_ids:
+                early = kept & quit_early(columns[name], batch.block, [columns[other] for other in inside])
+                batch.pass_over(early, QUIT_EARLY)
+                kept = kept & ~early
+            columns[name] = filled_in(columns[name], batch.file, kept, holds_data)
+    nobody = np.any([np.isnan(columns[name].values) for name in ids], axis=0) if ids and needs_ids else kept
+    empty = kept & nobody & ~holds_data
+    batch.pass_over(empty, "no value in any declared column")
+    for name in ids if needs_ids else ():
         mend = "Fill in the id, or take it from the file's name with from: {file_name: ...}."
-        unexplained = nobody & ~empty & ~batch.refused(participant)
-        batch.refuse(participant, unexplained, "gives no participant id, though the row holds data", mend)
-    return empty
+        unexplained = np.isnan(columns[name].values) & kept & holds_data & ~batch.refused(name)
+        batch.refuse(name, unexplained, "gives no participant id, though the row holds data", mend)
+    return kept & ~empty
 
 
 def _taken(column: Column, rows: Mask, listed: Sequence[str] | None) -> Column:

@@ -8,14 +8,12 @@ import numpy as np
 
 from prereg.data.read.batch import Batch
 from prereg.data.read.dates import clock, read_date
+from prereg.data.read.nested import only_item
 from prereg.data.read.numbers import read_number
-from prereg.data.read.words import Cell, Labelled, fold, text_of
+from prereg.data.read.words import NO_LEVEL, NO_NUMBER, Cell, Labelled, fold, text_of
 from prereg.table import Column, Floats, Mask
 from prereg.words import listed, quoted
 
-NO_LEVEL = frozenset({"NA", "NaN", "nan", "null", "undefined", "#N/A", "#NULL!"})
-NO_NUMBER = NO_LEVEL | {"None", "NULL", "N/A", "n/a", "NAN", "NaT", "<NA>", ".", "[]"}
-"""What programs write where there is no value."""
 AS_MISSING = "Correct it, or list it under missing if it stands for no value."
 
 _TRUE = ("true", "1", "yes", "t", "y", "wahr", "vrai", "waar", "verdadero", "vero")
@@ -32,8 +30,12 @@ class Field:
 
     @cached_property
     def distinct(self) -> Sequence[Cell]:
-        """The different cells that the column holds."""
-        return self.batch.cells(self.name).distinct
+        """The different cells that the column holds. Where it expects one value, a list of one gives that value."""
+        distinct = self.batch.cells(self.name).distinct
+        if self.spec.kind == "text" or (self.spec.kind == "category" and not self.spec.levels):
+            return distinct
+        words = {*(self.spec.levels or ()), *(self.spec.codes or {}).values(), *self.missing}
+        return [cell if cell in words else only_item(cell) for cell in distinct]
 
     @cached_property
     def texts(self) -> list[str]:

@@ -4,29 +4,36 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from itertools import count, islice
+from itertools import count, islice, pairwise
 from typing import Any
 
 import numpy as np
 
+from prereg.data.read.account import BLANK, COMMENT, END_MARK, HEADER
 from prereg.data.read.grid import GORILLA_END, SUMMARY, cut_rows
-from prereg.data.read.layout import Layout, MisfitError, locate
+from prereg.data.read.layout import SAMPLE_ROWS, Layout, MisfitError, locate
 from prereg.data.read.limits import MB, MOST_FILE_BYTES
+from prereg.data.read.quotes import QuotedRows
+from prereg.data.read.row_names import with_row_names
 from prereg.data.read.sheet import Sheet, Strings, flags_of
+from prereg.data.read.words import MADE_UP
 from prereg.errors import InputError
-from prereg.plan.columns import TableSpec
+from prereg.plan.columns import MOST_COLUMNS, TableSpec
 
 ARROW_PAYS_FROM_BYTES = 1 * MB
 _UNDIVIDED = "\x1f"
 _DELIMITER_HINT = re.compile(rb'"?sep=[^\r\n]"?(\r*\n|\r)')
+_COMMENT = re.compile(rb"(?<![^\r\n])#(?:[ #][^\r\n]*)?(?![^\r\n])")
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 def as_utf8(data: bytes, encoding: str | None) -> bytes:
-    """The text of a file in UTF-8. `encoding` applies only to text that is not in UTF-8 already."""
+    """The text of a file in UTF-8. `encoding` applies only to text that does not show itself to be Unicode."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = None
     data = data.removeprefix(codecs.BOM_UTF8)
     if b"\0" not in data and (data.isascii() or data.decode(errors="replace").encode() == data):
         return data
@@ -47,11 +54,18 @@ def text_grids(text: bytes, in_bulk: bool) -> list["TextGrid"]:
     # Neither Excel's `sep=;` line nor the doubled return that Python writes on Windows may count among `header_rows`.
     if hint := _DELIMITER_HINT.match(text):
         text = text[hint.end() :]
-    start = text[:MB]
-    if b"\r\r\n" in start:
+    if b"\r\r\n" in text[:MB]:
         text = text.replace(b"\r\r\n", b"\r\n")
-    marks = [mark for mark in "\t;|, " if mark.encode() in start]
-    return [TextGrid(text, mark, in_bulk) for mark in (*marks, _UNDIVIDED)]
+    versions: list[tuple[bytes, Sequence[int]]] = [(text, ())]
+    if _COMMENT.match(text):
+        # PCIbex puts comments before each participant. The text as it is comes second: NumPy writes its header as one.
+        comments = [number for number, line in enumerate(text.splitlines(), start=1) if _COMMENT.match(line)]
+        versions.insert(0, (_COMMENT.sub(b"", text), comments))
+    return [
+        TextGrid(version, mark, in_bulk, comments)
+        for version, comments in versions
+        for mark in (*(mark for mark in "\t;|, " if version.find(mark.encode(), 0, MB) >= 0), _UNDIVIDED)
+    ]
 
 
 @dataclass(frozen=True)
@@ -61,6 +75,8 @@ class TextGrid:
     text: bytes
     delimiter: str
     in_bulk: bool
+    comments: Sequence[int] = ()
+    """The lines that were comments, and are blank in `text`."""
     title = None
 
     def _lines(self, offset: int = 0) -> io.TextIOWrapper:
@@ -68,9 +84,9 @@ class TextGrid:
         stream.seek(offset)
         return io.TextIOWrapper(stream, encoding="utf-8", newline="")
 
-    def _rows(self, lines: Iterator[str], strict: bool = False) -> Iterator[list[str]]:
+    def _rows(self, lines: Iterator[str]) -> Iterator[list[str]]:
         csv.field_size_limit(MOST_FILE_BYTES)
-        return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=strict)
+        return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
 
     def head(self) -> Iterator[list[str]]:
         """The rows from the top."""
@@ -79,6 +95,10 @@ class TextGrid:
     def locate(self, spec: TableSpec) -> Layout:
         """Where the declared columns are, if this delimiter is the right one."""
         layout = locate(self.head(), spec, spec.header_rows)
+        if layout.header:
+            below = list(islice(filter(any, islice(self.head(), layout.start, None)), SAMPLE_ROWS))
+            lines = islice(self._lines(), layout.start - 1, layout.start + len(below))
+            layout = with_row_names(layout, below, spec, quoted=all(line.startswith('"') for line in lines))
         if self.delimiter != _UNDIVIDED and not self._divides(layout, spec):
             raise MisfitError.of("The declared columns are not in this file.", "Check their from keys.")
         return layout
@@ -89,7 +109,8 @@ class TextGrid:
             return False
         if self.delimiter == " ":
             below = islice(filter(None, self.head()), layout.start, layout.start + 5)
-            return all(sum(map(bool, row)) == sum(map(bool, layout.header or row)) for row in below)
+            names = sum(map(bool, layout.header)) + (layout.header[:1] == [""])
+            return not layout.header or all(names in (sum(map(bool, row)), len(row)) for row in below)
         pairs = self.delimiter == "," and not layout.header and max(layout.positions.values()) == 0
         if pairs and re.fullmatch(rb"(-?\d+(,\d+)?(\s+|$))+", self.text[:2000].rstrip(b"-,")):
             if spec.decimal is None:
@@ -102,7 +123,13 @@ class TextGrid:
         """The declared columns of the rows below the header."""
         offset = self._offset(layout.start)
         sheet = self._cut_with_arrow(offset, layout, spec) if self.in_bulk else None
-        return replace(sheet or self._cut_by_row(offset, layout, spec), delimiter=self.delimiter)
+        sheet = sheet or self._cut_by_row(offset, layout, spec)
+        passed_over, comments = sheet.passed_over, set(self.comments)
+        if comments:
+            others = {why: [row for row in rows if row not in comments] for why, rows in passed_over.items()}
+            passed_over = {COMMENT: self.comments, **others}
+        made_up = self.text.count(MADE_UP.encode()) if MADE_UP.encode() in self.text[:MB] + self.text[-MB:] else 0
+        return replace(sheet, delimiter=self.delimiter, passed_over=passed_over, made_up=made_up)
 
     def _offset(self, rows: int) -> int:
         """Where the data start. A quoted header may run over several lines."""
@@ -118,11 +145,18 @@ class TextGrid:
 
     def _cut_by_row(self, offset: int, layout: Layout, spec: TableSpec) -> Sheet:
         numbers = count(layout.start + 1)
-        rows = (row for row, _ in zip(self._rows(self._lines(offset), strict=True), numbers, strict=False))
+        rows = self._rows(self._lines(offset))
+        if b'"' in self.text:
+            places = [place for name, place in layout.positions.items() if spec.columns[name].kind == "number"]
+            like_psychopy = list(layout.header[-1:]) == [""]
+            places = [] if layout.inner else places
+            rows = QuotedRows(self.delimiter, layout.width, places, like_psychopy).read(list(self._lines(offset)))
+        if self.comments and not layout.header:
+            layout = replace(layout, width=MOST_COLUMNS)  # Each block's comments may announce other columns.
         try:
-            return cut_rows(rows, layout, spec)
+            return cut_rows((row for row, _ in zip(rows, numbers, strict=False)), layout, spec)
         except csv.Error:
-            mend = 'Close it, or double it ("") if it is part of the text.'
+            mend = 'Close it, or put the cell in quotes and double those inside it ("").'
             raise InputError.of("A quotation mark is out of place.", mend, place=f"row {next(numbers)}") from None
 
     def _cut_with_arrow(self, offset: int, layout: Layout, spec: TableSpec) -> Sheet | None:
@@ -153,11 +187,25 @@ class TextGrid:
         # Arrow lets a stray quotation mark swallow the rows that follow it.
         if quotes and not self._quotes_enclose_cells(offset, end):
             return None
+        if quotes and self.text.count(b"\n", offset, end) > len(table) and self._may_swallow(offset, width):
+            return None
         rows = np.arange(layout.start + 1, layout.start + 1 + len(table))
+        passed_over = {HEADER: list(range(1, layout.start + 1))}
+        passed_over[END_MARK] = [layout.start + len(table) + 1] * (end < len(self.text))
         if all(column.null_count for column in table.columns):
             filled = _any_present(self._parse(body, width, range(width), (), quotes))
+            passed_over[BLANK] = rows[~flags_of(filled)].tolist()
             table, rows = table.filter(filled), rows[flags_of(filled)]
-        return Sheet(rows, {name: Strings(table[str(place)].chunks) for name, place in layout.positions.items()})
+        columns = {name: Strings(table[str(place)].chunks) for name, place in layout.positions.items()}
+        return Sheet(rows, columns, passed_over=passed_over)
+
+    def _may_swallow(self, offset: int, width: int) -> bool:
+        """Whether a line that leaves a quote open, and the next, both have enough delimiters to be whole rows."""
+        mark = self.delimiter.encode()
+        return any(
+            line.count(b'"') % 2 and min(line.count(mark), following.count(mark)) >= width - 1
+            for line, following in pairwise(self.text[offset:].splitlines())
+        )
 
     def _quotes_enclose_cells(self, start: int, end: int) -> bool:
         """Whether every mark that opens comes at the start of a cell, and every one that closes at its end."""

@@ -4,20 +4,25 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import numpy as np
 
 from prereg.data.read.delimited import ARROW_PAYS_FROM_BYTES, as_utf8, text_grids
 from prereg.data.read.grid import Grid
-from prereg.data.read.layout import Layout, MisfitError
+from prereg.data.read.layout import Layout, MisfitError, lacking
 from prereg.data.read.limits import MB, MOST_FILE_BYTES, too_large
+from prereg.data.read.nested import inner_cells
+from prereg.data.read.other_formats import other_format
+from prereg.data.read.r_files import is_r_file, r_grids
 from prereg.data.read.records import json_grid
-from prereg.data.read.sheet import Cells, Raw, Sheet
-from prereg.data.read.sources import JSON_ENDINGS, Origin
-from prereg.data.read.typed import frame_grid, parquet_grid, statistics_grid
+from prereg.data.read.sheet import Cells, Raw, Sheet, as_cells
+from prereg.data.read.sources import JSON_ENDINGS, Origin, match_name, no_file_for
+from prereg.data.read.spss_stata import statistics_grid
+from prereg.data.read.typed import frame_grid, parquet_grid
+from prereg.data.read.words import fold
 from prereg.data.read.workbook import workbook_grids
-from prereg.errors import InputError, PreregError
+from prereg.errors import InputError, PreregError, suggest
 from prereg.plan.columns import FileName, TableSpec
 from prereg.words import listed
 
@@ -28,16 +33,19 @@ _NOTHING = re.compile(rb"\s*(\[\s*\]\s*)?")
 def read_sheet(origin: Origin, spec: TableSpec, batch_bytes: int) -> Sheet:
     """`batch_bytes` is the size of all the table's files, which decides whether it pays to load Arrow."""
     with reading():
-        grids = open_grids(origin, spec.sheet, spec.encoding, in_bulk=batch_bytes > ARROW_PAYS_FROM_BYTES)
+        grids = open_grids(origin, spec, in_bulk=batch_bytes > ARROW_PAYS_FROM_BYTES)
         if not grids:
             if not origin.in_folder and origin.size == batch_bytes:
                 raise InputError.of("This file is empty.", "Export it again.")
-            nothing = {name: Cells.of([]) for name in spec.columns}
-            return Sheet(np.empty(0, np.intp), nothing, origin.name, notes=["this file is empty."])
-        grid, layout = _fitting(grids, spec)
+            return Sheet.empty(spec, origin.name, "this file is empty.")
+        grid, layout = _fitting(_chosen(grids, origin, spec), spec)
         sheet = grid.cut(layout, spec)
-    columns = {**sheet.columns, **_from_name(origin, spec, len(sheet.rows))}
-    return replace(sheet, name=origin.name, columns=columns, notes=[*layout.notes, *sheet.notes])
+        inner = {name: inner_cells(as_cells([sheet.columns[name]]), key) for name, key in layout.inner.items()}
+    if absent := sorted(name for name, cells in inner.items() if cells is None and len(sheet.rows)):
+        raise lacking(absent, spec, layout.header)
+    columns = {**sheet.columns, **{name: cells for name, cells in inner.items() if cells}}
+    columns |= _from_name(origin, spec, len(sheet.rows))
+    return replace(sheet, name=origin.name, columns=columns, notes=layout.notes, layout=layout)
 
 
 @contextmanager
@@ -54,7 +62,7 @@ def reading() -> Iterator[None]:
         raise InputError.of(cause, "Export it again, or save it as CSV.") from error
 
 
-def open_grids(origin: Origin, sheet: str | None, encoding: str | None, in_bulk: bool) -> Sequence[Grid]:
+def open_grids(origin: Origin, spec: TableSpec | None, in_bulk: bool) -> Sequence[Grid]:
     """Goes by content before name, since programs save text as .xls and JSON as .txt. An empty file gives none."""
     if not isinstance(origin.content, Path | bytes):
         return [frame_grid(origin.content)]
@@ -63,9 +71,13 @@ def open_grids(origin: Origin, sheet: str | None, encoding: str | None, in_bulk:
     if origin.size > MOST_FILE_BYTES:
         raise too_large(f"{MOST_FILE_BYTES // MB:,} MB for a file", "Split it into several files.")
     data = origin.content if isinstance(origin.content, bytes) else origin.content.read_bytes()
-    name = origin.name.lower()
+    name, encoding = origin.name.lower(), spec.encoding if spec else None
+    if is_r_file(data):
+        return r_grids(data, encoding)
+    if (kind := other_format(name, data[:100])) and (b"\0" in data[:1000] or other_format("", data[:100])):
+        raise InputError.of(f"This is {kind}, which prereg does not read.", "Export or unpack the data as CSV.")
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        return workbook_grids(data, sheet)
+        return workbook_grids(data)
     if data.startswith(b"PAR1") and b"\0" in data[-8:]:
         return [parquet_grid(data)]
     stata = data.startswith(b"<stata_dta>") or name.endswith(".dta")
@@ -75,8 +87,21 @@ def open_grids(origin: Origin, sheet: str | None, encoding: str | None, in_bulk:
     if _NOTHING.fullmatch(text):
         return []
     if name.endswith(JSON_ENDINGS) or (_JSON_START.match(text) and text.rstrip().endswith((b"}", b"]"))):
-        return [json_grid(text)]
+        return [json_grid(text, spec)]
     return text_grids(text, in_bulk)
+
+
+def _chosen(grids: Sequence[Grid], origin: Origin, spec: TableSpec) -> Sequence[Grid]:
+    """The sheet or data frame that the plan names: by `sheet` or, for a table with no file of its own, by `files`."""
+    titled = {grid.title: grid for grid in grids if grid.title}
+    if titled and spec.sheet:
+        if not (grids := [grid for title, grid in titled.items() if fold(title) == fold(spec.sheet)]):
+            raise InputError.of(f"There is no sheet {spec.sheet}.", suggest(spec.sheet, titled))
+    elif origin.lent_to:
+        patterns = spec.file_patterns
+        if not (grids := [titled[one] for one in titled if any(match_name(PurePath(one), each) for each in patterns)]):
+            raise no_file_for(origin.lent_to, spec)
+    return grids
 
 
 def _fitting(grids: Sequence[Grid], spec: TableSpec) -> tuple[Grid, Layout]:

@@ -1,18 +1,22 @@
 """What every format is opened as: rows to search for the header, and a way to cut out columns."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 
+from prereg.data.read.account import BLANK, END_MARK, HEADER
 from prereg.data.read.layout import Layout, Row, is_numeral, locate
-from prereg.data.read.sheet import Cells, Raw, Sheet
-from prereg.data.read.words import text_of
+from prereg.data.read.sheet import Cells, Raw, Sheet, as_cells
+from prereg.data.read.template_rows import template_rows
+from prereg.data.read.words import MADE_UP, MADE_UP_HEADER, text_of
 from prereg.errors import InputError, Problem
 from prereg.plan.columns import TableSpec
-from prereg.words import listed, quoted
+from prereg.table import Ints
+from prereg.words import quoted
 
 GORILLA_END = "END OF FILE"
 SUMMARY = re.compile(r"((grand )?totals?|sum|means?|averages?):?", re.IGNORECASE)
@@ -44,7 +48,11 @@ class NamedColumns:
     column: Callable[[int], Raw]
     first_rows: Sequence[Row] = ()
     """Where a data frame may still hold Qualtrics' extra header rows."""
-    title = None
+    title: str | None = None
+    labels: Sequence[str] = ()
+    """What each column is called in full, where the format stores that."""
+    blocks: Ints | None = None
+    notes: Sequence[str] = ()
 
     def head(self) -> Iterator[Row]:
         """The names, and any rows that may belong to the header."""
@@ -52,13 +60,21 @@ class NamedColumns:
 
     def locate(self, spec: TableSpec) -> Layout:
         """Where the declared columns are among the names."""
-        return replace(locate(self.head(), spec, header_rows=1), notes=())
+        return replace(locate(self.head(), spec, header_rows=1), notes=self.notes)
 
     def cut(self, layout: Layout, spec: TableSpec) -> Sheet:
         """The declared columns. The others are never converted."""
         skip = layout.start - 1
         columns = {name: self.column(place) for name, place in layout.positions.items()}
-        return Sheet(np.arange(skip, self.length) + 1, {name: _after(raw, skip) for name, raw in columns.items()})
+        columns = {name: _after(raw, skip) for name, raw in columns.items()}
+        rows, header = np.arange(skip, self.length) + 1, {HEADER: range(1, skip + 1)}
+        return Sheet(rows, columns, passed_over=header, blocks=self.blocks, made_up=self._made_up())
+
+    def _made_up(self) -> int:
+        if MADE_UP_HEADER not in self.names:
+            return 0
+        marks = as_cells([self.column(self.names.index(MADE_UP_HEADER))])
+        return int(np.array([mark == MADE_UP for mark in marks.distinct], bool)[marks.codes].sum())
 
 
 def _after(raw: Raw, skip: int) -> Raw:
@@ -69,17 +85,19 @@ def _after(raw: Raw, skip: int) -> Raw:
 
 def cut_rows(rows: Iterable[Row], layout: Layout, spec: TableSpec) -> Sheet:
     """The declared columns of the rows below the header."""
-    numbers, kept, short, remarks, problems = [], [], [], [], []
+    numbers, kept, short, problems = [], [], [], []
+    passed_over: dict[str, list[int]] = defaultdict(list, {HEADER: list(range(1, layout.start + 1))})
     reach, width = max(layout.positions.values()) + 1, layout.width
     for number, row in enumerate(rows, start=layout.start + 1):
         if not (row and text_of(row[0])) and not any(map(text_of, row)):
+            passed_over[BLANK].append(number)
             continue
         if len(row) > width and any(map(text_of, row[width:])):
             cause = f"This row has {len(row)} cells, but the table has {width} columns."
-            mend = "Give every column a header, row names too, and put quotes around a value that holds the delimiter."
+            mend = "Give every column a header, and put quotes around a value that holds the delimiter."
             problems.append(Problem(cause, mend, "", f"row {number}"))
         elif len(row) == 1 < width and not is_numeral(text := text_of(row[0])):
-            remarks += [] if text == GORILLA_END else [str(number)]
+            passed_over[END_MARK if text == GORILLA_END else "text with no delimiter in it"].append(number)
             continue
         elif len(row) < reach:
             short.append(number)
@@ -88,13 +106,16 @@ def cut_rows(rows: Iterable[Row], layout: Layout, spec: TableSpec) -> Sheet:
         kept.append(row)
     if kept and text_of(kept[-1][0]) == GORILLA_END:
         kept.pop()
-        numbers.pop()
+        passed_over[END_MARK].append(numbers.pop())
+    if waiting := template_rows(kept, layout, spec):
+        passed_over["a template that is not filled in yet"] = [numbers[at] for at in sorted(waiting)]
+        kept = [row for at, row in enumerate(kept) if at not in waiting]
+        numbers = [number for at, number in enumerate(numbers) if at not in waiting]
     problems += _summary_rows(kept, numbers, layout, spec)
     if problems:
         raise InputError(*problems)
     columns = {name: Cells.of([row[place] for row in kept]) for name, place in layout.positions.items()}
-    notes = [f"passed over row {listed(remarks, most=5)}: text with no delimiter in it."] if remarks else []
-    return Sheet(np.array(numbers, np.intp), columns, short_rows=short, notes=notes)
+    return Sheet(np.array(numbers, np.intp), columns, short_rows=short, passed_over=passed_over)
 
 
 def _summary_rows(rows: Sequence[Row], numbers: Sequence[int], layout: Layout, spec: TableSpec) -> Iterator[Problem]:

@@ -3,34 +3,46 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
 from prereg.data.read.limits import MOST_TITLE_ROWS
-from prereg.data.read.words import Cell, fold, text_of
+from prereg.data.read.words import NO_NUMBER, Cell, fold, loosely, text_of
 from prereg.errors import InputError, Problem, suggest
-from prereg.plan.columns import TableSpec
+from prereg.plan.columns import ColumnSpec, TableSpec
 from prereg.words import listed, quoted
 
 Row = Sequence[Cell]
-_SAMPLE_ROWS = 20
+SAMPLE_ROWS = 20
 _NUMERAL = re.compile(r"[-+]?\d*[.,]?\d+")
 
 
 @dataclass(frozen=True)
 class Layout:
+    """Where a file's data start, and in which of its `width` columns each declared one is."""
+
     start: int
     """How many rows precede the data."""
     positions: Mapping[str, int]
     width: int
     header: Sequence[str] = ()
     notes: Sequence[str] = ()
+    inner: Mapping[str, str] = field(default_factory=dict)
+    """For a column that lies inside the cells at its position, such as response.Q0, its key there."""
+    first_rows: Sequence[Sequence[str]] = ()
+    """A sample of the data, where all columns go by position."""
+    header_in_doubt: bool = False
+    """Whether the one row that the plan calls a header looks like data."""
 
 
 class MisfitError(InputError):
     """The declared columns are not here, though they may be on another sheet or under another delimiter."""
 
     closeness: tuple[int, int] = (0, 0)
+    header: Sequence[str] = ()
+    """The row that is likeliest to be the header."""
+    absent: Sequence[str] = ()
+    """The declared columns that it lacks."""
 
 
 def locate(rows: Iterator[Row], spec: TableSpec, header_rows: int | None) -> Layout:
@@ -45,14 +57,25 @@ def locate(rows: Iterator[Row], spec: TableSpec, header_rows: int | None) -> Lay
     for name, position in positions.items():
         if position >= layout.width:
             cause = f"{name} is declared as column {position + 1}, but the rows have only {layout.width}."
-            raise _misfit([Problem(cause, "Check its from, and header_rows.")], (0, layout.width))
+            absent = [other for other in positions if positions[other] >= layout.width]
+            raise _misfit(
+                [Problem(cause, "Check its from, and header_rows.")], (0, layout.width), layout.header, absent
+            )
     return layout
 
 
-def _misfit(problems: Sequence[Problem], closeness: tuple[int, int]) -> MisfitError:
+def _misfit(
+    problems: Sequence[Problem], closeness: tuple[int, int], header: Sequence[str] = (), absent: Sequence[str] = ()
+) -> MisfitError:
     error = MisfitError(*problems)
-    error.closeness = closeness
+    error.closeness, error.header, error.absent = closeness, header, absent
     return error
+
+
+def lacking(absent: Sequence[str], spec: TableSpec, header: Sequence[str]) -> MisfitError:
+    """The error for declared columns that turn out not to be inside the cells of another."""
+    sources = [str(spec.columns[name].source) for name in absent]
+    return _misfit(_absences(sources, header, len(spec.columns) + 1), (0, 0), header, absent)
 
 
 def _by_header(
@@ -63,14 +86,29 @@ def _by_header(
     for number, row in enumerate(islice(rows, MOST_TITLE_ROWS + 1), start=1):
         below = list(islice(rows, 2)) if row[:3] == ["V1", "V2", "V3"] and _is_legacy_width(row) else []
         found = _matches(headers, row, below[0] if below else ())
+        outer = _outer_headers(headers, found, row)
+        found |= _matches(outer, row, ())
         if len(found) == len(headers):
             below += islice(rows, max(2, header_rows - number) - len(below))
             start = max(number + extra_header_rows(row, below), header_rows)
             notes = _lookalikes(below[: start - number], number, [places[0] for places in found.values()])
-            return Layout(start, {**positions, **_single(found, headers, number)}, len(row), row, notes)
+            places = {**positions, **_single(found, {**headers, **outer}, number)}
+            inner = {name: headers[name][len(outer[name]) + 1 :] for name in outer}
+            return Layout(start, places, len(row), row, notes, inner)
         if (score := (len(found), sum(bool(cell) and not is_numeral(cell) for cell in row))) > closeness:
             closest, closeness, absent = row, score, [name for name in headers if name not in found]
-    raise _misfit(_absences([headers[name] for name in absent], closest, len(headers)), closeness)
+    raise _misfit(_absences([headers[name] for name in absent], closest, len(headers)), closeness, closest, absent)
+
+
+def _outer_headers(headers: Mapping[str, str], found: Mapping[str, list[int]], row: Sequence[str]) -> dict[str, str]:
+    """With no header response.Q0, the value may be inside the cells under response."""
+    outer = {}
+    for name in headers.keys() - found.keys():
+        starts = [headers[name][: dot.start()] for dot in re.finditer(r"(?<=.)\.", headers[name])]
+        cells = set(map(fold, row)) if starts else set()
+        if present := [start for start in starts if fold(start) in cells]:
+            outer[name] = present[-1]
+    return outer
 
 
 def _is_legacy_width(row: Sequence[str]) -> bool:
@@ -78,16 +116,11 @@ def _is_legacy_width(row: Sequence[str]) -> bool:
     return row[9:10] == ["V10"] and row[10:11] != ["V11"]
 
 
-def _loosely(text: str) -> str:
-    """R and SPSS put dots or underscores in place of the spaces in a header."""
-    return fold(text).replace(" ", "_").replace(".", "_")
-
-
 def _matches(headers: Mapping[str, str], row: Sequence[str], aliases: Sequence[str]) -> dict[str, list[int]]:
     """The places of each header, by the strictest comparison that finds any."""
     found: dict[str, list[int]] = {}
     for cells in filter(None, (row, aliases)):
-        for key in (text_of, fold, _loosely):
+        for key in (text_of, fold, loosely):
             if len(found) == len(headers):
                 return found
             places: dict[str, list[int]] = {}
@@ -122,7 +155,7 @@ def _absences(absent: Sequence[str], row: Sequence[str], wanted: int) -> list[Pr
     if len(absent) == wanted > 1:
         found = listed(present, most=9) or "none"
         cause = f"No row has the headers {listed(absent, most=5)}. The likeliest header has {found}."
-        return [Problem(cause, "If this file holds no data, move it away, or name the data files alone.")]
+        return [Problem(cause, "If this file holds no data, list it under skip_files, or name the data files alone.")]
     return [
         Problem(f"There is no column {quoted(header)}.", f"{suggest(header, present)} The key from gives the header.")
         for header in absent
@@ -165,17 +198,66 @@ def _lookalikes(skipped: Sequence[Sequence[str]], above: int, places: Sequence[i
 def _by_position(
     rows: Iterator[list[str]], spec: TableSpec, positions: Mapping[str, int], header_rows: int | None
 ) -> Layout:
-    start = 1 if header_rows is None else header_rows
-    head = list(islice(rows, start + _SAMPLE_ROWS))
-    places = list(positions.values())
-    if header_rows is None and head:
-        start += extra_header_rows(head[0], head[1:]) if head[0] else 0
-        levels = {fold(level) for column in spec.columns.values() for level in column.levels or ()}
-        if _has_numbers(head[0], places) or any(fold(head[0][at]) in levels for at in places if at < len(head[0])):
+    head = list(islice(rows, (header_rows or 0) + MOST_TITLE_ROWS + SAMPLE_ROWS))
+    top = next((at for at, row in enumerate(head) if any(row)), 0)
+    is_data = looks_like_data(head[top:], spec, positions)
+    start, notes = header_rows or 0, []
+    if header_rows is None and is_data:
+        if not top:
             mend = "Set header_rows: 0 if there is no header, or header_rows: 1 if this is one."
             raise _misfit([Problem("The first row looks like data.", mend, place="row 1")], (1, 0))
-    widths = Counter(len(row) for row in head[start:] if any(row))
-    usual = widths.most_common(1)[0][0] if widths else max(places) + 1
+        start = top
+    elif header_rows is None and head:
+        start = top + 1 + (extra_header_rows(head[top], head[top + 1 :]) if head[top] else 0)
+        if not _has_names(head[top], spec, positions) and not set(map(fold, head[top])) & set(map(fold, spec.columns)):
+            notes = [f"row {top + 1} was taken as the header. If it is data, set header_rows: 0."]
+    elif header_rows == 0 and not is_data and head and _is_all_names(head[top], spec, positions):
+        start, notes = top + 1, [f"passed over row {top + 1}: a header."]
+    sample = [row for row in head[start:] if any(row)][:SAMPLE_ROWS]
+    usual = Counter(map(len, sample)).most_common(1)[0][0] if sample else max(positions.values()) + 1
     header = max(head[:start], key=len, default=[])
-    notes = _lookalikes(head[:start], 0, places)
-    return Layout(start, positions, max(usual, len(header)), header, notes)
+    notes += _lookalikes(head[:start], 0, list(positions.values()))
+    in_doubt = is_data and start == top + 1
+    if in_doubt and not notes:
+        notes = [f"row {start} looks like data, but was taken as the header."]
+    return Layout(start, positions, max(usual, len(header)), header, notes, first_rows=sample, header_in_doubt=in_doubt)
+
+
+def looks_like_data(rows: Sequence[Sequence[str]], spec: TableSpec, positions: Mapping[str, int]) -> bool:
+    """Whether the first row holds values of the declared columns, or else resembles the rows below it."""
+    if not rows:
+        return False
+    first, below = rows[0], [row for row in rows[1:SAMPLE_ROWS] if row != rows[0]]
+    if any(_is_value(first[at], spec.columns[name]) for name, at in positions.items() if at < len(first)):
+        return True
+    if _has_names(first, spec, positions):
+        return False
+    pairs = (pair for row in below for pair in zip(first, row, strict=False))
+    return any(text and _without_digits(text) == _without_digits(other) for text, other in pairs)
+
+
+def _is_value(text: str, column: ColumnSpec) -> bool:
+    words = (*(column.levels or ()), *(column.codes or {}).values(), "true", "false")
+    return is_numeral(text) or fold(text) in map(fold, words) or (column.kind != "text" and text in NO_NUMBER)
+
+
+def _has_names(row: Sequence[str], spec: TableSpec, positions: Mapping[str, int]) -> bool:
+    """Whether a word stands where the plan expects a number, a level, a truth or a date."""
+    for name, at in positions.items():
+        column, text = spec.columns[name], "".join(row[at : at + 1])
+        is_word = text[:1].isalpha() and text not in (*spec.missing, *(column.missing or ()))
+        if column.kind == "boolean":
+            is_word &= fold(text) not in ("yes", "no", "y", "n", "t", "f")
+        if is_word and (column.kind in ("number", "boolean") or column.levels):
+            return True
+        if is_word and column.kind == "datetime" and not re.search(r"\d{4}", text):
+            return True
+    return False
+
+
+def _is_all_names(row: Sequence[str], spec: TableSpec, positions: Mapping[str, int]) -> bool:
+    return len(row) > 1 and _has_names(row, spec, positions) and not any(re.search(r"^\W*\d", text) for text in row)
+
+
+def _without_digits(text: str) -> str:
+    return re.sub(r"\d+", "0", text)

@@ -5,9 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from prereg.data.read.convert import AS_MISSING, NO_NUMBER, Field
+from prereg.data.read.convert import AS_MISSING, Field
+from prereg.data.read.durations import read_duration
 from prereg.data.read.limits import EXACT_INTEGERS
 from prereg.data.read.numbers import NEITHER, plain_numbers, read_number
+from prereg.data.read.words import NO_NUMBER
 from prereg.table import Column, Floats, Ints, Mask
 
 _MARKS = {"point": ".", "comma": ","}
@@ -47,8 +49,30 @@ class _Readings:
         cells = zip(field.distinct, field.texts, self.absent.tolist(), strict=True)
         pairs = [NEITHER if gone else read_number(cell, text) for cell, text, gone in cells]
         self.point, self.comma = np.array(pairs, np.float64).reshape(-1, 2).T
+        self.unread = np.isnan(self.point) & np.isnan(self.comma) & ~self.absent
+        if self.unread.any():
+            self._read_durations()
         self.only_point = np.isnan(self.comma) & ~np.isnan(self.point)
         self.only_comma = np.isnan(self.point) & ~np.isnan(self.comma)
+
+    def _read_durations(self) -> None:
+        """Cells such as 0:12:31 give seconds. Beside plain numbers they are refused, as those may be minutes."""
+        field, spelling = self.field, self.field.spec.format
+        numbers = np.fmax(self.point, self.comma)
+        has_plain = not spelling and (~np.isnan(numbers) & ~np.isin(numbers, [0, *field.missing_numbers])).any()
+        durations = np.zeros(len(numbers), bool)
+        for place in np.flatnonzero(self.unread).tolist():
+            seconds = read_duration(field.distinct[place], field.texts[place], spelling)
+            if seconds is not None and field.texts[place] not in field.missing:
+                self.point[place] = self.comma[place] = seconds
+                durations[place] = True
+        self.unread &= ~durations
+        if has_plain:
+            mend = "Correct it. If the other numbers are seconds, say so with the key format: m:ss."
+            field.refuse(durations, "is a length of time, though other rows hold plain numbers", mend)
+        else:
+            cause = "could be minutes and seconds, or hours and minutes"
+            field.refuse(durations & np.isnan(self.point), cause, "Say which with the key format: m:ss or h:mm.")
 
     @cached_property
     def points(self) -> Ints:
@@ -63,8 +87,13 @@ class _Readings:
 def _cell_by_cell(fields: Sequence[Field]) -> list[Floats]:
     columns = [_Readings(field) for field in fields]
     for column in columns:
-        unread = np.isnan(column.point) & np.isnan(column.comma) & ~column.absent
-        column.field.refuse(column.field.without_stand_ins(unread, NO_NUMBER), "is not a number", AS_MISSING)
+        field = column.field
+        wrong = field.without_stand_ins(column.unread, NO_NUMBER)
+        lists = wrong & np.array([text.startswith("[") for text in field.texts] if wrong.any() else False, bool)
+        field.refuse(
+            lists, "is a list of several values", "Use type: text, and take one with list_item in a derive step."
+        )
+        field.refuse(wrong & ~lists, "is not a number", AS_MISSING)
     points = np.sum([column.points for column in columns], axis=0) > 0
     commas = np.sum([column.commas for column in columns], axis=0) > 0
     return [_settled(column, points, commas) for column in columns]

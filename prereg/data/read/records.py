@@ -2,21 +2,27 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from prereg.data.read.grid import NamedColumns
-from prereg.data.read.limits import MB, MOST_JSON_BYTES, MOST_JSON_DEPTH, too_large
+from prereg.data.read.limits import MB, MOST_JSON_BYTES, too_large
+from prereg.data.read.nested import flattened, object_in, too_deep
 from prereg.data.read.sheet import Cells
-from prereg.data.read.words import Cell
+from prereg.data.read.words import fold, loosely
 from prereg.errors import InputError
-from prereg.words import quoted
+from prereg.plan.columns import TableSpec
+from prereg.words import listed, quoted
 
 Record = dict[str, Any]
+_USUAL_KEYS = ("trials", "data", "results")
+"""Where a draft, which has no declared columns to go by, expects the rows."""
 _SPACE = re.compile(r"\s*")
 
 
-def json_grid(text: bytes) -> NamedColumns:
+def json_grid(text: bytes, spec: TableSpec | None) -> NamedColumns:
     """The records of a JSON or JSON Lines file, with a column for each key."""
     if len(text) > MOST_JSON_BYTES:
         raise too_large(f"{MOST_JSON_BYTES // MB} MB for a JSON file", "Split it into several files.")
@@ -26,19 +32,74 @@ def json_grid(text: bytes) -> NamedColumns:
         cause, place = f"This is not valid JSON: {error.msg.removesuffix(' at')}.", f"line {error.lineno}"
         raise InputError.of(cause, "Export the file again.", place=place) from None
     except RecursionError:
-        raise _too_deep() from None
-    may_nest = bool(re.search(rb":\s*[\[{]", text))
-    records = [
-        dict(_flattened(record)) if may_nest and not _is_flat(record) else record
-        for document in documents
-        for record in _records(document, alone=len(documents) == 1)
-    ]
+        raise too_deep() from None
+    lines = [_records(document, alone=len(documents) == 1) for document in documents]
+    notes: list[str] = []
+    if re.search(rb":\s*[\[{]", text):
+        key = _inner_table(lines, spec, notes, is_one_object=len(documents) == 1 and lines[0] == documents)
+        if key:
+            lines = [_expanded(record, key) for line in lines for record in line]
+        lines = [[record if _is_flat(record) else dict(flattened(record)) for record in line] for line in lines]
+    records = [record for line in lines for record in line]
     names = list({name: None for keys in dict.fromkeys(map(tuple, records)) for name in keys})
-    return NamedColumns(names, len(records), lambda place: Cells.of([record.get(names[place]) for record in records]))
+
+    def column(place: int) -> Cells:
+        return Cells.of([record.get(names[place]) for record in records])
+
+    blocks = np.repeat(np.arange(len(lines)), list(map(len, lines)))
+    return NamedColumns(names, len(records), column, blocks=blocks, notes=notes)
 
 
-def _too_deep() -> InputError:
-    return too_large(f"{MOST_JSON_DEPTH} levels of nesting", "Export one flat record for each row.")
+def _inner_table(lines: Sequence[list[Record]], spec: TableSpec | None, notes: list[str], is_one_object: bool) -> str:
+    """The key whose list holds the rows, as in {"id": 1, "trials": [...]}; empty if the records are the rows.
+
+    Only the declared columns decide, so that a list such as a mouse's path never multiplies the rows.
+    """
+    records = [record for line in lines for record in line]
+    keys = list(dict.fromkeys(key for record in records for key, value in record.items() if _is_table(value)))
+    if not keys:
+        return ""
+    if spec is None:
+        return next((key for key in keys if is_one_object or key.lower() in _USUAL_KEYS), "")
+    if chosen := [key for key in keys if spec.sheet and fold(key) == fold(spec.sheet)]:
+        return chosen[0]
+    wanted = {loosely(column.source) for column in spec.columns.values() if isinstance(column.source, str)}
+    outer = _among(wanted, records)
+    inner = {
+        key: _among(wanted, [row for record in records if _is_table(record.get(key)) for row in record[key]])
+        for key in keys
+    }
+    if wanted and outer == wanted:
+        for key in filter(inner.get, keys):
+            mend = f"To read a row for each of its entries, set sheet: {key}."
+            if is_one_object:
+                raise InputError.of(f"The declared columns are both in this JSON object and in its list {key}.", mend)
+            notes.append(f"the list {key} holds declared columns too, and was not read. {mend}")
+        return ""
+    most = max(len(found - outer) for found in inner.values())
+    fitting = [key for key in keys if len(inner[key] - outer) == most and (most or is_one_object)]
+    if len(fitting) > 1 and (most or not wanted):
+        cause = f"The lists {listed(fitting, most=5)} could all hold the rows."
+        raise InputError.of(cause, f"Choose one with the key sheet, as in sheet: {fitting[0]}.")
+    return fitting[0] if fitting else ""
+
+
+def _among(wanted: set[str], records: Sequence[Record]) -> set[str]:
+    """The wanted headers that some record has, as a key or inside the object under one."""
+    keys = {loosely(key) for record in records for key in record}
+    found = wanted & keys
+    if any(header.startswith(f"{key}_") for header in wanted - found for key in keys):
+        for record in records:
+            cells = dict(flattened({key: value for key, value in record.items() if not isinstance(value, list)}))
+            inside = (f"{key}.{name}" for key, cell in cells.items() for name in object_in(cell))
+            found |= wanted.intersection(map(loosely, (*cells, *inside)))
+    return found
+
+
+def _expanded(record: Record, key: str) -> list[Record]:
+    """A row for each entry of the list. The record's other keys hold for each, and alone if the list is empty."""
+    shared = {name: value for name, value in record.items() if name != key}
+    return [shared | row for row in record[key]] if _is_table(record.get(key)) else [shared]
 
 
 def _documents(text: str) -> Iterator[Any]:
@@ -62,23 +123,17 @@ def _is_table(value: Any) -> bool:
 
 
 def _records(document: Any, alone: bool) -> list[Record]:
-    """A list of records; one inside an object, whose other keys hold for every row; or pandas' and R's columns."""
+    """A list of records, a single one, or pandas' and R's columns."""
     if document == [] or _is_table(document):
         return list(document)
     if not isinstance(document, dict):
         raise InputError.of("This JSON is not a table.", "Export a list of records, one for each row.")
-    tables = [key for key, value in document.items() if _is_table(value)]
-    if len(tables) > 1 and alone:
-        raise InputError.of(f"This JSON holds several tables: {', '.join(tables[:5])}.", "Export each to its own file.")
-    if len(tables) == 1:
-        shared = {key: value for key, value in document.items() if key != tables[0]}
-        return [shared | record for record in document[tables[0]]]
     return (alone and _from_columns(document)) or [document]
 
 
 def _from_columns(document: Record) -> list[Record] | None:
     values = list(document.values())
-    if all(isinstance(value, list) for value in values):
+    if all(isinstance(value, list) for value in values) and not all(_is_table(value) or not value for value in values):
         if {"columns", "data"} <= document.keys() <= {"columns", "data", "index"}:
             return [dict(zip(map(str, document["columns"]), row, strict=True)) for row in document["data"]]
         if len(set(map(len, values))) == 1:
@@ -91,14 +146,3 @@ def _from_columns(document: Record) -> list[Record] | None:
 
 def _is_flat(record: Record) -> bool:
     return {dict, list}.isdisjoint(map(type, record.values()))
-
-
-def _flattened(record: Record, prefix: str = "", depth: int = 1) -> Iterator[tuple[str, Cell]]:
-    """{"response": {"Q0": 3}} gives the column response.Q0. A list stays as its JSON text."""
-    if depth > MOST_JSON_DEPTH:
-        raise _too_deep()
-    for key, value in record.items():
-        nested = isinstance(value, dict | list)
-        yield prefix + key, json.dumps(value, ensure_ascii=False, separators=(",", ":")) if nested else value
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{key}.", depth + 1)

@@ -1,13 +1,15 @@
 """The declared columns of a file, found but not yet typed."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from prereg.data.read.layout import Layout
 from prereg.data.read.words import Cell
+from prereg.plan.columns import TableSpec
 from prereg.table import Floats, Ints
 
 
@@ -104,7 +106,7 @@ def _as_cells(part: Raw) -> Cells:
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """`rows` are numbered as a spreadsheet would show them. Wholly blank ones are already gone."""
+    """The declared columns of one file. Its `rows` are numbered as a spreadsheet would show them."""
 
     rows: Ints
     columns: Mapping[str, Raw]
@@ -113,3 +115,20 @@ class Sheet:
     """Rows that end before a declared column."""
     notes: Sequence[str] = ()
     delimiter: str | None = None
+    layout: Layout = field(default_factory=lambda: Layout(0, {}, 0))
+    passed_over: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """The file's other rows, by the reason for which they are not among `rows`."""
+    blocks: Ints | None = None
+    """In JSON, the line that each row is from. JATOS writes one for each participant."""
+    made_up: int = 0
+    """How many rows are marked as simulated."""
+
+    @classmethod
+    def empty(cls, spec: TableSpec, name: str, note: str) -> "Sheet":
+        """A file with no rows to give."""
+        return cls(np.empty(0, np.intp), {column: Cells.of([]) for column in spec.columns}, name, notes=[note])
+
+    def set_aside(self, spec: TableSpec, why: str) -> "Sheet":
+        """The file with all its rows passed over."""
+        passed_over = {**self.passed_over, why: self.rows.tolist()}
+        return replace(Sheet.empty(spec, self.name, f"passed over, as {why}."), passed_over=passed_over)

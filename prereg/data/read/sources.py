@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -12,6 +13,7 @@ from typing import IO, TYPE_CHECKING, TypeAlias, Union, cast
 
 from prereg.data.natural import NaturalKey, natural_key
 from prereg.data.read.limits import MOST_FILES, too_large
+from prereg.data.read.other_formats import other_format
 from prereg.errors import InputError, suggest
 from prereg.plan.columns import DataSpec, FileName, TableSpec
 from prereg.words import listed
@@ -21,13 +23,19 @@ if TYPE_CHECKING:
 
 Source: TypeAlias = Union[str, os.PathLike[str], IO[bytes], "pd.DataFrame"]
 """A path, a data frame, or an open binary file with a `name`. A name such as `data/p1.csv` puts it in a folder."""
+Unread = defaultdict[str, list[str]]
+"""The names of the files that are not opened, by the reason."""
 
-WORKBOOK_ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods")
+WORKBOOK_ENDINGS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+R_ENDINGS = (".rdata", ".rda", ".rds")
+SIDE_ENDINGS = (*R_ENDINGS, ".iqdat")
+"""Files that often lie beside the data with other contents: a workspace, or Inquisit's summary."""
 JSON_ENDINGS = (".json", ".jsonl", ".ndjson")
 DATA_ENDINGS = (
     *(".csv", ".tsv", ".tab", ".txt", ".dat", ".sav", ".zsav", ".dta", ".parquet"),
     *JSON_ENDINGS,
     *WORKBOOK_ENDINGS,
+    *SIDE_ENDINGS,
 )
 _LITTER = re.compile(r"\..*|~\$.*|.*\.(prereg|ya?ml|withdrawn)|__MACOSX|Thumbs\.db|desktop\.ini")
 _PROSE = re.compile(r"(read_?me|licen[cs]e)\b.*", re.IGNORECASE)
@@ -45,15 +53,17 @@ class Origin:
     """What patterns are matched against. A data frame has none."""
     size: int = 0
     in_folder: bool = False
+    lent_to: str = ""
+    """A further table with no file of its own, which may be one of this file's sheets."""
 
     def match(self, pattern: str) -> re.Match[str] | None:
         """How the file's name fits a pattern, if it does."""
         return match_name(self.path, pattern) if self.path else None
 
     @property
-    def is_workbook(self) -> bool:
+    def holds_several(self) -> bool:
         """Whether its name says that it may hold several tables."""
-        return self.name.lower().endswith(WORKBOOK_ENDINGS)
+        return self.name.lower().endswith((*WORKBOOK_ENDINGS, *R_ENDINGS))
 
 
 def match_name(path: PurePath, pattern: str) -> re.Match[str] | None:
@@ -77,56 +87,84 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 
 def allot(
-    spec: DataSpec, sources: Sequence[Source], tables: Mapping[str, Sequence[Source]], notes: list[str]
+    spec: DataSpec, sources: Sequence[Source], tables: Mapping[str, Sequence[Source]], unread: Unread
 ) -> tuple[list[Origin], dict[str, list[Origin]]]:
     """Sorts what was supplied into the files of the main table, and those of each further one."""
     for name in tables.keys() - spec.tables.keys():
         raise InputError.of(f"The plan declares no table {name}.", suggest(name, spec.tables))
-    supplied = find(sources, notes)
+    supplied = find(sources, unread)
     further = {
-        name: _fitting(table, find(tables[name], notes), None, notes)
+        name: _fitting(table, find(tables[name], unread), (), unread)
         if name in tables
         else _claimed(name, table, supplied)
         for name, table in sorted(spec.tables.items())
     }
-    taken = {origin.path for found in further.values() for origin in found if origin.path}
+    taken = {origin.path for found in further.values() for origin in found if origin.path and not origin.lent_to}
+    further = {name: _unskipped(spec.tables[name], found, unread) for name, found in further.items()}
     rest = [origin for origin in supplied if origin.path not in taken]
-    shared = [origin for origin in supplied if origin.is_workbook]
-    main = _fitting(spec, rest or shared, spec.files, notes)
+    shared = [origin for origin in supplied if origin.holds_several]
+    main = _fitting(spec, rest or shared, spec.file_patterns, unread)
     made_up = [one for one in main if one.in_folder and "simulated" in without_ending(one.name).split("/")[1:]]
     if 0 < len(made_up) < len(main):
-        cause = "This is named like the data that prereg simulate makes up, and would be mixed with the others."
+        cause = "This is named like made-up data, and would be mixed with the others."
         raise InputError.of(cause, "Move it away, or name the files to read one by one.", file=made_up[0].name)
     return main, further
 
 
 def _claimed(name: str, table: TableSpec, supplied: list[Origin]) -> list[Origin]:
-    found = [origin for origin in supplied if origin.match(table.files or name)]
-    if not found and table.sheet:
-        found = [origin for origin in supplied if origin.is_workbook]
-    if not found:
-        mend = f"Supply a file named like {table.files}; a header alone will do while the table has no rows."
-        raise InputError.of(f"No file was supplied for the table {name}.", mend)
-    return found
+    """A further table's own files or, for want of any, those that may hold it as a sheet."""
+    found = [origin for origin in supplied if any(map(origin.match, table.file_patterns))]
+    shared = [origin for origin in supplied if origin.holds_several]
+    if not found and not shared:
+        raise no_file_for(name, table)
+    return found or (shared if table.sheet else [replace(origin, lent_to=name) for origin in shared])
 
 
-def _fitting(spec: TableSpec, origins: list[Origin], files: str | None, notes: list[str]) -> list[Origin]:
-    """Patterns choose among the files of a folder. A file that was named outright is always read."""
-    patterns = [column.source.file_name for column in spec.columns.values() if isinstance(column.source, FileName)]
-    for pattern in dict.fromkeys([files, *sorted(patterns)] if files else sorted(patterns)):
-        misfits = dict.fromkeys(origin for origin in origins if origin.in_folder and not origin.match(pattern))
-        origins = [origin for origin in origins if origin not in misfits]
+def no_file_for(name: str, table: TableSpec) -> InputError:
+    """The error for a further table that was not supplied."""
+    like = listed(table.file_patterns, "or")
+    mend = f"Supply a file named like {like}; a header alone will do while the table has no rows."
+    return InputError.of(f"No file was supplied for the table {name}.", mend)
+
+
+def _unskipped(spec: TableSpec, origins: list[Origin], unread: Unread) -> list[Origin]:
+    """A pattern of `skip_files` may fit the file, or any folder that it lies in within what was supplied."""
+    if not spec.skip_patterns:
+        return origins
+    kept = []
+    for origin in origins:
+        folders = PurePosixPath(origin.name).parents[: -2 if origin.in_folder else -1]
+        paths = [origin.path, *folders] if origin.path else []
+        if any(match_name(path, pattern.rstrip("/")) for pattern in spec.skip_patterns for path in paths):
+            unread["listed under skip_files"].append(origin.name)
+        else:
+            kept.append(origin)
+    if origins and not kept:
+        raise InputError.of("Every file is listed under skip_files.", "Supply other files.", file=origins[0].name)
+    return kept
+
+
+def _fitting(spec: TableSpec, origins: list[Origin], files: Sequence[str], unread: Unread) -> list[Origin]:
+    """Patterns choose among the files of a folder. One that was named outright is read, unless it is to be skipped."""
+    origins = _unskipped(spec, origins, unread)
+    names = {column.source.file_name for column in spec.columns.values() if isinstance(column.source, FileName)}
+    for patterns in filter(None, (files, *([name] for name in sorted(names)))):
+        misfits = dict.fromkeys(one for one in origins if one.in_folder and not any(map(one.match, patterns)))
+        origins, like = [origin for origin in origins if origin not in misfits], listed(patterns, "or", most=5)
+        if misfits and not origins:
+            present = listed([origin.name for origin in misfits], most=5)
+            raise InputError.of(f"No file is named like {like}; there are {present}.", "Check the folder.")
         if misfits:
-            names = listed([origin.name for origin in misfits], most=5)
-            if not origins:
-                raise InputError.of(f"No file is named like {pattern}; there are {names}.", "Check the folder.")
-            notes.append(f"Passed over {names}: not named like {pattern}.")
+            unread[f"not named like {like}"] += [origin.name for origin in misfits]
     if not origins:
-        raise InputError.of("No data files were supplied.", f"Name files or folders of {', '.join(DATA_ENDINGS)}.")
+        others = "".join(f" {listed(names, most=3)}: {why}." for why, names in unread.items())
+        raise InputError.of(
+            f"No data files were supplied.{others}", f"Name files or folders of {', '.join(DATA_ENDINGS)}."
+        )
     return origins
 
 
-def find(sources: Sequence[Source], notes: list[str]) -> list[Origin]:
+def find(sources: Sequence[Source], unread: Unread) -> list[Origin]:
     """Files in natural order of their paths, whatever order the shell gave them, and then data frames as given."""
     found: list[Origin] = []
     frames: list[Origin] = []
@@ -138,8 +176,9 @@ def find(sources: Sequence[Source], notes: list[str]) -> list[Origin]:
             frames.append(Origin(name, cast("pd.DataFrame", source)))
         else:
             found += _opened(source)
-    if others := sorted(origin.name for origin in found if not _is_data(origin)):
-        notes.append(f"Passed over {listed(others, most=5)}: not a data file.")
+    for name in sorted(origin.name for origin in found if not _is_data(origin)):
+        kind = other_format(name)
+        unread[f"{kind}, which prereg does not read" if kind else "not a data file"].append(name)
     files: dict[PurePath | None, Origin] = {}
     for origin in filter(_is_data, found):
         if files.setdefault(origin.path, origin) is not origin:

@@ -1,48 +1,24 @@
-"""Formats that store a type for each column: SPSS, Stata, Parquet and data frames."""
+"""Formats that store a type for each column: Parquet and data frames."""
 
-import io
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from prereg.data.read.grid import NamedColumns
-from prereg.data.read.limits import EXACT_INTEGERS, MOST_CELLS, MOST_ROWS, too_large
+from prereg.data.read.limits import EXACT_INTEGERS, check_size
+from prereg.data.read.nested import as_json
 from prereg.data.read.sheet import Cells, Raw, Strings, floats_of
-from prereg.data.read.words import Cell, Labelled
+from prereg.data.read.words import Cell
 from prereg.table import Floats
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def _check_size(rows: int, columns: int) -> None:
-    if rows > MOST_ROWS or rows * columns > MOST_CELLS:
-        raise too_large(f"{MOST_ROWS:,} rows or {MOST_CELLS:,} cells")
-
-
-def _widened(singles: Any) -> Floats:
+def widened(singles: Any) -> Floats:
     """A single-precision 0.1 is the 0.1 that was typed, not 0.10000000149."""
     distinct, codes = np.unique(np.asarray(singles, np.float32), return_inverse=True)
     return distinct.astype(str).astype(np.float64)[codes]
-
-
-def statistics_grid(data: bytes, stata: bool, encoding: str | None) -> NamedColumns:
-    """The library gives codes rather than labels, and `None` for user-missing values."""
-    import pyreadstat
-
-    read: Any = pyreadstat.read_dta if stata else pyreadstat.read_sav
-    _, about = read(io.BytesIO(data), metadataonly=True, output_format="dict", encoding=encoding)
-    _check_size(about.number_rows or 0, about.number_columns)
-    values, about = read(io.BytesIO(data), output_format="dict", encoding=encoding)
-
-    def column(place: int) -> Raw:
-        name = about.column_names[place]
-        single = about.readstat_variable_types[name] == "float"
-        cells = Cells.of(_widened(values[name]).tolist() if single else list(values[name]))
-        labels = about.variable_value_labels.get(name, {})
-        return Cells([Labelled(code, labels[code]) if code in labels else code for code in cells.distinct], cells.codes)
-
-    return NamedColumns(about.column_names, len(values[about.column_names[0]]), column)
 
 
 def parquet_grid(data: bytes) -> NamedColumns:
@@ -52,7 +28,7 @@ def parquet_grid(data: bytes) -> NamedColumns:
 
     file = ParquetFile(pa.BufferReader(data))
     names = file.schema_arrow.names
-    _check_size(file.metadata.num_rows, 1)
+    check_size(file.metadata.num_rows, 1)
 
     def column(place: int) -> Raw:
         array = file.read([names[place]]).column(names[:place].count(names[place]))
@@ -63,14 +39,15 @@ def parquet_grid(data: bytes) -> NamedColumns:
         if pa.types.is_integer(array.type) or pa.types.is_floating(array.type):
             floats = floats_of(array.cast(pa.float64(), safe=False))
             if not (np.abs(floats) >= EXACT_INTEGERS).any():
-                return _widened(floats) if array.type == pa.float32() else floats
+                return widened(floats) if array.type == pa.float32() else floats
         return Cells.of([_hashable(cell) for cell in array.to_pylist()])
 
     return NamedColumns(names, file.metadata.num_rows, column)
 
 
 def _hashable(cell: Cell) -> Cell:
-    return str(cell) if isinstance(cell, list | dict | set | np.ndarray) else cell
+    cell = cell.tolist() if isinstance(cell, np.ndarray) else cell
+    return as_json(cell) if isinstance(cell, list | dict | set) else cell
 
 
 def frame_grid(frame: "pd.DataFrame") -> NamedColumns:
@@ -86,7 +63,7 @@ def frame_grid(frame: "pd.DataFrame") -> NamedColumns:
         if values.dtype.kind in "iuf":
             floats = values.to_numpy(np.float64, na_value=np.nan)
             if not (np.abs(floats) >= EXACT_INTEGERS).any():
-                return _widened(floats) if str(values.dtype).lower() == "float32" else floats
+                return widened(floats) if str(values.dtype).lower() == "float32" else floats
         codes, found = pd.factorize(values.map(_hashable) if values.dtype == object else values)
         distinct = [cell.item() if isinstance(cell, np.generic) else cell for cell in found]
         return Cells([*distinct, None], codes % (len(distinct) + 1))

@@ -8,6 +8,12 @@ from functools import lru_cache
 Cell = object
 """Text, a number, a boolean, a date, a `Labelled` code or `None`, as the file's format gave it."""
 
+NO_LEVEL = frozenset({"NA", "NaN", "nan", "null", "undefined", "#N/A", "#NULL!"})
+NO_NUMBER = NO_LEVEL | {"None", "NULL", "N/A", "n/a", "NAN", "NaT", "<NA>", ".", "[]"}
+"""What programs write where there is no value."""
+MADE_UP_HEADER, MADE_UP = "made_up", "simulated by prereg"
+"""The last column of every file that `simulate` writes, and what each of its cells holds."""
+
 
 @dataclass(frozen=True)
 class Labelled:
@@ -35,3 +41,8 @@ def text_of(cell: Cell) -> str:
 def fold(text: str) -> str:
     """Without the differences of case and spacing that creep in when people type."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def loosely(text: str) -> str:
+    """A header as R and SPSS respell it, with dots or underscores in place of spaces."""
+    return fold(text).replace(" ", "_").replace(".", "_")

@@ -4,16 +4,17 @@ import io
 import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
 from prereg.data.read.grid import cut_rows
-from prereg.data.read.layout import Layout, Row, locate
+from prereg.data.read.layout import SAMPLE_ROWS, Layout, Row, locate
 from prereg.data.read.limits import MB, MOST_SHEET_CELLS, MOST_WORKBOOK_BYTES, too_large
+from prereg.data.read.row_names import with_row_names
 from prereg.data.read.sheet import Sheet
-from prereg.data.read.words import fold
-from prereg.errors import InputError, suggest
+from prereg.data.read.words import MADE_UP, text_of
+from prereg.errors import InputError
 from prereg.plan.columns import TableSpec
 
 _FILLED_CELL = re.compile(rb""" r=["']([A-Z]+)(\d+)["'][^<>]*(?<!/)>""")
@@ -30,25 +31,24 @@ class SheetGrid:
 
     def locate(self, spec: TableSpec) -> Layout:
         """Where the declared columns are on this sheet."""
-        return locate(self.head(), spec, spec.header_rows)
+        layout = locate(self.head(), spec, spec.header_rows)
+        below = [list(map(text_of, row)) for row in self.rows()[layout.start : layout.start + SAMPLE_ROWS]]
+        return with_row_names(layout, list(filter(any, below)), spec, quoted=False)
 
     def cut(self, layout: Layout, spec: TableSpec) -> Sheet:
         """The declared columns of the rows below the header."""
-        return cut_rows(self.rows()[layout.start :], layout, spec)
+        rows = self.rows()[layout.start :]
+        return replace(cut_rows(rows, layout, spec), made_up=sum(MADE_UP in row for row in rows))
 
 
-def workbook_grids(data: bytes, sheet: str | None) -> list[SheetGrid]:
-    """Every sheet of a workbook, or only the one named `sheet`."""
+def workbook_grids(data: bytes) -> list[SheetGrid]:
+    """Every sheet of a workbook."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum
 
     book = CalamineWorkbook.from_filelike(io.BytesIO(_vetted(data) if data.startswith(b"PK") else data))
     titles = [found.name for found in book.sheets_metadata if found.typ == SheetTypeEnum.WorkSheet]
-    if sheet is not None:
-        if not (chosen := [title for title in titles if fold(title) == fold(sheet)]):
-            raise InputError.of(f"There is no sheet {sheet}.", suggest(sheet, titles))
-        titles = chosen
-
-    is_excel = b"vnd.oasis.opendocument" not in data[:200]  # The library knows of merged cells only in these.
+    # The library knows of merged cells only in .xls and .xlsx.
+    is_excel = b"vnd.oasis.opendocument" not in data[:200] and b"workbook.bin" not in data
 
     def rows(title: str) -> Sequence[Row]:
         found = book.get_sheet_by_name(title, load_merged_cells=is_excel)
@@ -87,7 +87,10 @@ def _vetted(data: bytes) -> bytes:
 
 def _unpacked(data: bytes) -> dict[str, bytes]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if not any(name.lower().startswith(("xl/", "content.xml")) for name in archive.namelist()):
+        if not any(
+            name.lower().replace("\\", "/").lstrip("/").startswith(("xl/", "content.xml"))
+            for name in archive.namelist()
+        ):
             raise InputError.of("This is a zip archive, not a workbook.", "Unpack it and supply the folder.")
         if sum(part.file_size for part in archive.infolist()) > MOST_WORKBOOK_BYTES:
             raise too_large(f"{MOST_WORKBOOK_BYTES // MB} MB for an unpacked workbook", "Save the sheet as CSV.")

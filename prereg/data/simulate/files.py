@@ -1,15 +1,17 @@
-"""Writes a dataset as the files that its plan expects: with its headers, positions, codes and file names."""
+"""A dataset as the files that its plan expects: with its headers, positions, codes and file names."""
 
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC
 from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
 from prereg.data.export import csv_text, in_quotes, spelt
 from prereg.data.read.sources import DATA_ENDINGS, match_name, without_ending
+from prereg.data.read.words import MADE_UP, MADE_UP_HEADER
 from prereg.errors import InputError
-from prereg.plan.columns import EPOCH_FORMATS, FileName, TableSpec
+from prereg.plan.columns import EPOCH_FORMATS, ID_SEPARATOR, DataSpec, FileName, TableSpec
 from prereg.plan.model import Plan
 from prereg.table import Column, Dataset, Table, moment_of
 
@@ -17,44 +19,56 @@ _LABEL = "simulated"
 _MOST_STATES = 100_000
 
 
-def write_simulated(plan: Plan, dataset: Dataset, out: Path) -> list[Path]:
+def simulated_files(plan: Plan, dataset: Dataset, out: Path) -> dict[Path, bytes]:
     """`out` is a folder, or a CSV file where one is enough. Other data are never replaced, nor joined by these."""
-    found = list(_files(plan.data, dataset.main))
+    found = list(_files(plan.data, plan.data, dataset.main))
     for name, table in dataset.tables.items():
-        found += _files(plan.data.tables[name], table)
+        found += _files(plan.data, plan.data.tables[name], table)
     if len(dict(found)) < len(found):
         raise InputError.of("Two tables share a file, which a CSV file can't do.", "Give each its own files pattern.")
-    if out.suffix.lower() == ".csv" and len(found) > 1:
+    alone = out.suffix.lower() == ".csv"
+    if alone and len(found) > 1:
         raise InputError.of(f"This plan's data take {len(found):,} files.", "Name a folder.", file=str(out))
+    contents = {out if alone else out / name: text.encode() for name, text in found}
     try:
-        alone = out.suffix.lower() == ".csv"
-        contents = {out if alone else out / name: text.encode() for name, text in found}
         present = [out] if alone else [path for path in out.rglob("*") if path.name.lower().endswith(DATA_ENDINGS)]
         for path in present:
             if path.exists() and (path not in contents or path.read_bytes() != contents[path]):
                 raise InputError.of("There are other data here already.", "Name a new place.", file=str(path))
-        for path, content in contents.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
     except OSError as error:
         raise InputError.of(f"This can't be written: {error.strerror}.", "Name another place.", file=str(out)) from None
+    return contents
+
+
+def write_simulated(plan: Plan, dataset: Dataset, out: Path) -> list[Path]:
+    """Writes `simulated_files`."""
+    contents = simulated_files(plan, dataset, out)
+    for path, content in contents.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
     return list(contents)
 
 
-def _files(spec: TableSpec, table: Table) -> Iterator[tuple[str, str]]:
+def _files(data: DataSpec, spec: TableSpec, table: Table) -> Iterator[tuple[str, str]]:
     cells = {name: _cells(spec, name, table[name]) for name in spec.columns}
+    if len(data.participant_columns) > 1 and data.participant in cells:
+        parts = [label.split(ID_SEPARATOR) for label in cells[data.participant]]
+        for at, name in enumerate(data.participant_columns):
+            codes = spec.columns[name].codes or {}
+            cells[name] = [codes.get(unquote(row[at]), unquote(row[at])) for row in parts]
     sources = {name: column.source for name, column in spec.columns.items()}
     patterns = {name: source.file_name for name, source in sources.items() if isinstance(source, FileName)}
     places = _places(sources)
     delimiter = ";" if spec.decimal == "comma" else ","
     header = [_as_cell(str(sources[name]) if isinstance(sources.get(name), str) else name) for name in places]
+    header.append(MADE_UP_HEADER)
     head = [header, *[[_LABEL] * len(header)] * ((spec.header_rows or 1) - 1)] if spec.header_rows != 0 else []
     rows: dict[tuple[str, ...], list[list[str]]] = {}
     for row in range(len(table)):
-        line = [_as_cell(cells[name][row]) if name else "" for name in places]
+        line = [_as_cell(cells[name][row]) if name else "" for name in places] + [MADE_UP]
         rows.setdefault(tuple(cells[name][row] for name in patterns), []).append(line)
     for values, lines in rows.items():
-        name = _file_name(dict(zip(patterns.values(), values, strict=True)), spec.files)
+        name = _file_name(dict(zip(patterns.values(), values, strict=True)), next(iter(spec.file_patterns), None))
         yield name, csv_text([*head, *lines], delimiter)
 
 

@@ -121,11 +121,19 @@ class Guess:
         crossed = bool(values) and (name in self.grouping or bool(column.levels) or name in self.compared)
         if column.kind == "boolean" and name not in self.grouping:
             crossed = False
+        between |= key[0] == MAIN and self._is_constant(name)
         if isinstance(column.source, FileName) and values and not between:
             return Draw("within", values)
         within = crossed and bool(not favoured or column.levels)
         span = self._spans(name, column)[0]
         return Draw("between" if between else "within" if within else "free", values, favoured, span)
+
+    def _is_constant(self, name: str) -> bool:
+        """Whether data in which this varies within a participant would be refused."""
+        data = self.plan.data
+        labels = {label.column for step in self.steps for label in step.labels_taken(data.participant)}
+        is_label = name in labels and data.columns[name].kind in ("category", "text")
+        return is_label or name in (self.plan.split_by, *data.participant_columns)
 
     def _is_between(self, name: str) -> bool:
         participant = self.plan.data.participant
@@ -182,7 +190,7 @@ class Guess:
         yield from (replace(draw, favoured=favoured) for favoured in ((), *((value,) for value in draw.values[:4])))
         if column.kind == "number":
             yield from (replace(draw, values=(), span=span) for span in self._spans(key[1], column))
-        if self.plan.data.participant and key[0] == MAIN:
+        if self.plan.data.participant and key[0] == MAIN and not self._is_constant(key[1]):
             yield from (replace(draw, place="between"), replace(draw, place="free"))
             if 0 < len(draw.values) <= 12:
                 yield replace(draw, place="within")

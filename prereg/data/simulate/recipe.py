@@ -10,6 +10,7 @@ from typing import Literal
 
 import numpy as np
 
+from prereg.data.read.ids import joined
 from prereg.errors import InputError, PreregError
 from prereg.plan.columns import EPOCH_FORMATS, ColumnSpec, DataSpec, TableSpec
 from prereg.plan.model import Plan
@@ -68,14 +69,16 @@ def simulate_dataset(plan: Plan, recipe: Recipe, *, participants: int, seed: int
         raise InputError.of(f"That is more than {MOST_CELLS:,} cells to make up.", "Ask for fewer participants.")
     person = np.repeat(np.arange(participants), recipe.rows_each if spec.participant else 1)
     columns = _columns(spec, MAIN, recipe, person, seed)
+    if spec.participant and len(spec.participant_columns) > 1:
+        columns[spec.participant] = joined(columns, spec.participant_columns)
     main = Table(columns, person, np.arange(len(person)), spec.participant)
     tables: dict[str, Table] = {}
     for before, join in _joins(plan):
         if join.table not in tables:
             keys = _keys(main, before, join, tables, recipe.coverage[join.table])
-            tables[join.table] = _further(spec.tables[join.table], join.table, recipe, keys, seed)
+            tables[join.table] = _further(spec, join.table, recipe, keys, seed)
     for name in sorted(spec.tables.keys() - tables.keys()):
-        tables[name] = _further(spec.tables[name], name, recipe, {}, seed)
+        tables[name] = _further(spec, name, recipe, {}, seed)
     return Dataset(main, tables)
 
 
@@ -180,12 +183,15 @@ def _keys(
     return {name: main[name].take(rows) for name in join.by} if len(rows) else {}
 
 
-def _further(spec: TableSpec, name: str, recipe: Recipe, keys: Mapping[str, Column], seed: int) -> Table:
+def _further(data: DataSpec, name: str, recipe: Recipe, keys: Mapping[str, Column], seed: int) -> Table:
+    spec = data.tables[name]
     row = np.arange(max((len(key.values) for key in keys.values()), default=4))
     columns = _columns(spec, name, recipe, row, seed)
     for key, column in keys.items():
         labelled = column.is_labelled
         columns[key] = (
-            _labelled(spec.columns[key], column.levels, column.values.astype(np.intp)) if labelled else column
+            _labelled(data.held_as(spec, key), column.levels, column.values.astype(np.intp)) if labelled else column
         )
+    if data.participant and data.participant in columns.keys() - keys.keys() and len(data.participant_columns) > 1:
+        columns[data.participant] = joined(columns, data.participant_columns)
     return Table(columns, row, row)

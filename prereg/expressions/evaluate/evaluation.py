@@ -14,6 +14,7 @@ from prereg.expressions.evaluate.failures import explain, place_of
 from prereg.expressions.evaluate.groups import Groups
 from prereg.expressions.evaluate.operations import ALWAYS_DEFINED, calculate, compare, conjunction, reach_of
 from prereg.expressions.evaluate.summaries import SUMMARIES
+from prereg.expressions.evaluate.text import TEXT_FUNCTIONS, of_text
 from prereg.expressions.evaluate.values import Reach, Value, anywhere_missing, constant, constant_like, is_zoned, truth
 from prereg.expressions.evaluate.windows import KEEP_MISSING, WINDOWS
 from prereg.expressions.functions import CALLABLE, SETTINGS
@@ -44,7 +45,10 @@ class Evaluator:
         *,
         per_participant: bool = False,
         place: Callable[[Table, int], str] = place_of,
+        no_rows: bool = False,
     ) -> None:
+        """With `no_rows`, every summary gives what it would for an empty group."""
+        self._no_rows = no_rows
         self.table = table
         self._grouping = partial(Groups.of, table, by, per_participant=per_participant)
         self._place = place
@@ -106,7 +110,9 @@ class Evaluator:
         arguments = self._aligned(self._arguments(node, used))
         if node.name in ALWAYS_DEFINED:
             return ALWAYS_DEFINED[node.name](node, arguments)
-        result = calculate(node, arguments)
+        result = of_text(node, arguments) if node.name in TEXT_FUNCTIONS else calculate(node, arguments)
+        if result.is_labelled:
+            return result
         if np.count_nonzero(finite := np.isfinite(result.data)) == len(finite):
             return result
         missing = anywhere_missing(arguments)
@@ -165,6 +171,8 @@ class Evaluator:
 
     def _chosen(self, where: Node | None, used: Used) -> tuple[Ints | slice, Groups, Used]:
         """The rows that `where=` selects, their groups, and those of them that matter."""
+        if self._no_rows:
+            return slice(0), self.groups.take(slice(0)), used
         if where is None:
             return slice(None), self.groups, used
         condition = self._evaluate(where, used)

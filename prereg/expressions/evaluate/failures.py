@@ -11,6 +11,7 @@ _AVOID = "Exclude such rows in an earlier step, or say what to use instead with 
 _RATE = "A rate must lie strictly between 0 and 1: adjust it, as in (hits + 0.5) / (trials + 1)."
 _CORRECT = 'A hit or false-alarm rate is 0 or 1: use correction="log_linear" or "half_trial".'
 _MENDS = {
+    "number": "The text must be a number with a decimal point. Cut it out with split or substring, or use if_else.",
     "logit": _RATE,
     "probit": _RATE,
     "d_prime": _CORRECT,

@@ -8,7 +8,7 @@ from scipy import special
 
 from prereg.expressions.evaluate.values import Reach, Value, anywhere_missing, is_zoned, truth, unify
 from prereg.expressions.tree import Call
-from prereg.table import Floats, looked_up
+from prereg.table import Floats
 
 _LARGEST_WITH_A_FRACTION = 2.0**52
 _RELATIONS: Mapping[str, np.ufunc] = {
@@ -103,15 +103,6 @@ def _fold(pick: Callable[[Floats, Floats], Floats]) -> Callable[[Call, Sequence[
     return folded
 
 
-def _search(finds: Callable[[str, str], bool]) -> Callable[[Call, Sequence[Value]], Value]:
-    def searched(node: Call, values: Sequence[Value]) -> Value:
-        subject, sought = values[0], values[1].levels[0].casefold()
-        found = [finds(level.casefold(), sought) for level in subject.levels]
-        return Value(looked_up(subject.data, found), subject.reach, "boolean")
-
-    return searched
-
-
 ALWAYS_DEFINED: Mapping[str, Callable[[Call, Sequence[Value]], Value]] = {
     "and": lambda node, values: conjunction(values),
     "or": _disjunction,
@@ -121,6 +112,4 @@ ALWAYS_DEFINED: Mapping[str, Callable[[Call, Sequence[Value]], Value]] = {
     "least": _fold(np.minimum),
     "greatest": _fold(np.maximum),
     "coalesce": _fold(lambda first, second: np.where(np.isnan(first), second, first)),
-    "contains": _search(str.__contains__),
-    "starts_with": _search(str.startswith),
 }

@@ -1,0 +1,105 @@
+"""All the files of one table. A file that can't be read alone may be explained by the others."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from statistics import median
+
+import numpy as np
+
+from prereg.data.read.account import QUIT_EARLY
+from prereg.data.read.formats import read_sheet
+from prereg.data.read.layout import MisfitError, looks_like_data
+from prereg.data.read.limits import check_size
+from prereg.data.read.sheet import Cells, Sheet, as_cells
+from prereg.data.read.sources import SIDE_ENDINGS, Origin
+from prereg.data.read.words import fold, text_of
+from prereg.errors import InputError
+from prereg.plan.columns import ColumnSpec, FileName, TableSpec
+from prereg.words import listed, quoted
+
+_ANY_COLUMN = ""  # No declared column has this name.
+
+
+def read_sheets(
+    spec: TableSpec, origins: Sequence[Origin], ids: Sequence[str], on_file: Callable[[], None]
+) -> list[Sheet]:
+    """Goes on past a bad file, so that all of them are named at once. `ids` are the columns that identify a person."""
+    batch_bytes, rows = sum(origin.size for origin in origins), 0
+    found: dict[Origin, Sheet | InputError] = {}
+    for origin in origins:
+        try:
+            sheet = found[origin] = read_sheet(origin, spec, batch_bytes)
+            rows += len(sheet.rows)
+        except InputError as error:
+            found[origin] = error
+        check_size(rows, len(spec.columns), origin.name)
+        on_file()
+    models = [one for one in found.values() if isinstance(one, Sheet) and len(one.rows) and one.layout.header]
+    models = [sheet for sheet in models if not sheet.layout.header_in_doubt]
+    for origin, one in found.items():
+        if models and (isinstance(one, MisfitError) or (isinstance(one, Sheet) and one.layout.header_in_doubt)):
+            found[origin] = _without_header(origin, spec, models) or one
+        if models and found[origin] is one and isinstance(one, MisfitError):
+            with suppress(InputError):
+                found[origin] = _lacking_columns(origin, spec, one, models, ids) or one
+    errors = [one.at(file=origin.name) for origin, one in found.items() if isinstance(one, InputError)]
+    if errors:
+        raise InputError(*(problem for error in errors for problem in error.problems))
+    return [sheet for sheet in found.values() if isinstance(sheet, Sheet)]
+
+
+def _without_header(origin: Origin, spec: TableSpec, models: Sequence[Sheet]) -> Sheet | None:
+    """A file that starts with data has the columns of the others, if they all agree and it is as wide."""
+    model = models[0].layout
+    if model.inner or any((one.layout.positions, one.layout.width) != (model.positions, model.width) for one in models):
+        return None
+    moved = {name: spec.columns[name].model_copy(update={"source": at + 1}) for name, at in model.positions.items()}
+    by_position = spec.model_copy(update={"columns": spec.columns | moved, "header_rows": 0})
+    with suppress(InputError):
+        sheet = read_sheet(origin, by_position, origin.size)
+        is_data = len(sheet.rows) and looks_like_data(sheet.layout.first_rows, by_position, model.positions)
+        if is_data and sheet.layout.width == model.width:
+            return replace(
+                sheet, notes=[*sheet.notes, "there is no header, so the other files' order of columns holds."]
+            )
+    return None
+
+
+def _lacking_columns(
+    origin: Origin, spec: TableSpec, misfit: MisfitError, models: Sequence[Sheet], ids: Sequence[str]
+) -> Sheet | None:
+    """Experiment software writes only the columns that a session got to.
+
+    A file with a header that no other file has might hold a declared column under another name, and a file of several
+    people is no session. Both stay refused.
+    """
+    header = [text for text in misfit.header if text]
+    inside = {name for name, column in spec.columns.items() if not isinstance(column.source, FileName)}
+    only_ids = inside - set(misfit.absent) <= set(ids)
+    if only_ids and origin.in_folder and origin.name.lower().endswith(SIDE_ENDINGS):
+        return Sheet.empty(spec, origin.name, "passed over, as it has none of the declared columns.")
+    if not header or not misfit.absent:
+        return None
+    present = {name: column for name, column in spec.columns.items() if name not in misfit.absent}
+    anchor = ColumnSpec.model_validate({"type": "text", "from": header[0]})
+    sheet = read_sheet(origin, spec.model_copy(update={"columns": {**present, _ANY_COLUMN: anchor}}), origin.size)
+    variety = {
+        name: len({text_of(cell) for cell in as_cells([sheet.columns[name]]).distinct} - {""})
+        for name in inside & present.keys()
+    }
+    known = {fold(text) for model in models for text in model.layout.header}
+    strangers = sum(fold(text) not in known for text in header)
+    if strangers > len(header) // 2 * only_ids:
+        return None
+    rows, usual = len(sheet.rows), median(len(model.rows) for model in models)
+    if rows and (not ids or any(variety.get(name, 0) > 1 for name in ids)):
+        return None
+    if 5 * rows < usual or (2 * rows < usual and max(variety.values(), default=0) <= 1):
+        return sheet.set_aside(spec, QUIT_EARLY)
+    if strangers or only_ids or usual == 1 or set(ids) & set(misfit.absent):
+        return None
+    blank = dict.fromkeys(misfit.absent, Cells([None], np.zeros(rows, np.intp)))
+    headers = listed([quoted(str(spec.columns[name].source)) for name in misfit.absent], "or", most=5)
+    note = f"there is no column {headers}, so those values count as missing."
+    return replace(sheet, columns={**sheet.columns, **blank}, notes=[*sheet.notes, note])

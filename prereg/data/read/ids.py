@@ -1,0 +1,87 @@
+"""Whose each row is: ids that only some rows give, ids made of several columns, and ids that were rounded."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from prereg.data.read.convert import Field
+from prereg.plan.columns import ID_SEPARATOR
+from prereg.table import Column, Floats, Ints, Mask
+
+_SCIENTIFIC = re.compile(r"\d(?:[.,](\d+))?[eE]\+(\d\d)")
+_LEAST_ROUNDED_EXPONENT = 8  # R writes the id 100000 as 1e+05, and loses nothing.
+_SPREADSHEET_LIMIT = 1e15  # Excel keeps 15 digits.
+
+
+def refuse_rounded(field: Field, ids: Column) -> None:
+    """A spreadsheet saves the id 114521000317 as 1.14521E+11, which its neighbours then share."""
+    if not ids.is_labelled and not (np.abs(ids.values) >= 10**_LEAST_ROUNDED_EXPONENT).any():
+        return
+    rounded = [
+        (isinstance(cell, float) and abs(cell) >= _SPREADSHEET_LIMIT) or _lacks_digits(text)
+        for cell, text in zip(field.distinct, field.texts, strict=True)
+    ]
+    mend = "Supply the file as the software wrote it, before a spreadsheet saved it."
+    field.refuse(np.array(rounded, bool), "is an id that has lost its last digits, so people may share it", mend)
+
+
+def _lacks_digits(text: str) -> bool:
+    found = _SCIENTIFIC.fullmatch(text)
+    return bool(found and int(found[2]) >= max(_LEAST_ROUNDED_EXPONENT, len(found[1] or "") + 1))
+
+
+def filled_in(ids: Column, unit: Ints, kept: Mask, holds_data: Mask) -> Column:
+    """Where a unit (a file, or a line of a JATOS export) holds one id, its rows without an id are that person's."""
+    lacking = np.isnan(ids.values) & kept
+    needed = np.bincount(unit[lacking & holds_data], minlength=unit[-1] + 1) > 0
+    only = _only_value(np.where(kept, ids.values, np.nan), unit)
+    return replace(ids, values=np.where(lacking & needed[unit], only[unit], ids.values))
+
+
+def _only_value(values: Floats, unit: Ints) -> Floats:
+    """For each unit, the one value that it holds; NaN if it holds none or several."""
+    lowest, highest = np.full((2, unit[-1] + 1), np.nan)
+    np.fmin.at(lowest, unit, values)
+    np.fmax.at(highest, unit, values)
+    return np.where(lowest == highest, lowest, np.nan)
+
+
+def quit_early(ids: Column, block: Ints, others: Sequence[Column]) -> Mask:
+    """The rows of a file or a line that ends before any row gives an id, where each of the rest is one person's.
+
+    It must be far shorter than those, and have no column that they lack, as a questionnaire would.
+    """
+    nobody, sizes = np.isnan(ids.values), np.bincount(block)
+    named = np.bincount(block[~nobody], minlength=len(sizes)) > 0
+    if not named.any() or np.isnan(_only_value(ids.values, block)[named]).any():
+        return np.zeros(len(block), bool)
+    short = ~named & (2 * sizes < np.median(sizes[named]))
+    for column in others:
+        if np.isnan(column.values[named[block]]).all():
+            short[block[~np.isnan(column.values)]] = False
+    return np.asarray(short[block])
+
+
+def joined(columns: Mapping[str, Column], names: Sequence[str]) -> Column:
+    """One text such as `Leiden/7` for each combination of these columns. It is missing where any of them is."""
+    codes, labels = np.zeros(len(columns[names[0]].values), np.intp), [""]
+    for name in names:
+        column = columns[name]
+        values, places = np.unique(column.values, return_inverse=True)
+        pairs, codes = np.unique(codes * len(values) + places, return_inverse=True)
+
+        parts = ["" if np.isnan(one) else _part(column, one) for one in values.tolist()]
+        labels = [f"{labels[pair // len(values)]}{ID_SEPARATOR}{parts[pair % len(values)]}" for pair in pairs.tolist()]
+    present = ~np.any([np.isnan(columns[name].values) for name in names], axis=0)
+    levels = sorted({labels[code][1:] for code in np.unique(codes[present]).tolist()})
+    place = {level: float(at) for at, level in enumerate(levels)}
+    values = np.array([place.get(label[1:], np.nan) for label in labels])[codes]
+    return Column("text", np.where(present, values, np.nan), tuple(levels))
+
+
+def _part(column: Column, value: float) -> str:
+    """Escaped as in a web address, so that a/b with c is not a with b/c."""
+    text = column.levels[int(value)] if column.is_labelled else repr(value).removesuffix(".0")
+    return text.replace("%", "%25").replace(ID_SEPARATOR, "%2F")

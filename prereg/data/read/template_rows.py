@@ -1,0 +1,52 @@
+"""Rows of a spreadsheet that were made ready for participants who have not come yet."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+from prereg.data.read.layout import Layout, Row, is_numeral
+from prereg.data.read.words import text_of
+from prereg.plan.columns import DataSpec, TableSpec
+
+_ROWS_COMPARED = 200
+_USUALLY = 0.9
+
+
+def template_rows(rows: Sequence[Row], layout: Layout, spec: TableSpec) -> set[int]:
+    """The places of the rows that hold only an id, labels that were assigned beforehand, and formulas of nothing.
+
+    Such a row has no number but 0, and is blank where the others hold numbers. As a participant may score 0 and skip
+    a question, it takes a row that is nearly all blank, or several at the foot of the sheet.
+    """
+    participant = spec.participant if isinstance(spec, DataSpec) else None
+    own = layout.positions.get(participant or "")
+    if participant and (own is None or _has_trials(rows, own)):
+        return set()
+    labels = {place for name, place in layout.positions.items() if spec.columns[name].kind == "category"}
+    bare = {}
+    for at in reversed(range(len(rows))):
+        texts = [*map(text_of, rows[at]), *[""] * (layout.width - len(rows[at]))]
+        ids = (texts[0], texts[own or 0])
+        numbers = (text for place, text in enumerate(texts) if place not in labels and text not in ids)
+        if not all(texts) and not any(text.strip("0.,%") and text.lstrip("[-+.,")[:1].isdigit() for text in numbers):
+            bare[at] = texts
+        elif own is None:
+            break  # Without ids the rows may be trials, and a miss looks much the same.
+    others = [row for at, row in enumerate(rows[: len(bare) + _ROWS_COMPARED]) if at not in bare] if bare else []
+    measures = [place for place in range(layout.width) if others and place != own and _holds_numbers(others, place)]
+    blanks = {at: sum(not texts[place] for place in measures) for at, texts in bare.items()}
+    # A row with an id alone is known to be waiting, and stays.
+    values = {at: [bare[at][place] for place in layout.positions.values() if place != own] for at in bare}
+    foot = list(takewhile(blanks.get, reversed(range(len(rows)))))
+    has_formula = any(text.startswith(("0", "#")) for at in foot for text in values[at])
+    found = {at for at in bare if blanks[at] >= max(3, 0.7 * len(measures))}
+    found |= set(foot) if len(foot) >= (2 if has_formula and own is not None else 3) else set()
+    return {at for at in found if any(values[at])}
+
+
+def _holds_numbers(rows: Sequence[Row], place: int) -> bool:
+    return sum(place < len(row) and is_numeral(text_of(row[place])) for row in rows) >= _USUALLY * len(rows)
+
+
+def _has_trials(rows: Sequence[Row], own: int) -> bool:
+    ids = [row[own] for row in rows if row[own] not in ("", None)]
+    return len(set(ids)) < len(ids) or len(ids) < 2
