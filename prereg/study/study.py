@@ -57,13 +57,14 @@ class Study:
     def simulate(self, out: Where = "simulated", *, participants: int | None = None, seed: int = 0) -> Written:
         """Writes fake data in the plan's declared shape."""
         from prereg.analysis.made_up_data import simulate_for
-        from prereg.data.simulate import write_simulated
+        from prereg.data.simulate import simulated_files
         from prereg.report.blocks.document import Paragraph
 
         plan = self._file().plan
-        paths = write_simulated(plan, simulate_for(plan, seed, participants), files.outside_records(out))
+        contents = simulated_files(plan, simulate_for(plan, seed, participants), files.outside_records(out))
+        files.write_all(contents)
         trial = command_with_scripts("run", plan, self.path, for_shell(out), "--dry-run")
-        return files.written(paths, then=[Paragraph("These data are made up. Try the plan on them:"), trial])
+        return files.written(contents, then=[Paragraph("These data are made up. Try the plan on them:"), trial])
 
     def design(
         self,

@@ -1,6 +1,5 @@
 """Studies as released versions stored them. Add to them; never regenerate or edit one. Their data are simulated."""
 
-import hashlib
 import json
 import shutil
 from pathlib import Path
@@ -10,6 +9,8 @@ import pytest
 
 import prereg
 from prereg.plan.schema import plan_schema
+from prereg.plan.text.canonical import plan_from_canonical, plan_hash
+from prereg.plan.text.load import load_plan
 from prereg.record.results import EventKind
 
 STUDIES = sorted(path.parent for path in Path(__file__).parent.glob("format-*/*/expected.json"))
@@ -48,17 +49,20 @@ def test_a_bundle_does_too(bundle):
 
 
 @each_study
-def test_a_plan_file_alone_still_gets_the_hash_that_was_locked(study, tmp_path):
+def test_a_plan_file_alone_gets_the_locked_plan_but_for_corrected_defaults(study, tmp_path):
     shutil.copytree(study, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("plan.prereg"))
-    digest = prereg.Study(tmp_path / "plan.yaml").check().plan_hash
-    stored = (study / "plan.prereg" / "plans" / f"{digest}.json").read_bytes()
-    assert hashlib.sha256(stored).hexdigest() == digest
+    file = tmp_path / "plan.yaml"
+    stored = {path.stem: plan_from_canonical(path.read_bytes()) for path in study.glob("plan.prereg/plans/*")}
+    locked = [plan for digest, plan in stored.items() if plan_hash(load_plan(file, locked=plan).plan) == digest]
+    assert locked, "an untouched file must never look edited"
+    assert prereg.Study(file).check().plan_hash == plan_hash(load_plan(file, locked=locked[0], adopt=True).plan)
 
 
 @each_study
 def test_a_record_can_still_be_reported(study, tmp_path):
-    prereg.Study(study / "plan.yaml").report(tmp_path, formats=["html"])
-    assert expected(study)["record_hash"] in (tmp_path / "report.html").read_text("utf-8")
+    shutil.copytree(study, tmp_path, dirs_exist_ok=True)
+    prereg.Study(tmp_path / "plan.yaml").report(tmp_path / "report", formats=["html"])
+    assert expected(study)["record_hash"] in (tmp_path / "report" / "report.html").read_text("utf-8")
 
 
 def test_an_unfinished_study_can_go_on(tmp_path):
