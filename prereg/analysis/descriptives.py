@@ -12,9 +12,9 @@ from scipy.special import stdtrit
 from prereg.analysis.examination import Examination
 from prereg.analysis.exhibits import Descriptive, descriptive
 from prereg.analysis.reliability import Reliability, reliability
-from prereg.plan.presentation import Demographics, Means, Scale, scores_in
+from prereg.plan.presentation import Demographics, Means, Scale
 from prereg.result import Result
-from prereg.steps import Context, Step, apply_step
+from prereg.steps import Context, Step, apply_step, scores_in
 from prereg.table import Column, Floats, Ints, Table, people_in, places_of
 
 MOST_CELLS = 1000

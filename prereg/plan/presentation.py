@@ -1,14 +1,11 @@
 """What a plan asks its documents to show: labels, demographics, descriptives and reliability. No test depends on it."""
 
-from collections.abc import Iterable
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from prereg.keys.base import Label, Model, Name
-from prereg.steps import Step
 from prereg.steps.base import Names, SomeNames
-from prereg.steps.computing import ScoreStep
 
 MOST_DESCRIPTIVES = 100
 
@@ -79,8 +76,3 @@ class Scale(Model):
 
 SomeMeans = Annotated[tuple[Means, ...], Field(min_length=1, max_length=MOST_DESCRIPTIVES)]
 Scales = Annotated[tuple[Scale, ...], Field(min_length=1, max_length=MOST_DESCRIPTIVES)]
-
-
-def scores_in(steps: Iterable[Step]) -> list[ScoreStep]:
-    """The steps that score a scale."""
-    return [step for step in steps if isinstance(step, ScoreStep)]

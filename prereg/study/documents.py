@@ -54,14 +54,12 @@ def prepared_tables(snapshot: Snapshot) -> dict[str, Table]:
     return {name: sample.prepared(examination.end) for name, sample in examination.samples.items()}
 
 
-def export(snapshot: Snapshot, out: Path) -> list[Path]:
-    """Writes each prepared table to `out` as a CSV file."""
-    from prereg.data.export import write_table
+def export(snapshot: Snapshot) -> dict[str, bytes]:
+    """Each prepared table as a CSV file, by the file's name."""
+    from prereg.data.export import table_csv
 
-    tables, paths = prepared_tables(snapshot), []
-    out.mkdir(parents=True, exist_ok=True)
-    for number, (name, table) in enumerate(tables.items(), start=1):
+    files = {}
+    for number, (name, table) in enumerate(prepared_tables(snapshot).items(), start=1):
         # An id is a stranger's text, so only its letters and digits reach the file name.
-        paths.append(out / f"{'-'.join([str(number), *re.findall(r'[A-Za-z0-9]+', name)])}.csv")
-        write_table(table, paths[-1])
-    return paths
+        files[f"{'-'.join([str(number), *re.findall(r'[A-Za-z0-9]+', name)])}.csv"] = table_csv(table)
+    return files

@@ -6,8 +6,8 @@ from prereg.errors import suggest
 from prereg.keys.base import Fault, KeyPath
 from prereg.keys.shape import LABELLED, NUMERIC, ColumnShape, Shape
 from prereg.plan.model import Plan
-from prereg.plan.presentation import ColumnLabel, Means, Scale, scores_in
-from prereg.steps import Step
+from prereg.plan.presentation import ColumnLabel, Means, Scale
+from prereg.steps import Step, scores_in
 from prereg.table import Kind
 
 GROUPS = (*LABELLED, *NUMERIC)
@@ -33,7 +33,7 @@ def presentation_faults(plan: Plan) -> Iterator[Fault]:
 
 def _shapes(plan: Plan, steps: Sequence[Step], start: Shape) -> list[Shape]:
     """The table before the steps, and after each."""
-    tables, shapes = {name: table.shape() for name, table in plan.data.tables.items()}, [start]
+    tables, shapes = {name: plan.data.shape_of(table) for name, table in plan.data.tables.items()}, [start]
     for step in steps:
         shapes.append(step.check(shapes[-1], tables)[0])
     return shapes
@@ -52,7 +52,7 @@ def _column_faults(shape: Shape, path: KeyPath, name: str, kinds: Sequence[Kind]
 
 
 def _label_faults(plan: Plan, common: list[Shape]) -> Iterator[Fault]:
-    shapes = [*common, *(table.shape() for table in plan.data.tables.values())]
+    shapes = [*common, *(plan.data.shape_of(table) for table in plan.data.tables.values())]
     for hypothesis in plan.hypotheses:
         shapes += _shapes(plan, hypothesis.steps, common[-1])[1:]
     columns: dict[str, list[ColumnShape]] = {}
