@@ -206,7 +206,9 @@ class Study:
         """Writes those tables as CSV files, for JASP or R."""
         from prereg.study.documents import export
 
-        return files.written(export(open_snapshot(self.path), files.outside_records(out)))
+        files.outside_records(out)
+        snapshot = open_snapshot(self.path)
+        return self._holding_data(files.write(out, export(snapshot)), snapshot.record)
 
     def bundle(self, out: Where = "study.zip", *, pseudonyms: bool = False) -> Bundle:
         """Writes one zip with the record and the report, for a reviewer."""
