@@ -21,6 +21,7 @@ Difference = tuple[Trail, Any, Any, Kind]
 
 # The design analysis bears on no result. A standard does so through the steps and priors, which are compared too.
 _WITHOUT_EFFECT = WORDING_KEYS | {"id", "design_analysis", "extends", "standard"}
+_WITHOUT_EFFECT |= {"labels", "demographics", "descriptives", "figures", "reliability"}
 _ORDER = "(order)"
 
 

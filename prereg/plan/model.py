@@ -9,6 +9,7 @@ from prereg.keys.base import KeyPath, Label, Model, Name, Prose
 from prereg.plan.columns import DataSpec
 from prereg.plan.design_settings import DesignSettings
 from prereg.plan.hypothesis import Hypothesis, Thresholds
+from prereg.plan.presentation import Demographics, Labels, Scales, SomeMeans
 from prereg.plan.standard import Standard
 from prereg.plan.stopping import Sequential, Stopping
 from prereg.steps import Step
@@ -57,6 +58,16 @@ class Plan(Model):
     """When collection ends."""
     design_analysis: DesignSettings | None = None
     """What to simulate in order to judge the design, for the Stage 1 document."""
+    labels: Labels | None = None
+    """How documents name each column, with its unit, as in `{rt: reaction time (ms)}`, and each of its levels."""
+    demographics: Demographics | None = None
+    """A table of who took part."""
+    descriptives: SomeMeans | None = None
+    """Tables of means, each of a whole design."""
+    figures: SomeMeans | None = None
+    """Figures of means with their intervals, each of a whole design."""
+    reliability: Scales | None = None
+    """The scales whose internal consistency is reported."""
 
     @model_validator(mode="after")
     def _write_out_defaults(self) -> Self:

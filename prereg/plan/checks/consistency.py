@@ -10,6 +10,7 @@ from prereg.keys.base import MOST_FAULTS, Fault, KeyPath
 from prereg.keys.shape import ColumnShape, Shape
 from prereg.methods.base import StatisticalTest
 from prereg.plan.checks.compliance import unmet
+from prereg.plan.checks.presentation import presentation_faults
 from prereg.plan.checks.priors import prior_faults
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
@@ -48,7 +49,7 @@ def _after(steps: Sequence[Step], shape: Shape, tables: dict[str, Shape]) -> Sha
 
 
 def _tables(plan: Plan) -> dict[str, Shape]:
-    return {name: table.shape() for name, table in plan.data.tables.items()}
+    return {name: plan.data.shape_of(table) for name, table in plan.data.tables.items()}
 
 
 def _faults(plan: Plan) -> Iterator[Fault]:
@@ -66,6 +67,7 @@ def _faults(plan: Plan) -> Iterator[Fault]:
     yield from list(_size_faults(plan)) or _column_faults(plan)
     yield from (fault.under("stopping") for fault in _stopping_faults(plan))
     yield from (fault.under("design_analysis") for fault in _design_faults(plan))
+    yield from presentation_faults(plan)
     yield from unmet(plan)
 
 

@@ -16,7 +16,9 @@ def describe_data(plan: Plan) -> str:
     unit = plan.unit
     each_row = "Each row holds a count." if unit == COUNTS else f"Each row is one {unit.one}."
     return sentences(
-        f"{capitalized(unit.many)} are identified by {data.participant}." if data.participant else each_row,
+        f"{capitalized(unit.many)} are identified by {listed(data.participant_columns)}."
+        if data.participant
+        else each_row,
         data.order and f"They count in the order of {data.order}.",
         complete and f"They enter the analysis once {complete}.",
         data.collected_at and f"The times in {data.collected_at} are checked against the time of the lock.",

@@ -31,17 +31,18 @@ class ParsedFile(Coercion):
         if path[:1] == ("steps",) and len(path) > 1 and self._has_lines and self._is_inherited(path[:2]):
             name = self.data["steps"][path[1]]["id"]
             mend = f"Declare what the step needs, change it with use: {name}, or leave it out with without."
-            return Problem(f"In the standard's step {name}: {fault.cause}", mend, self.file, place)
-        return Problem(fault.cause, fault.mend, self.file, place if path else "")
+            return Problem(f"In the standard's step {name}: {fault.cause}", mend, self.file, place, key=fault.path)
+        return Problem(fault.cause, fault.mend, self.file, place if path else "", key=fault.path)
 
     def _is_inherited(self, step: KeyPath) -> bool:
         return (*step, "id") in self.lines and self.lines[step] == self.lines.get(("standard",))
 
     def refuse(self, faults: Iterable[Fault] = ()) -> None:
         """Raises everything found so far, if there is anything, in the order of the file."""
-        problems = dict.fromkeys([*self.problems, *map(self.locate, [*self.faults, *faults])])
+        # Copies of one shared step have the same faults, at the same line.
+        problems = {str(each): each for each in [*self.problems, *map(self.locate, [*self.faults, *faults])]}
         if problems:
-            raise InputError(*sorted(problems, key=_line))
+            raise InputError(*sorted(problems.values(), key=_line))
 
 
 def checked_plan(source: ParsedFile, complete: Callable[[Plan], Plan] = lambda plan: plan) -> Plan:
