@@ -12,7 +12,7 @@ def holds_data(spec: DataSpec, table: Table) -> Mask:
     """The rows that hold more than an id. What a file's name says is no sign that anyone took part."""
     found = np.zeros(len(table), dtype=bool)
     for name, column in spec.columns.items():
-        if name != spec.participant and not isinstance(column.source, FileName) and not found.all():
+        if name not in spec.participant_columns and not isinstance(column.source, FileName) and not found.all():
             found |= ~np.isnan(table[name].values)
     return found
 

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, Literal
 
 from prereg.analysis import Examination
 from prereg.analysis.results import HypothesisResult
+from prereg.data.read.account import FileAccount
 from prereg.errors import PreregError
 from prereg.plan.diff import diff_plans
 from prereg.plan.model import Plan
@@ -31,6 +32,8 @@ def open_snapshot(target: Path | BinaryIO) -> "Snapshot":
     found = find(target)
     record = intact(found.files)
     viewed, notes = with_edit(record, found.plan)
+    if found.untidy and record.last_erasure == len(record):
+        notes += ("The last erasure is not complete: the old files are still there, since they can't be replaced now.",)
     return Snapshot(record, Analyst.of(viewed), notes)
 
 
@@ -52,6 +55,8 @@ class Snapshot:
     notes: tuple[str, ...] = ()
     trial: Literal["locked", "unlocked"] | None = None
     """For a dry run, what sort of plan it tried. `record` is then what there was before it."""
+    inputs: tuple[FileAccount, ...] = ()
+    """What was read from each file, if a run has just done so."""
 
     @property
     def plan(self) -> Plan:
@@ -82,7 +87,8 @@ class Snapshot:
     def state(self) -> StudyState:
         """The results, the deviations and the history. They take every analysis and script that a report needs."""
         record, now, unlocked = self.analyst.record, self.analyst.record.now, self.trial == "unlocked"
-        pending = record.pending(self._now)
+        pending, log = record.pending(self._now), record.log(None)
+        present = len(log.people(self._now))
         return StudyState(
             title=self.plan.title,
             plan_hash=now.plan_hash,
@@ -93,9 +99,12 @@ class Snapshot:
             ended=now.ended,
             interim=timeline.is_interim(record),
             blind=self._blind,
+            inputs=self.inputs,
             dry_run=bool(self.trial),
-            arrived=len(record.log(None).people(self._now)) - len(pending),
+            simulated=now.simulated,
+            arrived=present - len(pending),
             pending=tuple(name_of(record, person) for person in pending.tolist()),
+            dropped=len(log.everyone()) - present,
             erased=len(record.erased),
             pseudonymised=record.is_pseudonymised,
             added_later=self.analyst.late(self._now),
@@ -160,6 +169,7 @@ class Snapshot:
         record, plan, note = self.analyst.record, self.analyst.plan(entry), None
         name = "The plan as first locked" if entry == 1 else f"Version {len(record.after(entry).versions)} of the plan"
         earlier = {state.data for state in record.states if 0 < state.data < record.now.data}
+        earlier = {at for at in earlier if record.as_of(at) is record}
         for at in (self._now, *sorted(earlier, reverse=True)):
             try:
                 analysis = self.analyst.analysis(plan, at, sensitivity=sensitivity)

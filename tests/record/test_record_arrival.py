@@ -164,7 +164,7 @@ def test_awkward_text_and_numeric_ids_come_back_as_they_were(tmp_path):
     main = open_snapshot(lab.plan).dataset().main
     assert [main["note"].levels[int(code)] for code in main["note"].values] == labels
     assert main["id"].values.tolist() == list(range(70, 63, -1))
-    assert b",=" not in lab.files()["data/0002.csv"]
+    assert b",=" not in lab.files()["rows/0002.csv"]
     assert flags(lab.run(rows[::-1])) == []
 
 
@@ -200,7 +200,7 @@ def test_a_list_of_exclusions_may_start_empty_but_not_grow_in_hindsight(tmp_path
     def run_without(count, *ids):
         lab.sheet([{"id": each} for each in ids], "out.csv", ["id"])
         lab.sheet(people(count))
-        return run.run(lab.plan, [tmp_path]).state
+        return run.run(lab.plan, [tmp_path], accept_changes=True).state
 
     assert run_without(4).hypotheses[0].n == 4
     assert flags(run_without(6, "P006")) == []
@@ -209,12 +209,12 @@ def test_a_list_of_exclusions_may_start_empty_but_not_grow_in_hindsight(tmp_path
     assert (run_without(6, "P006", "P001").hypotheses[0].n, lab.verdict()) == (3, "undeclared_deviations")
 
 
-def test_a_table_of_items_may_grow_only_for_new_items(tmp_path):
+def test_a_table_of_items_may_grow_but_not_change(tmp_path):
     lab, norms = Lab(tmp_path, NORMS), [{"item": item, "norm": at} for at, item in enumerate("xyz")]
     rows = people(4, item="x") + people(1, 5, item="z") + people(2, 6, item="y")
     lab.run(rows[:5], {"norms": norms[:1]})
     assert flags(lab.run(rows, {"norms": norms[1::-1]})) == []
-    assert [cell[0] for cell in cells(lab.run(rows, {"norms": norms}))] == ["row_added"]
+    assert flags(lab.run(rows, {"norms": norms})) == []
     assert cells(lab.run(rows, {"norms": with_cell(norms, 0, norm=5)})) == [("cell", None, "norm", "0", "5")]
     assert lab.verdict() == "undeclared_deviations"
 
@@ -223,5 +223,5 @@ def test_the_record_grows_with_the_data_and_not_with_the_runs(tmp_path):
     lab, rows = Lab(tmp_path, {**TRIALS, "data.complete_when": "count(score) == 12"}), trials(5, each=12)
     for day in range(1, 13):
         lab.run([row for row in rows if row["trial"] <= day])
-    stored = sum(content.count(b"\n") - 1 for name, content in lab.files().items() if name.startswith("data/"))
+    stored = sum(content.count(b"\n") - 1 for name, content in lab.files().items() if name.startswith("rows/"))
     assert (stored, flags(lab.status())) == (len(rows), [])

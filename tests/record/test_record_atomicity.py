@@ -87,7 +87,7 @@ def test_a_killed_command_leaves_the_old_record_or_the_new(lab, command):
         assert not failed_checks(verification)
         seen.add(verification.arrived)
         state = lab.run(people(9))
-        assert state.arrived == 9 - state.erased and names(lab) == {"data", "ids", "plans", "ledger.jsonl"}
+        assert state.arrived == 9 - state.erased and names(lab) == {"rows", "numbers", "ids", "plans", "ledger.jsonl"}
         if not killed:
             break
     assert seen == {6, {"run": 8, "erase": 5}[command]} and number > 5
@@ -114,7 +114,13 @@ def test_a_full_disk_or_ctrl_c_loses_nothing(lab, error):
             try:
                 expected = {lab.run(people(8)).arrived}
             except InputError as refusal:
-                assert "Nothing was changed" in str(refusal) and names(lab) == {"data", "ids", "plans", "ledger.jsonl"}
+                assert "Nothing was changed" in str(refusal) and names(lab) == {
+                    "rows",
+                    "numbers",
+                    "ids",
+                    "plans",
+                    "ledger.jsonl",
+                }
                 expected = {6}
             except KeyboardInterrupt:
                 expected = {6, 8}
@@ -154,7 +160,7 @@ def test_bad_data_write_nothing_not_even_an_edit(lab):
 @forks
 def test_racing_runs_take_turns_while_a_reader_sees_whole_records(lab):
     sheets = [lab.sheet(people(size), f"{size}.csv") for size in (8, 8, 10, 12)]
-    children = [in_child(lambda sheet=sheet: run.run(lab.plan, [sheet])) for sheet in sheets]
+    children = [in_child(lambda sheet=sheet: run.run(lab.plan, [sheet], accept_changes=True)) for sheet in sheets]
     for _ in range(15):
         assert not failed_checks(lab.verify())
     assert [os.waitpid(pid, 0)[1] for pid in children] == [0] * 4

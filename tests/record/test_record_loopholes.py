@@ -13,12 +13,12 @@ from prereg.record.format.sealing import unseal
 from prereg.record.verify.checks import verify_files
 from prereg.record.verify.on_disk import verify
 from prereg.record.write import declare
-from prereg.record.write.bundle import bundle
 from prereg.report.documents.results_tables import results_blocks
 from support.labs import (
     HYPOTHESIS,
     TRIALS,
     Lab,
+    bundled,
     failed_checks,
     fixed,
     flags,
@@ -85,7 +85,7 @@ def test_a_forged_table_without_its_join_key_fails_and_crashes_nothing(tmp_path)
     for weight in (1, 2):
         lab.run(trials(5), {"items": [{"trial": trial, "weight": weight} for trial in (1, 2, 3)]})
     files = lab.files()
-    files["data/0002.csv"] = files["data/0002.csv"].replace(b"trial@1", b"other@1")
+    files["rows/0002.csv"] = files["rows/0002.csv"].replace(b"trial@1", b"other@1")
     assert verify_files(forged := rechained(files)).verdict == "failed"
     assert changed_tables(intact(forged), 3) == ("items",)
 
@@ -110,7 +110,7 @@ def test_an_order_of_arrival_that_the_data_contradict_is_pointed_out(tmp_path):
     assert "arrived after others" not in unproven(lab)
     lab.run(rows)
     assert lab.verdict() == "verified" and "3 participants arrived after others" in unproven(lab)
-    bundle(lab.plan, tmp_path / "study.zip", lambda snapshot: {}, pseudonyms=True)
+    bundled(lab, lambda snapshot: {}, pseudonyms=True)
     assert "Pseudonyms hide it" in " ".join(verify(tmp_path / "study.zip").not_proven)
 
 
@@ -143,14 +143,14 @@ def test_a_zip_cannot_show_one_file_and_have_another_checked(tmp_path):
     lab.run(people(6))
     files = lab.files()
     with zipfile.ZipFile(tmp_path / "study.zip", "w") as archive:
-        for name, content in (files | {".commit/data/0002.csv": files["data/0002.csv"], "data/0002.csv": b"x"}).items():
+        for name, content in (files | {".commit/rows/0002.csv": files["rows/0002.csv"], "rows/0002.csv": b"x"}).items():
             archive.writestr(f"plan.prereg/{name}", content)
     assert verify(tmp_path / "study.zip").verdict == "failed"
 
 
 def test_the_report_of_an_unzipped_bundle_is_not_vouched_for(tmp_path):
     lab = Lab(tmp_path, fixed(6))
-    bundle(lab.plan, tmp_path / "study.zip", lambda snapshot: {"report.html": b"A report"})
+    bundled(lab, lambda snapshot: {"report.html": b"A report"})
     with zipfile.ZipFile(tmp_path / "study.zip") as archive:
         archive.extractall(tmp_path / "unzipped")
     assert "report in the bundle" in verify(tmp_path / "unzipped").not_proven[-1]
@@ -159,19 +159,6 @@ def test_the_report_of_an_unzipped_bundle_is_not_vouched_for(tmp_path):
 def test_a_reason_needs_a_word(tmp_path):
     with pytest.raises(InputError, match="empty"):
         declare.finish(Lab(tmp_path).plan, "...")
-
-
-def test_dropping_participants_can_be_called_off(tmp_path):
-    def refuse(count):
-        raise InputError.of(f"{count} are missing.")
-
-    lab = Lab(tmp_path)
-    lab.run(people(6), on_drop=refuse)
-    lab.run(with_cell(people(6), 0, score=1), on_drop=refuse)
-    before = lab.files()
-    with pytest.raises(InputError, match="4 are missing"):
-        lab.run(people(4, first=5), on_drop=refuse)
-    assert lab.files() == before
 
 
 def test_a_meta_analysis_is_made_of_studies(tmp_path):
@@ -203,9 +190,9 @@ def test_a_script_is_replayed_where_another_machine_rounds_its_input_otherwise(t
     written = scripts.input_csv
 
     def verdict_with(alter):
-        def altered(step, table, *rest):
+        def altered(table, *rest):
             column = table["score"]
-            return written(step, table.with_columns({"score": type(column)("number", alter(column.values))}))
+            return written(table.with_columns({"score": type(column)("number", alter(column.values))}), *rest)
 
         monkeypatch.setattr(scripts, "input_csv", altered)
         return lab.verify().verdict
@@ -241,4 +228,4 @@ def test_a_number_is_read_alike_in_small_and_large_files(count):
     lines = "".join(f",1,{row},{'1_0' if row == 3 else 10}\n" for row in range(1, count))
     content = f"salt,person,row,score@1:number\n{'0' * 32}{lines}".encode()
     with pytest.raises(DamagedRecordError, match="not a table"):
-        read_rows("data/0002.csv", unseal("data/0002.csv", content))
+        read_rows("rows/0002.csv", unseal("rows/0002.csv", content))

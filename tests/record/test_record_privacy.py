@@ -10,11 +10,11 @@ from prereg.record.state import open_snapshot
 from prereg.record.verify.checks import verify_files
 from prereg.record.verify.on_disk import verify
 from prereg.record.write import declare
-from prereg.record.write.bundle import bundle
 from support.labs import (
     ANONYMOUS,
     TRIALS,
     Lab,
+    bundled,
     failed_checks,
     fixed,
     flags,
@@ -40,11 +40,11 @@ with open(sys.argv[2], "w") as out:
 SCRIPTED = {"steps": [{"do": "script", "file": "shift.py", "columns": {"score": {"type": "number"}}}], **fixed(6)}
 
 
-def bundled(lab, **options):
+def unpacked(lab, **options):
     def report(snapshot):
         return {"report.json": snapshot.state.model_dump_json().encode()}
 
-    contents = bundle(lab.plan, lab.folder / "study.zip", report, **options)
+    contents = bundled(lab, report, **options)
     with zipfile.ZipFile(lab.folder / "study.zip") as archive:
         assert contents.files == {member.filename: member.file_size for member in archive.infolist()}
         return contents, b"".join(map(archive.read, archive.namelist()))
@@ -65,7 +65,8 @@ def test_an_erased_participant_leaves_nothing_and_the_rest_verifies(tmp_path):
     assert hashlib.sha256(b"P003").hexdigest().encode() not in on_disk(lab)
     assert before.data_digest.encode() not in on_disk(lab)
     (effect,) = erasure.effects
-    assert (effect.as_registered.log_bf10, effect.as_done.n, erasure.erased) == (before.hypotheses[0].log_bf10, 7, 1)
+    assert (effect.as_registered.n, effect.as_registered.erased, effect.as_done.n, erasure.erased) == (8, True, 7, 1)
+    assert effect.as_registered.log_bf10 is None and str(before.hypotheses[0].log_bf10).encode() not in on_disk(lab)
     verification = lab.verify(expect=[before.record_hash])
     assert (verification.verdict, status_of(verification, "results")) == ("undeclared_deviations", "not_checked")
     assert [(one.id, one.declared) for one in verification.deviations] == [("D1", False), ("D2", True)]
@@ -81,7 +82,9 @@ def test_an_erased_participant_is_not_recorded_again(tmp_path):
     assert "2 erased participants" in state.notes[0] and b"P002" not in on_disk(lab)
     assert lab.verdict() == "incomplete"
     (tmp_path / "plan.withdrawn").unlink()
-    assert "plan.withdrawn" in lab.run(people(8), dry_run=True).notes[0]
+    with pytest.raises(InputError, match=r"plan\.withdrawn"):
+        lab.run(people(9), accept_changes=False)
+    assert b"P002" not in on_disk(lab)
 
 
 def test_an_erasure_does_not_reopen_a_finished_study(tmp_path):
@@ -117,11 +120,11 @@ def test_redacting_without_an_erasure_is_damage(tmp_path):
     lab = Lab(tmp_path)
     lab.run(people(6))
     files = lab.files()
-    hidden = files | {name: redact(name, files[name], {2}) for name in ("data/0002.csv", "ids/0002.csv")}
+    hidden = files | {name: redact(name, files[name], {2}) for name in ("rows/0002.csv", "ids/0002.csv")}
     assert "no erasure accounts" in failed_checks(verify_files(hidden))["files"]
     lab.erase("P002")
     assert (
-        "were erased" in failed_checks(verify_files(lab.files() | {"data/0002.csv": files["data/0002.csv"]}))["files"]
+        "were erased" in failed_checks(verify_files(lab.files() | {"rows/0002.csv": files["rows/0002.csv"]}))["files"]
     )
 
 
@@ -130,8 +133,8 @@ def test_one_erasure_cannot_take_two_participants(tmp_path):
     lab.run(people(6))
     lab.erase("P002")
     files = lab.files()
-    lines = files["data/0002.csv"].splitlines(keepends=True)
-    forged = rechained(files | {"data/0002.csv": b"".join(lines[:3] + lines[4:])})
+    lines = files["rows/0002.csv"].splitlines(keepends=True)
+    forged = rechained(files | {"rows/0002.csv": b"".join(lines[:3] + lines[4:])})
     assert "arrived" in failed_checks(verify_files(forged))["arrival"]
 
 
@@ -141,7 +144,7 @@ def test_pseudonyms_hide_every_id_but_those_that_the_plan_names(tmp_path):
     lab.run(rows[::-1], ages)
     lab.amend({"steps": [*AGES["steps"], {"do": "exclude_participants", "when": "id in ['P004']"}]})
     state = lab.run(with_cell(rows, 1, score=2), ages)
-    contents, everything = bundled(lab, pseudonyms=True)
+    contents, everything = unpacked(lab, pseudonyms=True)
     assert [row["id"] for row in people(13) if row["id"].encode() in everything] == ["P004"]
     assert contents.columns == ("id", "group", "score", "ages.age") and "names 1 id" in contents.notes[0]
     shared = open_snapshot(tmp_path / "study.zip").state
@@ -157,7 +160,7 @@ def test_pseudonyms_leave_a_random_effect_of_participants_as_it_was(tmp_path):
     lab = Lab(tmp_path, keys, fixed(6), {"data.columns.id.type": "integer"})
     rows = [row | {"id": 987_000 - int(row["id"][1:]), "group": "ab"[row["trial"] % 2]} for row in trials(6, each=4)]
     lab.run(rows)
-    assert b"98699" not in bundled(lab, pseudonyms=True)[1]
+    assert b"98699" not in unpacked(lab, pseudonyms=True)[1]
     assert verify(tmp_path / "study.zip").verdict == "verified"
 
 
@@ -172,7 +175,7 @@ def test_pseudonyms_that_would_not_work_are_refused(tmp_path, keys, cause):
     lab = Lab(tmp_path, keys)
     lab.run([row | {"file": f"{row['id']}_session1.csv"} for row in people(6)])
     with pytest.raises(InputError, match=cause):
-        bundled(lab, pseudonyms=True)
+        unpacked(lab, pseudonyms=True)
     assert not (tmp_path / "study.zip").exists()
 
 
@@ -180,7 +183,7 @@ def test_a_bundle_carries_an_edit_that_stands_in_the_plan_file(tmp_path):
     lab = Lab(tmp_path, fixed(6))
     lab.run(people(6))
     lab.edit({"hypotheses.0.direction": "less"})
-    assert str(tmp_path).encode() not in bundled(lab)[1] and b"data.csv" not in on_disk(lab)
+    assert str(tmp_path).encode() not in unpacked(lab)[1] and b"data.csv" not in on_disk(lab)
     assert flags(verify(tmp_path / "study.zip")) == [("plan_edited", False)]
 
 
@@ -204,7 +207,7 @@ def test_a_script_runs_only_with_consent_and_is_otherwise_replayed(scripted, mon
     assert (scripted.run(people(6)).hypotheses, scripted.verdict()) == (state.hypotheses, "verified")
     assert status_of(scripted.verify(), "scripts") == "not_checked"
     assert "does not return" in failed_checks(scripted.verify(allow_scripts=True))["scripts"]
-    bundled(scripted, pseudonyms=True)
+    unpacked(scripted, pseudonyms=True)
     assert verify(scripted.folder / "study.zip").verdict == "verified"
 
 

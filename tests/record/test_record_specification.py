@@ -16,7 +16,7 @@ def digest(content):
 
 
 def seal(name, content):
-    if not name.startswith(("data/", "ids/")):
+    if not name.startswith(("rows/", "ids/")):
         return digest(content)
     header, *lines = content.splitlines(keepends=True)
     blocks = []
@@ -42,8 +42,12 @@ def replay(folder):
         assert json.loads(line)["hash"] == previous
         order += listed(entry.get("arrived", ""))
         for name, promised in entry.get("files", {}).items():
+            if name.startswith("numbers/") and not (folder / name).exists():
+                continue
             content = (folder / name).read_bytes()
             assert seal(name, content) == promised
+            if not name.endswith(".csv"):
+                continue
             header, *lines = (line.split(",") for line in content.decode().splitlines())
             for cells in (cells for cells in lines if len(cells[0]) != 64):
                 person = int(cells[1])

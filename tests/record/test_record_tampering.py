@@ -18,13 +18,13 @@ from prereg.record.storage import archive
 from prereg.record.verify.audit import audit
 from prereg.record.verify.checks import verify_files
 from prereg.record.verify.on_disk import verify
-from prereg.record.write.bundle import bundle
 from prereg.report.blocks.document import Callout
 from prereg.report.screens.review import audit_screen
 from support.labs import (
     ANONYMOUS,
     TRIALS,
     Lab,
+    bundled,
     failed_checks,
     fixed,
     flags,
@@ -52,7 +52,7 @@ def study(tmp_path_factory):
     lab.amend({})
     lab.finish("The term ended.")
     assert lab.verdict() == "undeclared_deviations"
-    bundle(lab.plan, lab.folder / "study.zip", lambda snapshot: {"report.html": b"<p>A report</p>"})
+    bundled(lab, lambda snapshot: {"report.html": b"<p>A report</p>"})
     return lab
 
 
@@ -153,6 +153,7 @@ def test_no_change_to_any_byte_verifies(study):
 def test_a_ledger_cut_short_fails_against_its_published_hash(study):
     files, head = study.files(), study.status().record_hash
     short = files | {LEDGER: b"".join(files[LEDGER].splitlines(keepends=True)[:-2])}
+    del short["numbers/0008.json"]
     assert verify_files(short).verdict == "undeclared_deviations"
     assert "expected_hash" in failed_checks(verify_files(short, expect=[head]))
 
@@ -268,11 +269,11 @@ def test_litter_and_gits_line_ends_change_no_verdict(tmp_path):
     first = lab.run(people(6))
     for path in [lab.plan, *filter(lambda path: path.is_file(), lab.record.rglob("*"))]:
         path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
-    for name in (".DS_Store", "data/Thumbs.db", "data/._0002.csv", "data/.~lock.0002.csv#", ".gitignore"):
+    for name in (".DS_Store", "rows/Thumbs.db", "rows/._0002.csv", "rows/.~lock.0002.csv#", ".gitignore"):
         (lab.record / name).write_bytes(b"\0litter")
     lab.run(people(8))
     assert lab.verify(expect=[first.record_hash.upper()]).verdict == "verified"
-    (lab.record / "data" / "link").symlink_to(lab.plan)
+    (lab.record / "rows" / "link").symlink_to(lab.plan)
     assert lab.verify().verdict == "failed"
     with pytest.raises(DamagedRecordError):
         lab.run(people(8))

@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from asn1crypto import core, tsp
 
 from prereg.errors import DamagedRecordError, InputError
 from prereg.record.format.ledger import stored_entry
@@ -156,3 +157,32 @@ def test_a_bad_reply_records_nothing(tmp_path, authority):
     with pytest.raises(InputError, match="must begin with http"):
         declare.timestamp(lab.plan, lab.plan.as_uri())
     assert lab.files() == before
+
+
+def test_a_request_granted_with_modifications_counts(tmp_path, authority):
+    def modified(query):
+        return authority[0](query).replace(b"\x30\x03\x02\x01\x00", b"\x30\x03\x02\x01\x01", 1)
+
+    lab = Lab(tmp_path, lock=False)
+    with serving(modified) as url:
+        lock.lock(lab.plan, authority=url)
+    assert lab.verify(roots=[authority[1]]).assurance == "witnessed_time"
+
+
+def test_a_refusal_is_passed_on_and_a_bad_signature_is_not_stored(tmp_path, authority):
+    def refused(query):
+        status = {"status": "rejection", "status_string": ["Quota used up"], "fail_info": {"bad_request"}}
+        return core.Sequence(contents=tsp.PKIStatusInfo(status).dump()).dump()
+
+    def flipped(query):
+        reply = authority[0](query)
+        return reply[:-1] + bytes([reply[-1] ^ 1])
+
+    def other_policy(query):
+        return authority[0](query).replace(b"\x06\x03\x2a\x03\x04", b"\x06\x03\x2a\x03\x05", 1)
+
+    lab = Lab(tmp_path)
+    for reply, said in ((refused, "Quota used up; bad_request"), (flipped, "signature"), (other_policy, "signature")):
+        with serving(reply) as url, pytest.raises(InputError, match=said):
+            lock.lock(lab.plan, authority=url)
+    assert len(lab.entries()) == 1

@@ -3,7 +3,8 @@
 import csv
 import json
 import random
-from copy import deepcopy
+import shutil
+from copy import copy, deepcopy
 
 from prereg.record.format.integrity import intact
 from prereg.record.format.ledger import LEDGER, sha256
@@ -12,8 +13,10 @@ from prereg.record.state import open_snapshot
 from prereg.record.storage.folder import read_folder, record_path
 from prereg.record.verify.on_disk import verify
 from prereg.record.write import declare
+from prereg.record.write.bundle import make_bundle
 from prereg.record.write.lock import amend
 from prereg.record.write.lock import lock as lock_plan
+from prereg.record.write.merge import merge
 from prereg.record.write.run import run
 
 HYPOTHESIS = {
@@ -115,7 +118,7 @@ class Lab:
 
     def run(self, rows, tables=None, **options):
         further = {name: [self.sheet(table, f"{name}.csv")] for name, table in (tables or {}).items()}
-        return run(self.plan, [self.sheet(rows)], further, **options).state
+        return run(self.plan, [self.sheet(rows)], further, **{"accept_changes": True} | options).state
 
     def amend(self, changes, **options):
         self.edit(changes)
@@ -129,6 +132,21 @@ class Lab:
 
     def erase(self, *ids, **options):
         return declare.erase(self.plan, ids, "Consent was withdrawn.", **options)
+
+    def undo(self, **options):
+        return declare.undo(self.plan, "It was the wrong folder.", **options)
+
+    def copy(self, folder, *private):
+        """As a colleague would get it: the plan, the record, and any `private` files."""
+        other = copy(self)
+        other.folder, other.plan, other.record = folder, folder / "plan.yaml", folder / "plan.prereg"
+        shutil.copytree(self.record, other.record)
+        for name in ("plan.yaml", *private):
+            shutil.copy(self.folder / name, folder)
+        return other
+
+    def merge(self, other=None, **options):
+        return merge(self.plan, other and other.plan, **options)
 
     def status(self):
         return open_snapshot(self.plan).state
@@ -152,12 +170,30 @@ class Lab:
         return [entry for _, entry in intact(self.files())]
 
 
-def rechained(files, change=lambda entries: None):
-    """As a forger would leave them: the entries changed, and every seal and link made good again."""
-    entries = [json.loads(line)["entry"] for line in files[LEDGER].splitlines()]
+def bundled(lab, report=lambda snapshot: {}, **options):
+    contents, content = make_bundle(lab.plan, report, **options)
+    (lab.folder / "study.zip").write_bytes(content)
+    return contents
+
+
+def rechained(files, change=lambda entries: None, keep=0):
+    """As a forger would leave them: the entries changed, and every seal and link made good again.
+
+    The first `keep` entries stay as they are.
+    """
+    entries, files = [json.loads(line)["entry"] for line in files[LEDGER].splitlines()], dict(files)
+    for entry in entries[keep:]:
+        # The figures go back into the ledger, where earlier releases kept them.
+        for name in [name for name in entry.get("files", ()) if name.startswith("numbers/") and name in files]:
+            figures = iter(json.loads(files.pop(name))["outcomes"])
+            del entry["files"][name]
+            for key in ("outcomes", "all_data", "restated", "as_edited"):
+                for outcome in (entry["results"] | entry).get(key, ()):
+                    outcome.update(next(figures))
     change(entries)
-    lines, previous = [], None
-    for entry in entries:
+    lines = files[LEDGER].splitlines(keepends=True)[:keep]
+    previous = json.loads(lines[-1])["hash"] if lines else None
+    for entry in entries[len(lines) :]:
         for name in entry.get("files", {}).keys() & files.keys():
             entry["files"][name] = unseal(name, files[name]).seal if is_sealed(name) else sha256(files[name])
         text = json.dumps(entry | {"previous": previous}).encode()

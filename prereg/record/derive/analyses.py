@@ -10,7 +10,7 @@ from prereg.analysis.results import Progress, Weight
 from prereg.errors import InputError, NumericalError
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Sequential
-from prereg.record.derive.datasets import arrived
+from prereg.record.derive.datasets import arrived, data_digest
 from prereg.record.derive.scripts import NoOutputError, Scripts
 from prereg.record.format.entries import Run, Summary
 from prereg.record.format.record import Record
@@ -73,7 +73,7 @@ class Analyst:
 
     def dataset(self, plan: Plan, at: int, by: int | None = None) -> Dataset:
         """The data after entry `at` of those who had arrived by entry `by`."""
-        return arrived(self.record, plan.data, at, by or at)
+        return arrived(self.record.as_of(at), plan.data, at, by or at)
 
     def examination(self, plan: Plan, at: int, by: int | None = None) -> Examination:
         """Runs a plan on the data after entry `at`. It takes those who had arrived by entry `by`, or by `finish`."""
@@ -101,6 +101,15 @@ class Analyst:
         found = brief(registered)
         all_data = found.all_data if everything is registered else brief(everything).all_data
         return summarise(self._progress(found.progress, everything, at), found.weights, all_data)
+
+    def tests_unchanged(self, at: int) -> bool:
+        """Whether run `at` leaves every tested row of those who had arrived before it as it was."""
+        try:
+            pair = [self.examination(self.plan(at), when, at - 1) for when in (at - 1, at)]
+            before, after = (_tested_rows(examination) for examination in pair)
+            return before == after and brief(pair[0]) == brief(pair[1])
+        except CANNOT_RUN:
+            return False
 
     def side_results(self, at: int, entry: Run) -> dict[str, tuple[Outcome, ...]]:
         """The `restated` and `as_edited` outcomes of a run, where it has any."""
@@ -160,6 +169,11 @@ def outcomes_of(weights: Mapping[str, Weight]) -> tuple[Outcome, ...]:
     return tuple(
         Outcome(id=name, n=one.n, log_bf10=one.log_bf10, evidence=one.evidence) for name, one in weights.items()
     )
+
+
+def _tested_rows(examination: Examination) -> list[str]:
+    fits = examination.fits_at(len(examination.arrived))
+    return [data_digest(Dataset(fit.table, {})) for fit in fits.values()]
 
 
 def _demoted(plan: Plan, late: Iterable[str]) -> Plan:

@@ -10,8 +10,8 @@ import numpy as np
 
 from prereg.record.derive.data_changes import changed_lookup_rows, resumed_rows, watched_tables
 from prereg.record.derive.datasets import name_of
-from prereg.record.derive.row_matching import match_by_person
-from prereg.record.format.column_versions import TableName, declared_name, reread_columns, shared_columns
+from prereg.record.derive.row_matching import as_one, match_by_person, match_equal
+from prereg.record.format.column_versions import TableName, declared_name, differing, reread_columns, shared_columns
 from prereg.record.format.entries import Run
 from prereg.record.format.record import Record
 from prereg.record.format.rows import NOBODY, counterparts, distinct, left_over, paired, same
@@ -105,6 +105,18 @@ def reread_cells(record: Record, at: int) -> Cells:
         before, now = record.log(table).rows(at - 1), record.log(table).rows(at)
         cells.cells(table, before, now, list(reread_columns(before, now)), counterparts(before, now))
     return cells
+
+
+def recorded_again(record: Record, run: int, people: Ints) -> tuple[int, int]:
+    """Of these people, whom an undone run had brought: how many have the same data now, and how many other data."""
+    then, log, now = record.as_of(run).log(None).rows(run, people), record.log(None), len(record)
+    if then.participant:
+        again = log.rows(now, people)
+        other = int(np.isin(differing(then, again), again.person).sum())
+        return len(people_in(again.person)) - other, other
+    later = log.rows(now, distinct(record.arrivals[0][record.arrivals[1] > run]))
+    pairs = paired(then, later, shared_columns(then, later))
+    return int((match_equal(as_one(then), as_one(later), pairs, np.full(len(later), -1)) >= 0).sum()), 0
 
 
 def spelt(column: Column, row: int) -> str | None:

@@ -3,9 +3,11 @@
 A run writes these into its entry, so that they outlast an erasure, and `verify` derives them again.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -15,7 +17,7 @@ from prereg.errors import InputError
 from prereg.plan.columns import DataSpec
 from prereg.record.derive.datasets import declared
 from prereg.record.format.column_versions import TableName, differing, shared_columns, stored_names
-from prereg.record.format.entries import Run
+from prereg.record.format.ledger import write_people
 from prereg.record.format.record import Record
 from prereg.record.format.rows import NOBODY, Pairs, counterparts, distinct, paired, rows_of, same, without
 from prereg.steps import joins_in
@@ -27,6 +29,8 @@ _WESTMOST_ZONE = 12 * 3600
 
 def arrivals(record: Record, at: int, waiting: Ints) -> Ints:
     """Those of `waiting` who arrive with run `at`, in order of arrival. `waiting` is in the order supplied."""
+    if not len(waiting):
+        return NOBODY
     data, rows = record.plan_at(at).data, record.log(None).rows(at, waiting)
     return people_in(rows.person)[arrival_order(data, declared(record, data, None, rows, strict=False))]
 
@@ -42,17 +46,21 @@ def overtaken(record: Record, key: str) -> int:
     return int((places < np.maximum.accumulate(places)).sum())
 
 
-def changed_people(record: Record, at: int) -> Ints:
-    """Whose data run `at` changed: any difference for someone who had arrived, a lost value for someone pending."""
+def changed_people(record: Record, at: int, late: bool = False) -> Ints:
+    """Whose data run `at` changed: any difference for someone who had arrived, a lost value for someone pending.
+
+    With `late`, rows and cells that were only added to a further table don't count.
+    """
     found = [differing(before, now) for _, before, now in resumed_rows(record, at)]
     for table in watched_tables(record, at):
         log = record.log(table)
         if table is None or log.deltas[at].participant:
             touched = log.touched(at)
             had_arrived = record.arrived_at[touched] < at
-            found.append(differing(log.rows(at - 1, touched[had_arrived]), log.rows(at, touched[had_arrived])))
+            compare = _lost if late and table else differing
+            found.append(compare(log.rows(at - 1, touched[had_arrived]), log.rows(at, touched[had_arrived])))
             if table is None and len(before := log.rows(at - 1, touched[~had_arrived], or_last=True)):
-                found.append(_overwritten(before, log.rows(at, people_in(before.person))))
+                found.append(overwritten(before, log.rows(at, people_in(before.person))))
     return distinct(*found)
 
 
@@ -66,12 +74,13 @@ def resumed_rows(record: Record, at: int) -> Iterator[tuple[TableName, Table, Ta
             yield table, replace(before, columns={name: before[name] for name in sorted(names)}), now
 
 
-def changed_tables(record: Record, at: int) -> tuple[str, ...]:
+def changed_tables(record: Record, at: int, late: bool = False) -> tuple[str, ...]:
     """The further tables in which run `at` changed lookup rows."""
-    return tuple(table for table in watched_tables(record, at) if table and len(changed_lookup_rows(record, table, at)))
+    further = filter(None, watched_tables(record, at))
+    return tuple(table for table in further if len(changed_lookup_rows(record, table, at, late)))
 
 
-def changed_lookup_rows(record: Record, table: str, at: int) -> Ints:
+def changed_lookup_rows(record: Record, table: str, at: int, late: bool = False) -> Ints:
     """Rows of a further table that changed and that an analysed participant is joined to.
 
     In a table without ids, any row that differs or is gone counts, and a new row counts if it can be joined. In a table
@@ -84,7 +93,7 @@ def changed_lookup_rows(record: Record, table: str, at: int) -> Ints:
     others = touched[record.arrived_at[touched] >= at] if owned else touched
     before, now = log.rows(at - 1, others), log.rows(at, others)
     bearing = before.person[_joins_earlier_rows(record, table, at, before)] if owned else before.person
-    changed = differing(before, now)
+    changed = _lost(before, now) if late else differing(before, now)
     return changed[np.isin(changed, np.append(bearing, now.person[_joins_earlier_rows(record, table, at, now)]))]
 
 
@@ -102,9 +111,8 @@ def _is_read(record: Record, table: TableName, at: int) -> bool:
 
 def undone(record: Record, at: int, changed: Ints) -> int | None:
     """The last run that changed data, if run `at` puts exactly those people's rows back."""
-    for number in range(at - 1, 0, -1):
-        entry = record.entry(number)
-        if isinstance(entry, Run) and entry.changes_data:
+    for number, entry in reversed(list(record.runs())):
+        if number < at and entry.changes_data:
             earlier = without(record.people(entry.changed), list(record.erased))
             if entry.changed_tables or entry.undoes or not np.array_equal(earlier, changed):
                 return None
@@ -116,7 +124,7 @@ def undone(record: Record, at: int, changed: Ints) -> int | None:
 
 def newly_early(record: Record, at: int, people: Ints) -> Ints:
     """Those of `people` who are dated before the lock, and whom no earlier run listed as such."""
-    listed = [record.people(entry.early) for number, entry in record if number < at and isinstance(entry, Run)]
+    listed = [record.people(entry.early) for number, entry in record.runs() if number < at]
     return without(early_people(record, at, people), distinct(*listed))
 
 
@@ -147,32 +155,42 @@ def _ends(times: Floats, is_day: Mask) -> Floats:
     return np.floor(times) + np.where(is_day, _DAY, np.where(times % 60 == 0, 60, 1))
 
 
-def _overwritten(before: Table, now: Table) -> Ints:
-    """Pending participants whose recorded rows were altered or lost, and not merely filled in or added to."""
-    pairs = paired(before, now, shared_columns(before, now))
+def overwritten(before: Table, now: Table) -> Ints:
+    """Those, still present, whose rows were altered or lost, and not merely filled in or added to."""
+    names = shared_columns(before, now)
+    filled = partial(_filled, paired(before, now, names), [not now[name].is_labelled for name, _ in names])
     found = counterparts(now, before)
     rows = np.flatnonzero(found >= 0)
     kept = np.zeros(len(before), dtype=bool)
-    kept[rows] = _filled(pairs, rows, found[rows])
+    kept[rows] = filled(rows, found[rows])
     suspects = people_in(before.person[~kept & np.isin(before.person, now.person)])
-    return suspects[[not _within(pairs, before, now, suspects[at : at + 1]) for at in range(len(suspects))]]
+    return suspects[[not _within(filled, before, now, suspects[at : at + 1]) for at in range(len(suspects))]]
 
 
-def _within(pairs: Pairs, before: Table, now: Table, person: Ints) -> bool:
+def _lost(before: Table, now: Table) -> Ints:
+    return distinct(overwritten(before, now), without(people_in(before.person), now.person))
+
+
+def _within(filled: Callable[[Ints, Ints], Mask], before: Table, now: Table, person: Ints) -> bool:
     rest = rows_of(now.person, person)
     for row in rows_of(before.person, person):
-        fits = _filled(pairs, np.full(len(rest), row), rest)
+        fits = filled(np.full(len(rest), row), rest)
         if not fits.any():
             return False
         rest = rest[fits.argmax() + 1 :]
     return True
 
 
-def _filled(pairs: Pairs, old: Ints, new: Ints) -> Mask:
-    fits = np.ones(len(new), dtype=bool)
-    for before, now in pairs:
-        fits &= np.isnan(before[old]) | same(before[old], now[new])
-    return fits
+def _filled(pairs: Pairs, zeros: list[bool], old: Ints, new: Ints) -> Mask:
+    """Which rows only had cells filled. A formula shows 0 until then, so with them a number may take a 0's place."""
+    exact, nearly, gained = (np.full(len(new), value) for value in (True, True, False))
+    for (before, now), may_be_formula in zip(pairs, zeros, strict=True):
+        was, is_now = before[old], now[new]
+        kept = np.isnan(was) | same(was, is_now)
+        exact &= kept
+        nearly &= kept | (may_be_formula & (was == 0) & ~np.isnan(is_now))
+        gained |= np.isnan(was) & ~np.isnan(is_now)
+    return np.asarray(exact | (nearly & gained))
 
 
 def _joins_earlier_rows(record: Record, table: str, at: int, rows: Table) -> Mask:
@@ -192,3 +210,18 @@ def _joins_earlier_rows(record: Record, table: str, at: int, rows: Table) -> Mas
         keys = zip(*(values.tolist() for _, values in pairs), strict=True)
         found |= np.array([key in known for key in keys], dtype=bool) if pairs else True
     return found
+
+
+def run_lists(record: Record, at: int, waiting: Ints) -> dict[str, Any]:
+    """The lists that run `at` should hold: who of `waiting` arrived, whose data changed, and who came early."""
+    arrived = arrivals(record, at, waiting)
+    everyone = np.append(record.arrivals[0][record.arrivals[1] < at], arrived)
+    lists = {"arrived": write_people(arrived), "early": write_people(newly_early(record, at, everyone))}
+    return lists | change_lists(record, at)
+
+
+def change_lists(record: Record, at: int, late: bool = False) -> dict[str, Any]:
+    """The keys in which run `at` should say what it changed."""
+    changed, tables = changed_people(record, at, late), changed_tables(record, at, late)
+    undoes = undone(record, at, changed) if len(changed) and not tables else None
+    return {"changed": write_people(changed), "changed_tables": tables, "undoes": undoes}

@@ -33,7 +33,7 @@ def declared(record: Record, data: DataSpec, table: TableName, rows: Table, *, s
     for name, stored in names.items():
         columns[name] = as_declared(name, spec.columns[name], rows[stored], strict=strict)
     if owner:
-        columns[owner] = _ids(record, owner, spec.columns[owner], rows.person)
+        columns[owner] = _ids(record, owner, data.held_as(spec, owner), rows.person)
     positions = np.arange(len(rows))
     ordered = dict(sorted(columns.items()))
     return Table(ordered, positions, positions) if table else Table(ordered, places_of(rows.person), positions, owner)

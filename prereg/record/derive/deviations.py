@@ -7,9 +7,10 @@ from prereg.plan.diff import Change, diff_plans
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Sequential
 from prereg.record.derive.analyses import Analyst
-from prereg.record.derive.changed_cells import changed_cells, reread_cells
-from prereg.record.derive.deviation_rules import FoundDeviation, find_deviations
-from prereg.record.format.entries import Amendment, Edit, Erasure, Explanation, Run
+from prereg.record.derive.changed_cells import changed_cells, recorded_again, reread_cells
+from prereg.record.derive.deviation_rules import FoundDeviation, find_deviations, stopped_otherwise
+from prereg.record.format.entries import Edit, Erasure, Merge, Run, Undo
+from prereg.record.format.rows import distinct
 from prereg.record.results import Deviation, Effect, Outcome
 from prereg.words import counted, listed
 
@@ -20,7 +21,15 @@ WITHHELD = "Results are withheld until collection has ended."
 
 def deviations(analyst: Analyst, recorded: int, *, blind: bool) -> tuple[Deviation, ...]:
     """Every deviation in full. Only the first `recorded` entries are in the ledger; any other is a pending edit."""
-    return tuple(_Account(analyst, one, blind).deviation(recorded) for one in find_deviations(analyst.record))
+    found = []
+    for one in find_deviations(analyst.record):
+        if one.record is analyst.record:
+            found.append(_Account(analyst, one, blind).deviation(recorded))
+        else:
+            there = _Account(Analyst.of(one.record), one, blind).deviation(len(one.record))
+            happened = f"{there.happened} This was in a copy of the record that was merged later."
+            found.append(there.model_copy(update={"happened": happened, "version": None}))
+    return tuple(found)
 
 
 def is_wording_only(changes: Sequence[Change]) -> bool:
@@ -66,22 +75,25 @@ class _Account:
                 return self._stopped_early()
             case "overrun":
                 return self._overrun()
+            case "run_undone":
+                return self._run_undone()
+            case "copies_disagree":
+                return self._copies_disagree()
 
     def _reasons(self) -> Details:
-        entries = [self.record.entry(number) for number in self.found.declared_by]
-        given = [entry for entry in entries if isinstance(entry, Amendment | Explanation | Erasure)]
-        if not given:
+        if not (given := self.found.declared_by):
             return {}
         kind = "other" if isinstance(given[0], Erasure) else given[0].reason_kind
         reason = "\n\n".join(dict.fromkeys(entry.reason for entry in given))
         return {"reason": reason, "reason_kind": kind, "declared_at": given[0].at}
 
     def _found(self, at: int) -> Outcomes:
-        """The results after an entry: as recorded or, where they were withheld then, worked out now."""
+        """The results after an entry: as recorded or, where they were withheld or erased, worked out now."""
         state = self.record.after(at)
-        if state.results and state.results.outcomes:
-            return state.results.outcomes
-        return () if not state.data or at in self.record.unrecomputable else self._under(self.analyst.plan(at), at)
+        stored = state.results.outcomes if state.results else ()
+        if (stored and not stored[0].erased) or not state.data or not self.record.can_recompute(at):
+            return stored
+        return self._under(self.analyst.plan(at), at) or stored
 
     def _under(self, plan: Plan, at: int, by: int | None = None) -> Outcomes:
         return () if self.blind else self.analyst.outcomes(plan, at, by)
@@ -100,7 +112,7 @@ class _Account:
             return details | {"effect_note": "The edit has not been run."}
         at, run = runs[-1]
         edited: Outcomes = run.as_edited
-        if not edited and at not in self.record.unrecomputable:
+        if not edited and self.record.can_recompute(at):
             edited = self._under(self.analyst.plan(at, self.entry.plan_hash), at)
         note = "On the data when the edit was last run." if edited else "The edit can't be run on the recorded data."
         return details | _effects(self._found(at), edited, note)
@@ -110,11 +122,13 @@ class _Account:
         changes = diff_plans(self.plan, self.record.plan_at(self.first))
         details: Details = {"registered": f"Version {number} of the plan.", "version": number + 1}
         details |= _changed("The plan was amended", changes)
-        if not self.before.n_seen and (held := len(self.record.pending(self.first))):
+        elsewhere = (entry.n_seen for at, entry in self.record.merges() if entry.shared < self.first < at)
+        details["n_seen"] = max([self.before.n_seen, *elsewhere])
+        if not details["n_seen"] and (held := len(self.record.pending(self.first))):
             details["happened"] += f" The record held incomplete data of {self.plan.unit.counted(held)} by then."
         if not self.record.now.data:
             return details | {"effect_note": "There are no data yet."}
-        runs = (at for at, entry in self.record if at > self.first and isinstance(entry, Run))
+        runs = (at for at, _ in self.record.runs() if at > self.first)
         run = next((at for at in runs if len(self.record.after(at).versions) > number), 0)
         if run and any(change.path.startswith("data") for change in changes):
             cells = reread_cells(self.record, run)
@@ -128,14 +142,15 @@ class _Account:
 
     def _data_changed(self) -> Details:
         assert isinstance(self.entry, Run)
-        people, cells = self.record.people(self.entry.changed), changed_cells(self.record, self.first, self.entry)
+        people = self.record.people(self.entry.changed)
+        cells = changed_cells(self.record.as_of(self.first), self.first, self.entry)
         whose = [f"the recorded data of {self.plan.unit.counted(len(people))}"] if len(people) else []
         whose += [f"the table {table}" for table in self.entry.changed_tables]
         happened = f"A later run changed {listed(whose)}."
         if any(person in self.record.erased for person in people.tolist()):
             happened += " Changes to anyone who has since been erased can't be shown."
         after: Outcomes = self.entry.restated if self.entry.arrived else self._found(self.first)
-        if not after and self.first not in self.record.unrecomputable:
+        if not after and self.record.can_recompute(self.first):
             after = self._under(self.analyst.plan(self.first), self.first, self.first - 1)
         return {
             "registered": "Data stay as they were first recorded.",
@@ -149,10 +164,10 @@ class _Account:
     def _erasure(self) -> Details:
         assert isinstance(self.entry, Erasure)
         people = self.record.people(self.entry.people)
-        analysed = int((self.record.arrived_at[people] < self.first).sum())
+        arrived = int((self.record.as_of(self.first).arrived_at[people] < self.first).sum())
         return {
             "registered": "Data stay as they were first recorded.",
-            "happened": f"The data of {self.plan.unit.counted(len(people))} were erased ({analysed:,} analysed).",
+            "happened": f"The data of {self.plan.unit.counted(len(people))} were erased ({arrived:,} complete).",
             "participants": len(people),
             "erased": len(people),
             **_effects(self._found(self.first - 1), self._found(self.first), "Before and after the erasure."),
@@ -170,7 +185,7 @@ class _Account:
 
     def _stopped_early(self) -> Details:
         results = self.record.after(self.first).results
-        reached = self.plan.size_unit.counted(results.count) if results else self.plan.unit.counted(self.before.n_seen)
+        reached = self.plan.size_unit.counted(results.count) if results else self.plan.unit.counted(self.before.arrived)
         return {
             "registered": _rule(self.plan),
             "happened": f"Collection was ended at {reached}, before the rule was met.",
@@ -178,19 +193,60 @@ class _Account:
         }
 
     def _overrun(self) -> Details:
-        began, results = self.record.after(self.first).results, self.record.after(self.last).results
-        assert began and results
+        results = self.record.after(self.last).results
+        if results is None:  # A merge, after an amendment that has yet to be run.
+            return {"registered": _rule(self.plan), "happened": "More data came after collection had ended."}
         stop = "collection was finished" if self.before.finish else "the stop"
         in_rows = self.plan.stopping.count == "rows" and not self.before.finish
         surplus = counted(results.surplus, "row") if in_rows else self.plan.unit.counted(results.surplus)
         return {
-            "n_seen": began.arrived,
+            "n_seen": self.record.after(self.first).n_seen,
             "registered": "Collection had been finished." if self.before.finish else _rule(self.plan),
             "happened": f"{surplus} came after {stop} at {self.plan.size_unit.counted(results.count)}.",
             "participants": 0 if in_rows else results.surplus,
             **_effects(
                 results.outcomes, results.all_data or results.outcomes, "At the stop, which stands, and on all data."
             ),
+        }
+
+    def _run_undone(self) -> Details:
+        assert isinstance(self.entry, Undo)
+        at, now, unit = self.entry.run, len(self.record), self.plan.unit
+        then, state = self.record.as_of(at), self.record.after(at)
+        run = then.entry(at)
+        assert isinstance(run, Run)
+        arrived, changed = then.people(run.arrived), then.people(run.changed)
+        happened = f"The run in entry {at} was set aside. It had brought {unit.counted(len(arrived))}"
+        happened += f", changed the data of {len(changed):,} others" if len(changed) else ""
+        happened += f", and said {'stop' if state.ended else 'continue'}."
+        if then.is_blind(at - 1) and not then.is_blind(at):
+            happened += " That had lifted the blind."
+        if len(arrived):
+            same, other = recorded_again(self.record, at, distinct(arrived))
+            happened += f" Of those it brought, the record now has {same:,} with the same data"
+            happened += f" and {other:,} with other data." if other else "."
+        return {
+            "registered": "Every run counts.",
+            "happened": happened,
+            "participants": len(arrived) + len(changed),
+            "seen": () if then.is_blind(at) else self._found(at),
+            **_effects(self._found(at), self._found(now), "What the run showed, and the results now."),
+        }
+
+    def _copies_disagree(self) -> Details:
+        assert isinstance(self.entry, Merge)
+        there, said = self.record.merged_copy(self.entry).now, ["Another copy of the record was merged into this one."]
+        if stopped_otherwise(self.record, self.first, self.entry):
+            said.append(f"It had stopped with {self.plan.unit.counted(there.arrived)}, and concluded otherwise.")
+        if self.entry.left_out:
+            whose = counted(self.entry.left_out, "participant or lookup table", "participants or lookup tables")
+            said.append(f"Its data on {whose} did not fit those here, and were not taken over.")
+        theirs = there.results.outcomes if there.results else ()
+        return {
+            "n_seen": self.record.after(self.first).n_seen,
+            "registered": "The study has one set of data, and stops once.",
+            "happened": " ".join(said),
+            **_effects(theirs, self._found(self.first), "In the other copy, and after the merge."),
         }
 
 

@@ -1,6 +1,8 @@
 """The ledger as people read it."""
 
-from prereg.record.format.entries import Amendment, AnalysedEntry, Edit, Entry, Erasure, Explanation, Finish, Lock, Run
+from prereg.record.format import entries
+from prereg.record.format.entries import AnalysedEntry, Entry, Merge, Run
+from prereg.record.format.ledger_state import LedgerState
 from prereg.record.format.record import Record
 from prereg.record.results import Event, Stage, Version
 
@@ -20,7 +22,8 @@ def timeline(record: Record) -> tuple[Event, ...]:
             at=entry.at,
             record_hash=record.lines[number - 1].hash,
             summary=_summary(record, number, entry),
-            arrived=record.after(number).n_seen,
+            arrived=record.after(number).arrived,
+            set_aside=number in record.set_aside,
             outcomes=entry.results.outcomes if isinstance(entry, AnalysedEntry) and entry.results and not blind else (),
         )
         for number, entry in record
@@ -47,21 +50,34 @@ def _version(record: Record, number: int, at: int) -> Version:
 
 def _summary(record: Record, number: int, entry: Entry) -> str:
     match entry:
-        case Lock():
+        case entries.Lock():
             return "The plan was locked."
+        case Merge():
+            there, unit = record.merged_copy(entry).now, record.plan_at(number).unit
+            return (
+                f"Another copy was merged, which had {unit.counted(there.arrived)} and said {_decision(there)}. "
+                f"It brought {len(record.people(entry.arrived)):,}. Together: {_decision(record.after(number))}."
+            )
+        case entries.Undo():
+            return f"The run in entry {entry.run} was set aside."
         case Run():
             changes = ", and recorded data changed" if entry.changes_data else ""
-            decision = "stop" if record.after(number).ended else "continue"
+            made_up = "These data were made up. " if entry.simulated else ""
+            later = " It was set aside later." if number in record.set_aside else ""
             arrived = record.plan_at(number).unit.counted(len(record.people(entry.arrived)))
-            return f"{arrived} arrived{changes}; the run said {decision}."
-        case Edit():
+            return f"{made_up}{arrived} arrived{changes}; the run said {_decision(record.after(number))}.{later}"
+        case entries.Edit():
             return f"The plan file was found {'edited' if record.after(number).edit else 'restored'}."
-        case Amendment():
+        case entries.Amendment():
             return f"The plan was amended to version {len(record.after(number).versions)}."
-        case Explanation():
+        case entries.Explanation():
             return f"{entry.deviation} was declared."
-        case Finish():
+        case entries.Finish():
             return "Collection was finished."
-        case Erasure():
+        case entries.Erasure():
             return f"The data of {record.plan_at(number).unit.counted(len(record.people(entry.people)))} were erased."
     return "A timestamp was obtained."
+
+
+def _decision(state: LedgerState) -> str:
+    return "stop" if state.ended else "continue"

@@ -15,7 +15,7 @@ FileName = Annotated[
     str,
     StringConstraints(
         pattern=r"^(plans/[0-9a-f]{64}\.json|scripts/[0-9a-f]{64}\.txt|ids/[0-9]{4,9}\.csv"
-        r"|data/[0-9]{4,9}(-[0-9]{1,3})?\.csv|outputs/[0-9]{4,9}\.json|timestamps/[0-9]{4,9}\.txt)$"
+        r"|(data|rows)/[0-9]{4,9}(-[0-9]{1,3})?\.csv|(outputs|numbers)/[0-9]{4,9}\.json|timestamps/[0-9]{4,9}\.txt)$"
     ),
 ]
 People = Annotated[str, StringConstraints(pattern=r"^([0-9]{1,9}(-[0-9]{1,9})?(,[0-9]{1,9}(-[0-9]{1,9})?)*)?$")]
@@ -56,6 +56,8 @@ class BaseEntry(Result):
     """The files that it adds, with the seal of each."""
     software: dict[str, str] = Field(default_factory=dict)
     """The versions that wrote it, unless they wrote the entry before."""
+    clock_reset: bool = False
+    """Whether it is dated before the entry that it follows, because one of the two clocks was far off."""
 
 
 class AnalysedEntry(BaseEntry):
@@ -95,11 +97,47 @@ class Run(AnalysedEntry):
     """Where data both changed and arrived: the results on the earlier participants alone."""
     as_edited: tuple[Outcome, ...] = ()
     """The results under the edit that stands in the plan file."""
+    late: bool = False
+    """Whether rows of a further table came late and changed no tested row, so that they are not listed as changes."""
+    simulated: bool = False
+    """Whether the data are made-up ones from `simulate`."""
 
     @property
     def changes_data(self) -> bool:
         """Whether it altered data that were already recorded."""
         return bool(self.changed or self.changed_tables)
+
+
+class Merge(Run):
+    """Another copy's history is kept in merged/, and its new data are recorded as in a run."""
+
+    kind: Literal["merge"]  # type: ignore[assignment]
+    """The sort of entry."""
+    other: Hash
+    """The record hash of the other copy."""
+    shared: Size
+    """How many entries the two ledgers have in common."""
+    numbers: People = ""
+    """For each of the other copy's participants in turn, their number here."""
+    erased: People = ""
+    """Who had been erased in the other copy alone."""
+    n_seen: Size = 0
+    """The most participants who had ever arrived in the other copy."""
+    left_out: Size = 0
+    """How many participants' data, or lookup tables, could not be taken over from it."""
+
+
+class Undo(AnalysedEntry):
+    """The last run is set aside. Its entry and its files stay."""
+
+    kind: Literal["undo"]
+    """The sort of entry."""
+    run: Size
+    """The number of that run's entry."""
+    reason: Reason
+    """The author's reason."""
+    reason_kind: ReasonKind
+    """What sort of reason it is."""
 
 
 class Edit(BaseEntry):
@@ -162,7 +200,7 @@ class Timestamp(BaseEntry):
     """The sort of entry."""
 
 
-Entry = Lock | Run | Edit | Amendment | Explanation | Finish | Erasure | Timestamp
+Entry = Lock | Run | Edit | Amendment | Explanation | Finish | Erasure | Timestamp | Undo | Merge
 
 
 class Line(Result):

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from prereg.errors import DamagedRecordError, InputError, PreregError
-from prereg.record.format.entries import Entry, Line, Lock, Run
+from prereg.record.format.entries import Entry, Line, Lock
 from prereg.table import Ints
 
 LEDGER = "ledger.jsonl"
@@ -58,26 +58,35 @@ def read_ledger(content: bytes) -> tuple[Line, ...]:
     return tuple(_linked(content[:-1].split(b"\n")))
 
 
+def read_line(text: bytes, file: str = LEDGER, place: str = "") -> Line:
+    """One line without its line feed, after checking its hash."""
+    content = text[_ENTRY_STARTS:-1]
+    digest = sha256(content)
+    if text != _FRAME % (digest.encode(), content):
+        raise damaged("The entry does not match its hash.", file, place)
+    if _is_too_long(content):
+        raise damaged(f"The entry has more than {MOST_ENTRY_BYTES:,} bytes.", file, place)
+    try:
+        line = Line.model_validate_json(text)
+    except ValidationError:
+        raise damaged("This is no entry of format 1. A newer prereg may read it.", file, place) from None
+    if line.hash != digest:
+        raise damaged("The entry does not match its hash.", file, place)
+    return line
+
+
 def _linked(texts: list[bytes]) -> Iterator[Line]:
     before = None
     for number, text in enumerate(texts, 1):
-        place, content = f"line {number}", text[_ENTRY_STARTS:-1]
-        digest = sha256(content)
-        if text != _FRAME % (digest.encode(), content):
-            raise damaged("The entry does not match its hash.", LEDGER, place)
-        if _is_too_long(content):
-            raise damaged(f"The entry has more than {MOST_ENTRY_BYTES:,} bytes.", LEDGER, place)
-        try:
-            line = Line.model_validate_json(text)
-        except ValidationError:
-            raise damaged("This is no entry of format 1. A newer prereg may read it.", LEDGER, place) from None
-        if line.hash != digest or line.entry.previous != (before and before.hash):
+        place = f"line {number}"
+        line = read_line(text, LEDGER, place)
+        if line.entry.previous != (before and before.hash):
             raise damaged("The entry does not follow the one before it.", LEDGER, place)
         if isinstance(line.entry, Lock) != (before is None):
             raise damaged("A ledger has one lock, at its start.", LEDGER, place)
-        if isinstance(line.entry, Run) and line.entry.results is None:
+        if line.entry.kind == "run" and line.entry.results is None:
             raise damaged("A run has no results.", LEDGER, place)
-        if before and line.entry.at < before.entry.at:
+        if before and line.entry.at < before.entry.at and not line.entry.clock_reset:
             raise damaged("The entry is dated before the one that it follows.", LEDGER, place)
         yield (before := line)
 

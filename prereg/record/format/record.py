@@ -1,8 +1,9 @@
 """A record in memory, read from a mapping of names to bytes. Nothing here touches a disk or a clock."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -15,8 +16,10 @@ from prereg.plan.stopping import PlannedStopping
 from prereg.plan.text.canonical import plan_from_canonical
 from prereg.record.format.column_versions import TableName
 from prereg.record.format.data_files import read_ids, read_rows
-from prereg.record.format.entries import Edit, Entry, Erasure, Line, Run
-from prereg.record.format.file_names import plan_file
+from prereg.record.format.entries import Edit, Entry, Erasure, Line, Merge, Run
+from prereg.record.format.figures import split_figures, with_figures
+from prereg.record.format.file_names import DATA_FOLDERS, plan_file
+from prereg.record.format.histories import Entries, ledger_files, stored_entries
 from prereg.record.format.ledger import LEDGER, check_room, damaged, read_ledger, read_people, sha256, write_line
 from prereg.record.format.ledger_state import LedgerState, next_state
 from prereg.record.format.rows import NOBODY, PERSON
@@ -40,6 +43,7 @@ class Parsed:
     deltas: dict[str, Table] = field(default_factory=dict)
     ids: dict[str, dict[int, str]] = field(default_factory=dict)
     logs: dict[tuple[str, ...], TableLog] = field(default_factory=dict)
+    copies: dict[str, "Record"] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,34 +54,96 @@ class Record:
     lines: tuple[Line, ...] = ()
     states: tuple[LedgerState, ...] = ()
     parsed: Parsed = field(default_factory=Parsed)
+    erased_later: frozenset[int] | None = None
+    """Where this is only a part of a record that has an erasure: who was erased by entries outside this part."""
+    whole: "Record | None" = None
+    """Where this is a merged copy: the record that holds it."""
 
     @classmethod
     def chained(cls, files: Mapping[str, bytes], parsed: Parsed | None = None) -> Self:
         """Reads and checks the ledger, but not yet the other files."""
         if LEDGER not in files:
             raise damaged("It is missing.", LEDGER)
-        lines, states = read_ledger(files[LEDGER]), list[LedgerState]()
-        for number, line in enumerate(lines, 1):
-            states.append(next_state(states[-1] if states else None, line.entry, number))
-        return cls(files, lines, tuple(states), parsed or Parsed())
+        lines, states = list[Line](), list[LedgerState]()
+        for number, line in enumerate(read_ledger(files[LEDGER]), 1):
+            lines.append(line.model_copy(update={"entry": with_figures(line.entry, number, files)}))
+            states.append(next_state(states, lines[-1].entry))
+        return cls(files, tuple(lines), tuple(states), parsed or Parsed())
 
     def extended(self, entry: Entry, added: Mapping[str, bytes]) -> "Record":
         """A copy with one more entry, linked to the last and sealing the files that it adds."""
-        files = {**self.files, **added}
-        seals = {name: Record(files, parsed=self.parsed).seal(name) for name in sorted(added)}
-        line, text = write_line(
-            entry.model_copy(update={"previous": self.head if self.lines else None, "files": seals})
-        )
+        stored, figures = split_figures(entry, len(self) + 1)
+        files = {**self.files, **added, **figures}
+        seals = {name: Record(files, parsed=self.parsed).seal(name) for name in sorted({*added, *figures})}
+        links = {"previous": self.head if self.lines else None, "files": seals}
+        line, text = write_line(stored.model_copy(update=links))
         files[LEDGER] = files.get(LEDGER, b"") + text
         check_room(files[LEDGER], InputError)
-        state = next_state(self.now if self.lines else None, line.entry, len(self) + 1)
-        return Record(files, (*self.lines, line), (*self.states, state), self.parsed)
+        return self._with(line.hash, entry.model_copy(update=links), files)
 
     def drafted(self, entry: Entry, added: Mapping[str, bytes]) -> "Record":
         """Like `extended` but without hashes, for working out what the new entry should say."""
-        line = Line.model_construct(hash="", entry=entry.model_copy(update={"files": dict.fromkeys(added, "")}))
-        state = next_state(self.now, entry, len(self) + 1)
-        return Record({**self.files, **added}, (*self.lines, line), (*self.states, state), self.parsed)
+        return self._with("", entry.model_copy(update={"files": dict.fromkeys(added, "")}), {**self.files, **added})
+
+    def _with(self, digest: str, entry: Entry, files: Mapping[str, bytes]) -> "Record":
+        lines = (*self.lines, Line.model_construct(hash=digest, entry=entry))
+        return replace(self, files=files, lines=lines, states=(*self.states, next_state(self.states, entry)))
+
+    def until(self, number: int) -> "Record":
+        """The record as it stood after this entry, less the data that were erased since."""
+        if number == len(self):
+            return self
+        later = frozenset(self.erased) if self.last_erasure > number else None
+        return replace(self, lines=self.lines[:number], states=self.states[:number], erased_later=later)
+
+    def as_of(self, number: int) -> "Record":
+        """The record in which to look at this entry: the whole or, if a run before it was undone later, that before."""
+        return next((view for run, undo, view in self._before_undos if run <= number < undo), self)
+
+    @cached_property
+    def _before_undos(self) -> list[tuple[int, int, "Record"]]:
+        return [(run, undo, self.until(undo - 1)) for run, undo in self.now.undone]
+
+    @cached_property
+    def set_aside(self) -> frozenset[int]:
+        """The runs that were undone."""
+        return frozenset(run for run, _ in self.now.undone)
+
+    def runs(self) -> Iterator[tuple[int, Run]]:
+        """The runs and merges that stand, with their numbers."""
+        return ((at, entry) for at, entry in self if isinstance(entry, Run) and at not in self.set_aside)
+
+    def merges(self) -> Iterator[tuple[int, Merge]]:
+        """The merges, with their numbers."""
+        return ((at, entry) for at in self.now.merges if isinstance(entry := self.entry(at), Merge))
+
+    @cached_property
+    def stored(self) -> Entries:
+        """Every entry with its files, those of merged copies included."""
+        return self.whole.stored if self.whole else stored_entries(self.files)
+
+    def merged_copy(self, entry: Merge) -> "Record":
+        """The other copy of the record, as it stood when it was merged."""
+        if entry.other not in self.parsed.copies:
+            parsed = Parsed(self.parsed.plans, copies=self.parsed.copies)
+            copy = Record.chained(ledger_files(self.stored, entry.other), parsed)
+            erased = np.flatnonzero(np.isin(self.people(entry.numbers), list(self.erased))) + 1
+            later = frozenset(erased.tolist()) if self.last_erasure else None
+            self.parsed.copies[entry.other] = replace(copy, erased_later=later, whole=self.whole or self)
+        return self.parsed.copies[entry.other]
+
+    def histories(self) -> Iterator[tuple["Record", Ints]]:
+        """This record and each copy that was merged into it, with the number here of each of its participants."""
+        waiting, seen = [(self, np.arange(self.highest + 1))], set()
+        for history, numbers in waiting:
+            yield history, numbers
+            for at, entry in history.merges():
+                if entry.other not in seen:
+                    seen.add(entry.other)
+                    copy, own = history.merged_copy(entry), np.append(0, history.people(entry.numbers))
+                    if len(own) != copy.highest + 1:
+                        raise damaged("It does not number the other copy's participants.", LEDGER, f"line {at}")
+                    waiting.append((copy, numbers[own]))
 
     def with_plan_file(self, content: bytes, stamp: Mapping[str, Any]) -> "Record":
         """Adds an edit if the plan file has changed. `content` is its canonical form, or empty if it is not valid."""
@@ -158,9 +224,16 @@ class Record:
             self.parsed.unsealed[name] = unseal(name, self.files[name])
         return self.parsed.unsealed[name]
 
-    def files_in(self, folder: str) -> Iterator[tuple[int, str]]:
-        """The files in a folder, each with the number of the entry that added it."""
-        return ((number, name) for number, entry in self for name in entry.files if name.startswith(f"{folder}/"))
+    def files_in(self, *folders: str) -> Iterator[tuple[int, str]]:
+        """The files in these folders, each with the number of the entry that added it."""
+        return ((number, name) for number, entry in self for name in entry.files if name.partition("/")[0] in folders)
+
+    def deltas(self) -> Iterator[tuple[int, TableName, str]]:
+        """Every file of data with its entry and its table, also those of runs that were set aside."""
+        for number, name in self.files_in(*DATA_FOLDERS):
+            entry = self.entry(number)
+            assert isinstance(entry, Run), "only a run may add data"
+            yield number, entry.tables.get(name), name
 
     def has_ids_in(self, name: str) -> bool:
         """Whether a sealed file's blocks are participants'."""
@@ -168,18 +241,18 @@ class Record:
 
     def texts(self) -> Iterator[str]:
         """Everything in the record that people wrote."""
-        for folder in ("plans", "scripts"):
-            yield from (self.files[name].decode(errors="replace") for _, name in self.files_in(folder))
-        yield from (getattr(entry, "reason", "") for _, entry in self)
+        for stored in self.stored.values():
+            yield getattr(stored.entry, "reason", "")
+            written = (content for name, content in stored.files.items() if name.startswith(("plans/", "scripts/")))
+            yield from (content.decode(errors="replace") for content in written)
 
     @cached_property
     def logs(self) -> Mapping[TableName, TableLog]:
         """The history of each table."""
         names: dict[TableName, list[tuple[int, str]]] = defaultdict(list, {None: []})
-        for number, name in self.files_in("data"):
-            entry = self.entry(number)
-            assert isinstance(entry, Run), "only a run may add data"
-            names[entry.tables.get(name)].append((number, name))
+        for number, table, name in self.deltas():
+            if number not in self.set_aside:
+                names[table].append((number, name))
         return {table: self._log(files) for table, files in names.items()}
 
     def log(self, table: TableName) -> TableLog:
@@ -201,12 +274,13 @@ class Record:
     @cached_property
     def ids(self) -> dict[int, str]:
         """Each participant's id by their number, unless it was erased or replaced by a pseudonym."""
-        ids: dict[int, str] = {}
-        for _, name in self.files_in("ids"):
-            if name not in self.parsed.ids:
-                self.parsed.ids[name] = read_ids(name, self.unsealed(name))
-            ids.update(self.parsed.ids[name])
-        return ids
+        return {person: label for _, name in self.files_in("ids") for person, label in self.ids_in(name).items()}
+
+    def ids_in(self, name: str) -> dict[int, str]:
+        """The ids in one file."""
+        if name not in self.parsed.ids:
+            self.parsed.ids[name] = read_ids(name, self.unsealed(name))
+        return self.parsed.ids[name]
 
     @cached_property
     def redacted_ids(self) -> frozenset[int]:
@@ -218,15 +292,16 @@ class Record:
         """For each erased participant, the entry that erased them."""
         erased: dict[int, int] = {}
         for number, entry in self:
-            for person in self.people(entry.people).tolist() if isinstance(entry, Erasure) else ():
+            listed = entry.people if isinstance(entry, Erasure) else entry.erased if isinstance(entry, Merge) else ""
+            for person in self.people(listed).tolist() if listed else ():
                 if erased.setdefault(person, number) != number:
                     raise damaged("Someone is erased twice.", LEDGER, f"line {number}")
-        return erased
+        return {person: len(self) + 1 for person in self.erased_later or () if person <= self.highest} | erased
 
     @property
     def last_erasure(self) -> int:
         """The number of the last erasure's entry, or 0."""
-        return max(self.erased.values(), default=0)
+        return len(self) + 1 if self.erased_later is not None else max(self.erased.values(), default=0)
 
     @property
     def is_pseudonymised(self) -> bool:
@@ -236,7 +311,15 @@ class Record:
     @cached_property
     def highest(self) -> int:
         """The last number given to a participant."""
-        return max(self.log(None).highest, *self.ids, *self.redacted_ids, 0)
+        return max((top for _, top in self.highest_by_entry()), default=0)
+
+    def highest_by_entry(self) -> list[tuple[int, int]]:
+        """In order, the entries that name participants, each with the highest number that it names."""
+        found = [(at, max([0, *self.ids_in(name), *self.unsealed(name).redacted])) for at, name in self.files_in("ids")]
+        found += [(at, int(self.delta(name).person.max(initial=0))) for at, table, name in self.deltas() if not table]
+        # A merge also numbers rows without ids that it could not take over.
+        found += [(at, int(number)) for at, entry in self.merges() for number in re.findall("[0-9]+", entry.numbers)]
+        return sorted(dict(sorted(found)).items())
 
     def people(self, listed: str) -> Ints:
         """The participant numbers in one of an entry's lists."""
@@ -246,11 +329,10 @@ class Record:
     def arrivals(self) -> tuple[Ints, Ints]:
         """Everyone who has arrived, in order, and the run of each."""
         batches, room = [(0, NOBODY)], self.highest
-        for number, entry in self:
-            if isinstance(entry, Run):
-                batches.append((number, self.people(entry.arrived)))
-                if (room := room - len(batches[-1][1])) < 0:
-                    raise damaged("Someone arrives twice.", LEDGER, f"line {number}")
+        for number, entry in self.runs():
+            batches.append((number, self.people(entry.arrived)))
+            if (room := room - len(batches[-1][1])) < 0:
+                raise damaged("Someone arrives twice.", LEDGER, f"line {number}")
         people = np.concatenate([batch for _, batch in batches])
         return people, np.repeat([number for number, _ in batches], [len(batch) for _, batch in batches])
 
@@ -265,10 +347,13 @@ class Record:
         """Those who had rows after entry `at`, and had not arrived."""
         return self.log(None).people(at, np.flatnonzero(self.arrived_at > at))
 
+    def can_recompute(self, number: int) -> bool:
+        """Whether nobody who was in the sample at this entry has been erased since."""
+        return number not in self.as_of(number)._unrecomputable
+
     @cached_property
-    def unrecomputable(self) -> frozenset[int]:
-        """The entries that were written while someone now erased was in the sample."""
-        until = np.zeros(len(self) + 1, dtype=np.intp)
+    def _unrecomputable(self) -> frozenset[int]:
+        until = np.zeros(len(self) + 2, dtype=np.intp)
         for person, erasure in self.erased.items():
             first = min(int(self.arrived_at[person]), erasure)
             until[first] = max(until[first], erasure)

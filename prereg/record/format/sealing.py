@@ -36,7 +36,7 @@ def random_salts(count: int) -> str:
 
 def is_sealed(name: str) -> bool:
     """Whether a file is one of ids or data, whose blocks can be redacted."""
-    return name.startswith(("data/", "ids/"))
+    return name.startswith(("rows/", "data/", "ids/"))
 
 
 def unseal(name: str, content: bytes) -> Unsealed:

@@ -39,6 +39,10 @@ class TableLog:
         """Who had rows once entry `at` was written."""
         return people_in(self.rows(at, among).person)
 
+    def everyone(self) -> Ints:
+        """Who has ever had rows."""
+        return distinct(*(people_in(delta.person) for delta in self.deltas.values()))
+
     def touched(self, at: int) -> Ints:
         """Whose rows this entry may have changed."""
         if at not in self.deltas:

@@ -2,6 +2,7 @@
 
 from prereg.record.results.deviation import (
     REASON_LABELS,
+    ChangePreview,
     DataChange,
     Deviation,
     DeviationKind,
@@ -17,6 +18,7 @@ __all__ = [
     "Audit",
     "AuditedStudy",
     "BundleContents",
+    "ChangePreview",
     "Check",
     "DataChange",
     "Deviation",

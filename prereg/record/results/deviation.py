@@ -3,11 +3,21 @@
 from datetime import datetime
 from typing import Literal
 
+from prereg.data.read.account import FileAccount
 from prereg.plan.diff import Change
 from prereg.plan.hypothesis import Evidence
 from prereg.result import Result
 
-DeviationKind = Literal["plan_edited", "amendment", "data_changed", "data_before_lock", "stopped_early", "overrun"]
+DeviationKind = Literal[
+    "plan_edited",
+    "amendment",
+    "data_changed",
+    "data_before_lock",
+    "stopped_early",
+    "overrun",
+    "run_undone",
+    "copies_disagree",
+]
 ReasonKind = Literal["unforeseen_event", "plan_error", "left_open", "violated_assumption", "reviewer_request", "other"]
 REASON_LABELS: dict[ReasonKind, str] = {
     "unforeseen_event": "an unforeseen event",
@@ -19,7 +29,7 @@ REASON_LABELS: dict[ReasonKind, str] = {
 
 
 class Outcome(Result):
-    """One hypothesis's result in brief, as the ledger keeps it: so format 1 fixes these keys."""
+    """One hypothesis's result in brief, as the record keeps it."""
 
     id: str
     """The hypothesis."""
@@ -28,7 +38,15 @@ class Outcome(Result):
     log_bf10: float | None
     """The natural log of the Bayes factor of H1 over H0; null where there is none."""
     evidence: Evidence
-    """Which registered threshold it meets."""
+    """The registered conclusion."""
+    p: float | None = None
+    """The p value, where that decides."""
+    probability: float | None = None
+    """The posterior probability, where that decides."""
+    branch: int = 0
+    """The analysis taken: 0, or its place in `instead` from 1."""
+    erased: bool = False
+    """Whether its figures went with an erasure, which leaves only `n` and the conclusion."""
 
 
 class Effect(Result):
@@ -61,17 +79,48 @@ class DataChange(Result):
     """Likewise, as supplied later."""
 
 
+class ChangePreview(Result):
+    """What a run would record. It holds no result."""
+
+    needs_consent: bool
+    """Whether it would drop or alter recorded data, or could record someone who was erased."""
+    sentences: tuple[str, ...]
+    """What would happen, in words."""
+    dropped: int
+    """How many recorded participants the data lack."""
+    altered: int
+    """How many would have other data than were recorded."""
+    arriving: int
+    """How many would arrive."""
+    pending: int
+    """How many would be recorded as not complete yet."""
+    tables: tuple[str, ...]
+    """The further tables in which other rows would change."""
+    unrecognised: int
+    """How many erased participants could be among the new ones unnoticed."""
+    cells: tuple[DataChange, ...]
+    """The changes, up to 1,000."""
+    cell_count: int
+    """How many changes there are in all."""
+    notes: tuple[str, ...] = ()
+    """What else the user should know of these data."""
+    inputs: tuple[FileAccount, ...] = ()
+    """What was read from each file."""
+    token: str = ""
+    """Given as `accept_changes`, it consents to these changes and to no others."""
+
+
 class Deviation(Result):
     """One departure from the registered plan."""
 
     id: str
-    """D1, D2 and so on, in the order in which they happened. It never changes."""
+    """D1, D2 and so on, in the order in which they happened. Only `undo` and `merge` can change it."""
     kind: DeviationKind
     """What sort it is. An erasure is `data_changed`, with `erased` above 0."""
     declared: bool
     """Whether the author has given a reason for it."""
     n_seen: int
-    """How many participants had been analysed when it happened, before exclusions."""
+    """The most participants whose complete data had ever been recorded when it happened, before exclusions."""
     registered: str
     """What was registered, in a sentence."""
     happened: str

@@ -4,11 +4,14 @@ from datetime import datetime
 from typing import Literal
 
 from prereg.analysis.results import HypothesisResult, Progress
+from prereg.data.read.account import FileAccount
 from prereg.record.results.deviation import Deviation, Outcome, ReasonKind
 from prereg.result import Result
 from prereg.steps import StepAccount
 
-EventKind = Literal["lock", "run", "edit", "amendment", "explanation", "finish", "erasure", "timestamp"]
+EventKind = Literal[
+    "lock", "run", "edit", "amendment", "explanation", "finish", "erasure", "timestamp", "undo", "merge"
+]
 Stage = Literal["unlocked", "locked", "collecting", "ended"]
 
 
@@ -22,7 +25,7 @@ class Version(Result):
     at: datetime
     """When it took force, by the author's clock."""
     n_seen: int
-    """How many participants had been analysed by then."""
+    """The most participants whose complete data had ever been recorded by then."""
     reason: str | None = None
     """Why it was amended."""
     reason_kind: ReasonKind | None = None
@@ -46,6 +49,8 @@ class Event(Result):
     """The participants who had arrived once it was written."""
     outcomes: tuple[Outcome, ...] = ()
     """The results that it recorded."""
+    set_aside: bool = False
+    """Whether it is a run that was later undone."""
 
 
 class StudyState(Result):
@@ -73,14 +78,20 @@ class StudyState(Result):
     """Whether results are being withheld until collection ends."""
     dry_run: bool = False
     """Whether this comes from a run that recorded nothing."""
+    simulated: bool = False
+    """Whether the data are made-up ones from `simulate`."""
     arrived: int
     """The participants who have arrived, before exclusions."""
     pending: tuple[str, ...] = ()
     """The participants for whom `complete_when` does not hold yet."""
+    dropped: int = 0
+    """How many participants were recorded once, and are no longer in the data. Erased ones don't count."""
     erased: int = 0
     """How many participants have been erased."""
     pseudonymised: bool = False
     """Whether ids have been replaced by pseudonyms."""
+    inputs: tuple[FileAccount, ...] = ()
+    """What a run read from each file. It is not stored, since the name of a file may identify someone."""
     data_digest: str | None = None
     """The SHA-256 of the arrived values, ids apart. The same data in any file format give the same digest."""
     progress: Progress | None = None

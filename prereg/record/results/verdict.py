@@ -60,6 +60,8 @@ class Verification(Result):
     """Whether the registered result is still to come. Never so in an open design."""
     blind: bool = False
     """Whether results are being withheld until collection ends."""
+    simulated: bool = False
+    """Whether the data are made-up ones from `simulate`."""
     arrived: int | None = None
     """The participants who have arrived, before exclusions."""
     standard: str | None = None

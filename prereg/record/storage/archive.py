@@ -43,7 +43,7 @@ def read_bundle(file: BinaryIO) -> tuple[dict[str, bytes], dict[str, bytes]]:
     try:
         with zipfile.ZipFile(file) as archive:
             members = _members(archive.infolist(), file.seek(0, os.SEEK_END))
-            found = {member.filename: _read(archive, member) for member in members}
+            found = {_path(member): _read(archive, member) for member in members}
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, RuntimeError, OverflowError):
         raise damaged("It is not a zip file, or it is damaged.", zip_name) from None
     ledgers = {name.removesuffix(LEDGER) for name in found if name.split("/")[-1] == LEDGER}
@@ -61,19 +61,24 @@ def read_bundle(file: BinaryIO) -> tuple[dict[str, bytes], dict[str, bytes]]:
 def _members(members: list[zipfile.ZipInfo], size: int) -> Iterable[zipfile.ZipInfo]:
     if len(members) > MOST_FILES or _is_bomb(members, size):
         raise damaged("The zip unpacks to more than any record would.")
-    if len({member.filename.casefold() for member in members}) < len(members):
+    if len({_path(member).casefold() for member in members}) < len(members):
         raise damaged("The zip holds two files of one name.")
     for member in members:
-        name, parts = member.orig_filename, member.orig_filename.removesuffix("/").split("/")
+        name, parts = _path(member), _path(member).removesuffix("/").split("/")
         if len(name) > _MOST_NAME or len(parts) > _MOST_DEPTH:
             raise damaged("Its path is too long or too deep.", name[:80])
-        if {"", ".", ".."} & set(parts) or set(name) & set("\\:\0"):
+        if {"", ".", ".."} & set(parts) or set(name) & set(":\0"):
             raise damaged("Its path could lead out of the folder that it is unpacked in.", name)
         if stat.S_IFMT(member.external_attr >> 16) not in (0, stat.S_IFREG, stat.S_IFDIR):
             raise damaged("It is a link or a device.", name)
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or member.flag_bits & 1:
             raise damaged("It is encrypted, or compressed in an unusual way.", name)
-    return (member for member in members if not member.is_dir() and not is_ignored(member.filename))
+    return (member for member in members if not _path(member).endswith("/") and not is_ignored(_path(member)))
+
+
+def _path(member: zipfile.ZipInfo) -> str:
+    """PowerShell's Compress-Archive writes backslashes."""
+    return member.orig_filename.replace("\\", "/")
 
 
 def _is_bomb(members: list[zipfile.ZipInfo], size: int) -> bool:

@@ -1,7 +1,7 @@
 """What every new entry gets: the time and, when they have changed, the versions of the software."""
 
 import platform
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import numpy
@@ -10,6 +10,8 @@ import scipy
 
 from prereg.record.format.record import Record
 from prereg.version import __version__
+
+MOST_SKEW = timedelta(hours=1)
 
 
 def now() -> datetime:
@@ -24,6 +26,12 @@ def software() -> dict[str, str]:
 
 
 def stamp(record: Record) -> dict[str, Any]:
-    """The `at` and `software` of a new entry. It is never dated before the last, even if this clock is behind."""
-    at = max(now(), record.lines[-1].entry.at) if record.lines else now()
-    return {"at": at, "software": software() if software() != record.software else {}}
+    """When and with what a new entry is written. A clock that is a little behind the last one takes its time."""
+    at = now()
+    last = record.entry(len(record)).at if record.lines else at
+    reset = last - at > MOST_SKEW
+    return {
+        "at": at if reset else max(at, last),
+        "clock_reset": reset,
+        "software": software() if software() != record.software else {},
+    }

@@ -13,9 +13,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from prereg.errors import InputError
+from prereg.plan.text.canonical import plan_from_canonical
+from prereg.plan.text.load import load_plan
 from prereg.record.format.ledger import LEDGER, damaged
 
 SUFFIX = ".prereg"
+PLAN_SUFFIXES = (".yaml", ".yml", ".json")
 MOST_FILES = 300_000
 MOST_BYTES = 4 * 2**30
 MOST_WAIT_SECONDS = 3600
@@ -30,13 +33,34 @@ _READ_ATTEMPTS = 100
 
 
 def record_path(plan: Path) -> Path:
-    """The folder of a plan's record."""
-    return plan.parent / f"{plan.stem}{SUFFIX}"
+    """The folder of a plan's record: the one of its name or else, if the plan was renamed, the one it left behind."""
+    own = plan.parent / f"{plan.stem}{SUFFIX}"
+    if holds_record(own) or not plan.is_file():
+        return own
+    return next((folder for folder in records_beside(plan) if _was_left_by(folder, plan)), own)
+
+
+def records_beside(plan: Path) -> list[Path]:
+    """The records in a plan's folder."""
+    return sorted(filter(holds_record, plan.parent.glob(f"*{SUFFIX}")))
 
 
 def is_locked(plan: Path) -> bool:
     """Whether a plan has a record, sound or not."""
     return holds_record(record_path(plan))
+
+
+def _was_left_by(folder: Path, plan: Path) -> bool:
+    """Whether a record has no plan of its own name, and holds one with this plan's title, or its data and tests."""
+    if any(folder.with_suffix(suffix).is_file() for suffix in PLAN_SUFFIXES):
+        return False
+    for file in folder.glob("plans/*.json"):
+        with suppress(InputError, OSError):
+            stored = plan_from_canonical(file.read_bytes())
+            found = load_plan(plan, locked=stored).plan
+            if found.title == stored.title or (found.data, found.hypotheses) == (stored.data, stored.hypotheses):
+                return True
+    return False
 
 
 def holds_record(folder: Path) -> bool:
@@ -80,11 +104,11 @@ def read_folder(folder: Path) -> dict[str, bytes]:
 
 
 @contextmanager
-def exclusive(folder: Path) -> Iterator[None]:
+def exclusive(folder: Path, wait: float = MOST_WAIT_SECONDS) -> Iterator[None]:
     """Keeps other writers waiting."""
     from filelock import FileLock, Timeout
 
-    lock = FileLock(folder / _LOCK, timeout=MOST_WAIT_SECONDS)
+    lock = FileLock(folder / _LOCK, timeout=wait)
     try:
         lock.acquire()
     except Timeout:
@@ -99,7 +123,7 @@ def exclusive(folder: Path) -> Iterator[None]:
 
 def commit(folder: Path, old: Mapping[str, bytes], new: Mapping[str, bytes]) -> None:
     """Writes the difference between two sets of files, all or nothing. Call it within `exclusive`."""
-    changes = {name: new.get(name, b"") for name in old.keys() | new.keys() if old.get(name) is not new.get(name)}
+    changes = {name: new.get(name, b"") for name in old.keys() | new.keys() if old.get(name) != new.get(name)}
     staging = folder / _STAGING
     try:
         _move_into_place(folder)
@@ -125,6 +149,13 @@ def commit(folder: Path, old: Mapping[str, bytes], new: Mapping[str, bytes]) -> 
 def is_tidy(folder: Path) -> bool:
     """Whether the last change has been moved into place."""
     return not (folder / _COMMIT).exists()
+
+
+def tidy(folder: Path) -> None:
+    """Completes a change that was interrupted, if no writer is at work and the folder can be written to."""
+    if not is_tidy(folder):
+        with suppress(InputError), exclusive(folder, wait=0):
+            commit(folder, {}, {})
 
 
 def discard_if_unused(folder: Path) -> None:
@@ -159,7 +190,7 @@ def replace_file(path: Path, content: bytes) -> None:
 
 def unwritable(path: Path, error: OSError) -> InputError:
     """The error for a file that can't be written."""
-    mend = "Nothing was changed. Check that the disk has room and that you may write here."
+    mend = "Nothing was changed. Check that no program has it open, the disk has room, and you may write here."
     return InputError.of(f"It can't be written: {error.strerror}.", mend, file=str(path))
 
 

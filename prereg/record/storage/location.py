@@ -6,9 +6,7 @@ from typing import BinaryIO
 
 from prereg.errors import Action, InputError
 from prereg.record.format.ledger import LEDGER
-from prereg.record.storage.folder import SUFFIX, holds_record, read_folder, record_path
-
-_PLAN_SUFFIXES = (".yaml", ".yml", ".json")
+from prereg.record.storage.folder import PLAN_SUFFIXES, SUFFIX, holds_record, is_tidy, read_folder, record_path, tidy
 
 
 @dataclass(frozen=True)
@@ -20,6 +18,8 @@ class Found:
     """The plan's file, if it lies beside the record."""
     bundle: dict[str, bytes] | None = None
     """The other files, such as a report, if any came with the record. Those of an unzipped bundle are not read."""
+    untidy: bool = False
+    """Whether the folder still holds old files, which its last change replaces."""
 
 
 def find(target: Path | BinaryIO) -> Found:
@@ -34,14 +34,16 @@ def find(target: Path | BinaryIO) -> Found:
     if _is_zip(target):
         with target.open("rb") as file:
             return find(file)
-    return Found(read_folder(folder_of(target)), plan_file_of(target))
+    files = read_folder(folder := folder_of(target))
+    tidy(folder)  # Or the files of someone whose erasure was interrupted would stay on the disk.
+    return Found(files, plan_file_of(target), untidy=not is_tidy(folder))
 
 
 def plan_file_of(named: Path) -> Path | None:
     """The plan file that a path names, also if its ending was left off."""
-    beside = (named.parent / f"{named.stem}{suffix}" for suffix in _PLAN_SUFFIXES)
+    beside = (named.parent / f"{named.stem}{suffix}" for suffix in PLAN_SUFFIXES)
     return next(
-        filter(Path.is_file, (named, *beside) if named.suffix.lower() in _PLAN_SUFFIXES else (*beside, named)), None
+        filter(Path.is_file, (named, *beside) if named.suffix.lower() in PLAN_SUFFIXES else (*beside, named)), None
     )
 
 

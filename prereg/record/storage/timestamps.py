@@ -14,7 +14,7 @@ from rfc3161_client import (
 )
 
 from prereg.errors import InputError
-from prereg.record.format.timestamp_replies import read_reply
+from prereg.record.format.timestamp_replies import is_signed, read_reply, refusal_in
 
 MOST_REPLY_BYTES = 2**18
 WAIT_SECONDS = 30
@@ -23,10 +23,15 @@ WAIT_SECONDS = 30
 def obtain(authority: str, entry: bytes) -> bytes:
     """Asks an authority to timestamp an entry, and returns its reply as the record stores it."""
     request = TimestampRequestBuilder(entry, HashAlgorithm.SHA256).build()
-    stored = base64.encodebytes(_post(authority, request.as_bytes()))
+    reply = _post(authority, request.as_bytes())
+    if refusal := refusal_in(reply):
+        raise _no_timestamp(f"It refused, saying: {refusal.rstrip('.')}.")
+    stored = base64.encodebytes(reply)
     found = read_reply(stored, entry, ())
     if found is None or found.nonce != request.nonce:
         raise _no_timestamp("Its reply is not a valid timestamp of this record.")
+    if not is_signed(reply):
+        raise _no_timestamp("The signature of its reply is not valid.")
     return stored
 
 

@@ -44,7 +44,7 @@ def _studies(top: Path) -> Iterator[Path]:
         records = [name for name in folders if name.endswith(SUFFIX)]
         folders[:] = [name for name in folders if name not in records and not name.startswith(".")]
         yield from filter(_may_be_record, (Path(parent, name) for name in records))
-        yield from filter(_is_bundle, (Path(parent, name) for name in files if name.lower().endswith(".zip")))
+        yield from filter(is_bundle, (Path(parent, name) for name in files if name.lower().endswith(".zip")))
 
 
 def _may_be_record(folder: Path) -> bool:
@@ -54,7 +54,8 @@ def _may_be_record(folder: Path) -> bool:
         return True
 
 
-def _is_bundle(path: Path) -> bool:
+def is_bundle(path: Path) -> bool:
+    """Whether a zip has the files that mark a bundle."""
     try:
         with zipfile.ZipFile(path) as archive:
             return {MANIFEST, RECORD + LEDGER} <= set(archive.namelist())

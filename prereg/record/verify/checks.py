@@ -11,14 +11,15 @@ from prereg.record.derive.deviation_rules import find_deviations
 from prereg.record.derive.deviations import deviations
 from prereg.record.derive.scripts import CheckedScripts
 from prereg.record.format.file_names import plan_file, script_file
-from prereg.record.format.integrity import check_files
+from prereg.record.format.integrity import check_files, fork_in
 from prereg.record.format.ledger import stored_entry
 from prereg.record.format.manifest import MANIFEST, check_manifest
 from prereg.record.format.record import Parsed, Record, scripts_of
 from prereg.record.results import Check, Deviation, Verdict, Verification
 from prereg.record.state import Snapshot
+from prereg.record.verify.arrivals import arrival_faults
 from prereg.record.verify.claims import Claims
-from prereg.record.verify.recompute import Recomputation, arrival_faults
+from prereg.record.verify.recompute import Recomputation
 
 TITLES = {
     "ledger": "The ledger is one unbroken chain",
@@ -54,6 +55,9 @@ def verify_files(
     checks = Checklist()
 
     # 1. "The ledger"
+    if fork := fork_in(files):
+        checks.note("ledger", [f"{fork.cause} {fork.mend}"])
+        return checks.failure()
     try:
         record = Record.chained(files, parsed)
     except DamagedRecordError as error:
@@ -154,35 +158,45 @@ class Checklist:
 
 
 def _check_results(checks: Checklist, record: Record, allow_scripts: bool, claims: Claims) -> Analyst:
-    scripts = CheckedScripts(record, allow_scripts)
-    analyst = Analyst(record, scripts)
-    recomputation = Recomputation(analyst)
-    recomputation.run()
-    claims.unrecomputed = len(recomputation.skipped)
-    differences = recomputation.differences
-    if record.is_blind(len(record)):
-        differences = [f"{difference.partition(':')[0]} does not come out as recorded." for difference in differences]
-    entries = ", ".join(map(str, sorted(recomputation.skipped)[:MOST_PROBLEMS_SHOWN]))
-    skipped = f"Results from before an erasure can't be recomputed (entries {entries}). The others agree."
-    checks.note("results", differences, skipped if entries else "")
-    if scripts.seen and allow_scripts and not differences:
-        Snapshot(record, analyst).compute()  # The multiverse and the original plan call scripts too.
-    if scripts.seen:
-        claims.replayed = not allow_scripts
+    analysts, done, differences, skipped, disagreements = [], set[str](), [], [], []
+    for history, _ in record.histories():
+        scripts = CheckedScripts(history, allow_scripts)
+        analysts.append(Analyst(history, scripts))
+        recomputation = Recomputation(analysts[-1], done)
+        recomputation.run()
+        where = "" if history is record else " of a merged copy"
+        differences += [(f"Entry {at}{where}", difference) for at, difference in recomputation.differences]
+        skipped += [f"{at}{where}" for at in sorted(recomputation.skipped)]
+        if scripts.seen and allow_scripts and not differences and history is record:
+            Snapshot(record, analysts[0]).compute()  # The multiverse and the original plan call scripts too.
+        claims.has_scripts |= bool(scripts.seen)
+        disagreements += scripts.disagreements
+        scripts.allowed = False
+    claims.unrecomputed, claims.replayed = len(skipped), claims.has_scripts and not allow_scripts
+    blind = record.is_blind(len(record))
+    said = (f"{entry} does not come out as recorded." if blind else f"{entry}: {what}" for entry, what in differences)
+    entries = ", ".join(skipped[:MOST_PROBLEMS_SHOWN])
+    erased = f"Results from before an erasure can't be recomputed (entries {entries}). The others agree."
+    checks.note("results", said, erased if skipped else "")
+    if claims.has_scripts:
         replayed = "Their recorded outputs were used. To run the scripts, read them first and then allow scripts."
-        checks.note("scripts", scripts.disagreements, replayed if claims.replayed else "")
-    scripts.allowed = False
-    return analyst
+        checks.note("scripts", disagreements, replayed if claims.replayed else "")
+    return analysts[0]
 
 
 def _check_timestamps(checks: Checklist, record: Record, roots: Sequence[Any], claims: Claims) -> None:
     untrusted = []
-    for number, name in record.files_in("timestamps"):
+    stamps = {
+        history.lines[number - 1].hash: (history, number, name)
+        for history, _ in reversed(list(record.histories()))
+        for number, name in history.files_in("timestamps")
+    }
+    for history, number, name in stamps.values():
         from prereg.record.format.timestamp_replies import witness
 
-        found = witness(name, record.files[name], stored_entry(record.files, number - 1), roots)
+        found = witness(name, history.files[name], stored_entry(history.files, number - 1), roots)
         if found.trusted:
-            claims.witnessed.append((number - 1, found.at, found.authority))
+            claims.witnessed.append((claims.covered(history, number - 1), found.at, found.authority))
         else:
             untrusted.append(f"{found.authority} ({found.at:%Y-%m-%d %H:%M} UTC)")
     if untrusted and roots and not claims.witnessed:
@@ -195,15 +209,16 @@ def _check_timestamps(checks: Checklist, record: Record, roots: Sequence[Any], c
 
 
 def _plan_faults(record: Record) -> Iterator[str]:
-    for name in record.stored_plans():
-        try:
-            validate_against_schema(record.files[name])
-        except InputError as error:
-            yield from map(str, error.at(file=name).problems)
-    for plan in record.versions:
-        yield from (
-            f"{name}: It is missing." for name in map(script_file, scripts_of(plan)) if name not in record.files
-        )
+    checked = set[str]()
+    for history, _ in record.histories():
+        for name in sorted(history.stored_plans().keys() - checked):
+            checked.add(name)
+            try:
+                validate_against_schema(history.files[name])
+            except InputError as error:
+                yield from map(str, error.at(file=name).problems)
+        scripts = (script_file(digest) for plan in history.versions for digest in scripts_of(plan))
+        yield from (f"{name}: It is missing." for name in scripts if name not in history.files)
     find_deviations(record)
 
 
@@ -224,7 +239,8 @@ def _particulars(record: Record) -> dict[str, Any]:
         "stage": timeline.stage(record),
         "interim": timeline.is_interim(record),
         "blind": record.is_blind(len(record)),
-        "arrived": now.n_seen,
+        "simulated": now.simulated,
+        "arrived": now.arrived,
         "standard": plan.standard and f"{plan.standard.name} {plan.standard.version}",
         "plans": record.versions,
         "versions": timeline.versions(record),

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-import numpy as np
-
 from prereg.record.derive.data_changes import overtaken
+from prereg.record.derive.merging import shared_entries
 from prereg.record.format.record import Record
+from prereg.record.format.rows import without
 from prereg.words import counted
 
 
@@ -25,16 +25,30 @@ class Claims:
     witnessed: list[tuple[int, datetime, str]] = field(default_factory=list)
     """Each entry that a trusted authority witnessed, with the time and the authority."""
     unrecomputed: int = 0
+    has_scripts: bool = False
     replayed: bool = False
+    in_copy: bool = False
+    """Whether a published hash is that of a merged copy."""
 
     def match(self, digest: str) -> bool:
-        """Whether a published hash is that of a plan or an entry here. A match is remembered."""
+        """Whether a published hash is that of a plan or an entry here, or in a merged copy. A match is remembered."""
         record = self.record
         versions = {number for number, at in enumerate(record.now.versions, 1) if record.after(at).plan_hash == digest}
-        entry = next((number for number, line in enumerate(record.lines, 1) if line.hash == digest), 0)
         self.versions |= versions
-        self.published = max(self.published, entry)
-        return bool(versions or entry)
+        if versions:
+            return True
+        for history, _ in record.histories():
+            hashes = [line.hash for line in history.lines]
+            if digest in hashes or any(state.plan_hash == digest for state in history.states):
+                self.in_copy |= history is not record
+                entry = hashes.index(digest) + 1 if digest in hashes else 0
+                self.published = max(self.published, self.covered(history, entry))
+                return True
+        return False
+
+    def covered(self, history: Record, entry: int) -> int:
+        """How many of the record's own entries lie behind this entry of one of its histories."""
+        return min(entry, shared_entries(self.record, history))
 
     @property
     def assurance(self) -> Literal["consistent", "published_hash", "witnessed_time"]:
@@ -51,6 +65,8 @@ class Claims:
             yield f"{'The plan as locked' if number == 1 else f'Version {number} of the plan'} has the published hash."
         if self.published:
             yield f"The record {self._up_to(self.published)} is the one whose hash was published."
+        if self.in_copy:
+            yield "A copy of the record that was merged into this one has a published hash, and is kept whole."
         if self.witnessed:
             _, at, authority = min(self.witnessed, key=lambda witness: witness[1])
             yield f"The plan was locked no later than {at:%Y-%m-%d %H:%M:%S} UTC, as witnessed by {authority}."
@@ -61,6 +77,8 @@ class Claims:
     def not_proven(self) -> Iterator[str]:
         """What the record leaves open."""
         record = self.record
+        if record.now.simulated:
+            yield "Anything about real participants: these data were made up by prereg, for practice."
         if not self.witnessed and (1 in self.versions or self.published):
             yield "When the plan was locked, except that it was before the hash was published. Check that date."
         elif not self.witnessed:
@@ -95,7 +113,7 @@ class Claims:
     def _choices(self) -> Iterator[str]:
         """Things that are ordinary in an honest lab, and so no deviation, but that could also serve to select data."""
         record, plan = self.record, self.record.versions[-1]
-        if never := record.highest - len(np.union1d(record.arrivals[0], list(record.erased))):
+        if never := len(without(record.log(None).everyone(), record.arrivals[0])):
             yield f"Why the data of {plan.unit.counted(never)} are recorded but not complete, and so in no analysis."
         keys = (plan.data.order, plan.data.collected_at) if plan.stopping.sizes else ()
         for key in dict.fromkeys(filter(None, keys)):
@@ -103,6 +121,15 @@ class Claims:
                 yield "That participants arrived in the order of their ids, as the plan asks. Pseudonyms hide it."
             elif late := overtaken(record, key):
                 yield f"Why {plan.unit.counted(late)} arrived after others who come later by the column {key}."
+        made_up = [record.after(run).simulated for run in record.set_aside]
+        if not all(made_up):
+            yield "That the runs which were undone were slips, and were not set aside for what they showed."
+        if any(made_up):
+            yield "That the practice data, which were set aside when real ones came, were in fact made up."
+        if record.now.merges:
+            yield "That the merged copies' data are in their true order, or that there is no further copy."
+        if resets := [str(at) for at, entry in record if entry.clock_reset]:
+            yield f"The dates of entries: one of the author's clocks was far off (see entry {', '.join(resets[:10])})."
         if not plan.stopping.sizes and record.now.data:
             yield "That the data end where their source did. The design is open, so no rule says when to stop."
 

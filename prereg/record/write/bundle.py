@@ -11,7 +11,7 @@ from prereg.record.format.record import Record
 from prereg.record.results import BundleContents
 from prereg.record.state import Snapshot
 from prereg.record.storage.archive import write_bundle
-from prereg.record.storage.folder import read_folder, replace_file
+from prereg.record.storage.folder import read_folder
 from prereg.record.storage.location import folder_of
 from prereg.record.storage.plan_file import with_edit
 from prereg.record.verify.checks import verify_files
@@ -36,25 +36,18 @@ Take HASH from the registration or the Stage 1 manuscript, not from this file.
 """
 
 
-def bundle(
-    plan: Path, out: Path, report: Callable[[Snapshot], Mapping[str, bytes]], *, pseudonyms: bool = False
-) -> BundleContents:
-    """Writes a bundle. `report` makes the report's files, from the same copy of the record that goes into the zip."""
+def make_bundle(
+    plan: Path, report: Callable[[Snapshot], Mapping[str, bytes]], *, pseudonyms: bool = False
+) -> tuple[BundleContents, bytes]:
+    """What a bundle holds, and its bytes. `report` makes the report from the copy of the record that goes into it."""
     folder = folder_of(plan)
-    if (
-        out.is_dir()
-        or out.resolve().is_relative_to(folder.resolve())
-        or (out.exists() and out.suffix.lower() != ".zip")
-    ):
-        raise InputError.of("A bundle can't be written here.", "Name a file such as study.zip.", file=str(out))
     record = _with_edit_recorded(plan, folder)
     shared, notes = pseudonymised(record) if pseudonyms else (record, [])
     snapshot = Snapshot(shared, Analyst.of(shared))
     _refuse_unsound(shared, record)
     readme = _README.format(lock=record.after(1).plan_hash, head=record.head)
     content, sizes = write_bundle(shared.files, record.head, {"README.txt": readme.encode(), **report(snapshot)})
-    replace_file(out, content)
-    return BundleContents(
+    contents = BundleContents(
         plan_hash=record.now.plan_hash,
         record_hash=record.head,
         files=sizes,
@@ -64,6 +57,16 @@ def bundle(
         pseudonymised=shared.is_pseudonymised,
         notes=tuple(notes),
     )
+    return contents, content
+
+
+def bundle(
+    plan: Path, out: Path, report: Callable[[Snapshot], Mapping[str, bytes]], *, pseudonyms: bool = False
+) -> BundleContents:
+    """Writes the bytes of `make_bundle`."""
+    contents, content = make_bundle(plan, report, pseudonyms=pseudonyms)
+    out.write_bytes(content)
+    return contents
 
 
 def _with_edit_recorded(plan: Path, folder: Path) -> Record:
@@ -89,7 +92,8 @@ def _refuse_unsound(shared: Record, original: Record) -> None:
 
 def _columns(record: Record) -> tuple[str, ...]:
     names = [record.versions[-1].data.participant] if record.ids else []
-    for table, log in record.logs.items():
-        stored = (name for delta in log.deltas.values() for name in delta.columns)
-        names += [f"{table}.{declared_name(name)}" if table else declared_name(name) for name in stored]
+    for history, _ in record.histories():
+        for _, table, file in sorted(history.deltas(), key=lambda delta: delta[1] or ""):
+            declared = map(declared_name, history.delta(file).columns)
+            names += [f"{table}.{name}" if table else name for name in declared]
     return tuple(dict.fromkeys(filter(None, names)))

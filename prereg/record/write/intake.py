@@ -58,13 +58,17 @@ class Intake:
                 for spec, found in ((data, supplied), (locked, as_locked))
                 if found and name in tables_of(spec)
             ]
-            self._write(name, self._present(name, readings) if readings else NOTHING)
-        if self.new_ids:
-            file = numbered_file("ids", len(self.record) + 1)
-            self.files[file], self.record.parsed.ids[file] = write_ids(self.new_ids), self.new_ids
+            self.write(name, self._present(name, readings) if readings else NOTHING)
+        self.write_ids()
         if self._left_out:
             whose = counted(len(self._left_out), "erased participant")
             self.notes.append(f"The files still hold the data of {whose}, which were left out. Delete them there too.")
+
+    def write_ids(self) -> None:
+        """Adds the file of `new_ids`, if there are any."""
+        if self.new_ids:
+            file = numbered_file("ids", len(self.record) + 1)
+            self.files[file], self.record.parsed.ids[file] = write_ids(self.new_ids), self.new_ids
 
     def _recognise(self, labels: list[str]) -> None:
         """Gives a respelt id the number of the one that it replaces."""
@@ -84,11 +88,12 @@ class Intake:
         others = earlier_spellings(label, self._respelt_widths) if self._respelt_widths else ()
         return any(map(self.is_erased, (label, *others)))
 
-    def _write(self, name: TableName, present: Table) -> None:
+    def write(self, name: TableName, present: Table) -> None:
+        """Adds the file that makes a table stand as `present`, if it does not already."""
         log = self.record.log(name)
         delta = delta_between(log.rows(len(self.record)), present)
         if delta is not None:
-            file = numbered_file("data", len(self.record) + 1, len(self.tables) + 1 if name else 0)
+            file = numbered_file("rows", len(self.record) + 1, len(self.tables) + 1 if name else 0)
             self.files[file], self.record.parsed.deltas[file] = write_rows(delta), delta
             self.tables |= {file: name} if name else {}
 

@@ -1,8 +1,9 @@
 """Freezing a plan, and declaring a new version of it."""
 
+from contextlib import suppress
 from pathlib import Path
 
-from prereg.errors import Action, InputError, Problem
+from prereg.errors import Action, DamagedRecordError, InputError, Problem
 from prereg.plan.diff import diff_plans
 from prereg.plan.text.canonical import canonical_bytes, plan_from_canonical, plan_hash
 from prereg.plan.text.load import LoadedPlan, load_plan
@@ -11,6 +12,7 @@ from prereg.record.derive.deviation_rules import find_deviations
 from prereg.record.derive.scripts import Scripts
 from prereg.record.format.entries import Amendment, Lock
 from prereg.record.format.file_names import plan_file, script_file
+from prereg.record.format.integrity import intact
 from prereg.record.format.ledger import sha256
 from prereg.record.format.ledger_state import MOST_VERSIONS
 from prereg.record.format.record import Record
@@ -22,7 +24,9 @@ from prereg.record.storage.folder import (
     exclusive,
     holds_record,
     is_locked,
+    read_folder,
     record_path,
+    records_beside,
     unwritable,
 )
 from prereg.record.write.receipts import receipt
@@ -33,6 +37,7 @@ def lock(plan: Path, *, allow_scripts: bool = False, authority: str | None = Non
     """Freezes a plan. Locking the same plan again does nothing, except get a timestamp if an `authority` is named."""
     if not is_locked(plan):
         loaded = load_plan(plan)
+        _refuse_second_lock(plan)
         record = opened_with(loaded)
         notes = _vetted(loaded, Scripts(record, allow_scripts))
         if _created(record_path(plan), record := witnessed(record, authority)):
@@ -46,7 +51,8 @@ def lock(plan: Path, *, allow_scripts: bool = False, authority: str | None = Non
             changes = (Problem(f"{change.describe()}.") for change in diff_plans(record.versions[-1], edited))
             raise InputError(Problem(cause, mend, str(plan), action=Action("amend")), *changes)
         writer.save(record := witnessed(record, authority))
-        return receipt(writer.record, Analyst.of(record))
+        renamed = [f"It was locked under another name. Its record is {writer.folder.name}."]
+        return receipt(writer.record, Analyst.of(record), notes=renamed if writer.folder.stem != plan.stem else ())
 
 
 def amend(
@@ -57,6 +63,8 @@ def amend(
     with writing(plan) as writer:
         record = writer.record
         loaded = load_plan(plan, locked=record.versions[-1])
+        if plan_hash(loaded.plan) == record.now.plan_hash:
+            loaded = load_plan(plan, locked=record.versions[-1], adopt=True)  # Takes up any corrected defaults.
         digest, files = _stored(loaded)
         if digest == record.now.plan_hash:
             mend = "Edit the plan first. To declare another deviation, explain it."
@@ -83,6 +91,16 @@ def opened_with(loaded: LoadedPlan) -> Record:
     record, (digest, files) = Record({}), _stored(loaded)
     record.parsed.plans[digest] = loaded.plan
     return record.extended(Lock(kind="lock", format=1, plan_hash=digest, **stamp(record)), files)
+
+
+def _refuse_second_lock(plan: Path) -> None:
+    """A copy of a locked plan, locked again, would have the registered hash and none of the deviations."""
+    for folder in records_beside(plan):
+        with suppress(DamagedRecordError):
+            versions = intact(read_folder(folder)).versions
+            if any(plan_hash(load_plan(plan, locked=one).plan) == plan_hash(one) for one in versions):
+                mend = f"Go on with {folder.stem}'s own plan file. A study of its own needs a title of its own."
+                raise InputError.of(f"This plan is locked already, in {folder.name}.", mend, file=str(plan))
 
 
 def _stored(loaded: LoadedPlan) -> tuple[str, dict[str, bytes]]:

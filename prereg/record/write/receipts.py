@@ -31,17 +31,19 @@ def _registration(record: Record) -> list[str]:
     said = [f"The analysis plan was locked with prereg on {record.entry(1).at:%Y-%m-%d}. Its SHA-256 hash is {lock}."]
     if record.now.data or len(record.now.versions) > 1:
         said.append(f"The record hash is {record.head}.")
+    if record.now.merges:
+        said.append("The record also holds each copy that was merged into it, so their hashes still match.")
     return said
 
 
 def _update(record: Record, deviation: Deviation) -> list[str]:
-    when = f"after {record.versions[-1].unit.counted(deviation.n_seen)} had been analysed"
+    when = f"after {record.versions[-1].unit.counted(deviation.n_seen)} had been recorded"
     said = [
         f"Update of {record.lines[-1].entry.at:%Y-%m-%d} to the plan with the hash {record.after(1).plan_hash}.",
         deviation.happened,
         *(f"{change.describe()}." for change in deviation.changes[:_MOST_CHANGES_SAID]),
         *(["The record lists the rest."] if len(deviation.changes) > _MOST_CHANGES_SAID else []),
-        f"This was {when if deviation.n_seen else 'before any data had been analysed'}.",
+        f"This was {when if deviation.n_seen else 'before any complete data had been recorded'}.",
     ]
     if deviation.reason:
         stop = "" if deviation.reason[-1] in ".!?" else "."

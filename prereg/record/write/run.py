@@ -1,26 +1,28 @@
 """Running the plan in force on all data so far."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
+from prereg.data.identity import check_identities
 from prereg.data.read import Source, read_dataset
-from prereg.errors import InputError
+from prereg.errors import Action, InputError
 from prereg.plan.text.load import load_plan
 from prereg.progress import OnProgress
 from prereg.record.derive import data_changes
 from prereg.record.derive.analyses import Analyst
 from prereg.record.format.column_versions import stored_names, tables_of
 from prereg.record.format.entries import Run
-from prereg.record.format.ledger import write_people
+from prereg.record.format.ledger_state import why_not_undone
 from prereg.record.format.record import Record
-from prereg.record.format.rows import NOBODY, without
+from prereg.record.results import ChangePreview
 from prereg.record.state import Snapshot
 from prereg.record.storage.clock import stamp
-from prereg.record.storage.folder import is_locked, record_path
+from prereg.record.storage.folder import holds_record, record_path
+from prereg.record.storage.location import folder_of
 from prereg.record.storage.plan_file import with_edit
+from prereg.record.write.consent import preview_of, require_consent
+from prereg.record.write.declare import set_aside
 from prereg.record.write.intake import Intake
 from prereg.record.write.lock import opened_with
 from prereg.record.write.transaction import with_results, witnessed, writable, writing
@@ -44,81 +46,127 @@ def run(
     allow_scripts: bool = False,
     authority: str | None = None,
     progress: OnProgress | None = None,
-    on_drop: Callable[[int], None] | None = None,
+    accept_changes: bool | str = False,
+    on_drop: object = None,
 ) -> Snapshot:
     """Records what is new, if anything is. With an `authority`, the record is then timestamped.
 
-    If the data lack participants who had arrived, `on_drop` is told how many before anything is written. It may raise.
+    Data that drop or alter recorded ones raise `ConsentNeededError`, unless `accept_changes` is true or is the token
+    of their preview.
     """
     supply = Supply(sources, tables or {}, progress)
     if dry_run:
         return _dry_run(plan, supply, allow_scripts, authority)
     with writing(plan) as writer:
         record, edit_notes = with_edit(writer.record, plan)
-        analyst, notes = _with_run(record, plan, supply, allow_scripts)
-        if on_drop and (dropped := _dropped(record, analyst.record)):
-            on_drop(dropped)
-        record = witnessed(analyst.record, authority)
+        draft = _draft(Analyst.of(record, allow_scripts), writer.folder, supply)
+        require_consent(draft.preview, accept_changes)
+        analyst = _with_run(draft)
+        record, notes = witnessed(analyst.record, authority), [*edit_notes, *draft.preview.notes]
         if len(record) == len(writer.record):
             notes.append("The data are as they were, so nothing was added to the record.")
-        snapshot = Snapshot(record, analyst.on(record), (*edit_notes, *notes))
+        snapshot = Snapshot(record, analyst.on(record), tuple(notes), inputs=draft.preview.inputs)
         snapshot.compute()  # Whatever may fail must do so before anything is written.
         writer.save(record)
     return snapshot
 
 
-def _dropped(before: Record, after: Record) -> int:
-    log = after.log(None)
-    touched = log.touched(len(after)) if len(after) > len(before) else NOBODY
-    people = touched[after.arrived_at[touched] < len(after)]
-    return len(without(log.people(len(before), people), log.people(len(after), people)))
+def preview(
+    plan: Path,
+    sources: Sequence[Source],
+    tables: Mapping[str, Sequence[Source]] | None = None,
+    *,
+    allow_scripts: bool = False,
+) -> ChangePreview:
+    """What `run` would record. It writes nothing and shows no result."""
+    folder = folder_of(plan)
+    return _draft(Analyst.of(writable(folder), allow_scripts), folder, Supply(sources, tables or {}, None)).preview
+
+
+@dataclass(frozen=True)
+class _Draft:
+    """A run before it has results."""
+
+    analyst: Analyst
+    """Of the record before it."""
+    entry: Run
+    files: dict[str, bytes]
+    preview: ChangePreview
 
 
 def _dry_run(plan: Path, supply: Supply, allow_scripts: bool, authority: str | None) -> Snapshot:
     """Of a locked plan it tries the plan in force and never an edit, whose results may be seen only on the record."""
     if authority:
         raise InputError.of("A dry run records nothing, so there is nothing to timestamp.", "Leave one of them out.")
-    locked = is_locked(plan)
-    record = writable(record_path(plan)) if locked else opened_with(load_plan(plan))
-    analyst, notes = _with_run(record, plan, supply, allow_scripts)
+    folder = record_path(plan)
+    locked = holds_record(folder)
+    record = writable(folder) if locked else opened_with(load_plan(plan))
+    draft = _draft(Analyst.of(record, allow_scripts), folder, supply, dry_run=True)
+    notes = [*draft.preview.notes, *draft.preview.sentences[:-1]]
     if locked and with_edit(record, plan)[0].now.edit:
         notes.append("The plan file has been edited. A dry run uses the plan in force.")
-    return Snapshot(record, analyst, tuple(notes), "locked" if locked else "unlocked")
+    return Snapshot(record, _with_run(draft), tuple(notes), "locked" if locked else "unlocked", draft.preview.inputs)
 
 
-def _with_run(record: Record, plan: Path, supply: Supply, allow_scripts: bool) -> tuple[Analyst, list[str]]:
-    supplied = read_dataset(record.versions[-1].data, supply.sources, supply.tables, supply.progress)
-    withdrawn = Withdrawn.of(plan, record)
+def _draft(analyst: Analyst, folder: Path, supply: Supply, *, dry_run: bool = False) -> _Draft:
+    supplied = read_dataset(analyst.record.versions[-1].data, supply.sources, supply.tables, supply.progress)
+    notes, now, made_up = list(supplied.notes), analyst.record.now, supplied.made_up
+    notes += check_identities(analyst.record.versions[-1], supplied.dataset)
+    if made_up and now.run and not now.simulated:
+        if not dry_run:
+            cause = "These data were made up by prereg, and the record holds real ones."
+            mend = "Name the real data, or try these in a dry run."
+            raise InputError.of(cause, mend, action=Action(option="dry_run"))
+        made_up = False
+    if made_up and not dry_run:
+        notes.append("These data are made up, and are marked so. The first real data will set them aside.")
+    if now.simulated and not made_up:
+        analyst = _without_practice(analyst)
+        notes.append("The made-up data that were on record are set aside. That is no deviation.")
+    record = analyst.record
+    withdrawn = Withdrawn.beside(folder) if record.erased else Withdrawn()
     intake = Intake(record, withdrawn.knows)
     intake.take(supplied.dataset, _as_locked(record, supply))
-    notes = [*supplied.notes, *intake.notes]
-    if intake.new_ids and len(withdrawn.people) < len(record.erased):
-        notes.append(
-            f"Without {withdrawn_path(plan).name}, an erased participant can't be told from a new one. "
-            "Check that the files no longer hold their data."
-        )
-    entry = _entry(record, intake)
-    analyst, _ = with_results(Analyst.of(record, allow_scripts), entry, intake.files)
-    now, added = record.now, analyst.record.entry(len(record) + 1).files
-    if added or entry.arrived or entry.early or now.results is None or (now.edit and not now.edit_run):
-        return analyst, notes
-    return analyst.rewound(record), notes
+    entry = _entry(analyst, intake, made_up)
+    unknown = max(len(record.erased) - withdrawn.count(record.ids.values()), 0) if record.erased else 0
+    unrecognised, name = unknown if intake.new_ids else 0, withdrawn_path(folder).name
+    shown = preview_of(record.drafted(entry, intake.files), entry, unrecognised, name)
+    shown = shown.model_copy(update={"notes": (*notes, *intake.notes), "inputs": supplied.files})
+    return _Draft(analyst, entry, intake.files, shown)
 
 
-def _entry(record: Record, intake: Intake) -> Run:
-    at, entry = len(record) + 1, Run(kind="run", tables=intake.tables, **stamp(record))
+def _without_practice(analyst: Analyst) -> Analyst:
+    """Sets aside every run on made-up data."""
+    allowed = analyst.scripts.allowed
+    while analyst.record.now.simulated:
+        if why_not_undone(analyst.record.now):
+            mend = "Move the record's folder away, and lock the plan again before you collect data."
+            raise InputError.of("This record was taken too far on made-up data to be used for real ones.", mend)
+        analyst, _ = set_aside(analyst, "These data were made up, for practice.")
+    return Analyst.of(analyst.record, allowed)
+
+
+def _entry(analyst: Analyst, intake: Intake, simulated: bool) -> Run:
+    record, at = analyst.record, len(analyst.record) + 1
+    entry = Run(kind="run", tables=intake.tables, simulated=simulated, **stamp(record))
     draft = record.drafted(entry, intake.files)
-    arrived = data_changes.arrivals(draft, at, intake.waiting)
-    changed, tables = data_changes.changed_people(draft, at), data_changes.changed_tables(draft, at)
-    return entry.model_copy(
-        update={
-            "arrived": write_people(arrived),
-            "changed": write_people(changed),
-            "changed_tables": tables,
-            "undoes": data_changes.undone(draft, at, changed) if len(changed) and not tables else None,
-            "early": write_people(data_changes.newly_early(draft, at, np.append(record.arrivals[0], arrived))),
-        }
-    )
+    entry = entry.model_copy(update=data_changes.run_lists(draft, at, intake.waiting))
+    if entry.changes_data and intake.tables:
+        late = entry.model_copy(update=data_changes.change_lists(draft, at, late=True))
+        if late != entry and analyst.on(draft).tests_unchanged(at):
+            return late.model_copy(update={"late": True})
+    return entry
+
+
+def _with_run(draft: _Draft) -> Analyst:
+    """The record with the run and its results, or as it was if the run finds nothing new."""
+    record, entry = draft.analyst.record, draft.entry
+    analyst, _ = with_results(draft.analyst, entry, draft.files)
+    now, added = record.now, analyst.record.entry(len(record) + 1).files
+    is_new = entry.arrived or entry.early or any(not name.startswith("numbers/") for name in added)
+    if is_new or now.results is None or (now.edit and not now.edit_run):
+        return analyst
+    return analyst.rewound(record)
 
 
 def _as_locked(record: Record, supply: Supply) -> Dataset | None:

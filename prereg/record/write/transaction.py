@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from prereg.errors import InputError, suggest
 from prereg.record.derive.analyses import CANNOT_RUN, Analyst, withheld
-from prereg.record.format.entries import MOST_REASON_CHARACTERS, Amendment, Erasure, Finish, Run, Timestamp
+from prereg.record.format.entries import MOST_REASON_CHARACTERS, Amendment, Erasure, Finish, Run, Timestamp, Undo
 from prereg.record.format.file_names import numbered_file
 from prereg.record.format.integrity import intact
 from prereg.record.format.ledger import stored_entry
@@ -36,7 +36,9 @@ def writing(plan: Path) -> Iterator[Writer]:
     """Opens a plan's record for writing, and keeps other writers out until the block ends."""
     folder = folder_of(plan)
     with exclusive(folder):
-        yield Writer(folder, writable(folder))
+        record = writable(folder)
+        commit(folder, {}, {})  # Completes what an interrupted writer left, even if this one is then refused.
+        yield Writer(folder, record)
 
 
 def writable(folder: Path) -> Record:
@@ -49,7 +51,7 @@ def writable(folder: Path) -> Record:
 
 
 def with_results(
-    analyst: Analyst, entry: Run | Amendment | Finish | Erasure, files: Mapping[str, bytes]
+    analyst: Analyst, entry: Run | Amendment | Finish | Erasure | Undo, files: Mapping[str, bytes]
 ) -> tuple[Analyst, list[str]]:
     """Adds an entry together with its results. If there are none, a run raises and other entries return a note."""
     record, at, notes = analyst.record, len(analyst.record) + 1, []
@@ -58,7 +60,7 @@ def with_results(
     try:
         found = {"results": analyst.summary(at)} if draft.now.data else {}
     except CANNOT_RUN as error:
-        if isinstance(entry, Run):
+        if entry.kind == "run":
             raise
         notes.append(f"There are no results until the next run. {error.problems[0]}")
     if found:
