@@ -8,6 +8,7 @@ from prereg.version import __version__
 
 if TYPE_CHECKING:
     from prereg.evidence import bayes_factor, posterior, priors, stats
+    from prereg.record.write.consent import ConsentNeededError
     from prereg.study.demo import demo
     from prereg.study.review import audit, verify
     from prereg.study.start import init
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 # Loaded on first use, so that `prereg --help` pays for no numerical library.
 _HOMES = {
+    "ConsentNeededError": "prereg.record.write.consent",
     "Study": "prereg.study.study",
     "audit": "prereg.study.review",
     "demo": "prereg.study.demo",
@@ -27,6 +29,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "ConsentNeededError",
     "PreregError",
     "Study",
     "__version__",

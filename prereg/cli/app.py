@@ -20,8 +20,16 @@ app = typer.Typer(
 for command in (
     *(planning.demo, planning.init, planning.check, planning.simulate, design, planning.stage1, planning.lock),
     *(collecting.run, collecting.status, collecting.diff, collecting.amend, collecting.explain, collecting.finish),
-    *(collecting.erase, collecting.timestamp, publishing.report, publishing.export, publishing.bundle),
-    *(publishing.verify, publishing.audit, bf, planning.schemas),
+    *(collecting.undo, collecting.merge, collecting.erase, collecting.timestamp),
+    *(
+        publishing.report,
+        publishing.export,
+        publishing.bundle,
+        publishing.verify,
+        publishing.audit,
+        bf,
+        planning.schemas,
+    ),
 ):
     summary = (command.__doc__ or "").partition("\n")[0]
     app.command(short_help=summary, cls=DesignCommand if command is design else None)(expanding_paths(command))

@@ -1,7 +1,7 @@
 """Commands for the time in which data arrive."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,6 +11,9 @@ from prereg.cli.options import AllowScripts, AsJson, Authority, PlanFile, Reason
 from prereg.cli.paths import matching
 from prereg.cli.terminal import present
 from prereg.errors import InputError
+
+if TYPE_CHECKING:
+    from prereg.study.views import Results
 
 Version = Annotated[str | None, typer.Argument(help="A version's number (the lock is 1), or a plan file.")]
 
@@ -22,6 +25,9 @@ def run(
         list[str] | None, typer.Option(metavar="NAME=PATH", help="The file of a further table. Repeatable.")
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Try a plan on pilot data. Records nothing.")] = False,
+    accept_changes: Annotated[
+        bool, typer.Option("--accept-changes", help="Record data that drop or alter recorded participants.")
+    ] = False,
     allow_scripts: AllowScripts = False,
     timestamp: Authority = None,
     as_json: AsJson = False,
@@ -33,26 +39,68 @@ def run(
         if not path:
             raise InputError.of(f"--table {given} names no file.", "Write it like --table people=people.csv.")
         tables.setdefault(name, []).extend(matching(Path(path)))
-    with terminal.progress("Reading") as progress:
-        results = prereg.Study(plan).run(
-            *data,
-            tables=tables,
-            dry_run=dry_run,
-            allow_scripts=allow_scripts,
-            timestamp=timestamp,
-            progress=progress,
-            on_drop=_confirm_drop if terminal.can_ask() else None,
-        )
+
+    def attempt(consent: bool | str) -> "Results":
+        with terminal.progress("Reading") as progress:
+            return prereg.Study(plan).run(
+                *data,
+                tables=tables,
+                dry_run=dry_run,
+                allow_scripts=allow_scripts,
+                timestamp=timestamp,
+                progress=progress,
+                accept_changes=consent,
+            )
+
+    try:
+        results = attempt(accept_changes)
+    except prereg.ConsentNeededError as refusal:
+        if not terminal.can_ask():
+            raise
+        _ask_for_consent(refusal)
+        results = attempt(refusal.preview.token)
     if dry_run and as_json:
         terminal.note("Dry run: nothing was recorded.")
     present(results, as_json)
 
 
-def _confirm_drop(missing: int) -> None:
-    """Naming only the newest file is the commonest slip, and the record would keep it for good."""
-    terminal.note(f"These data lack {missing:,} of those already recorded. A run needs all data so far, old and new.")
-    if not typer.confirm("Record that they were dropped? That is a deviation, and stays on record", err=True):
+def _ask_for_consent(refusal: "prereg.ConsentNeededError") -> None:
+    """Naming the wrong files is the commonest slip, so the answer is no unless someone says yes."""
+    terminal.note("\n".join(problem.cause for problem in refusal.problems))
+    if not typer.confirm("Record these changes? They will stay on record", err=True):
         raise InputError.of("Nothing was recorded.", "Run again on all the files, or on the folder that holds them.")
+
+
+def undo(
+    plan: PlanFile,
+    reason: Reason,
+    kind: ReasonKind = "other",
+    allow_scripts: AllowScripts = False,
+    as_json: AsJson = False,
+) -> None:
+    """Set the last run aside, such as one on the wrong files.
+
+    It stays in the record and the report, with what it showed, as a declared deviation.
+    """
+    present(prereg.Study(plan).undo(reason, kind, allow_scripts=allow_scripts), as_json)
+
+
+def merge(
+    plan: PlanFile,
+    other: Annotated[
+        Path | None, typer.Argument(metavar="[OTHER_PLAN]", help="The other copy's plan file, record or bundle.")
+    ] = None,
+    accept_changes: Annotated[
+        bool, typer.Option("--accept-changes", help="Go on although an erased person can't be recognised.")
+    ] = False,
+    allow_scripts: AllowScripts = False,
+    as_json: AsJson = False,
+) -> None:
+    """Bring in what a colleague recorded in another copy of the study.
+
+    Without OTHER_PLAN, it mends a record in which git or a synced drive has left both copies.
+    """
+    present(prereg.Study(plan).merge(other, allow_scripts=allow_scripts, accept_changes=accept_changes), as_json)
 
 
 def status(plan: PlanFile, as_json: AsJson = False) -> None:

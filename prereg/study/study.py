@@ -1,6 +1,6 @@
 """One study: a plan file and the record beside it."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,17 +18,29 @@ from prereg.record.storage.folder import is_locked
 from prereg.record.storage.location import find
 from prereg.report.screens import command_with_scripts, for_shell
 from prereg.report.screens.plan import diff_screen, receipt_screen
-from prereg.report.screens.state import state_screen
+from prereg.report.screens.state import preview_screen, state_screen
 from prereg.study import files, review
 from prereg.study.files import Where
 from prereg.study.outputs import holding_data
-from prereg.study.views import Bundle, Difference, PlanCheck, Receipt, Results, StandardCheck, Verification, Written
+from prereg.study.views import (
+    Bundle,
+    Difference,
+    PlanCheck,
+    Preview,
+    Receipt,
+    Results,
+    StandardCheck,
+    Verification,
+    Written,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from prereg.data.read import Source
     from prereg.study.design import Design
+
+    Tables = Mapping[str, Source | Sequence[Source]] | None
 
 PASTE_UPDATE = "Paste this into an update of your registration"
 
@@ -101,21 +113,21 @@ class Study:
     def run(
         self,
         *data: "Source",
-        tables: "Mapping[str, Source | Sequence[Source]] | None" = None,
+        tables: "Tables" = None,
         dry_run: bool = False,
         allow_scripts: bool = False,
         timestamp: str | None = None,
         progress: OnProgress | None = None,
-        on_drop: Callable[[int], None] | None = None,
+        accept_changes: bool | str = False,
     ) -> Results:
         """Runs the plan in force on all data so far (files, folders or data frames), and records that.
 
-        If they lack participants who are on record, `on_drop` is first told how many, and may raise to prevent it.
+        Data that drop or alter recorded ones raise `ConsentNeededError`, unless `accept_changes` is true or is the
+        `token` of their preview.
         """
         from prereg.record.write.run import run
 
-        further = {name: _sources(sources) for name, sources in (tables or {}).items()}
-        main = [source for sources in data for source in _sources(sources)]
+        main, further = _supplied(data, tables)
         snapshot = run(
             self.path,
             main,
@@ -124,11 +136,34 @@ class Study:
             allow_scripts=allow_scripts,
             authority=timestamp,
             progress=progress,
-            on_drop=on_drop,
+            accept_changes=accept_changes,
         )
         # Only a folder will hold the data that are still to come under the same name.
         folders = [for_shell(each) for each in main if isinstance(each, str | Path) and Path(each).is_dir()]
         return self._results(snapshot, " ".join(folders) if len(folders) == len(main) and not further else "DATA")
+
+    def preview(self, *data: "Source", tables: "Tables" = None, allow_scripts: bool = False) -> Preview:
+        """What `run` would record. It writes nothing, and shows no result."""
+        from prereg.record.write.run import preview
+
+        found = preview(self.path, *_supplied(data, tables), allow_scripts=allow_scripts)
+        return Preview.of(found, lambda: preview_screen(found))
+
+    def undo(self, reason: str, kind: ReasonKind = "other", *, allow_scripts: bool = False) -> Receipt:
+        """Sets the last run aside. It stays on record, with what it showed, as a declared deviation."""
+        from prereg.record.write.declare import undo
+
+        return self._receipt(undo(self.path, reason, kind, allow_scripts=allow_scripts), "The last run is set aside.")
+
+    def merge(
+        self, other: Where | None = None, *, allow_scripts: bool = False, accept_changes: bool = False
+    ) -> Receipt:
+        """Brings in the history of another copy of this study; or, without `other`, mends a conflict in this one."""
+        from prereg.record.write.merge import merge
+
+        theirs = None if other is None else Path(other)
+        receipt = merge(self.path, theirs, allow_scripts=allow_scripts, accept_changes=accept_changes)
+        return self._receipt(receipt, "The record now holds the histories of both copies.")
 
     def status(self) -> Results:
         """Where the study stands, from its record alone."""
@@ -161,7 +196,7 @@ class Study:
         from prereg.record.write.declare import erase
 
         receipt = erase(self.path, [str(each) for each in participants], reason, allow_scripts=allow_scripts)
-        lock = Record.chained(find(self.path).files).after(1).plan_hash
+        lock = self._record().after(1).plan_hash
         if copies := [str(path) for path in holding_data(self.path, lock)]:
             note = f"These files were written before the erasure. Delete them, or write them again: {', '.join(copies)}"
             receipt = receipt.model_copy(update={"notes": (*receipt.notes, note)})
@@ -212,7 +247,7 @@ class Study:
 
     def bundle(self, out: Where = "study.zip", *, pseudonyms: bool = False) -> Bundle:
         """Writes one zip with the record and the report, for a reviewer."""
-        from prereg.record.write.bundle import bundle
+        from prereg.record.write.bundle import make_bundle
         from prereg.report.screens.review import bundle_screen
         from prereg.study.documents import stage2
 
@@ -225,7 +260,10 @@ class Study:
 
         out = files.outside_records(out)
         out = out if out.suffix or out.is_dir() else out.with_suffix(".zip")
-        contents = bundle(self.path, out, report, pseudonyms=pseudonyms)
+        if out.is_dir():
+            raise InputError.of("This is a folder.", "Name a file such as study.zip.", file=str(out))
+        contents, content = make_bundle(self.path, report, pseudonyms=pseudonyms)
+        self._holding_data(files.write(out.parent, {out.name: content}), self._record())
         contents = contents.model_copy(update={"notes": (*contents.notes, *notes)})
         return Bundle.of(contents, lambda: bundle_screen(contents, str(out)))
 
@@ -246,6 +284,9 @@ class Study:
             files.note_data(self.path, record.after(1).plan_hash, written.files)
         return written
 
+    def _record(self) -> Record:
+        return Record.chained(find(self.path).files)
+
     def _file(self) -> LoadedPlan:
         return load_plan(self.path, locked=plan_in_force(self.path))
 
@@ -264,8 +305,13 @@ class Study:
     def _receipt(self, receipt: results.Receipt, done: str, advice: str = "") -> Receipt:
         if not advice and (receipt.recorded or receipt.deviation):
             advice = PASTE_UPDATE
-        record = Record.chained(find(self.path).files)
+        record = self._record()
         return Receipt.of(receipt, lambda: receipt_screen(receipt, done, advice, record, self.path))
+
+
+def _supplied(data: "Sequence[Source]", tables: "Tables") -> "tuple[list[Source], dict[str, list[Source]]]":
+    main = [source for sources in data for source in _sources(sources)]
+    return main, {name: _sources(sources) for name, sources in (tables or {}).items()}
 
 
 def _sources(sources: "Source | Sequence[Source]") -> "list[Source]":

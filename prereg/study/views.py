@@ -31,11 +31,18 @@ class Results(View, results.StudyState):
             raise KeyError(f"There is no result for {name}. {self.unavailable or suggest(str(name), found)}")
         return Finding.of(found[name], lambda: results_screen("", [found[name]], self._its_plan), self._plan)
 
-    def to_frame(self, part: Part | Literal["deviations", "steps"] = "hypotheses") -> "pd.DataFrame":
+    def to_frame(self, part: Part | Literal["deviations", "steps", "inputs"] = "hypotheses") -> "pd.DataFrame":
         """A row for each hypothesis, or for each entry of another `part`."""
-        if part == "deviations" or part == "steps":
+        if part == "deviations" or part == "steps" or part == "inputs":
             return frame_of([each.model_dump() for each in getattr(self, part)])
         return frame_of(rows_of(part, [(self._its_plan.hypothesis(result.id), result) for result in self.hypotheses]))
+
+
+class Preview(View, results.ChangePreview):
+    """What a run would record."""
+
+    def _rows(self) -> list[dict[str, Any]]:
+        return [cell.model_dump() for cell in self.cells]
 
 
 class Receipt(View, results.Receipt):

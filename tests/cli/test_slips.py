@@ -188,7 +188,7 @@ def test_at_a_terminal_a_run_on_the_newest_file_alone_is_questioned(answer, stat
     monkeypatch.setattr("sys.stdin", io.StringIO(f"{answer}\n"))
     monkeypatch.setattr("prereg.cli.terminal.can_ask", lambda: True)
     done = prereg("run", "named.yaml", "new.csv", status=status)
-    assert "lack 2 of those" in done.err and len(Study("named.yaml").status().deviations) == deviations
+    assert "lack 2 participants" in done.err and len(Study("named.yaml").status().deviations) == deviations
     assert ("Participants A and B: dropped." in done.out) == bool(deviations)
 
 

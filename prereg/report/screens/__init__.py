@@ -11,6 +11,7 @@ from prereg.record.format.record import scripts_of
 from prereg.report.blocks.document import Block, Callout, Heading, Paragraph
 
 NEXT = Heading("Next", 2)
+MADE_UP = Callout("caution", "Simulated data: prereg made them up, so these are no findings.")
 
 
 def for_shell(path: str | PathLike[str]) -> str:

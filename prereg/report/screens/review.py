@@ -9,7 +9,7 @@ from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Block, Callout, Facts, Heading, Paragraph, Row, Table, Tone, facts, listing
 from prereg.report.documents.provenance import hashes
 from prereg.report.documents.results_tables import results_blocks
-from prereg.report.screens import command
+from prereg.report.screens import MADE_UP, command
 from prereg.report.screens.deviations import deviation_blocks
 from prereg.words import counted
 
@@ -27,6 +27,8 @@ def verification_screen(found: Verification) -> Iterator[Block]:
     """The verdict, each check, the results, and what is and is not proven."""
     yield Heading(found.title or "Verification")
     yield Callout(*VERDICTS[found.verdict])
+    if found.simulated:
+        yield MADE_UP
     yield Heading("Checks", 2)
     for check in found.checks:
         yield Callout(CHECK_TONES[check.status], check.sentence, check.details)

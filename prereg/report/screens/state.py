@@ -1,21 +1,26 @@
 """Where a study stands: what `run` and `status` show."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from prereg.analysis.results import HypothesisResult, Progress
+from prereg.data.read.account import ROUTINE, FileAccount
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Open
-from prereg.record.results import StudyState
+from prereg.record.results import ChangePreview, StudyState
 from prereg.record.state import Snapshot
+from prereg.report.blocks.cells import cell_lines
 from prereg.report.blocks.document import Block, Callout, Facts, Heading, Paragraph, Row, Table, prose
 from prereg.report.blocks.text import shorten
 from prereg.report.documents.results_tables import results_table
-from prereg.report.screens import NEXT, command, command_with_scripts
+from prereg.report.screens import MADE_UP, NEXT, command, command_with_scripts
 from prereg.report.screens.deviations import deviation_blocks
 from prereg.report.screens.hypotheses import results_screen, unit_warnings
 from prereg.steps import StepAccount
 from prereg.words import Unit, counted, listed
+
+MOST_CHANGES_SHOWN = 20
 
 
 def state_screen(snapshot: Snapshot, path: Path, data: str) -> Iterator[Block]:
@@ -25,6 +30,10 @@ def state_screen(snapshot: Snapshot, path: Path, data: str) -> Iterator[Block]:
     yield Heading(state.title)
     if state.dry_run:
         yield Callout("caution", "Dry run: nothing was recorded, and these are not registered results.")
+    if state.simulated:
+        yield MADE_UP
+    if state.inputs:
+        yield Paragraph(_rows_read(state.inputs))
     if state.stage != "locked":
         yield Paragraph(_arrivals(state, plan.unit))
     as_locked = list(_other_results("As first locked", state.as_locked, state.as_locked_note, plans[0]))
@@ -51,6 +60,26 @@ def state_screen(snapshot: Snapshot, path: Path, data: str) -> Iterator[Block]:
     yield from _next(snapshot, path, data)
     if state.record_hash:
         yield Facts([("Plan hash", state.plan_hash), ("Record hash", state.record_hash)])
+
+
+def preview_screen(preview: ChangePreview) -> Iterator[Block]:
+    """What a run would record, with the first of the cells that it would change."""
+    yield Callout("caution" if preview.needs_consent else "plain", preview.sentences[0], preview.sentences[1:])
+    yield Paragraph(_rows_read(preview.inputs))
+    if lines := cell_lines(preview.cells, MOST_CHANGES_SHOWN):
+        rows = [Row([line.place, line.what, line.before, line.after]) for line in lines[:MOST_CHANGES_SHOWN]]
+        note = f"{counted(preview.cell_count, 'change')} in all."
+        yield Table("What would change", ["Where", "What", "On record", "Supplied"], rows, note=note)
+
+
+def _rows_read(inputs: Sequence[FileAccount]) -> str:
+    """One line for all files. The JSON has the account of each."""
+    read, passed = sum(file.rows_read for file in inputs), Counter[str]()
+    for rows in (rows for file in inputs for rows in file.passed_over if rows.why not in ROUTINE):
+        passed[rows.why] += rows.count
+    reasons = "; ".join(f"{why} ({count:,})" for why, count in passed.items())
+    others = f" Rows passed over: {reasons}." if passed else ""
+    return f"Read {counted(read, 'row')} from {counted(len({file.file for file in inputs}), 'file')}.{others}"
 
 
 def _arrivals(state: StudyState, unit: Unit) -> str:
