@@ -1,11 +1,10 @@
 """Where a study stands: what `run` and `status` show."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from prereg.analysis.results import HypothesisResult, Progress
-from prereg.data.read.account import ROUTINE, FileAccount
+from prereg.data.read.account import FileAccount
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Open
 from prereg.record.results import ChangePreview, StudyState
@@ -73,13 +72,9 @@ def preview_screen(preview: ChangePreview) -> Iterator[Block]:
 
 
 def _rows_read(inputs: Sequence[FileAccount]) -> str:
-    """One line for all files. The JSON has the account of each."""
-    read, passed = sum(file.rows_read for file in inputs), Counter[str]()
-    for rows in (rows for file in inputs for rows in file.passed_over if rows.why not in ROUTINE):
-        passed[rows.why] += rows.count
-    reasons = "; ".join(f"{why} ({count:,})" for why, count in passed.items())
-    others = f" Rows passed over: {reasons}." if passed else ""
-    return f"Read {counted(read, 'row')} from {counted(len({file.file for file in inputs}), 'file')}.{others}"
+    """One line for all files. The JSON has the account of each, and the notes name what was passed over."""
+    rows, files = sum(file.rows_read for file in inputs), {file.file for file in inputs if file.rows_read}
+    return f"Read {counted(rows, 'row')} from {counted(len(files), 'file')}."
 
 
 def _arrivals(state: StudyState, unit: Unit) -> str:
