@@ -60,15 +60,6 @@ def make_bundle(
     return contents, content
 
 
-def bundle(
-    plan: Path, out: Path, report: Callable[[Snapshot], Mapping[str, bytes]], *, pseudonyms: bool = False
-) -> BundleContents:
-    """Writes the bytes of `make_bundle`."""
-    contents, content = make_bundle(plan, report, pseudonyms=pseudonyms)
-    out.write_bytes(content)
-    return contents
-
-
 def _with_edit_recorded(plan: Path, folder: Path) -> Record:
     """A zip holds no plan file, so an edit that stands in it has to be in the ledger."""
     record = intact(read_folder(folder))

@@ -47,7 +47,6 @@ def run(
     authority: str | None = None,
     progress: OnProgress | None = None,
     accept_changes: bool | str = False,
-    on_drop: object = None,
 ) -> Snapshot:
     """Records what is new, if anything is. With an `authority`, the record is then timestamped.
 
