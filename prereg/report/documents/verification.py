@@ -16,6 +16,11 @@ from prereg.words import PARTICIPANTS
 
 def verification_report(found: Verification, formats: Collection[str] = ("html", "pdf")) -> Output:
     """The files of the verification report."""
+    return publish(verification_document(found), "verification", formats, found)
+
+
+def verification_document(found: Verification) -> Document:
+    """What an editor needs to know of a record."""
     unit = found.plans[-1].unit if found.plans else PARTICIPANTS
     notations = steady_notations(found.plans, found.deviations)
     summary = facts(
@@ -35,14 +40,13 @@ def verification_report(found: Verification, formats: Collection[str] = ("html",
         *section(Heading("Results"), results_blocks(found)),
         *section(Heading("Timeline"), [*timeline_table(found.timeline), *versions_table(found.versions)]),
     ]
-    document = Document(
+    return Document(
         "Verification report",
         found.title or "A record that could not be read",
         blocks,
         mark=MARKS.get(found.verdict, ""),
         footer=f"Record {found.record_hash}" if found.record_hash else "",
     )
-    return publish(document, "verification", formats, found)
 
 
 def failure(verification: Verification) -> Callout:
