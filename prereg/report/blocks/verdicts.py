@@ -9,7 +9,11 @@ VERDICTS = {
     "declared_deviations": "Declared deviations",
     "verified": "Verified",
 }
-MARKS = {"failed": "Verification failed", "incomplete": "Interim: collection has not ended"}
+MARKS = {
+    "failed": "Verification failed",
+    "incomplete": "Interim: collection has not ended",
+    "simulated": "Simulated data",
+}
 ASSURANCES = {
     "none": "Nothing is proven",
     "consistent": "Consistent only",
@@ -24,6 +28,8 @@ DEVIATION_KINDS = {
     "data_before_lock": "Data from before the lock",
     "stopped_early": "Stopped early",
     "overrun": "Collected beyond the stop",
+    "run_undone": "Run set aside",
+    "copies_disagree": "Merged copies disagree",
 }
 
 

@@ -31,6 +31,7 @@ def osf(plan: Plan, digest: str, design: DesignAnalysis | None) -> Iterator[Bloc
     simulated = [
         text(h.id, ". ", found) for h in plan.hypotheses if design and (found := sensitivity_summary(design, h.id))
     ]
+    blind = not isinstance(plan.stopping, Open) and plan.stopping.blind
     pages: dict[str, Answers] = {
         "Overview": {
             "Research questions or hypotheses": [plan.background, *map(_claim, _planned(plan))],
@@ -43,7 +44,7 @@ def osf(plan: Plan, digest: str, design: DesignAnalysis | None) -> Iterator[Bloc
             "Study type": [CHOOSE],
             "Intention for causal interpretation": [CHOOSE],
             "Blinding of experimental treatments": [CHOOSE],
-            "Additional blinding during research or analysis": [BLIND if plan.stopping.blind else "[Describe any.]"],
+            "Additional blinding during research or analysis": [BLIND if blind else "[Describe any.]"],
             "Study design": [plan.design or _lacking("design")],
             "Randomization": ["[Say how, if Study design does not.]"],
         },
