@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from os import PathLike
 from pathlib import Path
+from typing import BinaryIO
 
 from prereg.errors import InputError
 from prereg.record.storage.folder import replace_file
@@ -14,6 +15,11 @@ from prereg.study.views import Written
 
 Where = str | PathLike[str]
 NEVER_PLANS = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".sav", ".dta", ".parquet", ".rdata", ".rds")
+
+
+def path_or_file(target: Where | BinaryIO) -> Path | BinaryIO:
+    """A bundle may be an open file, such as an upload."""
+    return Path(target) if isinstance(target, str | PathLike) else target
 
 
 def outside_records(out: Where) -> Path:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 from prereg.progress import OnProgress
 from prereg.report.screens.review import audit_screen, verification_screen
@@ -11,7 +12,7 @@ from prereg.study.views import Audit, Verification
 
 
 def verify(
-    target: Where,
+    target: Where | BinaryIO,
     *,
     expect: str | Sequence[str] = (),
     trust: Sequence[Where] = (),
@@ -27,7 +28,7 @@ def verify(
 
     expected = [expect] if isinstance(expect, str) else expect
     trusted = [Path(root) for root in trust]
-    found = on_disk.verify(Path(target), expect=expected, roots=trusted, allow_scripts=allow_scripts)
+    found = on_disk.verify(files.path_or_file(target), expect=expected, roots=trusted, allow_scripts=allow_scripts)
     page = []
     if out is not None:
         from prereg.report.documents.verification import verification_report

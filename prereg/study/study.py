@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from prereg.errors import InputError
 from prereg.plan.diff import diff_plans
@@ -48,11 +48,12 @@ PASTE_UPDATE = "Paste this into an update of your registration"
 class Study:
     """Each method does what the command of the same name does, and raises `PreregError` where that would refuse."""
 
-    def __init__(self, plan: Where) -> None:
-        self.path = Path(plan)
+    def __init__(self, plan: Where | BinaryIO) -> None:
+        self._target = files.path_or_file(plan)
+        self.path = Path(self._target if isinstance(self._target, Path) else getattr(plan, "name", "study.zip"))
         if self.path.suffix.lower() in files.NEVER_PLANS:
             raise InputError.of(
-                "This is a data file, not a plan.", "Name the plan first, then the data.", file=str(plan)
+                "This is a data file, not a plan.", "Name the plan first, then the data.", file=str(self.path)
             )
 
     def __repr__(self) -> str:
@@ -167,7 +168,7 @@ class Study:
 
     def status(self) -> Results:
         """Where the study stands, from its record alone."""
-        return self._results(open_snapshot(self.path))
+        return self._results(open_snapshot(self._target))
 
     def amend(
         self, reason: str, kind: ReasonKind = "other", *, allow_scripts: bool = False, timestamp: str | None = None
@@ -212,7 +213,7 @@ class Study:
         """Compares versions, by number or as files. By default: the plan in force with the file or, where those
         are the same, the lock with the plan in force."""
         if before is None:
-            plans = open_snapshot(self.path).plans
+            plans = open_snapshot(self._target).plans
             before = 1 if plan_hash(self._file().plan) == plan_hash(plans[-1]) else len(plans)
         (old_name, old), (new_name, new) = self._version(before), self._version(self.path if after is None else after)
         changes = diff_plans(old, new)
@@ -227,7 +228,7 @@ class Study:
         from prereg.study.documents import stage2
 
         files.outside_records(out)
-        snapshot = open_snapshot(self.path)
+        snapshot = open_snapshot(self._target)
         output = stage2(snapshot, formats)
         return self._holding_data(files.write(out, output.files, output.notes), snapshot.record)
 
@@ -235,14 +236,14 @@ class Study:
         """Each hypothesis's table after all its steps, on the data of its registered result."""
         from prereg.study.documents import prepared_tables
 
-        return {name: table.to_frame() for name, table in prepared_tables(open_snapshot(self.path)).items()}
+        return {name: table.to_frame() for name, table in prepared_tables(open_snapshot(self._target)).items()}
 
     def export(self, out: Where = "prepared") -> Written:
         """Writes those tables as CSV files, for JASP or R."""
         from prereg.study.documents import export
 
         files.outside_records(out)
-        snapshot = open_snapshot(self.path)
+        snapshot = open_snapshot(self._target)
         return self._holding_data(files.write(out, export(snapshot)), snapshot.record)
 
     def bundle(self, out: Where = "study.zip", *, pseudonyms: bool = False) -> Bundle:
@@ -276,11 +277,11 @@ class Study:
         out: Where | None = None,
     ) -> Verification:
         """Checks the record and recomputes every result."""
-        return review.verify(self.path, expect=expect, trust=trust, allow_scripts=allow_scripts, out=out)
+        return review.verify(self._target, expect=expect, trust=trust, allow_scripts=allow_scripts, out=out)
 
     def _holding_data(self, written: Written, record: Record) -> Written:
         """Notes where the study's data went, so that `erase` can name those files."""
-        if record.now.data and is_locked(self.path):
+        if record.now.data and self._target == self.path and is_locked(self.path):
             files.note_data(self.path, record.after(1).plan_hash, written.files)
         return written
 
@@ -293,7 +294,7 @@ class Study:
     def _version(self, which: int | Where) -> tuple[str, Plan]:
         if not isinstance(which, int):
             return str(which), (self._file() if Path(which) == self.path else Study(which)._file()).plan
-        plans = open_snapshot(self.path).plans
+        plans = open_snapshot(self._target).plans
         if not 1 <= which <= len(plans):
             mend = f"The lock is 1, and the latest is {len(plans)}."
             raise InputError.of(f"The plan has no version {which}.", mend, file=str(self.path))

@@ -1,5 +1,6 @@
 """A second front end gets results from another process, or keeps them as JSON."""
 
+import io
 import json
 import pickle
 import shutil
@@ -61,3 +62,17 @@ def test_each_front_end_words_an_action_in_its_own_way(tmp_path):
     assert pickle.loads(pickle.dumps(raised.value)).problems[0].action == Action(option="pilot")
     assert str(raised.value).endswith("pilot data (pilot=...).")
     assert command("init", tmp_path / "pilot.csv", status=2).err.strip().endswith("pilot data (--from).")
+
+
+def test_a_bundle_can_be_an_open_file(tmp_path):
+    bundle = next(FROZEN.glob("*/*.zip"))
+    upload = io.BytesIO(bundle.read_bytes())
+    upload.name = "upload.zip"
+    assert prereg.verify(upload) == prereg.verify(bundle)
+    assert prereg.Study(upload).status() == prereg.Study(bundle).status()
+    assert prereg.Study(upload).export(tmp_path).files
+
+
+def test_a_screen_without_commands_leads_with_what_comes_next():
+    blocks = prereg.Study(FROZEN / "blind-interim" / "plan.yaml").status().blocks(commands=False)
+    assert blocks[0].title.startswith("Continue") and "prereg" not in str(blocks) and "Then run" not in str(blocks)

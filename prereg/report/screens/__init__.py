@@ -31,7 +31,10 @@ def command_with_scripts(name: str, plan: Plan, path: Path, *more: str) -> Parag
 
 
 def without_commands(blocks: Iterable[Block]) -> list[Block]:
-    """A screen without its commands, and without the sentences that lead to one, which end in a colon."""
+    """A screen without its commands, and without the sentences that lead to one, which end in a colon.
+
+    The callouts that say what comes next go first, where a page shows them best.
+    """
     kept: list[Block] = []
     for block in blocks:
         match block, kept[-1] if kept else None:
@@ -41,6 +44,9 @@ def without_commands(blocks: Iterable[Block]) -> list[Block]:
                 kept[-1] = replace(callout, lines=[line for line in callout.lines if not str(line).endswith(":")])
             case Paragraph(kind="command"), _:
                 pass
-            case _ if block != NEXT:
+            case _:
                 kept.append(block)
-    return kept
+    end = kept.index(NEXT) if NEXT in kept else len(kept)
+    closing = kept[end + 1 :]
+    callouts = [block for block in closing if isinstance(block, Callout)]
+    return [*callouts, *kept[:end], *(block for block in closing if block not in callouts)]

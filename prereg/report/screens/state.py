@@ -19,7 +19,7 @@ from prereg.report.screens.hypotheses import results_screen, unit_warnings
 from prereg.steps import StepAccount
 from prereg.words import Unit, counted, listed
 
-MOST_CHANGES_SHOWN = 20
+MOST_LINES = 20
 
 
 def state_screen(snapshot: Snapshot, path: Path, data: str) -> Iterator[Block]:
@@ -31,8 +31,8 @@ def state_screen(snapshot: Snapshot, path: Path, data: str) -> Iterator[Block]:
         yield Callout("caution", "Dry run: nothing was recorded, and these are not registered results.")
     if state.simulated:
         yield MADE_UP
-    if state.inputs:
-        yield Paragraph(_rows_read(state.inputs))
+    if state.dry_run:
+        yield _files_read(state.inputs)
     if state.stage != "locked":
         yield Paragraph(_arrivals(state, plan.unit))
     as_locked = list(_other_results("As first locked", state.as_locked, state.as_locked_note, plans[0]))
@@ -64,17 +64,21 @@ def state_screen(snapshot: Snapshot, path: Path, data: str) -> Iterator[Block]:
 def preview_screen(preview: ChangePreview) -> Iterator[Block]:
     """What a run would record, with the first of the cells that it would change."""
     yield Callout("caution" if preview.needs_consent else "plain", preview.sentences[0], preview.sentences[1:])
-    yield Paragraph(_rows_read(preview.inputs))
-    if lines := cell_lines(preview.cells, MOST_CHANGES_SHOWN):
-        rows = [Row([line.place, line.what, line.before, line.after]) for line in lines[:MOST_CHANGES_SHOWN]]
+    yield _files_read(preview.inputs)
+    if lines := cell_lines(preview.cells, MOST_LINES):
+        rows = [Row([line.place, line.what, line.before, line.after]) for line in lines[:MOST_LINES]]
         note = f"{counted(preview.cell_count, 'change')} in all."
         yield Table("What would change", ["Where", "What", "On record", "Supplied"], rows, note=note)
 
 
-def _rows_read(inputs: Sequence[FileAccount]) -> str:
-    """One line for all files. The JSON has the account of each, and the notes name what was passed over."""
-    rows, files = sum(file.rows_read for file in inputs), {file.file for file in inputs if file.rows_read}
-    return f"Read {counted(rows, 'row')} from {counted(len(files), 'file')}."
+def _files_read(inputs: Sequence[FileAccount]) -> Table:
+    """What became of the rows of the first files. The JSON has them all."""
+    rows = []
+    for file in inputs[:MOST_LINES]:
+        passed = "; ".join(f"{each.why} ({each.count:,})" if each.count else each.why for each in file.passed_over)
+        rows.append(Row([file.file, f"{file.rows_read:,}", passed]))
+    total = f"{counted(sum(file.rows_read for file in inputs), 'row')} in all, of {counted(len(inputs), 'file')}."
+    return Table("Files", ["File", "Rows read", "Passed over"], rows, figures=(1,), note=total * (len(inputs) > 1))
 
 
 def _arrivals(state: StudyState, unit: Unit) -> str:
