@@ -1,101 +1,168 @@
 """A first `data` block, from a pilot export. It is a draft: only the researcher knows what the columns may hold."""
 
 import json
-import keyword
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, takewhile
 from pathlib import Path
-from textwrap import wrap
+from textwrap import shorten, wrap
 from typing import Any
 
-from prereg.data.identifying import looks_identifying
-from prereg.data.read import read_dataset
-from prereg.data.read.dates import read_date
-from prereg.data.read.formats import open_grids, reading
+from prereg.data.column_guesses import ID, IDENTIFYING, guessed_keys, identifier, may_be_choices, why_left_out
+from prereg.data.identifying import asks_who
+from prereg.data.read.assemble import assemble
+from prereg.data.read.formats import open_grids, read_sheet, reading
 from prereg.data.read.grid import Grid, NamedColumns
-from prereg.data.read.layout import Layout, extra_header_rows, is_numeral
+from prereg.data.read.layout import SAMPLE_ROWS, Layout, extra_header_rows, is_numeral
 from prereg.data.read.limits import MOST_TITLE_ROWS
-from prereg.data.read.numbers import read_number
-from prereg.data.read.sheet import as_cells
-from prereg.data.read.sources import Origin, find, without_ending
-from prereg.data.read.words import NO_NUMBER, Labelled, fold, text_of
+from prereg.data.read.nested import inner_cells, object_in
+from prereg.data.read.sheet import Cells, as_cells
+from prereg.data.read.sources import R_ENDINGS, Origin, Source, find, without_ending
+from prereg.data.read.words import MADE_UP_HEADER, NO_NUMBER, fold, loosely, text_of
 from prereg.errors import InputError
 from prereg.plan.columns import MOST_COLUMNS, DataSpec
 from prereg.words import quoted
 
-_MOST_LEVELS = 8
+_MOST_EXAMPLES, _LONGEST_LABEL = 5, 200
 _RESERVED = re.compile(r"true|false|null|_[_\d.]*", re.IGNORECASE)
-_ID = re.compile(
-    r"(participant|subject|subj?|ppt?|respondent)_?(private_)?(id|nr|no|number|code)?|(p|response_?)?id|pseudonym"
-)
+_CHOICES = "1,2 may be two choices or the number 1.2. For choices, use includes(); for numbers, set type: number."
 
 
 @dataclass
-class _Draft:
+class DraftColumn:
+    """A column that the draft declares."""
+
     name: str
     keys: dict[str, Any]
     remark: str = ""
+    label: str = ""
+    """What the file calls it in full: an SPSS variable label, or a Qualtrics question."""
+    examples: Sequence[str] = ()
 
 
 @dataclass
-class _Block:
+class Draft:
+    """A `data` block that reads a pilot export."""
+
     keys: dict[str, Any] = field(default_factory=dict)
-    columns: list[_Draft] = field(default_factory=list)
+    """All but `columns`."""
+    columns: list[DraftColumn] = field(default_factory=list)
     left_out: dict[str, list[str]] = field(default_factory=dict)
+    """The headers of the other columns, by the reason."""
+
+    @property
+    def identifying(self) -> list[str]:
+        """The headers that were left out because they may identify people."""
+        return self.left_out.get(IDENTIFYING, [])
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """For the plan's `labels`."""
+        return {column.name: column.label for column in self.columns if column.label}
+
+    @property
+    def text(self) -> str:
+        """The YAML of the `data` block, and of `labels` if the file has any."""
+        return "".join(line + "\n" for line in _lines(self))
 
     def spec(self) -> DataSpec:
-        return DataSpec.model_validate({**self.keys, "columns": {draft.name: draft.keys for draft in self.columns}})
+        """The block as a plan holds it."""
+        return DataSpec.model_validate({**self.keys, "columns": {one.name: one.keys for one in self.columns}})
+
+
+def draft(sources: Sequence[Source]) -> Draft:
+    """Of several files it goes by the largest, since a session that ended early lacks columns."""
+    origins = find(sources, defaultdict(list))
+    if not origins:
+        raise InputError.of("There is no data file here.", "Name a pilot export.")
+    plain = [origin for origin in origins if not origin.name.lower().endswith(R_ENDINGS)]
+    pilot = max(plain or origins, key=lambda origin: origin.size)
+    try:
+        with reading():
+            block = _drafted(pilot)
+    except InputError as error:
+        raise error.at(file=pilot.name) from None
+    _name_participant(block, pilot, origins)
+    return block
 
 
 def draft_columns(path: Path) -> str:
-    """The YAML text of a `data` block that reads this file, or the first file of this folder."""
-    origins = find([path], defaultdict(list))
-    if not origins:
-        raise InputError.of("There is no data file in this folder.", "Name a pilot export.", file=str(path))
+    """The YAML text of a `data` block that reads this file or folder."""
     try:
-        block = _drafted(origins[0])
+        return draft([path]).text
     except InputError as error:
-        raise error.at(file=origins[0].name) from None
-    _name_participant(block, origins)
-    return "".join(line + "\n" for line in _lines(block))
+        raise error.at(file=str(path)) from None
 
 
-def _drafted(origin: Origin) -> _Block:
-    with reading():
-        grids = open_grids(origin, None, in_bulk=False)
-        seen = [(grid, *found) for grid in grids if (found := _header(grid))]
+def _drafted(origin: Origin) -> Draft:
+    grids = open_grids(origin, None, in_bulk=False)
+    seen = [(grid, *found) for grid in grids if (found := _header(grid))]
     if not seen:
         raise InputError.of("There is no table in this file.", "Name a pilot export.")
     grid, start, header, _ = max(seen, key=lambda one: one[3] * (len(one[2]) if one[0].title else 1))
-    names = [f"c{place}" for place in range(min(len(header), MOST_COLUMNS))]
-    anything = DataSpec.model_validate({"columns": {name: {"type": "text"} for name in names}})
-    sheet = grid.cut(Layout(start, {name: place for place, name in enumerate(names)}, len(header)), anything)
-
-    block = _Block({"sheet": grid.title} if len(seen) > 1 and grid.title else {})
-    times, taken = Counter(map(fold, header)), set[str]()
-    for place, title in enumerate(header[:MOST_COLUMNS]):
-        cells = as_cells([sheet.columns[names[place]]])
+    block = Draft({"sheet": grid.title} if len(seen) > 1 and grid.title else {})
+    taken: set[str] = set()
+    for title, source, cells, label in islice(_columns(grid, start, header, block), MOST_COLUMNS):
         present = {text_of(cell): cell for cell in cells.distinct if text_of(cell) not in {"", *NO_NUMBER}}
-        if why := _why_not(title, list(present)):
-            block.left_out.setdefault(why, []).append(title or f"column {place + 1}")
+        if why := why_left_out(title, list(present)) or (IDENTIFYING if asks_who(label) else ""):
+            block.left_out.setdefault(why, []).append(title)
             continue
-        name = _identifier(title or f"column_{place + 1}", taken)
-        source = title if title and times[fold(title)] == 1 and len(title) < 200 else place + 1
-        keys = _typed(name, present, len(cells.codes))
-        block.columns.append(_Draft(name, keys | ({} if source == name else {"from": source})))
-        if "levels" in keys and any(text_of(cell) in NO_NUMBER for cell in cells.distinct):
-            block.columns[-1].keys["missing"] = sorted(NO_NUMBER & set(map(text_of, cells.distinct)))
+        name = identifier(title, taken)
+        keys = guessed_keys(name, present, len(cells.codes)) | ({} if source == name else {"from": source})
+        if "levels" in keys and (words := NO_NUMBER & set(map(text_of, cells.distinct))):
+            keys["missing"] = sorted(words)
+        remark = _CHOICES if may_be_choices(list(present)) else ""
+        label = shorten(label, _LONGEST_LABEL, placeholder="...") if loosely(label) != loosely(title) else ""
+        block.columns.append(DraftColumn(name, keys, remark, label, list(present)[:_MOST_EXAMPLES]))
     if not block.columns:
         raise InputError.of("No column is left once empty and identifying ones are left out.", "Name another file.")
-    by_position = all(isinstance(draft.keys.get("from"), int) for draft in block.columns)
+    by_position = all(isinstance(column.keys.get("from"), int) for column in block.columns)
     if by_position or grid.locate(block.spec()).start != start:
-        block.keys["header_rows"] = start
+        block.keys["header_rows"] = start if any(header) or any(map(any, islice(grid.head(), start))) else 0
     _loosen(block, origin)
     return block
+
+
+def _columns(grid: Grid, start: int, header: list[str], block: Draft) -> Iterator[tuple[str, str | int, Cells, str]]:
+    """Each column's title, its `from`, its cells and its label. Cells that hold objects give a column for each key."""
+    if _may_have_row_names(grid, start, header):
+        top, *rows = islice(grid.head(), start - 1, start + SAMPLE_ROWS)
+        # R leaves no place in the header for them, whereas a column that merely lacks a name has one.
+        block.keys["row_names"] = len(top) < len(header) and any(row[-1] for row in rows if row)
+        header = ["", *header[:-1]] if block.keys["row_names"] else header
+    names = [f"c{place}" for place in range(min(len(header), MOST_COLUMNS))]
+    anything = DataSpec.model_validate({"columns": {name: {"type": "text"} for name in names}})
+    sheet = grid.cut(Layout(start, {name: place for place, name in enumerate(names)}, len(header), header), anything)
+    times, labels = Counter(map(fold, header)), _labels(grid, start)
+    for place, title in enumerate(header[:MOST_COLUMNS]):
+        if title == MADE_UP_HEADER or (place == 0 and block.keys.get("row_names")):
+            continue
+        cells = as_cells([sheet.columns[names[place]]])
+        by_header = title and times[fold(title)] == 1 and len(title) < 200
+        yield title or f"column {place + 1}", title if by_header else place + 1, cells, "".join(labels[place:][:1])
+        for key in dict.fromkeys(key for cell in cells.distinct for key in object_in(cell)) if by_header else ():
+            if fold(f"{title}.{key}") not in times and (inner := inner_cells(cells, key)):
+                yield f"{title}.{key}", f"{title}.{key}", inner, ""
+
+
+def _may_have_row_names(grid: Grid, start: int, header: Sequence[str]) -> bool:
+    """Whether the rows have one cell more than there are headers, and each starts differently."""
+    if len(header) < 2 or header[-1] or not all(header[:-1]):
+        return False
+    top, *rows = (list(map(text_of, row)) for row in islice(grid.head(), start - 1, start + SAMPLE_ROWS) if row)
+    firsts = {row[0] for row in rows if len(row) == len(header) and (row[-1] or len(top) < len(row))}
+    return 1 < len(rows) == len(firsts) and (any(row[-1] for row in rows) or all(map(str.isdecimal, firsts)))
+
+
+def _labels(grid: Grid, start: int) -> Sequence[str]:
+    """Qualtrics puts its questions in the row under the header."""
+    if isinstance(grid, NamedColumns):
+        return grid.labels
+    rows = [list(map(text_of, row)) for row in islice(grid.head(), start)]
+    headers = (at for at, row in enumerate(rows[:-1]) if row and extra_header_rows(row, rows[at + 1 :]))
+    return next((rows[at + 1] for at in headers), ())
 
 
 def _header(grid: Grid) -> tuple[int, list[str], float] | None:
@@ -113,12 +180,19 @@ def _header(grid: Grid) -> tuple[int, list[str], float] | None:
     # A mark that splits the rows but not the header lies inside the cells.
     even = agreeing / sum(map(bool, filled)) * (len(rows[top]) >= width - 1 > 0)
     score = round(even, 1) if even > 0.7 else 0.5 if width == 1 else 0.1
-    if 2 * sum(map(is_numeral, header)) >= filled[top]:
-        return top, [""] * len(header), score - 0.2 * (top > 0)
+    if 2 * sum(map(is_numeral, header)) >= filled[top] or _is_like_the_rest(rows[top:]):
+        return top, [""] * len(header), score - 0.2 * any(filled[:top])
     extra = extra_header_rows(header, rows[top + 1 : top + 3])
     if extra and header[0] == "V1":
         header = [*rows[top + 1][:10], *header[10:]]
     return top + 1 + (extra or _is_subheader(rows[top + 1 :])), header, score
+
+
+def _is_like_the_rest(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether there are columns of numbers, and the first row has a number or no value in each."""
+    columns = [list(filter(None, column[1:])) and column for column in zip(*filter(any, rows[:20]), strict=False)]
+    tops = [one[0] for one in columns if one and all(is_numeral(text) for text in one[1:] if text)]
+    return any(tops) and all(is_numeral(text) or text in {"", *NO_NUMBER} for text in tops)
 
 
 def _is_subheader(rows: Sequence[Sequence[str]]) -> bool:
@@ -132,80 +206,37 @@ def _is_subheader(rows: Sequence[Sequence[str]]) -> bool:
     )
 
 
-def _why_not(header: str, texts: Sequence[str]) -> str:
-    if looks_identifying(header, texts):
-        return "they may identify people"
-    if not texts:
-        return "they are empty"
-    return "they hold free text" if any(len(text.split()) > 8 for text in texts) else ""
-
-
-def _identifier(header: str, taken: set[str]) -> str:
-    """A name that an expression can use."""
-    words = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", "_", unicodedata.normalize("NFKC", header))
-    stem = re.sub(r"[\W_]+", "_", words).strip("_").lower()[:40].rstrip("_")
-    if not stem.isidentifier() or keyword.iskeyword(stem) or stem in ("true", "false", "null", "none"):
-        stem = f"x_{stem}" if f"x_{stem}".isidentifier() else "x"
-    name, number = stem, 1
-    while name in taken:
-        number += 1
-        name = f"{stem}_{number}"
-    taken.add(name)
-    return name
-
-
-def _typed(name: str, cells: dict[str, object], rows: int) -> dict[str, Any]:
-    texts = set(map(fold, cells))
-    labels = {text_of(cell.label): text for text, cell in sorted(cells.items()) if isinstance(cell, Labelled)}
-    numbers = [[value for value in read_number(cell, text) if value == value] for text, cell in cells.items()]
-    if _ID.fullmatch(name) or name.endswith("_version"):
-        return {"type": "text"}
-    if len(labels) == len(cells) and all(labels):
-        return {"type": "category", "levels": list(labels), "codes": labels}
-    if texts <= {"true", "false"} or texts <= {"yes", "no"} or (texts <= {"0", "1"} and re.search("corr|acc", name)):
-        return {"type": "boolean"}
-    if all(numbers) and not any(re.match(r"0\d", text) for text in cells):
-        whole = all(value.is_integer() and abs(value) <= 20 for values in numbers for value in values)
-        return {"type": "integer" if whole else "number"}
-    if all(any(read_date(cell, text, None)) for text, cell in cells.items()):
-        return {"type": "datetime"}
-    if len(cells) <= _MOST_LEVELS and 2 * len(texts) <= rows and len(texts) > 1 and max(map(len, cells)) <= 40:
-        return {"type": "category", "levels": sorted({fold(text): text for text in cells}.values())}
-    return {"type": "text"}
-
-
-def _loosen(block: _Block, origin: Origin) -> None:
+def _loosen(block: Draft, origin: Origin) -> None:
     """Columns that can't be read under the guessed type become text, with the reason."""
-    source = [origin.content]
-    if not _refusal(block, source):
+    if not _refusal(block, origin):
         return
-    for draft in block.columns:
-        start = {"header_rows": 0} if isinstance(draft.keys.get("from"), int) else {}
-        anchors = [_Draft(other.name, _as_text(other)) for other in block.columns if other is not draft]
+    for column in block.columns:
+        start = {"header_rows": 0} if isinstance(column.keys.get("from"), int) else {}
+        anchors = [DraftColumn(other.name, _as_text(other)) for other in block.columns if other is not column]
         anchors = [anchor for anchor in anchors if not isinstance(anchor.keys.get("from"), int)][:3]
-        if refusal := _refusal(
-            _Block({} if anchors and not block.keys else start | block.keys, [draft, *anchors]), source
-        ):
-            draft.remark = f"Perhaps {draft.keys['type']}, but {refusal}"
-            draft.keys = _as_text(draft)
+        alone = Draft({} if anchors and not block.keys else start | block.keys, [column, *anchors])
+        if refusal := _refusal(alone, origin):
+            column.remark = f"Perhaps {column.keys['type']}, but {refusal}"
+            column.keys = _as_text(column)
 
 
-def _as_text(draft: _Draft) -> dict[str, Any]:
-    return {"type": "text"} | ({"from": draft.keys["from"]} if "from" in draft.keys else {})
+def _as_text(column: DraftColumn) -> dict[str, Any]:
+    return {"type": "text"} | ({"from": column.keys["from"]} if "from" in column.keys else {})
 
 
-def _refusal(block: _Block, sources: Sequence[Any]) -> str:
+def _refusal(block: Draft, origin: Origin) -> str:
+    spec = block.spec()
     try:
-        read_dataset(block.spec(), sources)
+        assemble(spec, spec, [read_sheet(origin, spec, origin.size)], [])
     except InputError as error:
         return f"{error.problems[0].cause} {error.problems[0].mend}"
     return ""
 
 
-def _name_participant(block: _Block, origins: Sequence[Origin]) -> None:
-    for draft in block.columns:
-        keys = {"participant": draft.name, **block.keys}
-        if _ID.fullmatch(draft.name) and not _refusal(_Block(keys, block.columns), [origins[0].content]):
+def _name_participant(block: Draft, pilot: Origin, origins: Sequence[Origin]) -> None:
+    for column in block.columns:
+        keys = {"participant": column.name, **block.keys}
+        if ID.fullmatch(column.name) and not _refusal(Draft(keys, block.columns), pilot):
             block.keys = keys
             return
     stems = [without_ending(origin.name.rpartition("/")[2]) for origin in origins]
@@ -213,8 +244,8 @@ def _name_participant(block: _Block, origins: Sequence[Origin]) -> None:
         start = _shared_start(stems)
         end = _shared_start([stem[len(start) :][::-1] for stem in stems])[::-1]
         if all(len(stem) > len(start + end) for stem in stems) and not {"*", "{"} & set(start + end):
-            name = _identifier("id", {draft.name for draft in block.columns})
-            block.columns.insert(0, _Draft(name, {"type": "text", "from": {"file_name": f"{start}{{}}{end}.*"}}))
+            name = identifier("id", {column.name for column in block.columns})
+            block.columns.insert(0, DraftColumn(name, {"type": "text", "from": {"file_name": f"{start}{{}}{end}.*"}}))
             block.keys = {"participant": name, **block.keys}
 
 
@@ -224,16 +255,26 @@ def _shared_start(texts: Sequence[str]) -> str:
     return "".join(letters[0] for letters in shared).rstrip("0123456789")
 
 
-def _lines(block: _Block) -> Iterator[str]:
+def _lines(block: Draft) -> Iterator[str]:
     yield "data:"
-    yield from (f"  {key}: {_yaml(value)}" for key, value in block.keys.items())
+    for key, value in block.keys.items():
+        yield f"  {key}: {_yaml(value)}" + "  # A guess: one column has no header. Is it the first?" * (
+            key == "row_names"
+        )
     yield "  # Drafted from a pilot. Keep only the columns that you need, and check their types and levels."
     yield "  columns:"
-    for draft in block.columns:
-        yield f"    {draft.name}: {_yaml(draft.keys)}" + (draft.remark and f"  # {draft.remark}")
+    for column in block.columns:
+        yield f"    {column.name}: {_yaml(column.keys)}" + (column.remark and f"  # {column.remark}")
     for why, headers in block.left_out.items():
         said = f"Left out, because {why}: {', '.join(quoted(header)[1:-1] for header in headers)}"
         yield from (f"  # {line}" for line in wrap(said, 110))
+    if block.labels:
+        yield from (
+            "",
+            "# How documents name the columns. Shorten these, and delete those of any column that you remove.",
+        )
+        yield "labels:"
+        yield from (f"  {name}: {_yaml(label)}" for name, label in block.labels.items())
 
 
 def _yaml(value: object) -> str:
@@ -241,7 +282,7 @@ def _yaml(value: object) -> str:
         return "{" + ", ".join(f"{_yaml(key)}: {_yaml(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(_yaml, value))}]"
-    text = str(value)
+    text = str(value).lower() if isinstance(value, bool) else str(value)
     if isinstance(value, int) or (re.fullmatch(r"[^\W\d][\w.]*( [\w.]+)*", text) and not _RESERVED.fullmatch(text)):
         return text
     return json.dumps(text, ensure_ascii=not text.isprintable())

@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 import numpy as np
 
-from prereg.errors import InputError
 from prereg.table import Column, Table, moment_of
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -20,16 +18,6 @@ def table_csv(table: Table) -> bytes:
     text = csv_text([list(map(_as_text, columns)), *zip(*cells, strict=True)])
     # Excel takes a file for UTF-8 only if it has the mark.
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
-
-
-def write_table(table: Table, path: Path) -> None:
-    """Writes `table_csv`."""
-    try:
-        path.write_bytes(table_csv(table))
-    except OSError as error:
-        raise InputError.of(
-            f"This can't be written: {error.strerror}.", "Name another place.", file=str(path)
-        ) from None
 
 
 def _as_text(text: str) -> str:

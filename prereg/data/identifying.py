@@ -25,6 +25,14 @@ _VALUE = re.compile(
     """,
     re.VERBOSE,
 )
+_QUESTION = re.compile(
+    r"\byour (\w+ )?(name|initials|e-?mail|address|(tele)?phone|post ?code|zip|date of birth|id)\b", re.IGNORECASE
+)
+
+
+def asks_who(label: str) -> bool:
+    """Whether the wording of a question, such as "What is your name?", asks who the participant is."""
+    return bool(_QUESTION.search(label))
 
 
 def looks_identifying(header: str, values: Sequence[str]) -> bool:

@@ -192,9 +192,11 @@ class _Fit:
         for members, rows in groups.blocks():
             x, y, size = design[rows], outcome[rows], rows.shape[1]
             x_mean, y_mean = x.mean(axis=1, keepdims=True), y.mean(axis=1, keepdims=True)
-            lengths = np.linalg.norm(x - x_mean, axis=1, keepdims=True)
+            centred = x - x_mean
+            centred -= centred.mean(axis=1, keepdims=True)  # The first mean of large values is a little off.
+            lengths = np.linalg.norm(centred, axis=1, keepdims=True)
             lengths[lengths <= 1e-12 * np.linalg.norm(x, axis=1, keepdims=True)] = np.inf  # A constant predictor.
-            left, strengths, right = np.linalg.svd((x - x_mean) / lengths, full_matrices=False)
+            left, strengths, right = np.linalg.svd(centred / lengths, full_matrices=False)
             present = strengths > _COLLINEAR
             left = left * present[:, None, :]
             along = np.einsum("grk,gr->gk", left, y - y_mean)

@@ -1,10 +1,12 @@
 import csv
 
 import numpy as np
+import pandas as pd
+import pyreadstat
 import pytest
 from ruamel.yaml import YAML
 
-from prereg.data.draft import draft_columns
+from prereg.data.draft import draft, draft_columns
 from prereg.data.export import table_csv
 from prereg.data.read import read_dataset
 from prereg.plan.columns import DataSpec
@@ -79,3 +81,49 @@ def test_an_export_reads_back_and_runs_no_formula(tmp_path):
     ]
     back = read_dataset(spec_of({"y": "number", "ok": "boolean", "day": "datetime"}), [tmp_path / "t.csv"])
     assert plain(back.dataset.main) == {"y": [0.1 + 0.2, None, -3], "ok": [1, 0, None], "day": [60, 0.5, None]}
+
+
+def types(spec):
+    return {name: column.type for name, column in spec.columns.items()}
+
+
+def test_a_multiple_choice_is_not_drafted_as_a_number(tmp_path):
+    text, _, table = drafted(put(tmp_path, {"d.csv": 'pets,rt\n"1,2","0,5"\n3,"1,25"\n"2,3",2\n'}))
+    assert plain(table) == {"pets": ["1,2", "3", "2,3"], "rt": [0.5, 1.25, 2]} and "two choices" in text
+
+
+def test_a_draft_looks_inside_cells_and_goes_by_a_finished_session(tmp_path):
+    rows = 'id,response,click,took\nb,"{""Q0"":3}",[0.5],0:12:31\nb,f,[0.75],0:01:02\nb,j,[1.5],0:00:09\n'
+    _, spec, table = drafted(put(tmp_path, {"1.csv": "id\na\n", "2.csv": rows}))
+    assert types(spec) == {
+        "id": "text",
+        "response": "text",
+        "response_q0": "integer",
+        "click": "number",
+        "took": "number",
+    }
+    assert plain(table)["took"] == [751, 62, 9]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a,left,x,410\nb,right,x,520\nc,left,x,480\n",
+        "# Results\n#\na,left,x,410\n# More\nb,up,x,520\nc,up,x,480\n",
+        '"w","rt"\n"1","a",410\n"2","b",520\n"3","c",480\n',
+        "w,rt\n1,a,410\n2,b,520\n3,c,480\n",
+        "w,k,\n1,a,410\n2,b,520\n3,c,480\n",
+    ],
+)
+def test_a_draft_loses_no_row_and_shifts_no_column(tmp_path, content):
+    columns = plain(drafted(put(tmp_path, {"d.csv": content}))[2])
+    assert [410, 520, 480] in columns.values() and columns.get("rt", [410])[0] == 410
+
+
+def test_labels_come_from_spss_and_from_qualtrics(tmp_path):
+    frame = pd.DataFrame({"q1": [1.5, 2.5], "q2": ["Kim", "Lee"], "rt": [1.5, 2.5]})
+    pyreadstat.write_sav(frame, tmp_path / "d.sav", column_labels=["Mood: now", "What is your name?", "RT"])
+    found = draft([tmp_path / "d.sav"])
+    assert (YAML(typ="safe").load(found.text)["labels"], found.identifying) == ({"q1": "Mood: now"}, ["q2"])
+    put(tmp_path, {"q.csv": 'Q1,Q2\nHow old?,How tall?\n"{""ImportId"":""a""}",x\n30,1.8\n'})
+    assert draft([tmp_path / "q.csv"]).labels == {"q1": "How old?", "q2": "How tall?"}

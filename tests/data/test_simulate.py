@@ -6,10 +6,10 @@ from prereg.analysis import examine
 from prereg.analysis.made_up_data import simulate_for
 from prereg.data.arrival import is_complete
 from prereg.data.read import read_dataset
-from prereg.data.simulate import write_simulated
+from prereg.data.simulate import simulated_files
 from prereg.errors import InputError
 from prereg.plan.text.load import load_plan, load_plan_text
-from support.reading import plain
+from support.reading import plain, put
 
 ONE_SAMPLE = "{type: one_sample, outcome: y, units: standardized}"
 TWO_GROUPS = "{type: two_groups, outcome: y, group: g, levels: [a, b], units: standardized}"
@@ -129,3 +129,9 @@ def test_no_pattern_writes_outside_the_folder(tmp_path):
     with pytest.raises(InputError):
         write_simulated(plan, simulate_for(plan), tmp_path / "out")
     assert list(tmp_path.iterdir()) == []
+
+
+def write_simulated(plan, dataset, out):
+    contents = simulated_files(plan, dataset, out)
+    put(out, {path.relative_to(out): content for path, content in contents.items()})
+    return list(contents)

@@ -8,7 +8,7 @@ import numpy as np
 from prereg.data.read.account import QUIT_EARLY, FileAccount
 from prereg.data.read.batch import Batch
 from prereg.data.read.convert import Field, as_dates, as_levels, as_text, refuse_lookalikes
-from prereg.data.read.ids import filled_in, joined, quit_early, refuse_rounded
+from prereg.data.read.ids import filled_in, joined, quit_early, refuse_rounded, shared_ids
 from prereg.data.read.quantities import as_numbers
 from prereg.data.read.repeats import refuse_repeats
 from prereg.data.read.sheet import Sheet
@@ -51,6 +51,8 @@ def assemble(
     refuse_repeats(table, file, spec, names)
     if participant and len(labels := columns[participant].levels) > len(set(map(str.casefold, labels))):
         notes.append("Some ids differ only in letter case. They count as different participants.")
+    if participant and len(sheets) > 1:
+        notes += shared_ids(table, file, names)
     return table, accounts
 
 

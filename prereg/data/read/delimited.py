@@ -26,7 +26,7 @@ from prereg.plan.columns import MOST_COLUMNS, TableSpec
 ARROW_PAYS_FROM_BYTES = 1 * MB
 _UNDIVIDED = "\x1f"
 _DELIMITER_HINT = re.compile(rb'"?sep=[^\r\n]"?(\r*\n|\r)')
-_COMMENT = re.compile(rb"(?<![^\r\n])#(?:[ #][^\r\n]*)?(?![^\r\n])")
+_COMMENT = re.compile(rb"#([ #\r\n]|$)")
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
@@ -56,16 +56,24 @@ def text_grids(text: bytes, in_bulk: bool) -> list["TextGrid"]:
         text = text[hint.end() :]
     if b"\r\r\n" in text[:MB]:
         text = text.replace(b"\r\r\n", b"\r\n")
-    versions: list[tuple[bytes, Sequence[int]]] = [(text, ())]
-    if _COMMENT.match(text):
-        # PCIbex puts comments before each participant. The text as it is comes second: NumPy writes its header as one.
-        comments = [number for number, line in enumerate(text.splitlines(), start=1) if _COMMENT.match(line)]
-        versions.insert(0, (_COMMENT.sub(b"", text), comments))
-    return [
-        TextGrid(version, mark, in_bulk, comments)
-        for version, comments in versions
-        for mark in (*(mark for mark in "\t;|, " if version.find(mark.encode(), 0, MB) >= 0), _UNDIVIDED)
-    ]
+    marks = [*(mark for mark in "\t;|, " if text.find(mark.encode(), 0, MB) >= 0), _UNDIVIDED]
+    grids = [TextGrid(text, mark, in_bulk) for mark in marks]
+    # A text with comments is also tried as it is, since NumPy writes its header as one.
+    return [*map(_without_comments, grids), *grids] if _COMMENT.match(text) else grids
+
+
+def _without_comments(grid: "TextGrid") -> "TextGrid":
+    """PCIbex puts comments before each participant. A line as wide as a row is a row, since # may be a stimulus."""
+
+    def cells(line: bytes) -> int:
+        return len(next(grid.rows([line.decode()]), ()))
+
+    lines = grid.text.splitlines()
+    width = cells(next((line for line in lines if line and not _COMMENT.match(line)), b""))
+    by_width = width != 1 and grid.delimiter != " "
+    comments = {at for at, line in enumerate(lines) if _COMMENT.match(line) and not (by_width and cells(line) >= width)}
+    text = b"".join(b"\n" if at in comments else line + b"\n" for at, line in enumerate(lines))
+    return replace(grid, text=text, comments=[at + 1 for at in sorted(comments)])
 
 
 @dataclass(frozen=True)
@@ -84,20 +92,21 @@ class TextGrid:
         stream.seek(offset)
         return io.TextIOWrapper(stream, encoding="utf-8", newline="")
 
-    def _rows(self, lines: Iterator[str]) -> Iterator[list[str]]:
+    def rows(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        """The cells of some lines, under this delimiter."""
         csv.field_size_limit(MOST_FILE_BYTES)
         return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
 
     def head(self) -> Iterator[list[str]]:
         """The rows from the top."""
-        return self._rows(self._lines())
+        return self.rows(self._lines())
 
     def locate(self, spec: TableSpec) -> Layout:
         """Where the declared columns are, if this delimiter is the right one."""
         layout = locate(self.head(), spec, spec.header_rows)
         if layout.header:
             below = list(islice(filter(any, islice(self.head(), layout.start, None)), SAMPLE_ROWS))
-            lines = islice(self._lines(), layout.start - 1, layout.start + len(below))
+            lines = islice(self._lines(), layout.start - 1, layout.start + 1)
             layout = with_row_names(layout, below, spec, quoted=all(line.startswith('"') for line in lines))
         if self.delimiter != _UNDIVIDED and not self._divides(layout, spec):
             raise MisfitError.of("The declared columns are not in this file.", "Check their from keys.")
@@ -140,12 +149,12 @@ class TextGrid:
                 lengths.append(len(line.encode()))
                 yield line
 
-        list(islice(self._rows(measured()), rows))
+        list(islice(self.rows(measured()), rows))
         return sum(lengths)
 
     def _cut_by_row(self, offset: int, layout: Layout, spec: TableSpec) -> Sheet:
         numbers = count(layout.start + 1)
-        rows = self._rows(self._lines(offset))
+        rows = self.rows(self._lines(offset))
         if b'"' in self.text:
             places = [place for name, place in layout.positions.items() if spec.columns[name].kind == "number"]
             like_psychopy = list(layout.header[-1:]) == [""]
@@ -170,9 +179,10 @@ class TextGrid:
         labels = [line.decode(errors="ignore").partition(self.delimiter)[0].strip('" ') for line in last_lines]
         if any(map(SUMMARY.fullmatch, labels)):
             return None
-        end = self.text.rindex(last_lines[-1]) if labels[-1:] == [GORILLA_END] else len(self.text)
+        is_marked = last_lines and last_lines[-1].strip(f'" {self.delimiter}'.encode()) == GORILLA_END.encode()
+        end = self.text.rindex(last_lines[-1]) if is_marked else len(self.text)
         body = pa.py_buffer(self.text)[offset:end]
-        width = len(next(filter(None, self._rows(self._lines(offset))), ()))
+        width = len(next(filter(None, self.rows(self._lines(offset))), ()))
         surplus = range(layout.width, width)
         if width <= max(layout.positions.values()):
             return None

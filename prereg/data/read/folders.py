@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from statistics import median
 
 import numpy as np
 
@@ -58,8 +57,10 @@ def _without_header(origin: Origin, spec: TableSpec, models: Sequence[Sheet]) ->
     by_position = spec.model_copy(update={"columns": spec.columns | moved, "header_rows": 0})
     with suppress(InputError):
         sheet = read_sheet(origin, by_position, origin.size)
-        is_data = len(sheet.rows) and looks_like_data(sheet.layout.first_rows, by_position, model.positions)
-        if is_data and sheet.layout.width == model.width:
+        rows = sheet.layout.first_rows
+        if not rows or any(sheet.layout.header) or len(set(rows[0]) & set(model.header) - {""}) > 1:
+            return None
+        if sheet.layout.width == model.width and looks_like_data(rows, by_position, model.positions):
             return replace(
                 sheet, notes=[*sheet.notes, "there is no header, so the other files' order of columns holds."]
             )
@@ -76,7 +77,7 @@ def _lacking_columns(
     """
     header = [text for text in misfit.header if text]
     inside = {name for name, column in spec.columns.items() if not isinstance(column.source, FileName)}
-    only_ids = inside - set(misfit.absent) <= set(ids)
+    only_ids = inside - set(misfit.absent or inside) <= set(ids)
     if only_ids and origin.in_folder and origin.name.lower().endswith(SIDE_ENDINGS):
         return Sheet.empty(spec, origin.name, "passed over, as it has none of the declared columns.")
     if not header or not misfit.absent:
@@ -92,7 +93,7 @@ def _lacking_columns(
     strangers = sum(fold(text) not in known for text in header)
     if strangers > len(header) // 2 * only_ids:
         return None
-    rows, usual = len(sheet.rows), median(len(model.rows) for model in models)
+    rows, usual = len(sheet.rows), np.median([len(model.rows) for model in models])
     if rows and (not ids or any(variety.get(name, 0) > 1 for name in ids)):
         return None
     if 5 * rows < usual or (2 * rows < usual and max(variety.values(), default=0) <= 1):

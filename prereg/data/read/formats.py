@@ -115,7 +115,7 @@ def _fitting(grids: Sequence[Grid], spec: TableSpec) -> tuple[Grid, Layout]:
         if fits and grid.title is None:
             break
     if not fits:
-        raise InputError(*max(misfits, key=lambda misfit: misfit.closeness).problems)
+        raise max(misfits, key=lambda misfit: misfit.closeness)
     if len(fits) > 1:
         fits = [fit for fit in fits if _reaches(*fit)] or fits[:1]
     if len(fits) > 1:

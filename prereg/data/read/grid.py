@@ -104,7 +104,7 @@ def cut_rows(rows: Iterable[Row], layout: Layout, spec: TableSpec) -> Sheet:
             row = [*row, *[None] * (reach - len(row))]
         numbers.append(number)
         kept.append(row)
-    if kept and text_of(kept[-1][0]) == GORILLA_END:
+    if kept and text_of(kept[-1][0]) == GORILLA_END and not any(map(text_of, kept[-1][1:])):
         kept.pop()
         passed_over[END_MARK].append(numbers.pop())
     if waiting := template_rows(kept, layout, spec):

@@ -8,7 +8,8 @@ import numpy as np
 
 from prereg.data.read.convert import Field
 from prereg.plan.columns import ID_SEPARATOR
-from prereg.table import Column, Floats, Ints, Mask
+from prereg.table import Column, Floats, Ints, Mask, Table, starts_of
+from prereg.words import counted
 
 _SCIENTIFIC = re.compile(r"\d(?:[.,](\d+))?[eE]\+(\d\d)")
 _LEAST_ROUNDED_EXPONENT = 8  # R writes the id 100000 as 1e+05, and loses nothing.
@@ -85,3 +86,19 @@ def _part(column: Column, value: float) -> str:
     """Escaped as in a web address, so that a/b with c is not a with b/c."""
     text = column.levels[int(value)] if column.is_labelled else repr(value).removesuffix(".0")
     return text.replace("%", "%25").replace(ID_SEPARATOR, "%2F")
+
+
+def shared_ids(table: Table, file: Ints, names: Sequence[str]) -> list[str]:
+    """A note if files of several people each have ids in common, as sessions do, but also labs that number from 1."""
+    starts = starts_of(table.person * len(names) + file)
+    pairs = np.unique(table.person[starts] * len(names) + file[starts])
+    people, files = np.divmod(pairs, len(names))
+    in_crowd = (np.bincount(files, minlength=len(names)) > 1)[files]
+    shared = np.flatnonzero(np.bincount(people[in_crowd]) > 1)
+    if not len(shared):
+        return []
+    first, second = files[in_crowd & (people == shared[0])][:2]
+    return [
+        f"{counted(len(shared), 'id')} occurred in several files, such as {names[first]} and {names[second]}, and each "
+        "counts as one person. If different people share an id, list under participant what tells them apart."
+    ]

@@ -51,7 +51,7 @@ class QuotedRows:
                 row = next(reader)
             except csv.Error:
                 row = None
-            if row is not None and source.at > start + 1 and self._swallows(lines[start : source.at]):
+            if row is not None and source.at > start + 1 and self._swallows(lines, start, source.at):
                 if not self.like_psychopy:
                     raise csv.Error
                 row = None
@@ -61,25 +61,43 @@ class QuotedRows:
                 raise csv.Error
             yield row
 
-    def _swallows(self, lines: Sequence[str]) -> bool:
-        """Whether what passes for one row of several lines begins and ends with whole rows."""
-        for cells in map(self._split, (lines[0], lines[-1])):
-            if not cells or (self.like_psychopy and cells[-1]):
-                return False
-            numbers = (cells[place].strip(" []") for place in self.numbers if place < self.width)
-            if not all(not text or is_numeral(text) or text in NO_NUMBER for text in numbers):
-                return False
-        return True
+    def _swallows(self, lines: Sequence[str], start: int, end: int) -> bool:
+        """Whether what passes for one row of several lines could be a row and the start of another."""
+        if not self.like_psychopy:
+            # Other writers mostly follow the rules, so it takes more: text such as "Dear Bob," is no row.
+            rows = [self._split(line) or [] for line in (lines[start], lines[end - 1]) if self._is_row(line)]
+            filled = [row for row in rows if all(cell for place, cell in enumerate(row) if place in self.numbers)]
+            return len(filled) == 2 and (bool(self.numbers) or self.width > 3)
+        return any(self._starts_row(lines, at) for at in self._row_ends(lines, start, end - 1))
+
+    def _row_ends(self, lines: Sequence[str], start: int, last: int) -> Iterator[int]:
+        """The lines before which a row that begins at `start` could end."""
+        for end in range(start + 1, min(start + _MOST_LINES_IN_A_ROW, last) + 1):
+            if self._is_row("".join(lines[start:end])):
+                yield end
+
+    def _starts_row(self, lines: Sequence[str], at: int) -> bool:
+        return at == len(lines) or any(self._row_ends(lines, at, len(lines)))
 
     def _undoubled(self, lines: Sequence[str], start: int) -> tuple[list[str], int] | None:
-        """The row that starts at a line, and the line after it."""
-        for end in range(start + 1, min(start + _MOST_LINES_IN_A_ROW, len(lines)) + 1):
-            if cells := self._split("".join(lines[start:end])):
-                return cells, end
-        return None
+        """The shortest row from a line on that another can follow, or else that line alone; and the line after it."""
+        end = next((at for at in self._row_ends(lines, start, len(lines)) if self._starts_row(lines, at)), start + 1)
+        cells = self._split("".join(lines[start:end]))
+        if cells == []:
+            raise csv.Error
+        return (cells, end) if cells else None
+
+    def _is_row(self, text: str) -> bool:
+        """Whether text could be one whole row."""
+        cells = self._split(text)
+        if not cells:
+            return cells is not None
+        numbers = (cells[place].strip(" []") for place in self.numbers if place < self.width)
+        ends_well = not (self.like_psychopy and cells[-1])
+        return ends_well and all(not cell or is_numeral(cell) or cell in NO_NUMBER for cell in numbers)
 
     def _split(self, text: str) -> list[str] | None:
-        """The one way to cut text into `width` cells that leaves the fewest quotes inside them, if there is one."""
+        """Text cut into `width` cells, with as many in quotes as can be. `None` if it can't be, and empty for a tie."""
         pieces = text.rstrip("\r\n").split(self.delimiter)
         closing = [at for at, piece in enumerate(pieces) if piece.endswith('"')]
         if len(pieces) < self.width or len(closing) > _MOST_OPENING_QUOTES:
@@ -97,5 +115,4 @@ class QuotedRows:
                     if count < self.width <= count + len(pieces) - end and score + enclosed >= rival:
                         is_tie = cells is None or score + enclosed == rival
                         best[end + 1][count + 1] = score + enclosed, None if is_tie else (*(cells or ()), cell)
-        cells = best[-1].get(self.width, (0, None))[1]
-        return list(cells) if cells else None
+        return list(best[-1][self.width][1] or ()) if self.width in best[-1] else None

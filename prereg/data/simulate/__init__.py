@@ -4,6 +4,6 @@ A plan does not say how its data are laid out, so `guess` reads that off its ste
 then mends the guess until the plan runs. No column depends on another.
 """
 
-from prereg.data.simulate.files import simulated_files, write_simulated
+from prereg.data.simulate.files import simulated_files
 
-__all__ = ["simulated_files", "write_simulated"]
+__all__ = ["simulated_files"]

@@ -40,15 +40,6 @@ def simulated_files(plan: Plan, dataset: Dataset, out: Path) -> dict[Path, bytes
     return contents
 
 
-def write_simulated(plan: Plan, dataset: Dataset, out: Path) -> list[Path]:
-    """Writes `simulated_files`."""
-    contents = simulated_files(plan, dataset, out)
-    for path, content in contents.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    return list(contents)
-
-
 def _files(data: DataSpec, spec: TableSpec, table: Table) -> Iterator[tuple[str, str]]:
     cells = {name: _cells(spec, name, table[name]) for name in spec.columns}
     if len(data.participant_columns) > 1 and data.participant in cells:

@@ -1,0 +1,224 @@
+"""Nobody is merged with someone else, and every row is read or accounted for."""
+
+import openpyxl
+import pytest
+
+import prereg
+from prereg.data.read import read_dataset
+from prereg.data.read.batch import BadCell
+from prereg.errors import InputError
+from support.reading import engine, plain, put, read, refusal, spec_of, supplied  # noqa: F401
+
+TRIALS = {"id": "text", "rt": "number"}
+LABS = {"lab": {"type": "category", "from": {"file_name": "{}.csv"}}, "id": "integer", "rt": "number"}
+
+
+def session(name, trials=6, header="id,rt,cond", row="{},{},a"):
+    return header + "\n" + "".join(row.format(name, 400 + trial * trial + ord(name)) + "\n" for trial in range(trials))
+
+
+@pytest.mark.parametrize("key", [["lab", "id"], ["id", "lab"]])
+def test_several_columns_identify_a_person(tmp_path, key):
+    files = {"a.csv": "id,rt\n1,5\n2,6\n01,7\n", "b.csv": "id,rt\n1,8\n2,9\n"}
+    table = supplied(tmp_path, files, LABS, participant=key).dataset.main
+    assert table.person.tolist() == [0, 1, 0, 2, 3]
+    assert plain(table)["id"][-1] == ("b/2" if key[0] == "lab" else "2/b")
+    assert "2 ids occurred in several files" in supplied(tmp_path, files, LABS, participant="id").notes[0]
+
+
+def test_a_slash_inside_a_part_merges_nobody(tmp_path):
+    table = supplied(
+        tmp_path, "a,b,y\nx/y,z,1\nx,y/z,2\n", {"a": "text", "b": "text", "y": "number"}, participant=["a", "b"]
+    )
+    assert table.dataset.main.people == 2
+
+
+@pytest.mark.parametrize("kind", ["text", "number", "integer"])
+@pytest.mark.parametrize("rounded", ["1.14521E+11", '"1,14521E+11"', "1.2e+15"])
+def test_rounded_ids_are_refused(tmp_path, kind, rounded):
+    assert "lost its last digits" in refusal(
+        tmp_path, f"id,rt\n{rounded},1\n", {"id": kind, "rt": "number"}, participant="id"
+    )
+
+
+def test_ids_that_only_look_rounded_are_read(tmp_path):
+    ids = ["1e+05", "12E45", "1.14521000317E+11", "114521000317000001"]
+    assert read(tmp_path, "id,rt\n" + "".join(f"{one},1\n" for one in ids), TRIALS, participant="id")["id"] == ids
+
+
+def test_a_line_of_jatos_is_one_persons_and_one_that_never_got_an_id_is_named(tmp_path):
+    def line(name, trials):
+        return str([{"rt": 9}] + [{"id": name, "rt": 400 + trial} for trial in range(trials)]).replace("'", '"') + "\n"
+
+    result = supplied(tmp_path, line("a", 2) + line("b", 0) + line("c", 2), TRIALS, participant="id")
+    assert plain(result.dataset.main)["id"] == list("aaaccc")
+    assert result.notes == ("Passed over row 4 of d.csv: the session ended before the trials began.",)
+    survey = line("a", 2) + '[{"age": 30}]\n' + line("c", 2)
+    assert "gives no participant id" in refusal(tmp_path, survey, TRIALS | {"age": "number"}, participant="id")
+
+
+@pytest.mark.parametrize(
+    ("third", "ids", "said"),
+    [
+        ("id,cond\nc,a\n", "ab", "before the trials began"),
+        ("id,rt,cond\n,9,\n", "ab", "before the trials began"),
+        ("id,cond\n", "ab", "before the trials began"),
+        (session("c", header="id,cond", row="{},x{}"), "abc", 'no column "rt", so those values count as missing'),
+        (session("c", header="id,latency,cond"), None, 'no column "rt"'),
+        ("id,cond\nc,a\nd,a\n", None, 'no column "rt"'),
+        (session("c", row=",{1},a"), None, "gives no participant id"),
+    ],
+)
+def test_a_file_that_lacks_something(tmp_path, third, ids, said):
+    files, columns = {"1.csv": session("a"), "2.csv": session("b"), "3.csv": third}, TRIALS | {"cond": "text"}
+    if ids is None:
+        assert said in refusal(tmp_path, files, columns, participant="id")
+    else:
+        result = supplied(tmp_path, files, columns, participant="id")
+        assert (
+            "".join(result.dataset.main["id"].levels) == ids and said in result.notes[0] and "3.csv" in result.notes[0]
+        )
+
+
+SHEET = "id,group,q1,q2,total\n" + "".join(f"{n},a,{n},2,{n + 2}\n" for n in range(1, 6))
+
+
+@pytest.mark.parametrize(
+    ("foot", "people"),
+    [
+        ("6,a,,,0\n7,b,,,0\n", 5),
+        ("6,a,,,#DIV/0!\n7,b,,,#DIV/0!\n", 5),
+        (",,,,0\n,,,,0\n", 5),
+        ("6,a,,,\n7,b,,,\n8,a,,,\n", 5),
+        ("6,a,0,,0\n", 6),
+        ("6,a,0,0,0\n7,b,0,0,0\n8,b,0,0,0\n", 8),
+        ("6,a,,,0\n6,b,,,0\n", 6),
+    ],
+)
+def test_template_rows_are_nobody(tmp_path, foot, people):
+    result = supplied(tmp_path, SHEET + foot, {"id": "text", "group": "category", "total": "number"}, participant="id")
+    assert result.dataset.main.people == people
+    assert any("template" in note for note in result.notes) == (people == 5)
+
+
+@pytest.mark.usefixtures("engine")
+def test_every_row_of_every_file_is_accounted_for(tmp_path):
+    files = {
+        "a.csv": "Title,,\nid,rt,x\na,1,\n,,\n,,7\nb,2,\nid,rt,x\nc,3,\nEND OF FILE\n",
+        "b.csv": "# Made today\nid,rt,x\nd,4,\n# More\ne,5,\n",
+        "pilot/1/c.csv": "id,rt\nz,1\n",
+        "d.mat": "",
+    }
+    result = supplied(tmp_path, files, TRIALS, participant="id", skip_files="pilot")
+    found = {
+        one.file.partition("/")[2]: (one.rows_read, {x.why: x.rows for x in one.passed_over}) for one in result.files
+    }
+    empty = {"no value in any declared column": (5,), "mark of the file's end": (9,)}
+    assert found == {
+        "a.csv": (3, {"header": (1, 2), "blank": (4,), "the header again": (7,), **empty}),
+        "b.csv": (2, {"header": (2,), "comment": (1, 4)}),
+        "pilot/1/c.csv": (0, {"listed under skip_files": ()}),
+        "d.mat": (0, {"a MATLAB file, which prereg does not read": ()}),
+    }
+
+
+def test_files_may_be_a_list(tmp_path):
+    files = {f"{name}.csv": f"y\n{at}\n" for at, name in enumerate(["a1", "a_test", "b1", "c1"])}
+    assert read(tmp_path, files, {"y": "number"}, files=["a*", "b*.csv"], skip_files="*_test.csv") == {"y": [0, 2]}
+
+
+def test_a_bad_cell_comes_with_its_row(tmp_path):
+    with pytest.raises(InputError) as caught:
+        supplied(tmp_path, "id,rt\na,1\nb,slow\n", TRIALS)
+    (cell,) = caught.value.at(place="").problems
+    assert isinstance(cell, BadCell) and (cell.column, cell.number, dict(cell.row)) == (
+        "rt",
+        3,
+        {"id": "b", "rt": "slow"},
+    )
+
+
+def test_made_up_data_are_known_after_resaving_and_are_never_mixed(tmp_path):
+    book, spec = openpyxl.Workbook(), spec_of({"y": "number"})
+    for row in (["y", "made_up"], [1, "simulated by prereg"]):
+        book.active.append(row)
+    book.save(tmp_path / "real.xlsx")
+    assert read_dataset(spec, [tmp_path]).made_up
+    assert "made-up" in refusal(tmp_path, {"more.csv": "y\n2\n"}, {"y": "number"})
+    assert "made-up" in refusal(tmp_path, "y,made_up\n1,simulated by prereg\n2,\n", {"y": "number"})
+    assert not supplied(tmp_path, "y,made_up\n2,\n", {"y": "number"}).made_up
+
+
+PLAN = """
+format: 1
+title: Two labs
+data:
+  participant: KEY
+  columns: {lab: {type: category}, id: {type: text}, arm: {type: integer}, key: {type: text}, y: {type: number}}
+  tables:
+    ages: {columns: {lab: {type: category}, id: {type: text}, age: {type: integer}}}
+steps:
+  - {do: join, table: ages, by: [lab, id]}
+  - {do: exclude_participants, when: age < 18}
+  - {do: summarize, columns: {y: mean(y), arm: first(arm), EXTRA}}
+hypotheses:
+  - id: H1
+    test: {type: two_groups, outcome: y, group: arm, levels: [0, 1], units: standardized}
+    h1: {family: cauchy, scale: 0.707}
+evidence: {h1: 6, h0: 6}
+stopping: {design: open}
+"""
+
+
+def two_labs(folder, key, extra="EXTRA}", arm=lambda lab, n: n % 2, more=""):
+    people = [(lab, n) for lab in ("North", "South") for n in range(1, 7)]
+    rows = [f"{lab},{n},{arm(lab, n)},{k},{n * len(k) + (lab < 'O')}.5\n" for lab, n in people for k in ("f", "jj")]
+    ages = [f"{lab},{n},{17 if (lab, n) == ('South', 2) else 20}\n" for lab, n in people]
+    plan = PLAN.replace("KEY", key).replace("EXTRA}", extra.replace("EXTRA", "n: count()")) + more
+    files = {"d/main.csv": "lab,id,arm,key,y\n" + "".join(rows), "d/ages.csv": "lab,id,age\n" + "".join(ages)}
+    return prereg.Study(put(folder, {"plan.yaml": plan, **files}) / "plan.yaml")
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [
+        ({"more": "split_by: lab\n"}, r"has both North and South as lab, which the plan splits by.*\[lab, id\]"),
+        ({"extra": "site: first(lab)}"}, r"first\(lab\)"),
+        ({"arm": lambda lab, n: int(lab == "North")}, r"has both 0 and 1 as arm"),
+        ({"extra": "site: 'first(lab, where=y > 0)'}"}, r"first\(lab\)"),
+    ],
+)
+def test_people_who_share_an_id_are_refused(tmp_path, keys, said):
+    with pytest.raises(InputError, match=said):
+        two_labs(tmp_path, "id", **keys).run(tmp_path / "d", dry_run=True)
+    assert two_labs(tmp_path, "[lab, id]", **keys).run(tmp_path / "d", dry_run=True).hypotheses[0].n == 11
+
+
+@pytest.mark.parametrize(
+    "extra", ["k: first(key)}, first: earliest", "k: 'first(key, where=key == \"f\")'}", "k: first(y)}"]
+)
+def test_a_first_value_that_is_no_label_is_taken(tmp_path, extra):
+    assert two_labs(tmp_path, "[lab, id]", extra).run(tmp_path / "d", dry_run=True).hypotheses[0].n == 11
+
+
+def test_a_joined_id_goes_through_simulation_erasure_and_pseudonyms(tmp_path):
+    study = two_labs(tmp_path, "[lab, id]", more="split_by: lab\n")
+    study.simulate(tmp_path / "made")
+    assert study.run(tmp_path / "made", dry_run=True).hypotheses[0].n > 20
+    study.lock()
+    study.run(tmp_path / "d")
+    study.erase("North/3", reason="Withdrew consent.")
+    assert study.run(tmp_path / "d").hypotheses[0].n == 10
+    study.bundle(tmp_path / "b.zip", pseudonyms=True)
+    assert prereg.verify(tmp_path / "b.zip").verdict == "declared_deviations"
+
+
+def test_a_plan_must_use_the_whole_id(tmp_path):
+    with pytest.raises(InputError, match="id holds lab/id, so it is never"):
+        two_labs(tmp_path, "[lab, id]", 'k: any(id == "3")}').check()
+    study = two_labs(tmp_path, "[lab, id]")
+    study.path.write_text(
+        study.path.read_text().replace("ages: {columns: {lab: {type: category}, ", "ages: {columns: {")
+    )
+    with pytest.raises(InputError, match="id alone does not say whose a row of ages is"):
+        study.check()
