@@ -159,9 +159,13 @@ def test_a_renamed_plan_finds_its_record_and_a_copy_is_not_locked_again(tmp_path
     with pytest.raises(InputError, match=r"locked already, in plan\.prereg"):
         lock(tmp_path / "copy.yaml")
     lab.plan = lab.plan.rename(tmp_path / "final.yaml")
-    assert not lock(lab.plan).recorded and lab.run(people(8)).arrived == 8
+    assert "plan.prereg" in lab.run(people(8)).notes[0]
     lab.amend({"title": "A better title"})
-    assert lab.verdict() == "incomplete" and [path.name for path in tmp_path.glob("*.prereg")] == ["plan.prereg"]
+    for refused in (lambda: lock(lab.plan), lab.verify):
+        with pytest.raises(InputError, match=r"Its record is plan\.prereg"):
+            refused()
+    lab.record.rename(tmp_path / "final.prereg")
+    assert (lab.verify().arrived, lab.verdict()) == (8, "incomplete")
 
 
 def test_a_clock_that_was_far_ahead_does_not_date_later_entries(tmp_path, monkeypatch):

@@ -40,6 +40,14 @@ def record_path(plan: Path) -> Path:
     return next((folder for folder in records_beside(plan) if _was_left_by(folder, plan)), own)
 
 
+def renaming_advice(plan: Path) -> str:
+    """What to tell someone whose plan has another name than its record; otherwise empty."""
+    if (folder := record_path(plan)).stem == plan.stem:
+        return ""
+    also = ", and its .withdrawn file likewise" if folder.with_suffix(".withdrawn").exists() else ""
+    return f"Its record is {folder.name}. Rename that folder to {plan.stem}{SUFFIX}{also}."
+
+
 def records_beside(plan: Path) -> list[Path]:
     """The records in a plan's folder."""
     return sorted(filter(holds_record, plan.parent.glob(f"*{SUFFIX}")))

@@ -7,12 +7,15 @@ from prereg.plan.text.canonical import canonical_bytes
 from prereg.plan.text.load import load_plan
 from prereg.record.format.record import Record
 from prereg.record.storage.clock import stamp
+from prereg.record.storage.folder import renaming_advice
 from prereg.record.storage.location import plan_file_of
 
 
 def with_edit(record: Record, plan: Path | None) -> tuple[Record, tuple[str, ...]]:
     """The record with an edit added if the plan file has changed since it was last seen, and notes for the user."""
     content, notes = read_plan_file(record, plan)
+    if plan and (advice := renaming_advice(plan)):
+        notes += (f"The plan has been renamed. {advice}",)
     return (record if content is None else record.with_plan_file(content, stamp(record))), notes
 
 

@@ -9,6 +9,7 @@ from typing import BinaryIO
 from prereg.errors import DamagedRecordError, InputError
 from prereg.record.format.integrity import intact
 from prereg.record.results import Verification
+from prereg.record.storage.folder import renaming_advice
 from prereg.record.storage.location import find
 from prereg.record.storage.plan_file import read_plan_file
 from prereg.record.verify.checks import Checklist, verify_files
@@ -30,6 +31,10 @@ def verify(
         found = find(target)
     except DamagedRecordError as error:
         return unreadable(str(error))
+    if found.plan and (advice := renaming_advice(found.plan)):
+        # A verdict must not rest on a guess at which record is meant.
+        mend = f"{advice} Or verify that folder."
+        raise InputError.of("This plan has no record of its own name.", mend, file=str(found.plan))
     plan = parsed = None
     with suppress(DamagedRecordError):  # The checks will say what is damaged.
         record = intact(found.files)

@@ -27,6 +27,7 @@ from prereg.record.storage.folder import (
     read_folder,
     record_path,
     records_beside,
+    renaming_advice,
     unwritable,
 )
 from prereg.record.write.receipts import receipt
@@ -42,6 +43,8 @@ def lock(plan: Path, *, allow_scripts: bool = False, authority: str | None = Non
         notes = _vetted(loaded, Scripts(record, allow_scripts))
         if _created(record_path(plan), record := witnessed(record, authority)):
             return receipt(Record({}), Analyst.of(record), notes=notes)
+    if renamed := renaming_advice(plan):
+        raise InputError.of("This plan is locked already, under another name.", renamed, file=str(plan))
     with writing(plan) as writer:
         record = writer.record
         edited = load_plan(plan, locked=record.versions[-1]).plan
@@ -51,8 +54,7 @@ def lock(plan: Path, *, allow_scripts: bool = False, authority: str | None = Non
             changes = (Problem(f"{change.describe()}.") for change in diff_plans(record.versions[-1], edited))
             raise InputError(Problem(cause, mend, str(plan), action=Action("amend")), *changes)
         writer.save(record := witnessed(record, authority))
-        renamed = [f"It was locked under another name. Its record is {writer.folder.name}."]
-        return receipt(writer.record, Analyst.of(record), notes=renamed if writer.folder.stem != plan.stem else ())
+        return receipt(writer.record, Analyst.of(record))
 
 
 def amend(
