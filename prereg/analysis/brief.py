@@ -1,6 +1,7 @@
 """The results that a ledger keeps: the evidence and the progress, without estimates or accounts of steps."""
 
 from bisect import bisect_right
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from prereg.analysis.examination import Examination
@@ -31,7 +32,7 @@ def brief_until(examination: Examination, end: int) -> Brief:
     return _brief(earlier, earlier.fits_at(earlier.end))
 
 
-def _brief(examination: Examination, fits: dict[str, Fit]) -> Brief:
+def _brief(examination: Examination, fits: Mapping[str, Fit]) -> Brief:
     rows = len(examination.arrived)
     everything = fits if examination.end == rows else examination.fits_at(rows)
     weights, all_data = ({name: one.weight for name, one in found.items()} for found in (fits, everything))

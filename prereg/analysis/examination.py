@@ -1,36 +1,52 @@
 """A plan run on a table: the one pure function behind `run` and `verify`."""
 
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
 from prereg.analysis import schedule
+from prereg.analysis.beside import CANNOT_COMPUTE, beside
 from prereg.analysis.fit import Fit
+from prereg.analysis.fits import Fits
+from prereg.analysis.hypothesis_result import hypothesis_result
 from prereg.analysis.monitoring import Monitoring, monitor
 from prereg.analysis.pipeline import Pipeline, until
-from prereg.analysis.results import Analysis, HypothesisResult, Progress, Split, Status
-from prereg.analysis.sample import Sample, about, group_members
-from prereg.analysis.splits import PooledSample, Splits, samples_of
+from prereg.analysis.results import Analysis, Beside, Progress, Split
+from prereg.analysis.sample import Sample, about
+from prereg.analysis.splits import PooledSample, Splits, counted_samples, samples_of
 from prereg.errors import NotComputableError, TooFewError
-from prereg.plan.hypothesis import Hypothesis
+from prereg.plan.corrected import corrected_plan, outdated
 from prereg.plan.model import Plan
-from prereg.plan.stopping import Open, PlannedStopping
+from prereg.plan.stopping import Open, PlannedStopping, Sequential
 from prereg.steps import Context, ScriptRunner
 from prereg.table import Dataset, Table
+from prereg.words import sentences
+
+NOTICEABLE = math.log(1.1)
+"""A corrected default matters where it moves a Bayes factor or a p value by this much in the log."""
 
 
-def examine(plan: Plan, dataset: Dataset, run_script: ScriptRunner | None = None) -> "Examination":
-    """Takes the plan's looks at `dataset.main`, which holds the participants in their order of arrival."""
+def examine(
+    plan: Plan, dataset: Dataset, run_script: ScriptRunner | None = None, corrected_dataset: Dataset | None = None
+) -> "Examination":
+    """Takes the plan's looks at `dataset.main`, which holds the participants in their order of arrival.
+
+    `corrected_dataset` is the data as corrected defaults would read and order them, where that differs.
+    """
     context = Context(dataset.tables, run_script)
     common, samples = samples_of(plan, dataset.main, context)
     splits = Splits(plan, dataset.main, context)
-    counted = [samples[hypothesis.test.pools or hypothesis.id] for hypothesis in plan.monitored]
+    counted = counted_samples(plan, common, samples)
     for hypothesis in plan.hypotheses:
         if source := hypothesis.test.pools:
             samples[hypothesis.id] = PooledSample(hypothesis, samples[source], splits)
-    monitoring = monitor(plan, dataset.main, samples, counted)
-    return Examination(plan, dataset.main, context, common, samples, counted, splits, monitoring)
+    monitoring = monitor(plan, dataset.main, common, samples, counted)
+    return Examination(plan, dataset.main, context, common, samples, counted, splits, monitoring, corrected_dataset)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +61,7 @@ class Examination:
     counted: list[Sample]
     splits: Splits
     monitoring: Monitoring
+    corrected_dataset: Dataset | None = None
 
     @property
     def end(self) -> int:
@@ -57,7 +74,7 @@ class Examination:
         return until(self.arrived, self.end)
 
     @cached_property
-    def fits(self) -> dict[str, Fit]:
+    def fits(self) -> Fits:
         """Each hypothesis at the registered stop or, until then, on all the data."""
         self.common.prepared(self.end)  # Runs the steps once, with their accounts, for every hypothesis.
         fits = self.fits_at(self.end)
@@ -67,24 +84,35 @@ class Examination:
     @cached_property
     def analysis(self) -> Analysis:
         """Every result except the sensitivity analysis."""
-        fits = self.fits
+        fits, stopping, common = self.fits, self.plan.stopping, self.common.prepared(self.end)
         on_all_data = fits if self.end == len(self.arrived) else self.fits_at(len(self.arrived))
-        results = []
+        stops_optionally = isinstance(stopping, Sequential) and len(stopping.sizes) > 1
+        corrected, results = dict(self._corrected()), []
         for hypothesis in self.plan.hypotheses:
+            name = hypothesis.id
+            fit, everything = fits[name], on_all_data[name]
             with about(hypothesis):
-                results.append(self._result(fits[hypothesis.id], on_all_data[hypothesis.id]))
-        steps = self.common.prepared(self.end).accounts
-        return Analysis(progress=self.progress(on_all_data), steps=steps, hypotheses=tuple(results))
+                result = hypothesis_result(self.samples[name], fits, self.end, common.table, stops_optionally)
+                more = {"all_data": everything.weight, "looks": tuple(self.monitoring.trails[name].looks)}
+                more["splits"] = tuple(self._splits(fit))
+                more["beside"] = (corrected[name], *result.beside) if name in corrected else result.beside
+            results.append(result.model_copy(update=more))
+        return Analysis(progress=self.progress(on_all_data), steps=common.accounts, hypotheses=tuple(results))
 
-    def fits_at(self, end: int) -> dict[str, Fit]:
+    def fits_at(self, end: int) -> Fits:
         """Each hypothesis on the first `end` rows to arrive."""
-        fits = {}
-        for name, sample in self.samples.items():
-            with about(sample.hypothesis):
-                fits[name] = Fit.of(sample.hypothesis, sample.at(end))
-        return fits
+        settled = self.monitoring.settled(self.plan, bisect_left(self.monitoring.ends, end))
+        return Fits(self.plan, self.common, self.samples, end, self.counts_until(end), settled)
 
-    def _refuse_useless_data(self, fits: dict[str, Fit]) -> None:
+    def counts_until(self, end: int) -> list[int]:
+        """Where alpha is spent: the sample size of each earlier look, and that on the first `end` rows."""
+        stopping = self.plan.stopping
+        if not isinstance(stopping, Sequential) or not stopping.spending:
+            return []
+        earlier = self.monitoring.counts[: bisect_left(self.monitoring.ends, end)]
+        return [*earlier, max([schedule.count_at(self.counted, end, stopping.count), *earlier])]
+
+    def _refuse_useless_data(self, fits: Fits) -> None:
         """Early data may be too thin for any test. Final data that are no use to any test are a mistake."""
         failures = {name: fit.failure for name, fit in fits.items() if fit.failure}
         final = self.monitoring.stopped_by or isinstance(self.plan.stopping, Open)
@@ -93,50 +121,40 @@ class Examination:
             if problems := [p for error in wrong if not isinstance(error, TooFewError) for p in error.problems]:
                 raise NotComputableError(*problems)
 
-    def _result(self, fit: Fit, on_all_data: Fit) -> HypothesisResult:
-        hypothesis, table, weight = fit.hypothesis, fit.table, fit.weight
-        sample = self.samples[hypothesis.id]
-        accounts = sample.pipeline.prepared(self.end).accounts if hypothesis.steps else ()
-        prepared = sample.prepared(self.end)
-        robustness = fit.robustness
-        failed = [name for name in hypothesis.requires if not _passes(self.fits[name])]
-        status: Status
-        if fit.statistic is None:
-            status, note, listings = "not_computable", str(fit.failure), []
-        else:
-            status, note = ("tested" if hypothesis.aim == "test" else "estimated"), None
-            listings = hypothesis.test.listings(table, fit.statistic, hypothesis.h1.build())
-            if failed:
-                status, note = "untested", f"It requires {' and '.join(failed)}, which did not pass."
-        return HypothesisResult(
-            **dict(weight),
-            id=hypothesis.id,
-            role=hypothesis.role,
-            status=status,
-            note=note,
-            passed=_passes(fit) if hypothesis.role == "check" else None,
-            rows=len(table),
-            group_sizes={name: int(rows.sum()) for name, rows in group_members(hypothesis, table).items()},
-            left_out=prepared.people - table.people,
-            rows_left_out=len(prepared) - len(table),
-            error=None if fit.bayes_factor is None else float(fit.bayes_factor.error),
-            posterior_probability=fit.posterior_probability,
-            estimate=fit.estimate,
-            classical=fit.classical,
-            all_data=on_all_data.weight,
-            looks=tuple(self.monitoring.trails[hypothesis.id].looks),
-            robustness=robustness,
-            robust=all(other.evidence == weight.evidence for other in robustness) if robustness else None,
-            splits=self._splits(hypothesis),
-            listings=tuple(listings),
-            steps=accounts,
-        )
+    def _splits(self, whole: Fit) -> Iterator[Split]:
+        for level, fit in self.splits.fits(whole.hypothesis, self.end, self.counts_until(self.end)).items():
+            yield Split(**dict(fit.weight), level=level, estimate=fit.estimate, observed=fit.observed)
 
-    def _splits(self, hypothesis: Hypothesis) -> tuple[Split, ...]:
-        fits = self.splits.fits(hypothesis, self.end)
-        return tuple(Split(**dict(found.weight), level=level, estimate=found.estimate) for level, found in fits.items())
+    def _corrected(self) -> Iterator[tuple[str, Beside]]:
+        """For a plan stored before a default was corrected: each result that the correction would change."""
+        if not (plan := corrected_plan(self.plan)) or not self._could_differ(plan):
+            return
+        dataset = self.corrected_dataset or Dataset(self.arrived, self.context.tables)
+        try:
+            other = examine(plan, dataset, self.context.run_script)
+            # Which parts of the plan as a whole can have made a difference.
+            parts = {"steps": True, "stopping": other.end != self.end, "data": bool(self.corrected_dataset)}
+            for name, fit in self.fits.items():
+                own = (name, fit.hypothesis.test.pools or name)
+                found = outdated(self.plan)
+                causes = [one for one in found if one.hypothesis in own or parts.get(str(one.path[0]))] or found
+                reason = sentences(*dict.fromkeys(one.default.reason for one in causes))
+                result = beside(other.fits[name], fit, "corrected_default", "the corrected default", reason)
+                if _matters(result, fit):
+                    yield name, result
+        except CANNOT_COMPUTE:
+            return
 
-    def progress(self, on_all_data: dict[str, Fit]) -> Progress:
+    def _could_differ(self, corrected: Plan) -> bool:
+        """Where only the counting or the order of arrival was corrected, the same looks give the same results."""
+        if self.corrected_dataset or any(one.path[0] not in ("stopping", "data") for one in outdated(self.plan)):
+            return True
+        counted = counted_samples(corrected, self.common, self.samples)
+        looks = islice(schedule.looks(self.arrived, counted, corrected.stopping), len(self.monitoring.ends) + 1)
+        ends = [end for end, _ in looks]
+        return (ends[: len(self.monitoring.ends)] if self.monitoring.stopped_by else ends) != self.monitoring.ends
+
+    def progress(self, on_all_data: Mapping[str, Fit]) -> Progress:
         """Where collection stands, given the fits on all the data."""
         stopping, monitoring = self.plan.stopping, self.monitoring
         stopped = monitoring.stopped_by is not None
@@ -159,5 +177,11 @@ class Examination:
         )
 
 
-def _passes(check: Fit) -> bool:
-    return check.weight.evidence == check.hypothesis.passes_on
+def _matters(corrected: Beside, registered: Fit) -> bool:
+    weight, classical = registered.weight, registered.classical
+    if corrected.differs or corrected.n != weight.n or (corrected.log_bf10 is None) != (weight.log_bf10 is None):
+        return True
+    if not math.isclose(corrected.log_bf10 or 0, weight.log_bf10 or 0, rel_tol=0.01, abs_tol=NOTICEABLE):
+        return True
+    p_values = [max(p, 1e-4) for p in (corrected.p, classical and classical.p) if p is not None]
+    return len(p_values) == 2 and abs(math.log(p_values[0] / p_values[1])) > NOTICEABLE

@@ -11,8 +11,9 @@ from prereg.keys.base import Fault
 from prereg.keys.shape import Shape
 from prereg.methods.base import Series
 from prereg.methods.population import Population
-from prereg.plan.checks.consistency import shapes
+from prereg.plan.checks.consistency import in_each_branch, shape_finder
 from prereg.plan.checks.warnings import cautions
+from prereg.plan.decision import ByPosterior
 from prereg.plan.design_settings import DesignSettings
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
@@ -27,17 +28,29 @@ STUDIES, STUDIES_AS_TABLES, MOST_ROWS = 400, 30, 2000
 
 def lint(plan: Plan) -> list[Fault]:
     """For a plan that passes its checks."""
-    prepared = shapes(plan)
-    found = list(cautions(plan, prepared))
+    shape_of, found = shape_finder(plan), list(cautions(plan))
+
+    def of_branch(hypothesis: Hypothesis) -> list[Fault]:
+        try:
+            own = [*_vague(hypothesis, plan)] if hypothesis.by_bayes_factor else [*_foregone(hypothesis)]
+            own += _cut_away(hypothesis)
+            return own or list(_out_of_reach(hypothesis, plan, shape_of(hypothesis)))
+        except PreregError:  # What can't be computed or simulated is not warned of.
+            return []
+
     for position, hypothesis in enumerate(plan.hypotheses):
         if hypothesis.aim == "test":
-            try:
-                own = [*_vague(hypothesis, plan), *_cut_away(hypothesis)]
-                own = own or list(_out_of_reach(hypothesis, plan, prepared[hypothesis.id]))
-            except PreregError:  # What can't be computed or simulated is not warned of.
-                continue
-            found += (fault.under("hypotheses", position) for fault in own)
+            found += (fault.under("hypotheses", position) for fault in in_each_branch(hypothesis, of_branch))
     return found
+
+
+def _foregone(hypothesis: Hypothesis) -> Iterator[Fault]:
+    """A posterior probability that the prior alone nearly reaches."""
+    if isinstance(rule := hypothesis.decide, ByPosterior):
+        before = float(hypothesis.curve_of(hypothesis.prior, None).probability(*rule.ends))
+        if max(before, 1 - before) >= rule.probability:
+            cause = f"The prior alone decides {hypothesis.id}: it gives the range a probability of {before:.3g}."
+            yield Fault(("decide",), cause, "Widen the prior, or ask for a higher probability.")
 
 
 def _population(hypothesis: Hypothesis, plan: Plan) -> Population:
@@ -46,7 +59,7 @@ def _population(hypothesis: Hypothesis, plan: Plan) -> Population:
 
 def _vague(hypothesis: Hypothesis, plan: Plan) -> Iterator[Fault]:
     measured = plan.hypothesis(hypothesis.test.pools or hypothesis.id)
-    h1, parameter = hypothesis.h1, measured.test.parameter
+    h1, parameter = hypothesis.prior, measured.test.parameter
     mend = "Narrow it to the effects that the theory predicts."
     if isinstance(h1, priors.G) and max(h1.fixed, h1.continuous) > VAGUE:
         yield Fault(("h1",), f"The prior of {hypothesis.id} is so wide that most data will favour H0.", mend)
@@ -80,7 +93,7 @@ def _width(lower: float | None, upper: float | None) -> float | None:
 def _cut_away(hypothesis: Hypothesis) -> Iterator[Fault]:
     keyed = [(("h1",), hypothesis.h1), *((("robustness", at), each) for at, each in enumerate(hypothesis.robustness))]
     for path, prior in keyed:
-        if not hypothesis.side or prior.starts_at_null or prior.is_flat_over_rates or not prior.has_density:
+        if not (prior and hypothesis.side) or prior.starts_at_null or prior.is_flat_over_rates or not prior.has_density:
             continue
         if (kept := float(hypothesis.curve_of(prior, hypothesis.side).kept)) < LEAST_KEPT:
             share = f"{1 - kept:.0%}" if kept > 0.01 else "over 99%"
@@ -94,7 +107,11 @@ def _out_of_reach(hypothesis: Hypothesis, plan: Plan, shape: Shape) -> Iterator[
     stopping = plan.stopping
     if not isinstance(stopping, Fixed | Sequential) or hypothesis.role == "exploratory" or hypothesis.test.pools:
         return
-    if isinstance(stopping, Sequential) and stopping.precision:
+    if (
+        not hypothesis.by_bayes_factor
+        or hypothesis.per_split
+        or (isinstance(stopping, Sequential) and stopping.precision)
+    ):
         return
     low, high = hypothesis.thresholds.log_bounds
     for side, sign, needed in (("h0", -1, -low), ("h1", 1, high)):
@@ -130,7 +147,7 @@ def _simulated(hypothesis: Hypothesis, plan: Plan, shape: Shape, side: str) -> I
         size = math.ceil(each) * (1 if stopping.count == "rows" else sampler.rows_each)
         effects = np.full(STUDIES, null)
         if side == "h1":
-            effects = hypothesis.curve_of(hypothesis.h1, hypothesis.side).draw(rng, STUDIES)
+            effects = hypothesis.curve_of(hypothesis.prior, hypothesis.side).draw(rng, STUDIES)
         with np.errstate(all="ignore"):
             coordinates, _ = sampler.advance(rng, None, np.outer([0.0, size], np.ones(sampler.groups)), effects)
             series = sampler.series(np.full((STUDIES, sampler.groups), float(size)), np.vstack(coordinates))

@@ -1,29 +1,36 @@
 """Takes the looks in order, until the rule is met or the data run out."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal
 
-from prereg.analysis import rule, schedule
+import numpy as np
+
+from prereg.analysis import schedule
+from prereg.analysis.decisions import Decisions, facts_asked, facts_of
+from prereg.analysis.fit import EVIDENCE, decided_of, number
+from prereg.analysis.measures import Measures, credible_intervals, measure
+from prereg.analysis.pipeline import Pipeline
 from prereg.analysis.results import Look
+from prereg.analysis.rule import Sides, sides_by_precision
 from prereg.analysis.sample import Sample, about
 from prereg.methods.base import Series
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.stopping import Sequential
-from prereg.table import Table
+from prereg.plan.stopping import Precision, Sequential
+from prereg.table import Floats, Mask, Table
 
 FIRST_BATCH = 16
 
 
 @dataclass(eq=False)
 class Trail:
-    """One hypothesis's looks. Its `series`, end to end, start with the statistic of each and may run past the stop."""
+    """One hypothesis's looks."""
 
     looks: list[Look] = field(default_factory=list)
     series: list[Series] = field(default_factory=list)
+    """End to end, they start with the statistic of each look, and may run past the stop. Empty if it has branches."""
 
 
 @dataclass(eq=False)
@@ -33,61 +40,131 @@ class Monitoring:
     counts: list[int] = field(default_factory=list)
     stopped_by: Literal["evidence", "precision", "size"] | None = None
 
+    def settled(self, plan: Plan, looks: int) -> dict[str, bool]:
+        """For each hypothesis that another comes `after`, whether it was settled at one of the first `looks`."""
+        awaited = {name for hypothesis in plan.hypotheses for name in hypothesis.after or ()}
+        return {
+            name: any(one.evidence != "inconclusive" for one in self.trails[name].looks[:looks]) for name in awaited
+        }
 
-def monitor(plan: Plan, arrived: Table, samples: Mapping[str, Sample], counted: Sequence[Sample]) -> Monitoring:
+
+def monitor(
+    plan: Plan, arrived: Table, common: Pipeline, samples: Mapping[str, Sample], counted: Sequence[Sample]
+) -> Monitoring:
     """Takes each look that is due. The sample size is that of the `counted` samples."""
     found = Monitoring({name: Trail() for name in samples})
     sequential = plan.stopping if isinstance(plan.stopping, Sequential) else None
-    monitored = {hypothesis.id for hypothesis in plan.monitored}
-    due = _observed(schedule.looks(arrived, counted, plan.stopping), samples)
+    due = _observed(schedule.looks(arrived, counted, plan.stopping), plan, common, samples)
     # Batches that double keep the arithmetic on arrays, and at most half of it wasted beyond the stop.
-    while not found.stopped_by and (batch := list(islice(due, max(FIRST_BATCH, len(found.ends))))):
-        judgements = {}
-        for name, sample in samples.items():
-            with about(sample.hypothesis):
-                sizes, series = sample.collect()
-                judgements[name] = (
-                    sizes,
-                    rule.read(sample.hypothesis, series, sequential if name in monitored else None),
-                )
-            found.trails[name].series.append(series)
-        if sequential and (met := rule.is_met(sequential, [judgements[name][1].sides for name in monitored])).any():
-            batch = batch[: met.argmax() + 1]
+    while not found.stopped_by and (looks := list(islice(due, max(FIRST_BATCH, len(found.ends))))):
+        batch, taken = _Batch(plan, samples, found, looks), len(looks)
+        if sequential and (met := batch.stops(sequential)).any():
+            taken = int(met.argmax()) + 1
             found.stopped_by = "precision" if sequential.precision else "evidence"
-        elif batch[-1][1] >= plan.stopping.sizes[-1]:
+        elif batch.counts[-1] >= plan.stopping.sizes[-1]:
             found.stopped_by = "size"
-        found.ends += [end for end, _ in batch]
-        found.counts += [count for _, count in batch]
-        for name, (sizes, judgement) in judgements.items():
-            found.trails[name].looks += _as_looks(samples[name].hypothesis, sizes[: len(batch)], judgement)
+        for name, trail in found.trails.items():
+            trail.looks += islice(batch.looks(name), taken)
+            trail.series += [] if samples[name].hypothesis.instead else batch.series[name].values()
+        found.ends += batch.ends[:taken]
+        found.counts += batch.counts[:taken]
     return found
 
 
-def _observed(due: Iterator[tuple[int, int]], samples: Mapping[str, Sample]) -> Iterator[tuple[int, int]]:
+_Due = tuple[int, int, dict[str, float]]
+"""A look: how many rows had arrived, the sample size, and the facts that conditions ask for."""
+
+
+def _observed(
+    due: Iterator[tuple[int, int]], plan: Plan, common: Pipeline, samples: Mapping[str, Sample]
+) -> Iterator[_Due]:
     """Takes each statistic while the prepared tables of that look are still cached."""
+    asks = bool(facts_asked(plan))
     for end, count in due:
         for sample in samples.values():
             with about(sample.hypothesis):
                 sample.look(end)
-        yield end, count
+        yield end, count, facts_of(plan, common.at(end)) if asks else {}
 
 
-def _as_looks(hypothesis: Hypothesis, sizes: Sequence[int], judgement: rule.Judgement) -> Iterator[Look]:
-    logs = judgement.log_bf10.tolist()
-    for position, n in enumerate(sizes):
-        log_bf10 = _number(logs[position])
-        interval = judgement.interval and (
-            float(judgement.interval[0][position]),
-            float(judgement.interval[1][position]),
+class _Batch:
+    """Successive looks, decided together."""
+
+    def __init__(self, plan: Plan, samples: Mapping[str, Sample], before: Monitoring, looks: Sequence[_Due]) -> None:
+        self.plan, self.samples = plan, samples
+        self.ends, self.counts = [end for end, _, _ in looks], [count for _, count, _ in looks]
+        self.series: dict[str, dict[int, Series]] = {name: {} for name in samples}
+        self.sizes = {name: np.zeros(len(looks), dtype=np.intp) for name in samples}
+        self.intervals: dict[str, Floats] = {}
+        self.robustness: dict[str, Floats] = {}
+        self.decisions = Decisions(
+            plan,
+            (len(looks),),
+            self._measure,
+            lambda: {text: np.array([facts[text] for _, _, facts in looks]) for text in looks[0][2]},
+            [*before.counts, *self.counts],
+            len(before.counts) + np.arange(len(looks)),
+            before.settled(plan, len(before.ends)),
+            in_sequence=True,
         )
-        yield Look(
-            n=n,
-            log_bf10=log_bf10,
-            evidence=hypothesis.thresholds.judge(log_bf10),
-            robustness=tuple(_number(others[position]) for others in judgement.robustness),
-            interval=None if not interval or math.isnan(interval[0]) else interval,
-        )
 
+    def _measure(self, name: str, branch: int, wanted: Mask) -> Measures:
+        sample = self.samples[name]
+        with about(sample.hypothesis):
+            sizes, self.series[name][branch] = sample.collect(self.ends, branch, wanted)
+            self.sizes[name][wanted] = sizes
+            return measure(sample.hypothesis.branches[branch], self.series[name][branch])
 
-def _number(value: float) -> float | None:
-    return None if math.isnan(value) else float(value)
+    def stops(self, stopping: Sequential) -> Mask:
+        """The looks at which the stopping rule is met."""
+        sides = {}
+        for hypothesis in self.plan.monitored:
+            sides[hypothesis.id] = self.decisions[hypothesis.id].sides
+            with about(hypothesis):
+                if stopping.precision:
+                    sides[hypothesis.id] = self._by_precision(hypothesis, stopping.precision)
+                elif stopping.robust:
+                    sides[hypothesis.id] = self._if_robust(hypothesis)
+        return self.decisions.stops(sides)
+
+    def _branches(self, hypothesis: Hypothesis) -> Iterator[tuple[Hypothesis, Series, Mask]]:
+        """Each branch that was computed, with its statistics and the looks that take it."""
+        for branch, series in self.series[hypothesis.id].items():
+            yield hypothesis.branches[branch], series, self.decisions[hypothesis.id].branch == branch
+
+    def _by_precision(self, hypothesis: Hypothesis, precision: Precision) -> Sides:
+        name = hypothesis.id
+        ends = self.intervals[name] = np.full((2, len(self.ends)), np.nan)
+        for branch, series, taken in self._branches(hypothesis):
+            ends[:, taken] = credible_intervals(branch, series, precision.level)[:, taken]
+        is_tested = self.decisions.has_started(name) & self.decisions.applies(name)
+        return np.asarray(sides_by_precision(ends[0], ends[1], precision) * is_tested)
+
+    def _if_robust(self, hypothesis: Hypothesis) -> Sides:
+        name, most = hypothesis.id, max(len(branch.robustness) for branch in hypothesis.branches)
+        sides, logs = self.decisions[name].sides.copy(), np.full((most, len(self.ends)), np.nan)
+        for branch, series, taken in self._branches(hypothesis):
+            for row, prior in zip(logs, branch.robustness, strict=False):
+                measures = measure(branch, series, prior)
+                row[taken] = measures.log_bf10[taken]
+                sides[taken & (self.decisions.as_if(name, measures).sides != sides)] = 0
+        self.robustness[name] = logs
+        return sides
+
+    def looks(self, name: str) -> Iterator[Look]:
+        """The hypothesis at each look."""
+        decision, none = self.decisions[name], np.empty((0, len(self.ends)))
+        robustness, intervals = (found.get(name, none).T.tolist() for found in (self.robustness, self.intervals))
+        logs, sides, branches = decision.measures.log_bf10.tolist(), decision.sides.tolist(), decision.branch.tolist()
+        for at, decided in enumerate(decided_of(self.samples[name].hypothesis, decision)):
+            yield Look(
+                n=int(self.sizes[name][at]),
+                log_bf10=number(logs[at]),
+                evidence=EVIDENCE[sides[at]],
+                decided=decided,
+                branch=branches[at],
+                p=decided.p,
+                alpha=decided.alpha,
+                robustness=tuple(map(number, robustness[at])),
+                interval=tuple(intervals[at]) if intervals[at] and number(intervals[at][0]) is not None else None,
+            )

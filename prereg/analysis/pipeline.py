@@ -23,15 +23,19 @@ def until(table: Table, end: int) -> Table:
 
 
 class Pipeline:
-    """Steps, applied to a table or to the result of another pipeline."""
+    """Steps, applied to a table or after another pipeline. Without a `unit`, none is run ahead on all the data."""
 
-    def __init__(self, source: "Table | Pipeline", steps: Sequence[Step], context: Context, unit: ArrivalUnit) -> None:
+    def __init__(
+        self, source: "Table | Pipeline", steps: Sequence[Step], context: Context, unit: ArrivalUnit | None
+    ) -> None:
         self.steps, self.context, self.unit = tuple(steps), context, unit
         self._source = source
         self._upstream = source if isinstance(source, Pipeline) and not source.is_settled else None
         start = source.settled if isinstance(source, Pipeline) else source
         self.arrived: int = source.arrived if isinstance(source, Pipeline) else len(source)
-        local = [not self._upstream and step.scope(start.participant) in ("row", unit) for step in steps]
+        local = [
+            unit is not None and not self._upstream and step.scope(start.participant) in ("row", unit) for step in steps
+        ]
         self._rest = self.steps[[*local, False].index(False) :]
         self._once = prepare(self.steps[: len(self.steps) - len(self._rest)], start, context)
         self._latest: tuple[int, Table] | None = None

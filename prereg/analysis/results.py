@@ -8,23 +8,16 @@ from typing import Literal
 from pydantic import Field
 
 from prereg.analysis.sensitivity_results import Sensitivity
+from prereg.analysis.weights import BY_BAYES_FACTOR, Decided, Weight
 from prereg.methods.base import Listing
 from prereg.plan.hypothesis import Evidence
 from prereg.result import Result
 from prereg.steps import StepAccount
 
-Status = Literal["tested", "estimated", "untested", "not_computable"]
+Status = Literal["tested", "estimated", "untested", "not_computable", "per_split"]
+BesideKind = Literal["corrected_default", "better_suited", "branch"]
 
-
-class Weight(Result):
-    """The evidence in one sample."""
-
-    n: int
-    """The participants in the test."""
-    log_bf10: float | None
-    """The log Bayes factor of H1 over H0; null where there is none."""
-    evidence: Evidence
-    """Which registered threshold it meets."""
+__all__ = ["Analysis", "Decided", "HypothesisResult", "Progress", "Weight"]
 
 
 class Probability(Result):
@@ -57,6 +50,17 @@ class Estimate(Result):
     """Of each registered range."""
 
 
+class Observed(Result):
+    """The effect in the data, with its classical 95% interval. No prior bears on it."""
+
+    value: float
+    """The observed effect."""
+    lower: float
+    """The lower end of the confidence interval."""
+    upper: float
+    """Its upper end."""
+
+
 class Classical(Result):
     """The classical test, for comparison."""
 
@@ -68,11 +72,17 @@ class Classical(Result):
     """Its degrees of freedom."""
     p: float
     """The p value, one-sided where the hypothesis has a direction."""
+    nominal: bool = False
+    """Whether the p value and the confidence interval ignore optional stopping, which raises their error rates."""
 
 
 class Look(Weight):
     """One scheduled look, on the data that had arrived by then."""
 
+    p: float | None = None
+    """The p value after any correction, where it decides."""
+    alpha: float | None = None
+    """The nominal alpha of this look."""
     robustness: tuple[float | None, ...] = ()
     """The log Bayes factor under each robustness prior, where the stopping rule asks for them."""
     interval: tuple[float, float] | None = None
@@ -85,7 +95,31 @@ class RobustnessResult(Result):
     log_bf10: float
     """The log Bayes factor."""
     evidence: Evidence
-    """Which registered threshold it meets."""
+    """The conclusion by the registered rule."""
+    decided: Decided = BY_BAYES_FACTOR
+    """What the conclusion rests on."""
+
+
+class Variant(Weight):
+    """The evidence under another setting of the test's remaining priors, such as that of the heterogeneity."""
+
+    label: str
+    """What is changed."""
+
+
+class Beside(Weight):
+    """The result of an analysis that is not the one that counts."""
+
+    kind: BesideKind
+    """A default corrected since the lock, a model that suits these data better, or a branch that was not taken."""
+    analysis: str
+    """What the analysis is, as a noun phrase."""
+    reason: str
+    """Why it is shown."""
+    p: float | None = None
+    """Its classical p value, before any correction."""
+    differs: bool
+    """Whether it reaches another conclusion than the registered analysis."""
 
 
 class Split(Weight):
@@ -95,6 +129,8 @@ class Split(Weight):
     """The lab or sample."""
     estimate: Estimate | None = None
     """The posterior there."""
+    observed: Observed | None = None
+    """The effect in its data."""
 
 
 class HypothesisResult(Sensitivity, Weight):
@@ -105,9 +141,13 @@ class HypothesisResult(Sensitivity, Weight):
     role: Literal["confirmatory", "check", "exploratory"]
     """As in the plan."""
     status: Status
-    """Estimated: its aim is no test. Untested: a required check did not pass. Not computable: see `note`."""
+    """Estimated: its aim is no test. Untested or not computable: see `note`. Per split: see `splits`."""
     note: str | None = None
     """Why it is untested or not computable."""
+    advice: str | None = None
+    """What could make it computable while collection goes on."""
+    branch_reason: str | None = None
+    """Why it took the branch that it did, where it has any."""
     passed: bool | None = None
     """For a check, whether it passed."""
     rows: int
@@ -122,24 +162,39 @@ class HypothesisResult(Sensitivity, Weight):
     """An estimate of the numerical error in `log_bf10`."""
     posterior_probability: float | None = None
     """Of H1, from the registered prior odds."""
+    observed: Observed | None = None
+    """The effect in the data."""
     estimate: Estimate | None = None
     """The parameter's posterior."""
     classical: Classical | None = None
     """The classical test."""
+    rivals: dict[str, float] = Field(default_factory=dict)
+    """The log Bayes factor of H1 against each rival, for a test that has several."""
     all_data: Weight
     """On everything supplied, including what came after the stop."""
     looks: tuple[Look, ...] = ()
     """Each look up to the stop."""
     robustness: tuple[RobustnessResult, ...] = ()
     """Under each robustness prior."""
+    variants: tuple[Variant, ...] = ()
+    """Under other settings of the test's remaining priors."""
     robust: bool | None = None
-    """Whether every robustness prior gives the same `evidence` as h1."""
+    """Whether every robustness prior and variant gives the same `evidence`; null where no prior bears on that."""
+    warnings: tuple[str, ...] = ()
+    """Where these data don't suit the registered model."""
+    beside: tuple[Beside, ...] = ()
+    """The results of other analyses that a reader should see."""
     splits: tuple[Split, ...] = ()
     """For each value of `split_by`."""
     listings: tuple[Listing, ...] = ()
     """Further tables that the test gives."""
     steps: tuple[StepAccount, ...] = ()
     """What the hypothesis's own steps removed."""
+
+    @property
+    def contested(self) -> bool:
+        """Whether a corrected default or a better-suited model reaches another conclusion."""
+        return any(other.differs for other in self.beside if other.kind != "branch")
 
 
 class Progress(Result):

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from prereg.evidence import posterior, stack
-from prereg.evidence.statistic import Statistic
-from prereg.methods.base import Series
+from prereg.analysis.measures import credible_intervals
+from prereg.methods.base import Direction, Series
 from prereg.plan.hypothesis import Hypothesis, Thresholds
 from prereg.plan.stopping import Precision, Sequential
 from prereg.table import Floats, Mask
@@ -31,7 +30,8 @@ def read(hypothesis: Hypothesis, series: Series, rule: Sequential | None) -> Jud
     """`rule` is `None` for a hypothesis that is judged by its thresholds alone."""
     logs = hypothesis.log_bf10(series) if hypothesis.aim == "test" else np.full(series.computable.shape, np.nan)
     if rule and rule.precision:
-        interval = _intervals(hypothesis, series, rule.precision.level)
+        lower, upper = credible_intervals(hypothesis, series, rule.precision.level)
+        interval = lower, upper
         return Judgement(logs, sides_by_precision(*interval, rule.precision), interval=interval)
     sides = sides_by_evidence(logs, hypothesis.thresholds)
     priors = hypothesis.robustness if rule and rule.robust else ()
@@ -47,29 +47,26 @@ def sides_by_evidence(log_bf10: Floats, thresholds: Thresholds) -> Sides:
     return (log_bf10 >= high).astype(np.int8) - (log_bf10 <= low)
 
 
+def sides_by_region(lower: Floats, upper: Floats, region: tuple[float, float], side: Direction = None) -> Sides:
+    """1 for each interval outside the region, on the given side if there is one, and -1 for each inside it."""
+    start, end = region
+    outside = ((lower > end) & (side != "less")) | ((upper < start) & (side != "greater"))
+    return outside.astype(np.int8) - ((lower >= start) & (upper <= end))
+
+
 def sides_by_precision(lower: Floats, upper: Floats, precision: Precision) -> Sides:
-    """1 for each interval outside the null region, and -1 for each inside it."""
-    start, end = precision.null_region
-    sides: Sides = ((lower > end) | (upper < start)).astype(np.int8) - ((lower >= start) & (upper <= end))
+    """1 for each interval outside the null region, and -1 for each inside it, if it is narrow enough."""
+    sides = sides_by_region(lower, upper, precision.null_region)
     if precision.max_width:
         sides[upper - lower > precision.max_width] = 0
     return sides
 
 
-def is_met(rule: Sequential, sides: Sequence[Sides]) -> Mask:
-    """Where collection stops, given the sides of each monitored hypothesis."""
+def is_met(rule: Sequential | None, sides: Sequence[Sides], ruled_out: Sequence[Mask] | None = None) -> Mask:
+    """Where collection stops, given the sides of each monitored hypothesis. One that is ruled out holds nothing up."""
     stacked = np.array(sides)
-    if rule.when == "agree":
-        return np.asarray(np.abs(stacked.sum(axis=0)) == len(sides))
-    return np.asarray(stacked.any(axis=0) if rule.when == "any" else stacked.all(axis=0))
-
-
-def _intervals(hypothesis: Hypothesis, series: Series, level: float) -> tuple[Floats, Floats]:
-    ends = np.full((2, *series.computable.shape), np.nan)
-    found = np.empty((2, np.count_nonzero(series.computable)))
-    whole = series.statistics
-    for positions, statistic in [(slice(None), whole)] if isinstance(whole, Statistic) else stack(whole):
-        interval = posterior(statistic, hypothesis.h1.build(), h0=hypothesis.null_prior).interval(level)
-        found[:, positions] = np.reshape(interval, (2, -1))
-    ends[:, series.computable] = found
-    return ends[0], ends[1]
+    skipped = np.array(ruled_out) if ruled_out else np.zeros(stacked.shape, dtype=bool)
+    if rule and rule.when == "agree":
+        return np.asarray(np.abs(stacked.sum(axis=0)) == len(sides) - skipped.sum(axis=0))
+    every = ((stacked != 0) | skipped).all(axis=0)
+    return np.asarray(every | stacked.any(axis=0) if rule and rule.when == "any" else every)

@@ -1,8 +1,11 @@
 """The rows that a hypothesis's test takes, after any number of rows have arrived."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -23,7 +26,8 @@ def about(hypothesis: Hypothesis) -> Iterator[None]:
     try:
         yield
     except PreregError as error:
-        raise error.at(place=f"hypothesis {hypothesis.id}") from None
+        is_named = any("hypothesis " in problem.place for problem in error.problems)
+        raise (error if is_named else error.at(place=f"hypothesis {hypothesis.id}")) from None
 
 
 def select(hypothesis: Hypothesis, prepared: Table) -> Table:
@@ -61,16 +65,25 @@ def group_members(hypothesis: Hypothesis, table: Table) -> dict[str, Mask]:
 class Sample:
     """Collects a hypothesis's statistic at each look. A settled table gives them all in one pass."""
 
-    def __init__(self, hypothesis: Hypothesis, pipeline: Pipeline) -> None:
-        self.hypothesis, self.pipeline = hypothesis, pipeline
+    def __init__(self, hypothesis: Hypothesis, common: Pipeline) -> None:
+        self.hypothesis, self.common = hypothesis, common
         self._latest: tuple[int, Table] | None = None
-        self._ends: list[int] = []
         self._reduced: list[tuple[int, Statistic | None]] = []
+        self._branches: dict[int, Sample] = {}
+
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        """The hypothesis's own steps, after the common ones."""
+        return Pipeline(self.common, self.hypothesis.steps, self.common.context, self.common.unit)
 
     @cached_property
     def settled(self) -> Table | None:
         """The test's table on all the data, if each earlier table is simply its first rows; otherwise `None`."""
-        return select(self.hypothesis, self.pipeline.settled) if self.pipeline.is_settled else None
+        return self.select(self.pipeline.settled) if self.pipeline.is_settled else None
+
+    def select(self, prepared: Table) -> Table:
+        """The rows and columns of a prepared table that belong to the sample."""
+        return select(self.hypothesis, prepared)
 
     def prepared(self, end: int) -> Table:
         """The first `end` rows to arrive, after the steps."""
@@ -81,27 +94,66 @@ class Sample:
         if self.settled is not None:
             return until(self.settled, end)
         if self._latest is None or self._latest[0] != end:
-            self._latest = end, select(self.hypothesis, self.prepared(end))
+            self._latest = end, self.select(self.prepared(end))
         return self._latest[1]
 
-    def look(self, end: int) -> None:
-        """Notes a look at the first `end` rows, for `collect`."""
-        if self.settled is not None:
-            self._ends.append(end)
-            return
-        fit = Fit.of(self.hypothesis, self.at(end))
-        self._reduced.append((fit.table.people, fit.statistic))
+    def in_branch(self, branch: int) -> "Sample":
+        """The sample of one branch. Its steps run only on data that take the branch, since they may fail on others."""
+        if self.hypothesis.instead and branch not in self._branches:
+            sample = self._branches[branch] = copy(self)
+            sample.hypothesis, sample._latest, sample.settled = self.hypothesis.branches[branch], None, None
+            sample.pipeline = Pipeline(self.common, sample.hypothesis.steps, self.common.context, None)
+        return self._branches[branch] if self.hypothesis.instead else self
 
-    def collect(self) -> tuple[list[int], Series]:
-        """The participants and the statistic at each look since the last call."""
-        ends, reduced, self._ends, self._reduced = self._ends, self._reduced, [], []
-        if self.settled is None:
-            computable = np.array([statistic is not None for _, statistic in reduced], dtype=bool)
+    def fit(self, end: int, branch: int = 0) -> Fit:
+        """One branch of the hypothesis on the first `end` rows to arrive."""
+        sample, instead = self.in_branch(branch), self.hypothesis.instead or ()
+        if fallbacks := {later.when for later in instead[branch:] if later.is_fallback}:
+            fit = Fit.attempted(sample.hypothesis, sample.at(end), refuse_singular="singular" in fallbacks)
+        else:
+            fit = Fit.of(sample.hypothesis, sample.at(end))
+        fit.branch = branch
+        return fit
+
+    def look(self, end: int) -> None:
+        """Notes the statistic of the first `end` rows for `collect`, if their table is costly to make again."""
+        if not self.hypothesis.instead and (self.settled is None or self.hypothesis.per_split):
+            fit = self.fit(end)
+            self._reduced.append((fit.table.people, fit.statistic))
+
+    def collect(self, ends: Sequence[int], branch: int, wanted: Mask) -> tuple[list[int], Series]:
+        """The participants at each `wanted` look since the last call, and the statistics at all those looks."""
+        reduced, self._reduced = self._reduced, []
+        if self.hypothesis.instead:
+            fits = (self.fit(end, branch) for end in compress(ends, wanted))
+            reduced = [(fit.table.people, fit.statistic) for fit in fits]
+        if reduced:
+            computable = wanted.copy()
+            computable[wanted] = [statistic is not None for _, statistic in reduced]
             return [n for n, _ in reduced], Series(computable, [found for _, found in reduced if found is not None])
-        table = until(self.settled, ends[-1])
+        table = self.at(ends[-1])
         rows = np.searchsorted(table.row, ends)
         sizes = running_count(self.hypothesis, table, "participants")[rows]
         return sizes.tolist(), self.hypothesis.test.reduce_first(table, rows)
+
+
+class CommonSample(Sample):
+    """Whoever remains after the common steps, for counting. With `by_group`, those in one of the test's groups."""
+
+    def __init__(self, hypothesis: Hypothesis, common: Pipeline, *, by_group: bool) -> None:
+        super().__init__(hypothesis, common)
+        self.pipeline, self._by_group = common, by_group
+
+    def select(self, prepared: Table) -> Table:
+        """Every row, whether or not it has an outcome."""
+        if not self._by_group:
+            return prepared
+        filled = {}
+        for use in self.hypothesis.test.uses():
+            column = prepared[use.column]
+            if not use.levels and (column.kind == "number" or use.path[0] == "outcome"):
+                filled[use.column] = replace(column, values=np.nan_to_num(column.values))
+        return select(self.hypothesis, prepared.with_columns(filled))
 
 
 def _repeated(hypothesis: Hypothesis, table: Table) -> InputError:

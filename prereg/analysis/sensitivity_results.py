@@ -1,6 +1,7 @@
 """What the sensitivity analysis of one hypothesis finds, on the data of its registered result."""
 
-from prereg.plan.hypothesis import Evidence
+from prereg.analysis.weights import BY_BAYES_FACTOR, Decided
+from prereg.plan.decision import Evidence
 from prereg.result import Result
 
 
@@ -55,7 +56,11 @@ class Universe(Result):
     log_bf10: float | None
     """The log Bayes factor; null where it can't be computed."""
     evidence: Evidence | None
-    """Which registered threshold it meets; null where it can't be computed."""
+    """The conclusion by the registered rule; null where it can't be computed."""
+    decided: Decided = BY_BAYES_FACTOR
+    """What the conclusion rests on."""
+    branch: int = 0
+    """The branch that the hypothesis takes in this universe."""
     note: str | None = None
     """Why it can't be computed."""
 
@@ -74,9 +79,9 @@ class Multiverse(Result):
     agree: float
     """The share of all universes that give the registered evidence."""
     not_computable: int
-    """How many universes give no Bayes factor."""
+    """How many universes give no result."""
     matters_most: str | None
-    """The `step` of the choice with the largest swing; null where none changes anything."""
+    """The `step` of the choice that moves the Bayes factor, or else p, most; null where none changes anything."""
     choices: tuple[Choice, ...]
     """The steps with alternatives, in the order in which they run."""
     universes: tuple[Universe, ...]
@@ -100,6 +105,10 @@ class Influence(Result):
     min_log_bf10: float | None = None
     """The smallest without any one participant."""
     max_log_bf10: float | None = None
+    """The largest."""
+    min_p: float | None = None
+    """The smallest p value without any one participant, where p decides."""
+    max_p: float | None = None
     """The largest."""
     changes_evidence: bool | None = None
     """Whether leaving out any one participant changes the evidence."""

@@ -8,7 +8,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, Strict, StringConstraints
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    Strict,
+    StringConstraints,
+    ValidationError,
+)
 
 KeyPath = tuple[str | int, ...]
 LARGEST_NUMBER = 1e15  # Canonical JSON holds no integer from 2^53.
@@ -81,6 +90,11 @@ def _not_vanishing(value: float) -> float:
     if value < 1 / LARGEST_NUMBER:
         raise ValueError(f"{value:g} is too close to 0 to compute with. Give at least {1 / LARGEST_NUMBER:g}.")
     return value
+
+
+def missing(path: KeyPath) -> ValidationError:
+    """For a validator to raise, where a key is needed only because of other keys."""
+    return ValidationError.from_exception_data("plan", [{"type": "missing", "loc": path, "input": None}])
 
 
 def require_distinct(names: tuple[str, ...], key: str) -> None:

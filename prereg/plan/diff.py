@@ -8,7 +8,7 @@ from pydantic import BaseModel, JsonValue, ValidationError
 from prereg.keys.base import WORDING_KEYS, Model
 from prereg.plan.alignment import align
 from prereg.plan.columns import READING_KEYS, ColumnSpec, TableSpec
-from prereg.plan.hypothesis import Hypothesis
+from prereg.plan.hypothesis import Branch, Hypothesis
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Open, Sequential
 from prereg.plan.text.canonical import canonical_data, standard_hash
@@ -19,9 +19,10 @@ Kind = Literal["wording", "reading", "analysis"]
 Trail = tuple[str, ...]
 Difference = tuple[Trail, Any, Any, Kind]
 
-# The design analysis bears on no result. A standard does so through the steps and priors, which are compared too.
-_WITHOUT_EFFECT = WORDING_KEYS | {"id", "design_analysis", "extends", "standard"}
+# The design analysis bears on no result. A standard and shared steps do so through their copies, which are compared.
+_WITHOUT_EFFECT = WORDING_KEYS | {"id", "design_analysis", "extends", "standard", "shared_steps"}
 _WITHOUT_EFFECT |= {"labels", "demographics", "descriptives", "figures", "reliability"}
+_DECIDING_KEYS = ("h1", "h0", "direction", "evidence", "aim", "decide", "only_if", "after")
 _ORDER = "(order)"
 
 
@@ -69,8 +70,11 @@ def _drop_inherited(old: Plan, new: Plan, before: dict[str, Any], after: dict[st
     later = {hypothesis["id"]: hypothesis for hypothesis in after["hypotheses"]}
     for was in before["hypotheses"]:
         now = later.get(was["id"])
-        if now and was["evidence"] == before["evidence"] and now["evidence"] == after["evidence"]:
-            del was["evidence"], now["evidence"]
+        if now and all(
+            own.get("evidence") in (None, plan.get("evidence")) for own, plan in ((was, before), (now, after))
+        ):
+            was.pop("evidence", None)
+            now.pop("evidence", None)
     if _monitors_by_default(old) and _monitors_by_default(new):
         del before["stopping"]["monitor"], after["stopping"]["monitor"]
 
@@ -89,6 +93,9 @@ def _differences(trail: Trail, was: Any, now: Any, expected: Expected, kind: Kin
     elif expected.named and isinstance(was, dict) and isinstance(now, dict):
         for name in sorted(was | now):
             yield from _differences((*trail, name), was.get(name), now.get(name), expected.named, kind)
+    elif (entry := expected.entry) and entry.models == [Branch] and was and now and len(was) == len(now):
+        for number, pair in enumerate(zip(was, now, strict=True), start=1):
+            yield from _differences((*trail, str(number)), *pair, entry, kind)
     elif (entry := expected.entry) and (entry.tag or entry.models == [Hypothesis]) and None not in (was, now):
         yield from _by_entry(trail, was, now, entry, kind)
     else:
@@ -156,18 +163,32 @@ class _Reach:
         if trail[0] == "evidence":
             inheriting = {each.id for plan in self.plans for each in plan.hypotheses if each.evidence == plan.evidence}
             return self._through(inheriting, "evidence")
+        if trail[0] == "corrections":
+            families = (family for plan in self.plans for family in plan.corrections or ())
+            return self._through({name for family in families for name in family.hypotheses}, "decide")
         return self._through(set(own), "".join(trail[2:3])) if own else self.ids
 
     def _through(self, changed: set[str], key: str) -> tuple[str, ...]:
         """`key` is that of the hypothesis which changed; it is empty where all of it came or went."""
         if key not in ("robustness", "rough_maximum", "requires", "prior_odds", "probabilities"):
-            changed |= {each.id for each in self.hypotheses if each.test.pools in changed}
+            while more := self._resting_on(changed) - changed:
+                changed |= more
             required = {each.id for each in self.hypotheses if changed.intersection(each.requires)}
         else:
             required = set()
         if any(_moves_the_stop(plan, changed, key) for plan in self.plans):
             return self.ids
         return tuple(name for name in self.ids if name in changed | required)
+
+    def _resting_on(self, changed: set[str]) -> set[str]:
+        """The hypotheses that pool one of these, wait on one, or are corrected together with one."""
+        found = set()
+        for plan in self.plans:
+            for each in plan.hypotheses:
+                family = plan.family_of(each.id)
+                if changed & {each.test.pools, *plan.waits_on(each), *(family.hypotheses if family else ())}:
+                    found.add(each.id)
+        return found
 
 
 def _moves_the_stop(plan: Plan, changed: set[str], key: str) -> bool:
@@ -176,8 +197,8 @@ def _moves_the_stop(plan: Plan, changed: set[str], key: str) -> bool:
         return False
     if isinstance(stopping, Sequential) and key in ("robustness", "rough_maximum"):
         return stopping.robust
-    weighs = isinstance(stopping, Sequential) and key in ("h1", "h0", "direction", "evidence", "aim")
-    return weighs or key in ("", "steps", "test", "role")
+    weighs = isinstance(stopping, Sequential) and key in _DECIDING_KEYS
+    return weighs or key in ("", "steps", "test", "role", "instead", "per_split")
 
 
 def _said(value: Any) -> str:

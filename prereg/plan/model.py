@@ -1,17 +1,19 @@
 """The plan, format 1."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from prereg.keys.base import KeyPath, Label, Model, Name, Prose
+from prereg.keys.base import KeyPath, Label, Model, Name, Prose, missing
 from prereg.plan.columns import DataSpec
+from prereg.plan.conditions import hypotheses_in
+from prereg.plan.decision import Correction, Thresholds
 from prereg.plan.design_settings import DesignSettings
-from prereg.plan.hypothesis import Hypothesis, Thresholds
+from prereg.plan.hypothesis import Hypothesis, Steps
 from prereg.plan.presentation import Demographics, Labels, Scales, SomeMeans
 from prereg.plan.standard import Standard
-from prereg.plan.stopping import Sequential, Stopping
+from prereg.plan.stopping import PlannedStopping, Sequential, Stopping
 from prereg.steps import Step
 from prereg.words import PARTICIPANTS, Unit
 
@@ -50,10 +52,14 @@ class Plan(Model):
     """A declared column, such as the lab. The whole analysis is also run for each of its values alone."""
     steps: Annotated[tuple[Step, ...], Field(max_length=MOST_STEPS)] = ()
     """Exclusions and transformations, in the order in which they run."""
+    shared_steps: Annotated[dict[Name, Annotated[Steps, Field(min_length=1)]], Field(max_length=100)] | None = None
+    """Lists of steps by name, which a hypothesis takes among its own steps with `{use: NAME}`."""
     hypotheses: Annotated[tuple[Hypothesis, ...], Field(min_length=1, max_length=MOST_HYPOTHESES)]
     """What is tested."""
-    evidence: Thresholds
-    """How strong evidence must be to count, for every hypothesis that has no thresholds of its own."""
+    evidence: Thresholds | None = None
+    """How large a Bayes factor must be to count, for every hypothesis that has no thresholds of its own."""
+    corrections: Annotated[tuple[Correction, ...], Field(min_length=1, max_length=MOST_HYPOTHESES)] | None = None
+    """Families of hypotheses whose p values are corrected for multiple testing."""
     stopping: Stopping
     """When collection ends."""
     design_analysis: DesignSettings | None = None
@@ -72,7 +78,10 @@ class Plan(Model):
     @model_validator(mode="after")
     def _write_out_defaults(self) -> Self:
         for hypothesis in self.hypotheses:
-            hypothesis._fill(evidence=self.evidence)
+            if any(branch.decide is None for branch in hypothesis.branches):
+                hypothesis._fill(evidence=self.evidence)
+                if hypothesis.aim == "test" and hypothesis.evidence is None:
+                    raise missing(("evidence",))
         if isinstance(self.stopping, Sequential):
             self.stopping._fill(monitor=tuple(hypothesis.id for hypothesis in self.monitored))
         return self
@@ -80,7 +89,7 @@ class Plan(Model):
     @property
     def monitored(self) -> tuple[Hypothesis, ...]:
         """The hypotheses whose sample is counted and whose evidence stops collection."""
-        if isinstance(self.stopping, Sequential) and self.stopping.monitor:
+        if isinstance(self.stopping, PlannedStopping) and self.stopping.monitor:
             return tuple(hypothesis for hypothesis in self.hypotheses if hypothesis.id in self.stopping.monitor)
         return self.monitored_by_default
 
@@ -89,6 +98,7 @@ class Plan(Model):
         # A pooled hypothesis has studies for its sample, not participants.
         """The confirmatory hypotheses or, if there are none, all of them."""
         counted = tuple(hypothesis for hypothesis in self.hypotheses if not hypothesis.test.pools)
+        counted = tuple(hypothesis for hypothesis in counted if not hypothesis.per_split) or counted
         return tuple(hypothesis for hypothesis in counted if hypothesis.role == "confirmatory") or counted
 
     @property
@@ -108,13 +118,38 @@ class Plan(Model):
         """The hypothesis with this id."""
         return next(hypothesis for hypothesis in self.hypotheses if hypothesis.id == name)
 
+    def family_of(self, name: str) -> Correction | None:
+        """The correction that covers this hypothesis, if any."""
+        return next((family for family in self.corrections or () if name in family.hypotheses), None)
+
+    def waits_on(self, hypothesis: Hypothesis) -> set[str]:
+        """The hypotheses that must be decided before this one can be."""
+        conditions = [condition for _, condition in hypothesis.conditions]
+        # A corrected p value rests on the branch that each other member of the family takes.
+        family = self.family_of(hypothesis.id)
+        for other in self.hypotheses if family else ():
+            if family and other.id in family.hypotheses:
+                conditions += [branch.when for branch in other.instead or ()]
+        return {*(hypothesis.after or ()), *(name for condition in conditions for name in hypotheses_in(condition))}
+
+    def by_shared_name(self, steps: Sequence[Step]) -> Iterator[str | Step]:
+        """These steps, with each run of them that is under `shared_steps` given as its name."""
+        shared = sorted((self.shared_steps or {}).items(), key=lambda item: (-len(item[1]), item[0]))
+        while steps:
+            name, run = next(((name, run) for name, run in shared if tuple(steps[: len(run)]) == run), (None, ()))
+            yield name or steps[0]
+            steps = steps[len(run) or 1 :]
+
     def all_steps(self) -> Iterator[tuple[KeyPath, Step]]:
-        """The common steps and then each hypothesis's own, with their paths."""
+        """The common steps and then those of each hypothesis and its branches, with their paths."""
         for position, step in enumerate(self.steps):
             yield ("steps", position), step
         for number, hypothesis in enumerate(self.hypotheses):
             for position, step in enumerate(hypothesis.steps):
                 yield ("hypotheses", number, "steps", position), step
+            for place, branch in enumerate(hypothesis.instead or ()):
+                for position, step in enumerate(branch.steps or ()):
+                    yield ("hypotheses", number, "instead", place, "steps", position), step
 
     def all_variants(self) -> list[Step]:
         """Every step as registered, and as each of its alternatives changes it."""

@@ -18,21 +18,20 @@ from prereg.plan.text.located_errors import readable
 
 Schema = dict[str, Any]
 
-_UNIONS = {"family": "Prior", "do": "Step", "type": "Test", "design": "Stopping"}
+_UNIONS = {"family": "Prior", "do": "Step", "type": "Test", "design": "Stopping", "by": "Decide"}
 _TAGS = {
     "family": "The family of the prior.",
     "do": "What the step does.",
     "type": "The kind of test.",
     "design": "The kind of stopping rule.",
+    "by": "What decides.",
 }
-_USE = {"description": "The name of one of the standard's. Any further keys change it.", "type": ["string", "number"]}
+_USE = {"description": "The name of a standard's step or prior, or of shared steps.", "type": ["string", "number"]}
 
 
 def plan_schema(generator: type[GenerateJsonSchema] = Described) -> Schema:
     """The JSON Schema of a plan."""
-    schema = _schema(Plan, generator)
-    schema["required"].remove("evidence")
-    return schema | {"if": {"required": ["extends"]}, "else": {"required": ["evidence"]}}
+    return _schema(Plan, generator)
 
 
 def standard_schema() -> Schema:

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from prereg.keys.base import Count, Flag, Hash, Label, Model, Name, Prose
 from prereg.keys.priors import Prior
-from prereg.plan.hypothesis import Threshold, Thresholds
+from prereg.plan.decision import Alpha, Decide, Likely, Threshold, Thresholds
 from prereg.steps import Step
 
 Family = Literal["point", "normal", "cauchy", "student_t", "uniform", "beta", "moment"]
@@ -17,6 +17,12 @@ class Requirements(Model):
 
     min_threshold: Threshold | None = None
     """The lowest threshold, for H1 or for H0, that a confirmatory hypothesis may have."""
+    max_alpha: Alpha | None = None
+    """The largest alpha, or 1 minus the level, where a p value or confidence interval decides a confirmatory test."""
+    min_probability: Likely | None = None
+    """The lowest probability, or level, where a posterior or a credible interval decides a confirmatory test."""
+    correction: Flag | None = None
+    """Where p values decide several confirmatory hypotheses, each is in a family under corrections."""
     min_n: Count | None = None
     """The smallest sample at which a study may stop, in the unit of its `stopping.count`."""
     check: Flag = False
@@ -36,7 +42,8 @@ class Requirements(Model):
         for key, own in self:
             theirs = getattr(inherited, key)
             both = [value for value in (theirs, own) if value is not None]
-            keys[key] = tuple(dict.fromkeys(theirs + own)) if isinstance(own, tuple) else max(both, default=None)
+            stricter = min if key == "max_alpha" else max
+            keys[key] = tuple(dict.fromkeys(theirs + own)) if isinstance(own, tuple) else stricter(both, default=None)
         return Requirements.model_validate(keys)
 
 
@@ -70,6 +77,8 @@ class Standard(Model):
     """Priors by name, which a plan takes with `{use: NAME}`."""
     evidence: Thresholds | None = None
     """The thresholds of a plan that states none."""
+    decide: Decide | None = None
+    """What decides each tested hypothesis that does not say."""
     requirements: Requirements = Field(default_factory=Requirements)
     """What a plan must do in order to be locked."""
 

@@ -1,11 +1,11 @@
 """When collection ends."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, Strict, model_validator
 
-from prereg.keys.base import Count, Flag, Model, Name, Number, Positive, Prose, Share
+from prereg.keys.base import CorrectedDefault, Count, Flag, Model, Name, Number, Positive, Prose, Share
 
 MOST_LOOKS = 100_000
 
@@ -22,6 +22,8 @@ class PlannedStopping(BaseStopping):
     """How many participants who are already booked (with count: rows, rows) may follow the stop without a deviation."""
     blind: Flag = False
     """Shows nothing but continue or stop until collection has ended."""
+    monitor: Annotated[tuple[Name, ...], Field(min_length=1)] | None = None
+    """The hypotheses whose samples are counted and which decide the stop (default: every confirmatory one)."""
 
 
 class Fixed(PlannedStopping):
@@ -31,6 +33,13 @@ class Fixed(PlannedStopping):
     """The kind of stopping rule."""
     n: Count
     """The sample size."""
+    counted: Literal["after_steps", "in_tests"] | None = None
+    """Who counts: whoever remains after the common steps (the default), or only those in every monitored test."""
+
+    def corrected_defaults(self) -> Iterator[CorrectedDefault]:
+        """With `monitor`, the plan has said whose tests count."""
+        reason = "The sample was counted in every test, so anyone who lacked one outcome had to be replaced."
+        yield CorrectedDefault("counted", "in_tests", "after_steps", reason, unless="monitor")
 
     @property
     def sizes(self) -> Sequence[int]:
@@ -68,14 +77,14 @@ class Sequential(PlannedStopping):
     """How much the sample grows between looks."""
     looks: Annotated[tuple[Count, ...], Field(min_length=1)] | None = None
     """The sample size of each look, in place of `every`."""
-    monitor: Annotated[tuple[Name, ...], Field(min_length=1)] | None = None
-    """The hypotheses that decide the stop (default: every confirmatory one)."""
     when: Literal["all", "any", "agree"] = "all"
     """Stop when all monitored hypotheses have met a threshold, when any has, or when all agree on one side."""
     robust: Flag = False
     """A hypothesis has met a threshold only when it has done so under every robustness prior too."""
     precision: Precision | None = None
     """Stop by credible intervals in place of Bayes factors."""
+    spending: Literal["obrien_fleming", "pocock", "bonferroni"] | None = None
+    """How alpha is shared out over the looks, where a p value or a confidence interval decides."""
 
     @model_validator(mode="after")
     def _schedule_is_whole(self) -> Self:

@@ -1,5 +1,7 @@
 """The sensitivity analysis that every run makes."""
 
+import numpy as np
+
 from prereg.analysis.examination import Examination
 from prereg.analysis.fit import Fit
 from prereg.analysis.sample import about
@@ -22,12 +24,14 @@ def assess(examination: Examination) -> dict[str, Sensitivity]:
 
 
 def _of_fit(fit: Fit) -> Sensitivity:
+    hypothesis = fit.hypothesis
     if fit.bayes_factor is None:
-        return Sensitivity()
+        return Sensitivity(influence=influence(fit))
+    decides = hypothesis.by_bayes_factor and bool(np.all(fit.criteria().is_tested))
     # Against an H0 that is a range, the p value answers another question, so the two can't conflict.
-    classical = fit.classical if fit.hypothesis.has_exact_null else None
+    classical = fit.classical if decides and hypothesis.has_exact_null else None
     return Sensitivity(
-        region=region(fit),
+        region=region(fit) if decides else None,
         oracle=oracle(fit),
         influence=influence(fit),
         p_conflict=classical.p < SMALL_P and fit.weight.evidence != "h1" if classical else None,

@@ -48,7 +48,7 @@ def _by_scale(fit: Fit) -> Iterator[ScaleCurve]:
     hypothesis, statistic = fit.hypothesis, fit.statistic
     shapes: dict[str, list[_Member]] = {}
     assert statistic is not None
-    for position, written in ((None, hypothesis.h1), *enumerate(hypothesis.robustness)):
+    for position, written in ((None, hypothesis.prior), *enumerate(hypothesis.robustness)):
         if (prior := to_vary(hypothesis, written)).width is not None:
             member = _Member(position, written.family, prior, prior.width)
             shapes.setdefault(_shape(prior, hypothesis.null or 0), []).append(member)
@@ -70,7 +70,7 @@ def _shape(prior: priors.Prior, null: float) -> str:
 
 def _map(fit: Fit) -> PriorMap | None:
     """Around h1, as far each way as the null value is from it."""
-    hypothesis, statistic, prior = fit.hypothesis, fit.statistic, fit.hypothesis.h1.build()
+    hypothesis, statistic, prior = fit.hypothesis, fit.statistic, fit.hypothesis.prior.build()
     key = LOCATIONS.get(type(prior))
     if not key or not isinstance(statistic, OneParameter) or (location := getattr(prior, key)) == hypothesis.null:
         return None
@@ -90,8 +90,8 @@ def _map(fit: Fit) -> PriorMap | None:
 
 
 def _trajectories(hypothesis: Hypothesis, trail: Trail) -> Floats:
-    logs = np.empty((len(hypothesis.robustness), len(trail.looks)))
-    for row, prior in zip(logs, hypothesis.robustness if trail.looks else (), strict=False):
+    logs = np.full((len(hypothesis.robustness), len(trail.looks)), np.nan)
+    for row, prior in zip(logs, hypothesis.robustness if trail.series else (), strict=False):
         each = [hypothesis.log_bf10(series, prior) for series in trail.series]
         row[:] = np.concatenate(each)[: len(row)]
     return logs

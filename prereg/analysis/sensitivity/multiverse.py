@@ -1,39 +1,59 @@
 """The evidence in every universe of the registered alternatives, and which choice matters most."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
+from prereg.analysis.decisions import Decision
 from prereg.analysis.examination import Examination
-from prereg.analysis.fit import Fit
+from prereg.analysis.fit import EVIDENCE, Fit, decided_of, number
+from prereg.analysis.measures import Measures, measure, strength
 from prereg.analysis.sample import about
-from prereg.analysis.sensitivity.universes import Reduction, reductions
+from prereg.analysis.sensitivity.universes import Grid, Reduction, reductions
 from prereg.analysis.sensitivity_results import Choice, Multiverse, Universe
 from prereg.errors import InputError, NumericalError
-from prereg.evidence import weigh_each
-from prereg.evidence.statistic import Statistic
+from prereg.methods.base import Series
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.table import Floats
+from prereg.table import Floats, Mask
 
 NEGLIGIBLE = 1e-6
 
 
 def multiverses(examination: Examination) -> dict[str, Multiverse]:
-    """The multiverse of each tested hypothesis whose steps have alternatives."""
-    plan = examination.plan
-    choices = {each.id: dict(_choices(plan, each)) for each in plan.hypotheses if each.aim == "test"}
+    """The multiverse of each tested hypothesis whose steps have alternatives. Each universe takes its own branch."""
+    plan, fits = examination.plan, examination.fits
+    tested = [fit for fit in fits.values() if fit.hypothesis.aim == "test" and not fit.hypothesis.per_split]
+    choices = {fit: options for fit in tested if (options := dict(_choices(plan, fit.hypothesis)))}
+    if not choices:
+        return {}
+    grids, facts = reductions(examination, _needed(plan, (fit.hypothesis.id for fit in choices)))
+    measured = {key: _Measured(plan.hypothesis(key[0]).branches[key[1]], grid) for key, grid in grids.items()}
     found = {}
-    for name, each in reductions(examination, [plan.hypothesis(name) for name in choices if choices[name]]).items():
-        with about(plan.hypothesis(name)):
-            found[name] = _multiverse(examination.fits[name], choices[name], each)
+    for fit, options in choices.items():
+        with about(fit.hypothesis):
+            decision, each = _decided(examination, fit, measured, facts)
+            found[fit.hypothesis.id] = _multiverse(plan.hypothesis(fit.hypothesis.id), fit, options, decision, each)
     return found
+
+
+def _needed(plan: Plan, names: Iterable[str]) -> list[Hypothesis]:
+    """These hypotheses, and all that their decisions rest on."""
+    needed, waiting = set(), list(names)
+    while waiting:
+        if (name := waiting.pop()) not in needed:
+            needed.add(name)
+            family = plan.family_of(name)
+            waiting += [*plan.waits_on(plan.hypothesis(name)), *(family.hypotheses if family else ())]
+    return [hypothesis for hypothesis in plan.hypotheses if hypothesis.id in needed]
 
 
 def _choices(plan: Plan, hypothesis: Hypothesis) -> Iterator[tuple[str, tuple[str, ...]]]:
     """The name and the options of each step that has alternatives."""
-    steps = (*plan.steps, *plan.hypothesis(hypothesis.test.pools or hypothesis.id).steps)
+    source = plan.hypothesis(hypothesis.test.pools) if hypothesis.test.pools else hypothesis
+    steps = (*plan.steps, *source.steps)
     ids = [step.id for step in steps]
     for place, step in enumerate(steps, start=1):
         if step.alternatives:
@@ -41,53 +61,99 @@ def _choices(plan: Plan, hypothesis: Hypothesis) -> Iterator[tuple[str, tuple[st
             yield name, tuple(label for label, _ in step.variants())
 
 
-def _multiverse(fit: Fit, options: dict[str, tuple[str, ...]], each: Sequence[Reduction]) -> Multiverse:
-    hypothesis, shape = fit.hypothesis, [len(labels) for labels in options.values()]
-    weighed = _weighed(hypothesis, [reduction.statistic for reduction in each if reduction.statistic])
-    universes = []
-    for picks, reduction in zip(product(*map(range, shape)), each, strict=True):
-        found = next(weighed) if reduction.statistic else reduction.note
-        log, note = (found, None) if isinstance(found, float) else (None, found)
-        evidence = None if log is None else hypothesis.thresholds.judge(log)
-        universes.append(Universe(options=picks, n=reduction.n, log_bf10=log, evidence=evidence, note=note))
-    logs = np.array([universe.log_bf10 for universe in universes], dtype=float).reshape(shape)
+class _Measured:
+    """One branch of a hypothesis in each of its universes."""
+
+    def __init__(self, hypothesis: Hypothesis, grid: Grid) -> None:
+        self.hypothesis, self.reductions = hypothesis, [reduction for row in grid for reduction in row]
+        found = self._measure(0, len(self.reductions))
+        self.measures = Measures(*found.reshape(len(found), len(grid), -1))
+
+    def _measure(self, start: int, end: int) -> Floats:
+        """All are weighed at once, unless one of them fails."""
+        statistics = [None if self.hypothesis.per_split else each.statistic for each in self.reductions[start:end]]
+        series = Series(np.array([each is not None for each in statistics]), list(filter(None, statistics)))
+        try:
+            return np.array(measure(self.hypothesis, series))
+        except (InputError, NumericalError) as error:
+            if end - start > 1:
+                return np.hstack([self._measure(start, middle := (start + end) // 2), self._measure(middle, end)])
+            self.reductions[start] = replace(self.reductions[start], note=error.problems[0].cause)
+            return np.array(Measures.none((1,)))
+
+
+def _decided(
+    examination: Examination,
+    fit: Fit,
+    measured: Mapping[tuple[str, int], _Measured],
+    facts: Sequence[Mapping[str, float]],
+) -> tuple[Decision, list[Reduction]]:
+    """The decision in each universe of one hypothesis. Other hypotheses and branches keep their registered steps."""
+    name = fit.hypothesis.id
+    shape = measured[name, fit.branch].measures.p.shape
+
+    def varies(other: str, branch: int) -> bool:
+        return other == name and measured[other, branch].hypothesis.steps == fit.hypothesis.steps
+
+    def measures(other: str, branch: int, wanted: Mask) -> Measures:
+        found = measured[other, branch].measures
+        return found if varies(other, branch) else found.each(lambda values: np.broadcast_to(values[:, :1], shape))
+
+    columns = {text: np.array([[row[text]] for row in facts]) for text in facts[0]}
+    decision = examination.fits.decisions.elsewhere(shape, measures, lambda: columns)[name]
+    each = []
+    for (common, own), branch in np.ndenumerate(decision.branch):
+        taken = measured[name, int(branch)]
+        each.append(taken.reductions[common * taken.measures.p.shape[1] + own * varies(name, int(branch))])
+    return decision, each
+
+
+def _multiverse(
+    hypothesis: Hypothesis, fit: Fit, options: dict[str, tuple[str, ...]], decision: Decision, each: Sequence[Reduction]
+) -> Multiverse:
+    shape, measures = [len(labels) for labels in options.values()], decision.measures
+    cells = zip(product(*map(range, shape)), np.ndindex(decision.sides.shape), strict=True)
+    universes = [
+        Universe(
+            options=picks,
+            n=reduction.n,
+            log_bf10=number(measures.log_bf10[at]),
+            evidence=EVIDENCE[decision.sides[at]] if measures.computed[at] == 1 else None,
+            decided=decided,
+            branch=int(decision.branch[at]),
+            note=reduction.note,
+        )
+        for (picks, at), reduction, decided in zip(cells, each, decided_of(hypothesis, decision), strict=True)
+    ]
+    logs, strengths = measures.log_bf10.reshape(shape), strength(fit.hypothesis, measures).reshape(shape)
     known = logs[~np.isnan(logs)]
     choices = [_choice(name, labels, np.moveaxis(logs, axis, 0)) for axis, (name, labels) in enumerate(options.items())]
-    largest = max(choice.swing or 0 for choice in choices)
-    mattering = [choice.step for choice in choices if (choice.swing or 0) > max(largest - NEGLIGIBLE, NEGLIGIBLE)]
+    swings = {name: _swing(np.moveaxis(strengths, axis, 0)) or 0 for axis, name in enumerate(options)}
+    enough = max(max(swings.values()) - NEGLIGIBLE, NEGLIGIBLE)
     return Multiverse(
         count=len(universes),
         min_log_bf10=float(known.min()) if len(known) else None,
         max_log_bf10=float(known.max()) if len(known) else None,
         median_log_bf10=_median(logs),
         agree=sum(universe.evidence == fit.weight.evidence for universe in universes) / len(universes),
-        not_computable=logs.size - len(known),
-        matters_most=mattering[0] if mattering else None,
+        not_computable=sum(universe.evidence is None for universe in universes),
+        matters_most=next((name for name, swing in swings.items() if swing > enough), None),
         choices=tuple(choices),
         universes=tuple(universes),
     )
 
 
-def _weighed(hypothesis: Hypothesis, statistics: Sequence[Statistic]) -> Iterator[float | str]:
-    """Each log Bayes factor, or why there is none. All are weighed at once, unless one of them fails."""
-    try:
-        logs = weigh_each(statistics, hypothesis.h1.build(), hypothesis.null_prior, hypothesis.side).log_bf10
-        yield from logs.tolist()
-    except (InputError, NumericalError) as error:
-        if len(statistics) == 1:
-            yield error.problems[0].cause
-        else:
-            yield from _weighed(hypothesis, statistics[: len(statistics) // 2])
-            yield from _weighed(hypothesis, statistics[len(statistics) // 2 :])
-
-
 def _choice(name: str, labels: tuple[str, ...], logs: Floats) -> Choice:
     """`logs` has this choice on its first axis."""
-    finite = np.where(np.isfinite(logs), logs, np.nan).reshape(len(labels), -1)
+    return Choice(step=name, options=labels, median_log_bf10=tuple(map(_median, logs)), swing=_swing(logs))
+
+
+def _swing(logs: Floats) -> float | None:
+    """The mean range along the first axis."""
+    finite = np.where(np.isfinite(logs), logs, np.nan).reshape(len(logs), -1)
     comparable = finite[:, (~np.isnan(finite)).sum(axis=0) > 1]
     ranges = np.nanmax(comparable, axis=0) - np.nanmin(comparable, axis=0)
-    swing = float(ranges.mean()) if len(ranges) else None
-    return Choice(step=name, options=labels, median_log_bf10=tuple(map(_median, logs)), swing=swing)
+    return float(ranges.mean()) if len(ranges) else None
 
 
 def _median(logs: Floats) -> float | None:

@@ -25,7 +25,7 @@ MOST_ROOT_STEPS = 60
 def region(fit: Fit) -> Region | None:
     """The robustness region; `None` where there is no Bayes factor or no scale to vary."""
     hypothesis, weighed = fit.hypothesis, fit.bayes_factor
-    prior = to_vary(hypothesis, hypothesis.h1)
+    prior = to_vary(hypothesis, hypothesis.prior)
     if prior.width is None or fit.statistic is None or weighed is None:
         return None
     low, high = hypothesis.thresholds.log_bounds

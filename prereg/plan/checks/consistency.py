@@ -1,7 +1,8 @@
 """Whether the parts of a plan fit together. It needs the plan alone, so it serves for a stranger's too."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 from prereg.errors import suggest
@@ -10,11 +11,13 @@ from prereg.keys.base import MOST_FAULTS, Fault, KeyPath
 from prereg.keys.shape import ColumnShape, Shape
 from prereg.methods.base import StatisticalTest
 from prereg.plan.checks.compliance import unmet
+from prereg.plan.checks.decisions import decision_faults, rule_faults
 from prereg.plan.checks.presentation import presentation_faults
 from prereg.plan.checks.priors import prior_faults
+from prereg.plan.conditions import condition_faults
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.stopping import Sequential
+from prereg.plan.stopping import PlannedStopping, Sequential
 from prereg.steps import Step, check_steps, scripts_in
 from prereg.words import COUNTS
 
@@ -32,9 +35,23 @@ def faults(plan: Plan) -> list[Fault]:
 
 def shapes(plan: Plan) -> dict[str, Shape]:
     """The table that each hypothesis's test is given."""
+    shape_of = shape_finder(plan)
+    return {hypothesis.id: shape_of(hypothesis) for hypothesis in plan.hypotheses}
+
+
+def shape_finder(plan: Plan) -> Callable[[Hypothesis], Shape]:
+    """Gives the table that the test of any hypothesis of the plan, or of any branch, is given."""
     tables = _tables(plan)
     common = _after(plan.steps, plan.data.shape(), tables)
-    return {each.id: _POOLED if each.test.pools else _after(each.steps, common, tables) for each in plan.hypotheses}
+    return lambda hypothesis: _POOLED if hypothesis.test.pools else _after(hypothesis.steps, common, tables)
+
+
+def in_each_branch(hypothesis: Hypothesis, check: Callable[[Hypothesis], Iterable[Fault]]) -> Iterator[Fault]:
+    """The faults of the hypothesis, and then those that only a branch has, placed in that branch."""
+    registered, *others = hypothesis.branches
+    yield from (known := list(check(registered)))
+    for position, branch in enumerate(others):
+        yield from (fault.under("instead", position) for fault in check(branch) if fault not in known)
 
 
 def universes(steps: Iterable[Step]) -> int:
@@ -53,13 +70,18 @@ def _tables(plan: Plan) -> dict[str, Shape]:
 
 
 def _faults(plan: Plan) -> Iterator[Fault]:
+    def of_branch(hypothesis: Hypothesis) -> Iterator[Fault]:
+        for found in (prior_faults(hypothesis), _role_faults(hypothesis, plan), _pooling_faults(hypothesis, plan)):
+            yield from found
+        yield from rule_faults(hypothesis)
+        yield from _repeated_ids(("steps",), hypothesis.steps, "step", plan.steps)
+
     yield from _data_faults(plan)
     yield from _repeated_ids(("hypotheses",), plan.hypotheses, "hypothesis")
     yield from _repeated_ids(("steps",), plan.steps, "step")
     for position, hypothesis in enumerate(plan.hypotheses):
-        own = (*prior_faults(hypothesis), *_role_faults(hypothesis, plan), *_pooling_faults(hypothesis, plan))
-        yield from (fault.under("hypotheses", position) for fault in own)
-        yield from _repeated_ids(("hypotheses", position, "steps"), hypothesis.steps, "step", plan.steps)
+        yield from (fault.under("hypotheses", position) for fault in in_each_branch(hypothesis, of_branch))
+    yield from decision_faults(plan)
     for path, step in plan.all_steps():
         for script in scripts_in([step]):
             if script.sha256 is None:
@@ -100,7 +122,7 @@ def _size_faults(plan: Plan) -> Iterator[Fault]:
         yield Fault(("steps",), cause, mend)
         return
     for position, hypothesis in enumerate(plan.hypotheses):
-        if common * universes(hypothesis.steps) > MOST_UNIVERSES:
+        if common * max(universes(branch.steps) for branch in hypothesis.branches) > MOST_UNIVERSES:
             yield Fault(("hypotheses", position, "steps"), cause, mend)
 
 
@@ -109,7 +131,10 @@ def _column_faults(plan: Plan) -> Iterator[Fault]:
 
     def of_hypotheses(common: Shape) -> Iterator[Fault]:
         for position, hypothesis in enumerate(plan.hypotheses):
-            found = _hypothesis_column_faults(hypothesis, _POOLED if hypothesis.test.pools else common, tables)
+            start = _POOLED if hypothesis.test.pools else common
+            found = list(in_each_branch(hypothesis, partial(_hypothesis_column_faults, common=start, tables=tables)))
+            for path, condition in hypothesis.conditions:
+                found += [fault.under(*path) for fault in condition_faults(condition, common)]
             yield from (fault.under("hypotheses", position) for fault in found)
 
     common, found = check_steps(plan.steps, plan.data.shape(), tables, of_hypotheses)
@@ -135,6 +160,8 @@ def _role_faults(hypothesis: Hypothesis, plan: Plan) -> Iterator[Fault]:
             break
         if not (required := _named(plan, name)):
             yield _unknown(("requires", position), name, plan)
+        elif required.per_split:
+            yield Fault(("requires", position), f"{name} has no result for the study as a whole.", "Use only_if.")
         elif required.role != "check":
             yield Fault(("requires", position), f"The role of {name} is not check.", f"Give {name} role: check.")
     if hypothesis.test.parameter.null is None:
@@ -175,16 +202,20 @@ def _stopping_faults(plan: Plan) -> Iterator[Fault]:
     if stopping.sizes and stopping.count != "rows" and plan.unit == COUNTS:
         cause = "The data are already counted, so there are no participants to stop on."
         yield Fault(("design",), cause, "Use design: open, or supply one row for each participant and remove count.")
-    if not isinstance(stopping, Sequential):
-        return
-    for position, name in enumerate(stopping.monitor or ()):
+    for position, name in enumerate(stopping.monitor or ()) if isinstance(stopping, PlannedStopping) else ():
         if not _named(plan, name):
             yield _unknown(("monitor", position), name, plan)
+    if not isinstance(stopping, Sequential):
+        return
     if stopping.robust and stopping.precision:
         yield Fault(("robust",), "robust is about Bayes factors, and precision stops by intervals.", "Remove one.")
     for hypothesis in plan.monitored:
-        if stopping.precision and hypothesis.test.parameter.null is None:
-            cause = f"{hypothesis.id} has no single parameter, so it has no credible interval."
+        if hypothesis.per_split:
+            cause = f"{hypothesis.id} is tested in each split alone, so it has no one result to stop on."
+            yield Fault(("monitor",), cause, "List a hypothesis that pools it under monitor, or use a fixed design.")
+        elif stopping.precision and any(each.null is None or each.h1 is None for each in hypothesis.branches):
+            lacking = "single parameter" if hypothesis.h1 else "prior"
+            cause = f"{hypothesis.id} has no {lacking}, so it has no credible interval."
             yield Fault(("precision",), cause, "List only other hypotheses under monitor, or remove precision.")
         elif not stopping.precision and hypothesis.aim == "estimate":
             cause = f"{hypothesis.id} only estimates, so it has no Bayes factor to stop on."

@@ -29,6 +29,8 @@ def prior_faults(hypothesis: Hypothesis) -> Iterator[Fault]:
         cause = "rough_maximum needs a test of one parameter, and a direction."
         yield Fault(("rough_maximum",), cause, "Add direction: greater or less, or remove rough_maximum.")
         return
+    if hypothesis.h1 is None:
+        return
     # Robustness priors are often derived from h1, and would only repeat its fault.
     if found := list(_faults_as_h1(hypothesis.h1, hypothesis)):
         yield from (fault.under("h1") for fault in found)

@@ -1,10 +1,11 @@
 """The warnings that need no statistics."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from prereg.expressions import looks_beyond_its_row
 from prereg.keys.base import Fault
 from prereg.keys.shape import Shape
+from prereg.plan.checks.consistency import in_each_branch, shape_finder
 from prereg.plan.columns import FileName
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
@@ -12,15 +13,23 @@ from prereg.plan.stopping import Sequential
 from prereg.steps import Step
 
 LOWEST_THRESHOLD = 3
+HIGHEST_ALPHA = 0.1
 EARLIEST_LOOK = 10
 
 
-def cautions(plan: Plan, shapes: Mapping[str, Shape]) -> Iterator[Fault]:
-    """`shapes` are the tables that the tests are given."""
+def cautions(plan: Plan) -> Iterator[Fault]:
+    """What the plan's keys alone show to be questionable."""
+    shape_of = shape_finder(plan)
+
+    def of_branch(hypothesis: Hypothesis) -> Iterator[Fault]:
+        shape = shape_of(hypothesis)
+        yield from (
+            fault.under("test") for fault in (*hypothesis.test.cautions(shape), *_rows(hypothesis, plan, shape))
+        )
+        yield from _of_hypothesis(hypothesis, plan)
+
     for position, hypothesis in enumerate(plan.hypotheses):
-        shape = shapes[hypothesis.id]
-        own = [fault.under("test") for fault in (*hypothesis.test.cautions(shape), *_rows(hypothesis, plan, shape))]
-        yield from (fault.under("hypotheses", position) for fault in (*own, *_of_hypothesis(hypothesis, plan)))
+        yield from (fault.under("hypotheses", position) for fault in in_each_branch(hypothesis, of_branch))
     yield from _of_steps(plan)
     yield from _of_rules(plan)
 
@@ -66,14 +75,25 @@ def _looks_like_trials(plan: Plan) -> bool:
 
 def _of_hypothesis(hypothesis: Hypothesis, plan: Plan) -> Iterator[Fault]:
     name = hypothesis.id
-    if hypothesis.role == "check" and not any(name in other.requires for other in plan.hypotheses):
+    if hypothesis.role == "check" and not any(
+        name in {*other.requires, *plan.waits_on(other)} for other in plan.hypotheses
+    ):
         cause = f"No hypothesis requires the check {name}, so nothing follows if it fails."
         yield Fault(("role",), cause, f"Add requires: [{name}] to those that depend on it.")
-    yield from hypothesis.test.prior_cautions(name, hypothesis.h1)
+    if hypothesis.h1:
+        yield from hypothesis.test.prior_cautions(name, hypothesis.h1)
+    if hypothesis.alpha and hypothesis.alpha > HIGHEST_ALPHA:
+        cause = f"With an alpha of {hypothesis.alpha:g}, {name} will often find an effect that is not there."
+        yield Fault(("decide",), cause, "Use 0.05 or less, unless a journal has agreed to more.")
 
 
 def _of_steps(plan: Plan) -> Iterator[Fault]:
     compared = {pair for each in plan.hypotheses if (pair := each.test.compares)}
+    lists = (branch.steps for each in plan.hypotheses for branch in each.branches) if plan.shared_steps else ()
+    used = {name for steps in lists for name in plan.by_shared_name(steps) if isinstance(name, str)}
+    for name in sorted((plan.shared_steps or {}).keys() - used):
+        mend = f"Add {{use: {name}}} to a hypothesis's steps, or remove them."
+        yield Fault(("shared_steps", name), f"No hypothesis uses the shared steps {name}.", mend)
     for path, step in plan.all_steps():
         yield from (fault.under(*path) for fault in step.cautions(plan.data.participant, compared))
 
@@ -82,9 +102,9 @@ def _of_rules(plan: Plan) -> Iterator[Fault]:
     stopping = plan.stopping
     if not any(hypothesis.role == "confirmatory" for hypothesis in plan.hypotheses):
         yield Fault(("hypotheses",), "No hypothesis is confirmatory.", "Remove role from those that the study tests.")
-    own = ((("hypotheses", at, "evidence"), each.thresholds) for at, each in enumerate(plan.hypotheses))
+    own = ((("hypotheses", at, "evidence"), each.evidence) for at, each in enumerate(plan.hypotheses))
     for path, thresholds in [(("evidence",), plan.evidence), *(each for each in own if each[1] != plan.evidence)]:
-        if (lowest := min(thresholds.h1, thresholds.h0)) < LOWEST_THRESHOLD:
+        if thresholds and (lowest := min(thresholds.h1, thresholds.h0)) < LOWEST_THRESHOLD:
             cause = f"A threshold of {lowest:g} is often met by chance."
             yield Fault(path, cause, f"Use at least {LOWEST_THRESHOLD}; journals often ask for 6 or 10.")
     if isinstance(stopping, Sequential) and stopping.count != "rows" and stopping.sizes[0] < EARLIEST_LOOK:

@@ -1,7 +1,8 @@
 """The plan said back in English, as plain text that the terminal and the documents both use."""
 
 from prereg.plan.describe.collection import describe_data, describe_stopping
-from prereg.plan.describe.hypotheses import describe_hypothesis, describe_thresholds
+from prereg.plan.describe.decisions import describe_corrections, describe_decision, describe_thresholds
+from prereg.plan.describe.hypotheses import describe_conditions, describe_hypothesis
 from prereg.plan.describe.preparation import describe_alternatives, describe_step
 from prereg.plan.describe.priors import describe_prior
 from prereg.plan.describe.prose import describe_missing_prose, missing_prose
@@ -12,7 +13,10 @@ __all__ = [
     "Item",
     "Section",
     "describe_alternatives",
+    "describe_conditions",
+    "describe_corrections",
     "describe_data",
+    "describe_decision",
     "describe_hypothesis",
     "describe_missing_prose",
     "describe_plan",

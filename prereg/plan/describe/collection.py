@@ -1,7 +1,11 @@
 """What data are collected, and until when, in words."""
 
+from collections.abc import Sequence
+
 from prereg.expressions import in_words
 from prereg.plan.columns import ColumnSpec, FileName
+from prereg.plan.describe.decisions import SPENDING
+from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Fixed, Open, Sequential
 from prereg.words import COUNTS, capitalized, figure, listed, sentences
@@ -61,9 +65,15 @@ def describe_stopping(plan: Plan) -> str:
         return "There is no stopping rule: the data come from a process that nobody controls, and each run uses all."
     unit = plan.size_unit.many
     if isinstance(stopping, Fixed):
-        rule = f"Collection ends, and the data are analysed, when {stopping.n:,} {unit} remain after exclusions."
+        after = "after exclusions"
+        if stopping.monitor and stopping.setting("counted") == "in_tests":
+            after += f" in {'each of ' * (len(stopping.monitor) > 1)}{listed(stopping.monitor)}"
+        elif stopping.counted == "after_steps" and any(each.steps for each in plan.hypotheses):
+            after = "after the common steps"
+        rule = f"Collection ends, and the data are analysed, when {stopping.n:,} {unit} remain {after}."
     else:
-        rule = f"{_looks(stopping, unit)} {_stop(stopping, [each.id for each in plan.monitored], unit)}"
+        rule = f"{_looks(stopping, unit)} {_stop(stopping, plan.monitored, unit)}"
+        rule += f" Alpha is spent over the looks by {SPENDING[stopping.spending]}." if stopping.spending else ""
     booked = (plan.size_unit if stopping.count == "rows" else plan.unit).counted(stopping.allowance)
     return sentences(
         rule,
@@ -79,7 +89,8 @@ def _looks(stopping: Sequential, unit: str) -> str:
     return f"The data are examined when {listed(f'{n:,}' for n in stopping.sizes)} {unit} remain after exclusions."
 
 
-def _stop(stopping: Sequential, ids: list[str], unit: str) -> str:
+def _stop(stopping: Sequential, monitored: Sequence[Hypothesis], unit: str) -> str:
+    ids = [hypothesis.id for hypothesis in monitored]
     several = len(ids) > 1
     which = f"{'any' if stopping.when == 'any' else 'each'} of {listed(ids)}" if several else ids[0]
     if precision := stopping.precision:
@@ -88,7 +99,8 @@ def _stop(stopping: Sequential, ids: list[str], unit: str) -> str:
         met = f"{interval} lies wholly inside or wholly outside the region from {region}"
         met += f" and is no wider than {figure(precision.max_width)}" if precision.max_width else ""
     else:
-        met = f"the Bayes factor for {which} meets one of its thresholds"
+        by_bayes_factors = all(branch.by_bayes_factor for each in monitored for branch in each.branches)
+        met = f"the Bayes factor for {which} meets one of its thresholds" if by_bayes_factors else f"{which} is decided"
         met += " under the registered prior and every robustness prior" * stopping.robust
     met += ", all on the same side" * (several and stopping.when == "agree")
     return f"Collection stops at the first look where {met}, or else at {stopping.max_n:,} {unit}."

@@ -1,23 +1,31 @@
-"""A hypothesis and its thresholds in words."""
+"""A hypothesis and its branches in words."""
+
+from collections.abc import Sequence
 
 from prereg.keys.base import SUBSCRIPTS
 from prereg.keys.prior_words import prior_label
 from prereg.keys.priors import Prior
+from prereg.plan.conditions import condition_in_words
+from prereg.plan.describe.decisions import describe_decision, describe_gates, describe_range
+from prereg.plan.describe.preparation import describe_step
 from prereg.plan.describe.priors import describe_prior
-from prereg.plan.hypothesis import Hypothesis, Range, Thresholds
-from prereg.words import figure, listed, sentences
+from prereg.plan.hypothesis import Hypothesis
+from prereg.plan.model import Plan
+from prereg.steps import Step
+from prereg.words import figure, listed, sentence, sentences
 
 
 def describe_hypothesis(hypothesis: Hypothesis) -> str:
     """The test, the priors and what hangs on them, without the claim, the steps and the thresholds."""
     test = hypothesis.test
     if hypothesis.aim == "estimate":
-        prior = describe_prior(hypothesis.h1)
+        prior = describe_prior(hypothesis.prior)
         analysis = f"The aim is to estimate {test.parameter.name}, as in {test.describe()}. The prior is {prior}."
     else:
-        analysis = f"The analysis is {test.describe()}. {_models(hypothesis)}"
+        effect = hypothesis.null is not None and f"The effect is {test.parameter.name}."
+        analysis = sentences(f"The analysis is {test.describe()}.", _models(hypothesis) if hypothesis.h1 else effect)
     sd_prior = getattr(test, "sd_prior", None)
-    ranges = listed(_range(each) for each in hypothesis.probabilities)
+    ranges = listed(describe_range(each) for each in hypothesis.probabilities)
     return sentences(
         analysis,
         sd_prior and f"The standard deviation {_follows(sd_prior, None)}.",
@@ -28,21 +36,32 @@ def describe_hypothesis(hypothesis: Hypothesis) -> str:
     )
 
 
+def describe_own_steps(steps: Sequence[Step], plan: Plan | None = None) -> list[str]:
+    """A sentence for each step. With the `plan`, shared steps are given by their name."""
+    parts = plan.by_shared_name(steps) if plan else steps
+    return [f"Run the shared steps “{part}”." if isinstance(part, str) else describe_step(part) for part in parts]
+
+
+def describe_conditions(hypothesis: Hypothesis, plan: Plan | None = None) -> list[str]:
+    """A line on when the hypothesis is tested, if not always, and one for each branch."""
+    lines, registered = [describe_gates(hypothesis)], hypothesis.branches[0]
+    for number, (branch, whole) in enumerate(zip(hypothesis.instead or (), hypothesis.branches[1:], strict=True), 1):
+        steps = ""
+        if branch.steps is not None:
+            own = sentences(*describe_own_steps(branch.steps, plan))
+            steps = f"Its own steps are then: {own}" if own else "Only the common steps are then run."
+        parts = (describe_hypothesis, describe_robustness, describe_decision)
+        changed = [said for part in parts if (said := part(whole)) != part(registered)]
+        opening = "if" if number == 1 or branch.is_fallback else "otherwise, if"
+        condition = f"Branch {number}: {opening} {condition_in_words(branch.when)}, the analysis changes."
+        lines.append(sentences(condition, steps, *changed, branch.reason and f"Reason: {sentence(branch.reason)}"))
+    return [line for line in lines if line]
+
+
 def describe_robustness(hypothesis: Hypothesis) -> str:
     """The other priors that are tried; empty if there are none."""
     priors = listed(prior_label(prior) for prior in hypothesis.robustness)
     return priors and f"The Bayes factor is also reported under {priors}."
-
-
-def describe_thresholds(thresholds: Thresholds) -> str:
-    """What counts as evidence, in a sentence."""
-    h1, h0 = figure(thresholds.h1), figure(thresholds.h0)
-    if h1 == h0:
-        rule = f"Data at least {h1} times more likely under one hypothesis than under the other are evidence for it"
-    else:
-        rule = f"Data at least {h1} times more likely under H1 are evidence for H1, and data at least {h0} times"
-        rule += " more likely under H0 are evidence for H0"
-    return f"{rule}; anything less is inconclusive."
 
 
 def _name(hypothesis: Hypothesis, side: str = "h1") -> str:
@@ -54,10 +73,10 @@ def _models(hypothesis: Hypothesis) -> str:
     if hypothesis.h0 is None:
         sign = hypothesis.side and ("positive" if hypothesis.side == "greater" else "negative")
         return sentences(
-            f"{h1} uses {describe_prior(hypothesis.h1)}.",
+            f"{h1} uses {describe_prior(hypothesis.prior)}.",
             sign and f"It allows only a {sign} effect, with any levels taken in the order in which they are listed.",
         )
-    first, second = (_follows(prior, hypothesis) for prior in (hypothesis.h1, hypothesis.h0))
+    first, second = (_follows(prior, hypothesis) for prior in (hypothesis.prior, hypothesis.h0))
     return f"Under {h1}, {parameter.name}{',' * (',' in parameter.name)} {first}; under H0 it {second}."
 
 
@@ -67,10 +86,3 @@ def _follows(prior: Prior, hypothesis: Hypothesis | None) -> str:
 
 def _pass(checks: tuple[str, ...]) -> str:
     return f"{listed(checks)} {'passes' if len(checks) == 1 else 'pass'}"
-
-
-def _range(values: Range) -> str:
-    lower, upper = map(figure, values.ends)
-    if values.lower is None or values.upper is None:
-        return f"below {upper}" if values.lower is None else f"above {lower}"
-    return f"from {lower} to {upper}"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from prereg.keys.base import Fault
+from prereg.plan.decision import ByP
 from prereg.plan.hypothesis import Hypothesis, Interpretation
 from prereg.plan.model import Plan
 
@@ -36,7 +37,7 @@ def _gaps(hypothesis: Hypothesis) -> Iterator[Fault]:
     name = hypothesis.id
     if not hypothesis.claim:
         yield Fault(("claim",), f"Hypothesis {name} has no claim.", "Say what it predicts.")
-    if hypothesis.role != "exploratory" and not hypothesis.h1.justification:
+    if hypothesis.role != "exploratory" and hypothesis.h1 and not hypothesis.h1.justification:
         cause = f"The prior of {name} has no justification."
         yield Fault(("h1", "justification"), cause, "Say where the prior comes from.")
     if hypothesis.role != "confirmatory":
@@ -44,8 +45,10 @@ def _gaps(hypothesis: Hypothesis) -> Iterator[Fault]:
     for key, what in _OF_A_CONFIRMATORY_TEST.items():
         if not getattr(hypothesis, key) and (hypothesis.aim == "test" or key == "question"):
             yield Fault((key,), f"Hypothesis {name} has no {key}.", f"Say {what}.")
+    by_p_alone = all(isinstance(each.decide, ByP) and not each.decide.equivalence for each in hypothesis.branches)
     for key, outcome in _OUTCOMES.items():
-        if hypothesis.aim == "test" and not getattr(hypothesis.interpretation or Interpretation(), key):
+        is_possible = hypothesis.aim == "test" and not (by_p_alone and key == "h0")
+        if is_possible and not getattr(hypothesis.interpretation or Interpretation(), key):
             cause = f"Hypothesis {name} has no interpretation.{key}."
             yield Fault(("interpretation", key), cause, f"Say what {outcome} would mean.")
 

@@ -3,7 +3,13 @@
 from dataclasses import dataclass
 
 from prereg.plan.describe.collection import describe_columns, describe_data, describe_stopping
-from prereg.plan.describe.hypotheses import describe_hypothesis, describe_robustness, describe_thresholds
+from prereg.plan.describe.decisions import describe_corrections, describe_decision, describe_thresholds
+from prereg.plan.describe.hypotheses import (
+    describe_conditions,
+    describe_hypothesis,
+    describe_own_steps,
+    describe_robustness,
+)
 from prereg.plan.describe.preparation import describe_step
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
@@ -28,12 +34,16 @@ class Section:
 def describe_plan(plan: Plan) -> tuple[Section, ...]:
     """Data, steps, hypotheses, evidence and stopping; a section with nothing to say is left out."""
     further = (Item(name, "", tuple(describe_columns(table.columns))) for name, table in plan.data.tables.items())
+    shared = plan.shared_steps or {}
+    is_used = any(hypothesis.evidence for hypothesis in plan.hypotheses)
     sections = {
         "Standard": (Item("", f"{plan.standard.label}."),) if plan.standard else (),
         "Data": (Item("", describe_data(plan), tuple(describe_columns(plan.data.columns))), *further),
         "Steps": tuple(Item(str(number), describe_step(step)) for number, step in enumerate(plan.steps, start=1)),
+        "Shared steps": tuple(Item(name, "", tuple(map(describe_step, steps))) for name, steps in shared.items()),
         "Hypotheses": tuple(_hypothesis(hypothesis, plan) for hypothesis in plan.hypotheses),
-        "Evidence": (Item("", describe_thresholds(plan.evidence)),),
+        "Evidence": (Item("", describe_thresholds(plan.evidence)),) if plan.evidence and is_used else (),
+        "Corrections": tuple(Item("", said) for said in describe_corrections(plan)),
         "Stopping": (Item("", describe_stopping(plan)),),
     }
     return tuple(Section(title, items) for title, items in sections.items() if items)
@@ -42,10 +52,11 @@ def describe_plan(plan: Plan) -> tuple[Section, ...]:
 def _hypothesis(hypothesis: Hypothesis, plan: Plan) -> Item:
     role = {"confirmatory": "", "check": "(Outcome-neutral check.)", "exploratory": "(Exploratory.)"}[hypothesis.role]
     details = (
-        *(f"For this hypothesis alone: {describe_step(step)}" for step in hypothesis.steps),
+        *(f"For this hypothesis alone: {said}" for said in describe_own_steps(hypothesis.steps, plan)),
         describe_hypothesis(hypothesis),
         describe_robustness(hypothesis),
-        describe_thresholds(hypothesis.thresholds) if hypothesis.thresholds != plan.evidence else "",
+        describe_decision(hypothesis) if hypothesis.decide or hypothesis.evidence != plan.evidence else "",
+        *describe_conditions(hypothesis, plan),
     )
     claim = hypothesis.claim and sentence(hypothesis.claim)
     return Item(hypothesis.id, sentences(claim, role), tuple(filter(None, details)))

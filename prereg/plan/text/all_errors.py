@@ -19,14 +19,15 @@ from prereg.plan.text.validation_errors import mistakes
 MOST_ROUNDS = 8
 
 _ANY_PRIOR = {"family": "point", "value": 0.25}
+_ANY_THRESHOLDS = {"h1": 1e9, "h0": 1e9}
 _ANY_TEST = {"type": "one_sample", "outcome": "x", "units": "raw"}
-_ANY_HYPOTHESIS = {"id": "?", "test": _ANY_TEST, "h1": _ANY_PRIOR}
+_ANY_HYPOTHESIS = {"id": "?", "test": _ANY_TEST, "h1": _ANY_PRIOR, "evidence": _ANY_THRESHOLDS}
 _ANY_STEP = {"do": "keep_rows", "when": "1 > 0"}
 _STAND_INS: dict[KeyPath, Any] = {
     ("format",): 1,
     ("title",): "?",
     ("data",): {"columns": {"x": {"type": "number"}}},
-    ("evidence",): {"h1": 1e9, "h0": 1e9},
+    ("evidence",): _ANY_THRESHOLDS,
     ("stopping",): {"design": "open"},
     ("steps", 0): _ANY_STEP,
     ("hypotheses",): [_ANY_HYPOTHESIS],
@@ -35,6 +36,7 @@ _STAND_INS: dict[KeyPath, Any] = {
     ("hypotheses", 0, "steps", 0): _ANY_STEP,
     ("hypotheses", 0, "test"): _ANY_TEST,
     ("hypotheses", 0, "h1"): _ANY_PRIOR,
+    ("hypotheses", 0, "decide"): {"by": "p", "alpha": 1e-9},
     ("hypotheses", 0, "robustness", 0): _ANY_PRIOR,
 }
 
@@ -115,6 +117,8 @@ class _Patches:
             self.paths |= {(*path[:2], key) for key in ("h1", "h0", "robustness", "direction", "test")}
             self.paths.add(("stopping",))
             self.words |= {"hypothesis"} if path[2:] != ("test",) else set()
+        if path[0] == "hypotheses" and path[2:3] in ((), ("id",), ("decide",)):
+            self.paths |= {("stopping",), ("corrections",), (*path[:2], "evidence")}
         if path[-2:-1] == ("steps",) and isinstance(lost, dict):
             made = lost.get("columns")
             self.words |= {str(lost.get("name")), *(made if isinstance(made, dict) else ())}
@@ -128,7 +132,7 @@ class _Patches:
             return True
         if fault.path in (("data", "columns"), ("data",)) and any(path[:1] == ("data",) for path in self.paths):
             return True
-        if self.columns_unknown and {"steps", "test", "split_by"} & set(fault.path):
+        if self.columns_unknown and {"steps", "test", "split_by", "instead", "only_if"} & set(fault.path):
             return True
         return any(
             word and word in fault.cause and re.search(rf"(?<!\w){re.escape(word)}(?!\w)", fault.cause)

@@ -32,6 +32,12 @@ _SYNONYMS = (
     ("against", "mu", "chance", "test_value"),
     ("outcome", "dv", "column"),
     ("evidence", "threshold", "thresholds"),
+    ("equivalence", "tost", "sesoi"),
+    ("region", "rope"),
+    ("p", "p_value", "nhst", "significance"),
+    ("bayes_factor", "bf"),
+    ("benjamini_hochberg", "bh", "fdr"),
+    ("obrien_fleming", "obf", "of"),
     ("a", "alpha"),
     ("b", "beta"),
     ("do", "type", "family", "design"),
@@ -180,7 +186,7 @@ def subject(path: KeyPath) -> str:
 
 def noun(path: KeyPath, model: type[BaseModel]) -> str:
     """What the keys at this path make up: "this cauchy prior"."""
-    for tag, kind in (("family", "prior"), ("do", "step"), ("type", "test"), ("design", "design")):
+    for tag, kind in (("family", "prior"), ("do", "step"), ("type", "test"), ("design", "design"), ("by", "rule")):
         if tag in keys_of(model) and len(words := expected_at(model, tag).words) == 1:
             return f"this {words[0]} {kind}"
     if len(path) > 1 and path[-2] in ("columns", "tables"):

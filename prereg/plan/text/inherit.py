@@ -65,6 +65,8 @@ def _on_top_of(parent: Standard, heir: "Heir") -> Node:
     own = keys.get("priors", Node({}, heir.line))
     if isinstance(own.value, dict):
         keys["priors"] = replace(own, value=Node.of(heir.data["priors"], heir.line).keys | own.value)
+    if "decide" in heir.data:
+        keys.setdefault("decide", Node.of(heir.data["decide"], heir.line))
     ancestor = {"name": parent.name, "version": parent.version, "hash": standard_hash(parent)}
     keys["builds_on"] = Node.of([ancestor, *heir.data["builds_on"]], heir.line)
     return replace(heir.root, value=keys)
@@ -116,7 +118,17 @@ class Heir:
         return steps
 
     def _hypothesis(self, hypothesis: Node) -> Node:
+        inherits = hypothesis.keys and "decide" in self.data and hypothesis.text_of("aim") != "estimate"
+        if inherits and not hypothesis.keys.keys() & {"decide", "evidence"}:
+            hypothesis = replace(
+                hypothesis, value=hypothesis.keys | {"decide": Node.of(self.data["decide"], self.line)}
+            )
+        return self._with_priors(hypothesis)
+
+    def _with_priors(self, hypothesis: Node) -> Node:
         keys = dict(hypothesis.keys)
+        if (branches := keys.get("instead")) and branches.entries:
+            keys["instead"] = replace(branches, value=[self._with_priors(each) for each in branches.entries])
         for key in keys.keys() & {"h1", "h0"}:
             keys[key] = self._prior(keys[key])
         if (robustness := keys.get("robustness")) and robustness.entries:

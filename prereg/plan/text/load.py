@@ -11,6 +11,7 @@ from prereg.plan.corrected import write_corrected
 from prereg.plan.model import Plan
 from prereg.plan.text.inherit import Heir, standard_named
 from prereg.plan.text.located_errors import ParsedFile, checked_plan
+from prereg.plan.text.shared_steps import with_shared_steps
 from prereg.plan.text.yaml_tree import decode, parse, read_bytes
 from prereg.steps import script_digest, scripts_in
 from prereg.steps.scripts import normalized_script
@@ -58,6 +59,7 @@ def load_plan_text(
     if (extends := root.keys.get("extends")) and "standard" not in root.keys:
         kept = locked.standard if locked and locked.extends == root.text_of("extends") else None
         root = Heir(root, kept or standard_named(extends, folder, name), name, problems).plan()
+    root = with_shared_steps(root, name, problems)
     source = ParsedFile(name, root, Plan, problems)
     scripts = _pin_scripts(source, folder, locked)
 
@@ -106,10 +108,12 @@ def _read_script(folder: Path | None, file: str) -> bytes:
 
 def _script_steps(data: dict[str, Any]) -> Iterator[tuple[KeyPath, dict[str, Any]]]:
     """The data are not validated yet, so any part may have any form."""
-    for path, holder in [((), data), *_entries((), data, "hypotheses")]:
-        for place, step in _entries(path, holder, "steps"):
-            if step.get("do") == "script" and isinstance(step.get("file"), str):
-                yield place, step
+    hypotheses = _entries((), data, "hypotheses")
+    branches = [branch for path, hypothesis in hypotheses for branch in _entries(path, hypothesis, "instead")]
+    steps = [step for path, holder in [((), data), *hypotheses, *branches] for step in _entries(path, holder, "steps")]
+    shared = data["shared_steps"] if isinstance(data.get("shared_steps"), dict) else {}
+    steps += [step for name in shared for step in _entries(("shared_steps",), shared, name)]
+    return ((path, step) for path, step in steps if step.get("do") == "script" and isinstance(step.get("file"), str))
 
 
 def _entries(path: KeyPath, holder: dict[str, Any], key: str) -> list[tuple[KeyPath, dict[str, Any]]]:

@@ -21,6 +21,7 @@ _EXAMPLES = {
     "h1": "h1: {family: cauchy, scale: 0.707}",
     "h0": "h0: {family: point, value: 0}",
     "evidence": "evidence: {h1: 10, h0: 10}",
+    "decide": "decide: {by: p, alpha: 0.05}",
     "stopping": "stopping: {design: fixed, n: 100}",
 }
 _BOUNDS = {
@@ -121,8 +122,10 @@ class _Place:
     def _wrong_tag(self) -> Fault:
         tag, words = self.expected.tag or "", self.expected.by_tag
         if "use" in self.value:
-            cause = "use takes a part of a standard, and works only in a plan that extends one."
-            return Fault(self.path, cause, "It can stand for a common step, h1, h0 or a robustness prior.")
+            cause = "use takes a part of a standard or shared steps, and there is none that can stand here."
+            return Fault(
+                self.path, cause, "A standard gives common steps and priors, and shared_steps a hypothesis's own."
+            )
         if self.value.get(tag) is None:
             return Fault(self.path, f"{self.subject} has no {tag}.", f"Add it. {suggest('', words)}")
         return Fault((*self.path, tag), f"{tag} can't be {_shown(self.value[tag])}.", suggest("", words))

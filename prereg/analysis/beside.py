@@ -1,0 +1,99 @@
+"""Results that stand beside the registered one: the branches not taken, and models that suit the data better."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from prereg.analysis.decisions import value_of
+from prereg.analysis.fit import Fit
+from prereg.analysis.fits import Fits
+from prereg.analysis.results import Beside, BesideKind, Variant
+from prereg.errors import InputError, NumericalError
+from prereg.expressions.inspection import group_calls
+from prereg.methods.base import Concern
+from prereg.plan.conditions import condition_in_words, facts_in
+from prereg.plan.hypothesis import Hypothesis
+from prereg.table import Table
+from prereg.words import listed
+
+CANNOT_COMPUTE = (InputError, NumericalError)
+"""An analysis beside the registered one that fails must not cost a study its result."""
+
+
+def beside(other: Fit, registered: Fit, kind: BesideKind, analysis: str, reason: str) -> Beside:
+    """Another fit's result, as it stands to the registered one."""
+    classical, weight = other.classical, other.weight
+    return Beside(
+        **dict(weight),
+        kind=kind,
+        analysis=analysis,
+        reason=reason,
+        p=classical.p if classical else None,
+        differs=other.statistic is not None and weight.evidence != registered.weight.evidence,
+    )
+
+
+def better_suited(fit: Fit, concern: Concern) -> Iterator[Beside]:
+    """The result of the model that a test's concern about its data points to, if it names one."""
+    if concern.statistic is None:
+        return
+    priors = {"h1": concern.h1, "h0": concern.h0} if fit.hypothesis.h1 else {}
+    hypothesis = fit.hypothesis.model_copy(update={key: prior for key, prior in priors.items() if prior})
+    with suppress(*CANNOT_COMPUTE):
+        other = replace(fit, hypothesis=hypothesis, statistic=concern.statistic)
+        if other.measures.computed[0] == 1:
+            yield beside(other, fit, "better_suited", concern.analysis, concern.cause)
+
+
+def variants(fit: Fit) -> Iterator[Variant]:
+    """The evidence under each of the test's other settings of its remaining priors."""
+    for label, test in fit.hypothesis.test.variants() if fit.bayes_factor else ():
+        with suppress(*CANNOT_COMPUTE):
+            hypothesis = fit.hypothesis.model_copy(update={"test": test})
+            yield Variant(
+                **dict(replace(fit, hypothesis=hypothesis, statistic=test.reduce(fit.table)).weight), label=label
+            )
+
+
+def other_branches(hypothesis: Hypothesis, fits: Fits) -> Iterator[Beside]:
+    """What each branch that was not taken would have given."""
+    taken = fits[hypothesis.id]
+    for number, branch in enumerate(hypothesis.branches):
+        if number == taken.branch:
+            continue
+        when = f"if {condition_in_words(hypothesis.instead[number - 1].when)}" if hypothesis.instead and number else ""
+        reason = f"It is registered for use {when or 'where no branch applies'}."
+        try:
+            other = fits.in_branch(hypothesis.id, number)
+            found = beside(other, taken, "branch", branch.test.describe(), reason)
+        except CANNOT_COMPUTE:
+            nothing = replace(taken, hypothesis=branch, table=taken.table.take(slice(0)), statistic=None, branch=number)
+            nothing.criteria = lambda number=number: fits.decisions.criteria(hypothesis.id, number)  # type: ignore[misc]
+            found = beside(nothing, taken, "branch", branch.test.describe(), reason)
+        yield found
+
+
+def branch_reason(hypothesis: Hypothesis, fits: Fits, common: Table) -> str | None:
+    """Why the hypothesis took the branch that it did, with the values behind that. `common` is the prepared table."""
+    if not hypothesis.instead:
+        return None
+    taken = fits[hypothesis.id].branch
+    if taken and hypothesis.instead[taken - 1].is_fallback:
+        failures = (fits.fitted(hypothesis.id, earlier) for earlier in reversed(range(taken)))
+        failure = next((fit.failure for fit in failures if fit), None)
+        cause = f" {failure.problems[0].cause}" if failure else ""
+        return f"Branch {taken} was taken, because the analysis before it could not be used.{cause}"
+    if taken:
+        return f"Branch {taken} was taken, because {with_values(hypothesis.instead[taken - 1].when, common)}."
+    conditions = (branch.when for branch in hypothesis.instead)
+    unmet = listed((f"that {with_values(condition, common)}" for condition in conditions), "or")
+    return f"No branch was taken, because it is not the case {unmet}."
+
+
+def with_values(condition: str, common: Table) -> str:
+    """The condition in words, with the value of each summary in it."""
+    calls = {call.text: call for fact in facts_in(condition) for call in group_calls(fact)}
+    outermost = [text for text in calls if not any(text in other and text != other for other in calls)]
+    numbers = [text for text in outermost if calls[text].name not in ("any", "all", "first", "last")]
+    values = [f"{text} = {value_of(text, common):.4g}".replace("= nan", "is missing") for text in numbers]
+    return condition_in_words(condition) + (f" (here {listed(values)})" if values else "")

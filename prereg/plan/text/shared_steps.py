@@ -1,0 +1,43 @@
+"""Writes the steps that a plan names once, under `shared_steps`, into each hypothesis that uses them."""
+
+from dataclasses import replace
+
+from prereg.errors import Problem, suggest
+from prereg.plan.text.yaml_tree import MOST_VALUES, Node
+from prereg.words import mentioned
+
+MOST_COPIES = MOST_VALUES // 10
+
+
+def with_shared_steps(root: Node, file: str, problems: list[Problem]) -> Node:
+    """The tree with each `{use: NAME}` among a hypothesis's steps replaced by the steps of that name."""
+    if "shared_steps" not in root.keys:
+        return root
+    shared, copies = root.keys["shared_steps"].keys, 0
+
+    def steps_for(step: Node) -> list[Node]:
+        nonlocal copies
+        if "use" not in step.keys:
+            return [step]
+        if (name := step.text_of("use")) not in shared:
+            cause, mend = f"There are no shared steps named {mentioned(name)}.", suggest(name, shared)
+        elif len(step.keys) > 1:
+            cause, mend = "Shared steps are used as they stand.", "Leave only use here."
+        elif (copies := copies + len(shared[name].entries)) > MOST_COPIES:
+            cause, mend = f"Written out, there are over {MOST_COPIES:,} shared steps.", "Make some of them common."
+        else:
+            return shared[name].entries
+        problems.append(Problem(cause, mend, file, f"line {step.line}"))
+        return []
+
+    def written_out(holder: Node) -> Node:
+        keys = dict(holder.keys)
+        if holder is not root and "steps" in keys and keys["steps"].entries:
+            steps = [each for step in keys["steps"].entries for each in steps_for(step)]
+            keys["steps"] = replace(keys["steps"], value=steps)
+        for key in ("hypotheses", "instead"):
+            if key in keys and keys[key].entries:
+                keys[key] = replace(keys[key], value=[written_out(entry) for entry in keys[key].entries])
+        return replace(holder, value=keys) if keys else holder
+
+    return written_out(root)
