@@ -27,7 +27,7 @@ class Fits(Mapping[str, Fit]):
         samples: Mapping[str, Sample],
         end: int,
         counts: Sequence[int] = (),
-        settled: Mapping[str, bool] | None = None,
+        settled: Mapping[str, Mask | bool] | None = None,
     ) -> None:
         self._samples, self._end = samples, end
         self._fits: dict[tuple[str, int], Fit] = {}

@@ -1,0 +1,60 @@
+"""How much a stop owes to the order in which participants happened to be listed."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from prereg.analysis.beside import CANNOT_COMPUTE
+from prereg.analysis.examination import Examination, examine
+from prereg.result import Result
+from prereg.table import Dataset, Ints, Table, places_of
+
+ORDERS, COSTLY_ORDERS = 100, 10
+MOST_ROWS = 2_000_000
+"""In all the orders together."""
+
+
+class OtherOrders(Result):
+    """The whole analysis again, with the participants in random orders."""
+
+    tried: int
+    """How many orders were tried."""
+    agree: float
+    """The share of them in which every hypothesis that decides the stop reaches the same conclusion."""
+
+
+def other_orders(examination: Examination, batches: Ints | None = None) -> OtherOrders | None:
+    """`None` where the order can't have mattered, or where a script would have to be run again.
+
+    `batches` gives each participant's run, in their order of arrival. People are shuffled only within a run.
+    """
+    plan, arrived, monitoring = examination.plan, examination.arrived, examination.monitoring
+    if not monitoring.stopped_by or any(step.runs_script for _, step in plan.all_steps()):
+        return None
+    places = places_of(arrived.person)
+    batches = np.zeros(arrived.people, dtype=np.intp) if batches is None else batches
+    cuts = [end for end in monitoring.ends if end < len(arrived)]
+    if not any(batches[places[end - 1]] == batches[places[end]] for end in cuts):
+        return None
+    is_quick = all(each.test.is_quick for each in plan.hypotheses)
+    tried = max(min(ORDERS if is_quick else COSTLY_ORDERS, MOST_ROWS // len(arrived)), COSTLY_ORDERS)
+    rng, registered, agreeing = np.random.default_rng(0), _conclusions(examination), 0
+    for _ in range(tried):
+        order = np.lexsort((rng.random(len(batches)), batches))
+        dataset = Dataset(_reordered(arrived, np.argsort(order)[places]), examination.context.tables)
+        with suppress(*CANNOT_COMPUTE):
+            agreeing += _conclusions(examine(plan, dataset)) == registered
+    return OtherOrders(tried=tried, agree=agreeing / tried)
+
+
+def _conclusions(examination: Examination) -> list[str]:
+    names, trails = [hypothesis.id for hypothesis in examination.plan.monitored], examination.monitoring.trails
+    if examination.monitoring.stopped_by:
+        return [trails[name].looks[-1].evidence for name in names]
+    return [examination.fits[name].weight.evidence for name in names]
+
+
+def _reordered(table: Table, person: Ints) -> Table:
+    """`person` is each row's new place in the order of arrival."""
+    rows = np.argsort(person, kind="stable")
+    return Table(table.take(rows).columns, person[rows], np.arange(len(rows)), table.participant)
