@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from prereg.analysis.decisions import value_of
 from prereg.analysis.fit import Fit
@@ -10,7 +11,6 @@ from prereg.analysis.fits import Fits
 from prereg.analysis.results import Beside, BesideKind, Variant
 from prereg.errors import InputError, NumericalError
 from prereg.expressions.inspection import group_calls
-from prereg.methods.base import Concern
 from prereg.plan.conditions import condition_in_words, facts_in
 from prereg.plan.hypothesis import Hypothesis
 from prereg.table import Table
@@ -33,7 +33,7 @@ def beside(other: Fit, registered: Fit, kind: BesideKind, analysis: str, reason:
     )
 
 
-def better_suited(fit: Fit, concern: Concern) -> Iterator[Beside]:
+def better_suited(fit: Fit, concern: Any) -> Iterator[Beside]:
     """The result of the model that a test's concern about its data points to, if it names one."""
     if concern.statistic is None:
         return
@@ -47,7 +47,7 @@ def better_suited(fit: Fit, concern: Concern) -> Iterator[Beside]:
 
 def variants(fit: Fit) -> Iterator[Variant]:
     """The evidence under each of the test's other settings of its remaining priors."""
-    for label, test in fit.hypothesis.test.variants() if fit.bayes_factor else ():
+    for label, test in getattr(fit.hypothesis.test, "variants", list)() if fit.bayes_factor else ():
         with suppress(*CANNOT_COMPUTE):
             hypothesis = fit.hypothesis.model_copy(update={"test": test})
             yield Variant(

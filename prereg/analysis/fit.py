@@ -126,7 +126,7 @@ class Fit:
     @property
     def observed(self) -> Observed | None:
         """The effect in the data, under no prior."""
-        found = self.statistic.observed() if self.statistic else None
+        found = self.statistic.observed() if hasattr(self.statistic, "observed") else None
         if found is None or np.isnan(found).any():
             return None
         return Observed(value=float(found.value), lower=float(found.lower), upper=float(found.upper))
@@ -145,7 +145,9 @@ class Fit:
     def classical(self) -> Classical | None:
         """The classical test of the null value, where there is one."""
         hypothesis = self.hypothesis
-        found = self.statistic.classical(hypothesis.p_side, hypothesis.shifted_null) if self.statistic else None
+        found = (
+            self.statistic.classical(hypothesis.p_side) if self.statistic and hypothesis.shifted_null is None else None
+        )
         if found is None:
             return None
         return Classical(name=found.name, value=float(found.value), df=tuple(map(float, found.df)), p=float(found.p))

@@ -80,7 +80,7 @@ def effects_table(fits: Mapping[str, Fit]) -> Table:
     """A split with no statistic has a row of missing values, so it is counted as left out."""
     effects = np.full((2, len(fits)), np.nan)
     for position, fit in enumerate(fits.values()):
-        if fit.statistic and (effect := fit.statistic.poolable):
+        if fit.statistic and (effect := fit.statistic.effect()):
             effects[:, position] = effect
     order = np.arange(len(fits))
     columns = {

@@ -25,7 +25,7 @@ def rule_faults(hypothesis: Hypothesis) -> Iterator[Fault]:
         return
     if hypothesis.aim == "estimate":
         yield Fault(("decide",), "With aim: estimate there is nothing to decide.", "Remove decide, or aim.")
-    elif hypothesis.alpha and not test.has_p_value:
+    elif hypothesis.alpha and not getattr(test, "has_p_value", True):
         yield Fault(("decide",), f"There is no p value for {test.describe()}.", "Decide by the Bayes factor.")
     elif isinstance(rule, ByP) and hypothesis.p_side and not test.parameter.directional:
         yield Fault(("decide", "direction"), f"This {test.type} test has no direction.", "Remove direction.")
