@@ -7,6 +7,7 @@ from prereg.analysis.measures import Measures, measure, strength
 from prereg.analysis.sensitivity_results import Influence
 from prereg.evidence.statistic import Statistic
 from prereg.methods.base import Series
+from prereg.methods.shared.counts import RepeatingSeries
 from prereg.plan.hypothesis import Hypothesis
 from prereg.table import people_in
 
@@ -43,6 +44,9 @@ def influence(fit: Fit) -> Influence | None:
 
 def _measures(hypothesis: Hypothesis, series: Series) -> Measures:
     """Participants with the same data leave the same statistic, which is weighed once."""
+    if isinstance(series, RepeatingSeries):
+        which = series.which
+        return measure(hypothesis, Series(series.computable, series.statistics)).each(lambda values: values[which])
     if not isinstance(statistics := series.statistics, Statistic):
         return measure(hypothesis, series)
     statistics = statistics.flattened(statistics.batch_shape)
