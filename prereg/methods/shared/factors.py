@@ -1,5 +1,6 @@
 """What the tests of factors share: which levels count, and how columns become factors."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated
 
@@ -12,7 +13,7 @@ from prereg.keys.base import Fault, Label, Name, require_distinct
 from prereg.keys.shape import Shape
 from prereg.methods.base import Listing, Use, level_positions
 from prereg.steps.recoding import as_number
-from prereg.table import Column, Ints, Table
+from prereg.table import Column, Ints, Kind, Table
 
 TRUE_FALSE = ("true", "false")
 INTERVAL = ("Median", "95% from", "95% to")
@@ -37,6 +38,30 @@ def factor(table: Table, name: str, levels: Sequence[str] = ()) -> Factor:
         return Factor(column.values.astype(np.intp), column.levels)
     found, codes = np.unique(column.values, return_inverse=True)
     return Factor(codes, tuple(format(value, ".15g") for value in found))
+
+
+def cells_of(table: Table, levels: Mapping[str, Sequence[str]], most: int) -> tuple[Ints, tuple[str, ...]] | None:
+    """Each row's combination of some factors, and the name of each; `None` if there are none, or more than `most`."""
+    factors = {name: factor(table, name, listed) for name, listed in levels.items()}
+    if not factors or math.prod(len(each.levels) for each in factors.values()) > most:
+        return None
+    codes, labels = np.zeros(len(table), dtype=np.intp), [""]
+    for name, each in factors.items():
+        own = [_cell_label(name, table[name].kind, level) for level in each.levels]
+        codes = codes * len(own) + each.codes
+        labels = [f"{label}, {level}" if label else level for label in labels for level in own]
+    return codes, tuple(labels)
+
+
+def _cell_label(name: str, kind: Kind, level: str) -> str:
+    if kind == "boolean":
+        return name if as_number(level) else f"not {name}"
+    return f"{name} {level}" if kind == "number" else level
+
+
+def is_between(table: Table, name: str) -> bool:
+    """Whether a column is the same on all rows of each participant."""
+    return not np.any((np.diff(table[name].values) != 0) & (np.diff(table.person) == 0))
 
 
 def require_rows(name: str, found: Factor) -> None:

@@ -1,6 +1,5 @@
 """What the tests that fit a linear model share: nuisance and random terms, and what is checked and shown of them."""
 
-import math
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -20,13 +19,14 @@ from prereg.methods.shared.factors import (
     INTERVAL,
     Levels,
     absent_levels,
+    cells_of,
     factor,
+    is_between,
     require_rows,
     single_levels,
     stray_levels,
 )
-from prereg.steps.recoding import as_number
-from prereg.table import Floats, Ints, Kind, Table
+from prereg.table import Floats, Ints, Table
 from prereg.words import listed
 
 MOST_CELLS = 1000
@@ -191,7 +191,7 @@ class LinearTest(StatisticalTest):
         found: dict[str, Factor | Floats] = {self.outcome: table[self.outcome].values}
         found |= {name: replace(factor(table, name), random=True) for name in self.units(table.participant)}
         for name in self.predictors(table.participant):
-            if name in self.between and not _is_between(table, name):
+            if name in self.between and not is_between(table, name):
                 raise InputError.of(f"{name} varies within a participant.", "Mend the data, or take it out of between.")
             if self.is_covariate(name, table):
                 found[name] = table[name].values
@@ -204,18 +204,10 @@ class LinearTest(StatisticalTest):
     def groups(self, table: Table) -> tuple[Ints, tuple[str, ...]] | None:
         """The cells of the factors that are between participants."""
         names = [name for name in self.predictors(table.participant) if not self.is_covariate(name, table)]
-        return self._cells(table, [name for name in names if _is_between(table, name)], MOST_CELLS)
+        return self._cells(table, [name for name in names if is_between(table, name)], MOST_CELLS)
 
     def _cells(self, table: Table, names: Sequence[str], most: int) -> tuple[Ints, tuple[str, ...]] | None:
-        factors = {name: factor(table, name, self.listed_levels.get(name, ())) for name in names}
-        if not factors or math.prod(len(each.levels) for each in factors.values()) > most:
-            return None
-        codes, labels = np.zeros(len(table), dtype=np.intp), [""]
-        for name, each in factors.items():
-            levels = [_cell_label(name, table[name].kind, level) for level in each.levels]
-            codes = codes * len(levels) + each.codes
-            labels = [f"{label}, {level}" if label else level for label in labels for level in levels]
-        return codes, tuple(labels)
+        return cells_of(table, {name: self.listed_levels.get(name, ()) for name in names}, most)
 
     def most_left_out(self, table: Table) -> int:
         most = super().most_left_out(table)
@@ -236,13 +228,3 @@ class LinearTest(StatisticalTest):
         rows = tuple((":".join(term), *effect) for term, each in effects.items() for effect in each)
         found = [Listing(title=title, header=("Term", "Effect", *INTERVAL), rows=rows)] if rows else []
         return found + absent_levels(table, self.predictors(table.participant), self.listed_levels)
-
-
-def _cell_label(name: str, kind: Kind, level: str) -> str:
-    if kind == "boolean":
-        return name if as_number(level) else f"not {name}"
-    return f"{name} {level}" if kind == "number" else level
-
-
-def _is_between(table: Table, name: str) -> bool:
-    return not np.any((np.diff(table[name].values) != 0) & (np.diff(table.person) == 0))
