@@ -1,0 +1,142 @@
+"""What can be made of a plan's text so far. One mistake must not hide what the other parts say."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from prereg.errors import InputError, Problem
+from prereg.keys.base import KeyPath
+from prereg.keys.shape import ColumnShape, Shape
+from prereg.methods import AnyTest
+from prereg.methods.base import StatisticalTest
+from prereg.plan.columns import DataSpec
+from prereg.plan.hypothesis import Hypothesis
+from prereg.plan.model import Plan
+from prereg.plan.standard import Standard
+from prereg.plan.text.coercion import Coercion
+from prereg.plan.text.edit import read_values, value_at
+from prereg.plan.text.inherit import Heir, standard_named
+from prereg.plan.text.load import load_plan_text
+from prereg.plan.text.yaml_tree import Node, parse
+from prereg.steps import Step
+
+
+class Draft:
+    """Paths are those of the text as written, in which the steps of a standard have no place."""
+
+    def __init__(self, text: str, path: Path, locked: Plan | None = None) -> None:
+        self.text, self.path, self.locked = text, path, locked
+        self.plan: Plan | None = None
+        self.problems: tuple[Problem, ...] = ()
+        try:
+            self.plan = load_plan_text(text, name=path.name, folder=path.parent, locked=locked).plan
+        except InputError as error:
+            self.problems = tuple(replace(problem, key=self.as_written(problem.key)) for problem in error.problems)
+
+    @cached_property
+    def values(self) -> dict[str, Any] | None:
+        """What is written; `None` if the text can't be read as keys at all."""
+        with suppress(InputError):
+            values = read_values(self.text)
+            return values if isinstance(values, dict) else None
+        return None
+
+    @cached_property
+    def standard(self) -> Standard | None:
+        """The standard that it extends, if that can be read."""
+        if extends := self._root.keys.get("extends"):
+            if self.locked and self.locked.extends == self._root.text_of("extends"):
+                return self.locked.standard
+            with suppress(InputError):
+                return standard_named(extends, self.path.parent, self.path.name)
+        return None
+
+    @cached_property
+    def _root(self) -> Node:
+        return Node({}, 1) if self.values is None else parse(self.text, self.path.name)[0]
+
+    @cached_property
+    def _inherited(self) -> Node:
+        return Heir(self._root, self.standard, self.path.name, []).plan() if self.standard else self._root
+
+    @cached_property
+    def _keys(self) -> dict[str, Any]:
+        return Coercion(self._inherited, Plan).data
+
+    def as_written(self, key: KeyPath) -> KeyPath:
+        """A path in the checked plan, as a path in the text. An inherited step is placed at `steps`."""
+        if key[:1] != ("steps",) or len(key) < 2 or not self.standard:
+            return key
+        own = [step.line for step in self._root.keys.get("steps", Node([], 0)).entries]
+        line = self._inherited.keys["steps"].entries[int(key[1])].line
+        return ("steps", own.index(line), *key[2:]) if line in own else ("steps",)
+
+    @cached_property
+    def data(self) -> DataSpec | None:
+        """The `data` block, if it is valid by itself. So too for the parts below."""
+        spec: DataSpec | None = self._part(("data",), DataSpec)
+        return spec
+
+    def hypothesis(self, number: int) -> Hypothesis | None:
+        """The hypothesis at this place, from 0."""
+        if self.plan:
+            return self.plan.hypotheses[number]
+        hypothesis: Hypothesis | None = self._part(("hypotheses", number), Hypothesis)
+        return hypothesis
+
+    def test(self, number: int) -> StatisticalTest | None:
+        """Its test."""
+        test: StatisticalTest | None = self._part(("hypotheses", number, "test"), AnyTest)
+        return test
+
+    def steps(self, hypothesis: int | None = None) -> list[tuple[KeyPath, Step | None]]:
+        """The common steps, inherited ones too, and then those of a hypothesis; each with its path."""
+        found: list[tuple[KeyPath, Step | None]] = []
+        for holder in [("steps",)] if hypothesis is None else [("steps",), ("hypotheses", hypothesis, "steps")]:
+            written = value_at(self._keys, holder)
+            paths = [(*holder, place) for place in range(len(written) if isinstance(written, list) else 0)]
+            found += [(self.as_written(path), self._part(path, Step)) for path in paths]
+        return found
+
+    def columns_at(self, path: KeyPath) -> Mapping[str, ColumnShape]:
+        """The columns that the key at this path can name."""
+        if self.data is None:
+            names = value_at(self.values, ("data", "columns"))
+            return dict.fromkeys(names if isinstance(names, dict) else (), ColumnShape("text"))
+        declared = self.data.shape().columns
+        if path[0] not in ("steps", "hypotheses"):
+            return declared if path[0] in ("data", "split_by") else {**declared, **self._shapes(None)[1].columns}
+        before, after = self._shapes(int(path[1]) if path[0] == "hypotheses" and len(path) > 1 else None)
+        return before.get(path[:2] if path[0] == "steps" else path[:4], after).columns
+
+    def _shapes(self, hypothesis: int | None) -> tuple[dict[KeyPath, Shape], Shape]:
+        """The table before each step, and after the last."""
+        assert self.data
+        if hypothesis not in self._known_shapes:
+            shape, before = self.data.shape(), {}
+            tables = {name: table.shape() for name, table in self.data.tables.items()}
+            for path, step in self.steps(hypothesis):
+                before[path] = shape
+                shape = step.check(shape, tables)[0] if step else shape
+            self._known_shapes[hypothesis] = before, shape
+        return self._known_shapes[hypothesis]
+
+    @cached_property
+    def _known_shapes(self) -> dict[int | None, tuple[dict[KeyPath, Shape], Shape]]:
+        return {}
+
+    def _part(self, path: KeyPath, kind: Any) -> Any:
+        try:
+            return _adapter(kind).validate_python(value_at(self._keys, path))
+        except ValidationError:
+            return None
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
