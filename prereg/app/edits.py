@@ -1,0 +1,160 @@
+"""What was done to a field, as a change to the plan's text."""
+
+import csv
+import re
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+from prereg.app.forms import USE, Field, Option, plan_form
+from prereg.app.schema import Kinds, Schema, entry_of, fitting_shape, shapes_of
+from prereg.app.words import SECTIONS, section_of
+from prereg.errors import InputError
+from prereg.keys.base import KeyPath
+from prereg.plan.text import edit
+from prereg.plan.text.coercion import meaning, nearest
+from prereg.plan.text.edit import Bare
+from prereg.study.drafting.draft import Draft
+
+_EMPTY: dict[str, Any] = {"value": "", "list": [], "named": {}, "keys": {}, "kinds": {}}
+
+
+def edited(text: str, form: Field, path: KeyPath, action: str, typed: str) -> str:
+    """The text after one of the actions below. `typed` is what was typed or chosen, if anything."""
+    fields = {each.path: each for each in form.walk()}
+    if not path or path not in fields or action not in _ACTIONS:
+        raise InputError.of("That part of the plan is no longer there.")
+    return _ACTIONS[action](_Edit(text, form, fields[path], fields[path[:-1]]), typed.strip())
+
+
+class _Edit:
+    def __init__(self, text: str, form: Field, field: Field, holder: Field) -> None:
+        self.text, self.form, self.field, self.holder, self.path = text, form, field, holder, field.path
+
+    def set(self, typed: str) -> str:
+        field = self.field
+        if field.widget == "kind":
+            return self._choose_kind(typed)
+        if field.widget == "words":
+            one = shapes_of(entry_of(field.schema))["value"]
+            cells = next(csv.reader([typed.replace("\n", " ")], skipinitialspace=True), [])
+            return self._put(field, [_value(cell.strip(), one) for cell in cells if cell.strip()])
+        if field.shape != "value" or not field.shapes:
+            raise InputError.of("That part of the plan has changed its form.")
+        if self.holder.widget == "pair":
+            pair = [_value(typed, field.schema) if each is field else each.value or "" for each in self.holder.children]
+            return self._put(self.holder, pair if any(pair) else [])
+        return self._put(field, _value(typed, field.schema))
+
+    def _put(self, field: Field, value: Any) -> str:
+        if value in ("", [], {}) and not field.is_entry:
+            return edit.remove(self.text, field.path)
+        return edit.put(self.text, field.path, value)
+
+    def _choose_kind(self, word: str) -> str:
+        """Keys that the new kind has too are kept. A prior's width and centre are kept under their new names."""
+        kinds, path, written = Kinds.of(self.holder.schema), self.holder.path, self.holder.value or {}
+        if word not in kinds.models or not written or "use" in written:
+            return self._put(self.holder, _started(self.holder.schema, word) if word else {})
+        text, keys = edit.put(self.text, self.path, word), kinds.models[word]["properties"]
+        for key in (key for key in written if key not in keys or not fitting_shape(written[key], shapes_of(keys[key]))):
+            free = [each for each in keys if each not in edit.value_at(edit.read_values(text), path)]
+            twin = nearest(key, free) if kinds.tag == "family" else None
+            text = edit.rename(text, (*path, key), twin) if twin else edit.remove(text, (*path, key))
+        return text
+
+    def include(self, word: str) -> str:
+        return self.text if word in self.field.value else self._put(self.field, [*self.field.value, word])
+
+    def exclude(self, word: str) -> str:
+        return self._put(self.field, [each for each in self.field.value if each != word])
+
+    def add(self, typed: str) -> str:
+        field = self.field
+        if field.widget == "absent":
+            return edit.put(self.text, self.path, {})
+        shape, schema = next(iter(shapes_of(entry_of(field.schema)).items()))
+        new = _started(schema, typed) if shape == "kinds" and field.widget == "list" else _EMPTY[shape]
+        if field.widget == "list":
+            new = "skip" if typed == "skip" else {"id": self._new_id(field)} if self.path == ("hypotheses",) else new
+            return edit.put(self.text, (*self.path, len(field.children)), new)
+        if not typed or typed in (field.value or {}):
+            raise InputError.of(
+                f"There is already one called {typed}." if typed else "It needs a name.", "Type a new name."
+            )
+        return edit.put(
+            self.text, (*self.path, typed), {"type": "number"} if "type" in schema.get("required", ()) else new
+        )
+
+    def copy(self, _: str) -> str:
+        twin = self.field.value | {"id": self._new_id(self.holder)}
+        return edit.put(self.text, (*self.holder.path, len(self.holder.children)), twin)
+
+    def _new_id(self, hypotheses: Field) -> str:
+        taken = [edit.value_at(each, ("id",)) for each in hypotheses.value]
+        return next(name for name in (f"H{number}" for number in count(1)) if name not in taken)
+
+    def remove(self, _: str) -> str:
+        is_last = self.field.is_entry and len(self.holder.children) == 1 and not self.holder.is_entry
+        return edit.remove(self.text, self.holder.path if is_last else self.path)
+
+    def rename(self, name: str) -> str:
+        if not name:
+            raise InputError.of("It needs a name.", "To get rid of it, remove it.")
+        return edit.rename(self.text, self.path, name)
+
+    def move(self, where: str) -> str:
+        return edit.swap(self.text, self.holder.path, int(self.path[-1]) - (where == "up"))
+
+    def reshape(self, shape: str) -> str:
+        return edit.put(self.text, self.path, _EMPTY[shape]) if shape in self.field.shapes else self.text
+
+
+_ACTIONS: dict[str, Callable[[_Edit, str], str]] = {
+    each.__name__: each
+    for each in (
+        _Edit.set,
+        _Edit.include,
+        _Edit.exclude,
+        _Edit.add,
+        _Edit.copy,
+        _Edit.remove,
+        _Edit.rename,
+        _Edit.move,
+        _Edit.reshape,
+    )
+}
+
+
+def _value(typed: str, schema: Schema) -> str:
+    """What spells a number is one where the key takes numbers. Anything else is text, for the check to judge."""
+    meant = meaning(typed)
+    kind = "boolean" if isinstance(meant, bool) else "number" if isinstance(meant, int | float) else "string"
+    types = {"number" if each == "integer" else each for each in schema["types"]}
+    is_bare = kind != "string" and (kind in types or meant in schema["enum"])
+    return Bare(typed) if is_bare else typed
+
+
+def _started(schema: Schema, word: str) -> dict[str, str]:
+    return {"use": word.removeprefix(USE)} if word.startswith(USE) else {Kinds.of(schema).tag: word}
+
+
+def renamed_column(draft: Draft, old: str, new: str, *, is_in_pilot: bool) -> str:
+    """The text with a column's new name in every key and expression. One that the pilot has keeps its heading."""
+    forms, path = [plan_form(draft, section) for section in SECTIONS], ("data", "columns", old)
+    text = draft.text
+    if is_in_pilot and edit.value_at(draft.values, (*path, "from")) is None:
+        text = edit.put(text, (*path, "from"), old)
+    if edit.value_at(draft.values, ("labels", old)):
+        text = edit.rename(text, ("labels", old), new)
+    # Quoted labels match as a whole, and so stay. A name before ( or a single = is a function's or its argument's.
+    word = re.compile(rf"""("[^"]*"|'[^']*')|\b{re.escape(old)}\b(?!\s*(\(|=[^=]))""")
+    for field in (each for form in forms for each in form.walk()):
+        names_columns = Option(old, old) in field.options and "levels" not in field.path
+        if field.widget == "expression" and old in field.text and new.isidentifier():
+            text = edit.put(text, field.path, word.sub(lambda found: found[1] or new, field.text))
+        elif field.widget == "choice" and names_columns and field.value == old:
+            text = edit.put(text, field.path, new)
+        elif field.widget in ("chips", "words") and names_columns and old in field.value:
+            text = edit.put(text, field.path, [new if each == old else each for each in field.value])
+    return edited(text, plan_form(draft, section_of("data")), path, "rename", new)

@@ -1,0 +1,308 @@
+"""A plan's schema and what is written so far, as the fields of a form. No test, step or prior is named here."""
+
+import csv
+import io
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from prereg.app import words
+from prereg.app.schema import Kinds, Schema, Shape, entry_of, fitting_shape, plan_schema, shapes_of
+from prereg.errors import Problem
+from prereg.keys.base import KeyPath
+from prereg.plan.text.coercion import meaning
+from prereg.plan.text.edit import Bare, value_at
+from prereg.study.drafting.draft import Draft
+
+LONGEST_LINE = 1000
+"""Text that may be longer than this is prose."""
+MOST_CHIPS = 80
+USE = "use:"
+"""Starts the choice of a part that the standard, or the plan elsewhere, defines."""
+
+
+class Option(NamedTuple):
+    """One thing to choose."""
+
+    value: str
+    label: str
+    help: str = ""
+
+
+@dataclass
+class Field:
+    """One key or entry. Its `widget` names the macro of templates/fields.html that shows it."""
+
+    path: KeyPath
+    id: str
+    title: str
+    help: str = ""
+    value: Any = None
+    required: bool = False
+    rare: bool = False
+    default: Any = None
+    widget: str = ""
+    shapes: dict[Shape, Schema] = field(default_factory=dict)
+    shape: Shape = "value"
+    options: list[Option] = field(default_factory=list)
+    children: "list[Field]" = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    slider: tuple[float, float, float] | None = None
+    is_entry: bool = False
+    """Whether it is an entry of a list, or a named one. It then stays when it is emptied."""
+
+    @property
+    def schema(self) -> Schema:
+        """Of the shape in which it is shown."""
+        return self.shapes[self.shape]
+
+    @property
+    def text(self) -> str:
+        """Its value, as it is typed."""
+        if not isinstance(self.value, list):
+            return "" if self.value is None else str(self.value)
+        return ", ".join(_cell(str(each)) for each in self.value)
+
+    @property
+    def is_missing(self) -> bool:
+        """Whether it is needed and still empty."""
+        return self.required and self.value in (None, "", [], {})
+
+    @property
+    def has_problems(self) -> bool:
+        """Whether anything at or below it is wrong."""
+        return any(each.problems for each in self.walk())
+
+    @property
+    def is_steps(self) -> bool:
+        """Whether it is a list of steps."""
+        entry = shapes_of(entry_of(self.schema))
+        return "kinds" in entry and Kinds.of(entry["kinds"]).tag == "do"
+
+    def with_children(self, children: "list[Field]") -> "Field":
+        """For a page that shows some of them elsewhere, or others among them."""
+        return replace(self, children=children)
+
+    def walk(self) -> "Iterator[Field]":
+        """Itself and all below it."""
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+def _cell(word: str) -> str:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow([word])
+    return line.getvalue()
+
+
+def plan_form(draft: Draft, section: str) -> Field:
+    """The top-level keys of one page, each problem at the nearest field that there is."""
+    known = {*plan_schema()["properties"], *(draft.values or {})}
+    wanted = {key for key in known if words.section_of(key) == section}
+    schema = plan_schema() | {"properties": {k: v for k, v in plan_schema()["properties"].items() if k in wanted}}
+    values = {key: value for key, value in (draft.values or {}).items() if key in wanted}
+    form = _Builder(draft).filled(Field((), "key", "", value=values, required=True), schema)
+    by_path = {each.path: each for each in form.walk()}
+    for problem in draft.problems:
+        if problem.key and problem.key[0] in wanted:
+            paths = (problem.key[:depth] for depth in range(len(problem.key), -1, -1))
+            by_path[next(path for path in paths if path in by_path)].problems.append(problem)
+    return form
+
+
+class _Builder:
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+
+    def filled(self, field: Field, schema: Schema, owner: Schema | None = None) -> Field:
+        """`owner` is the model that has the key."""
+        field.shapes = shapes_of(schema)
+        if isinstance(field.value, Bare) and meaning(field.value) is None:
+            field.value = None
+        shape = fitting_shape(field.value, field.shapes)
+        if shape is None:
+            field.widget = "unreadable"
+            return field
+        field.shape = shape
+        if shape == "value":
+            self._value(field)
+        elif shape == "list":
+            self._list(field, owner)
+        elif shape == "named":
+            self._named(field)
+        elif shape == "kinds":
+            self._kinds(field)
+        elif field.value is None and not field.required and not field.is_entry:
+            field.widget = "absent"
+        else:
+            field.widget = "group"
+            self._keys(field, field.schema)
+        return field
+
+    def _value(self, field: Field) -> None:
+        schema, key = field.schema, _key(field.path)
+        if schema["types"] == {"boolean"}:
+            field.widget = "flag" if field.default is False else "choice"
+            field.options = [Option("true", "Yes"), Option("false", "No")]
+        elif not schema["types"]:
+            field.widget = "choice"
+            field.options = [Option(str(word), words.choice_of(key, str(word))) for word in schema["enum"]]
+        elif "string" not in schema["types"]:
+            field.widget, field.slider = "number", _slider(field)
+        elif schema["is_expression"] or key == "formula":
+            field.widget = "expression"
+        elif names := self._names(field.path, schema):
+            field.widget, field.options = "choice", [Option(name, name) for name in names]
+        else:
+            field.widget = "prose" if schema.get("maxLength", 0) > 2 * LONGEST_LINE or "\n" in field.text else "text"
+
+    def _names(self, path: KeyPath, schema: Schema) -> list[str]:
+        """What the plan offers for a key that names columns, levels or hypotheses. Empty for any other key."""
+        key, values = _key(path), self.draft.values
+        holder = path[: len(path) - path[::-1].index(key) - 1]
+        if key in words.NAME_HYPOTHESES:
+            others = value_at(values, ("hypotheses",)) or ()
+            own = path[1] if path[0] == "hypotheses" else None
+            ids = (value_at(each, ("id",)) for number, each in enumerate(others) if number != own)
+            return [str(name) for name in ids if name]
+        if key == "table":
+            return list(self.draft.data.tables) if self.draft.data else []
+        if key == "levels" and isinstance(group := value_at(values, (*holder, "group")), str):
+            column = self.draft.columns_at(path).get(group)
+            return list(column.levels or ()) if column else []
+        of_another_table = key == "columns" and value_at(values, (*holder, "table"))
+        # A column's name is short. Under these keys, longer text is something else, such as an order of means.
+        if key in words.NAME_COLUMNS and schema.get("maxLength", math.inf) <= 200 and not of_another_table:
+            return list(self.draft.columns_at(path))
+        return []
+
+    def _list(self, field: Field, owner: Schema | None) -> None:
+        entry, key = entry_of(field.schema), _key(field.path)
+        shapes = shapes_of(entry)
+        if not isinstance(field.value, list):
+            field.value = [] if field.value is None else [field.value]
+        are_values = "value" in shapes and not any(isinstance(each, dict | list) for each in field.value)
+        if key == "alternatives" and owner:
+            entry = {"anyOf": [_changes_to(owner), {"const": "skip"}]}
+            field.shapes["list"] = field.schema | {"items": entry}
+        elif are_values and field.schema.get("minItems") == field.schema.get("maxItems") == 2 >= len(field.value):
+            field.widget = "pair"
+            for place, title in enumerate(("First", "Second")):
+                field.children.append(self.filled(_entry(field, place, place, title), entry))
+            return
+        elif are_values:
+            one = shapes["value"]
+            field.options = [Option(name, name) for name in self._names(field.path, one)]
+            if not one["types"]:
+                field.options = [Option(str(word), words.choice_of(key, str(word))) for word in one["enum"]]
+            field.widget = "chips" if 0 < len(field.options) <= MOST_CHIPS else "words"
+            return
+        field.widget = "list"
+        if "kinds" in shapes:
+            field.options = self._kind_options(field, Kinds.of(shapes["kinds"]))
+        for place in range(len(field.value)):
+            title = f"{words.ENTRIES.get(key, 'entry').capitalize()} {place + 1}"
+            field.children.append(self.filled(_entry(field, place, place, title), entry))
+
+    def _named(self, field: Field) -> None:
+        field.widget = "named"
+        if field.path[0] != "data" or _key(field.path) == "codes":
+            holder = value_at(self.draft.values, field.path[:-1])
+            levels = self._names((*field.path[:-1], "levels"), {}) or value_at(holder, ("levels",))
+            names = levels if isinstance(levels, list) else self.draft.columns_at(field.path)
+            field.options = [Option(str(name), str(name)) for name in names]
+        if field.path == ("without",) and self.draft.standard:
+            field.options = [Option(str(step.id), str(step.id)) for step in self.draft.standard.steps]
+        for place, name in enumerate(field.value or ()):
+            field.children.append(self.filled(_entry(field, place, name, name), entry_of(field.schema)))
+
+    def _kinds(self, field: Field) -> None:
+        kinds, written = Kinds.of(field.schema), field.value or {}
+        field.widget = "group"
+        word = f"{USE}{written['use']}" if "use" in written else written.get(kinds.tag)
+        model = kinds.models.get(word) if isinstance(word, str) else None
+        title = words.title_of("", kinds.tag) if kinds.tag != "by" else "Decided by"
+        picker = Field((*field.path, kinds.tag), f"{field.id}-{kinds.tag}", title, widget="kind", value=word)
+        picker.options = self._kind_options(field, kinds)
+        picker.required, picker.help = field.required or field.is_entry, (model or {}).get("description", "")
+        field.children.append(picker)
+        if model:
+            self._keys(field, model, kinds.tag)
+
+    def _kind_options(self, field: Field, kinds: Kinds) -> list[Option]:
+        path, allowed, shared = field.path, list(kinds.models), list[str]()
+        if kinds.tag == "family" and path[0] == "hypotheses" and path[2] in ("h1", "h0", "robustness"):
+            test = self.draft.test(int(path[1]))
+            allowed = list(test.parameter.families) if test else allowed
+            shared = list(self.draft.standard.priors) if self.draft.standard else []
+        elif kinds.tag == "do" and path[0] == "hypotheses":
+            shared = list(value_at(self.draft.values, ("shared_steps",)) or ())
+        elif kinds.tag == "do" and path[0] == "steps" and self.draft.standard:
+            shared = [str(step.id) for step in self.draft.standard.steps]
+        options = [
+            Option(word, words.choice_of(kinds.tag, word), model.get("description", ""))
+            for word, model in kinds.models.items()
+            if word in allowed
+        ]
+        return [*(Option(f"{USE}{name}", f"Shared: {name}") for name in shared), *options]
+
+    def _keys(self, field: Field, model: Schema, tag: str = "") -> None:
+        name, written = model.get("title", ""), field.value or {}
+        keys = [key for key in model["properties"] if key != tag and (key not in words.HIDDEN or name == "ColumnSpec")]
+        if name == "ColumnSpec":
+            keys = [
+                key
+                for key in keys
+                if key in written or written.get("type") in words.ONLY_FOR.get(key, (written.get("type"),))
+            ]
+        required = model.get("required", ())
+        first = (*words.FIRST.get(name, ()), *words.FIRST[""], *required, *words.LAST)
+        common = [key for key in dict.fromkeys(first) if key in keys]
+        if model.get("is_change"):
+            common = [key for key in keys if key in written or key in model["is_change"]]
+        for key in dict.fromkeys([*common, *keys]):
+            schema = model["properties"][key]
+            child = Field((*field.path, key), f"{field.id}-{key}", words.title_of(name, key), value=written.get(key))
+            child.help, child.default = words.help_of(name, key, schema.get("description", "")), schema.get("default")
+            child.required, child.rare = key in required, key not in common
+            field.children.append(self.filled(child, schema, model))
+        for place, key in enumerate(key for key in written if key not in model["properties"]):
+            field.children.append(
+                Field((*field.path, key), f"{field.id}-{place}", key, value=written[key], widget="unreadable")
+            )
+
+
+def _key(path: KeyPath) -> str:
+    """The last key of a path, which for an entry is that of its list."""
+    return next((key for key in reversed(path) if isinstance(key, str)), "")
+
+
+def _entry(holder: Field, place: int, key: str | int, title: str) -> Field:
+    """Its id goes by its place, so that it keeps the focus when it is renamed."""
+    value = value_at(holder.value, (key,))
+    return Field((*holder.path, key), f"{holder.id}-{place}", title, value=value, is_entry=True)
+
+
+def _changes_to(step: Schema) -> Schema:
+    """An alternative may give any of its step's keys, and none has a default."""
+    fixed = ("do", "id", "alternatives")
+    keys = {key: schema | {"default": None} for key, schema in step["properties"].items() if key not in fixed}
+    return {"title": step["title"], "properties": keys, "is_change": [*step["required"]]}
+
+
+def _slider(field: Field) -> tuple[float, float, float] | None:
+    """The ends and the step, for the numbers whose consequences are drawn beside the form."""
+    path, schema = field.path, field.schema
+    is_drawn = path[0] in ("evidence", "stopping") or (path[0] == "hypotheses" and path[2:-1] == ("h1",))
+    value = meaning(field.text) if field.text else field.default
+    if not is_drawn or path[-1] not in words.SLIDERS or not isinstance(value, int | float) or not abs(value) < 1e9:
+        return None
+    reach = 2.5 * (abs(value) or 0.4)
+    power = 10.0 ** math.floor(math.log10(max(reach, 1e-9)))
+    upper = next(each * power for each in (1, 2, 3, 5, 10) if each * power >= reach)
+    step = max(power / 100, 1) if "number" not in schema["types"] or path[0] == "evidence" else power / 100
+    lowest: float = schema.get("exclusiveMinimum", schema.get("minimum", -1))
+    lower = -upper if lowest < 0 and path[0] != "evidence" else step * (2 if path[0] == "evidence" else 1)
+    return lower, upper, step

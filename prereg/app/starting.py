@@ -1,0 +1,51 @@
+"""A new study's folder, from a template, a lab standard and pilot data."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+from prereg.app.folder import Folder, StudyFolder, keys_in
+from prereg.data.draft import draft_columns
+from prereg.errors import InputError
+from prereg.plan.templates import template_text
+from prereg.plan.text import edit
+from prereg.plan.text.inherit import load_standard
+from prereg.plan.text.yaml_tree import decode
+
+
+def new_study(
+    folder: Folder, title: str, template: str, standard: Path | None, pilot: Sequence[tuple[str, IO[bytes]]]
+) -> Path:
+    """The path of its plan. If anything is refused, nothing is left behind."""
+    if not title.strip():
+        raise InputError.of("The study needs a title.", "Type one; it can be changed later.")
+    study = StudyFolder(folder, folder.unused(title) / "plan.yaml")
+    study.plan.parent.mkdir()
+    try:
+        study.add("pilot", pilot)
+        text = template_text(template, draft_columns(study.place("pilot")) if pilot else None)
+        text = edit.put(text, ("title",), title.strip())
+        if standard:
+            folder.require_standards(standard, keys_in(standard))
+            text = edit.put(text, ("extends",), Path(os.path.relpath(standard, study.plan.parent)).as_posix())
+            text = edit.remove(text, ("evidence",)) if load_standard(standard).evidence else text
+        study.plan.write_bytes(text.encode())
+    except BaseException:
+        shutil.rmtree(study.plan.parent)
+        raise
+    return study.plan
+
+
+def add_standard(folder: Folder, name: str, content: bytes) -> None:
+    """Copies a standard to the top of the folder, unless another file has its name."""
+    path = folder.root / folder.path(name).name
+    if (
+        path.suffix not in (".yaml", ".yml")
+        or not {"format", "name", "version"} <= keys_in(decode(content, name)).keys()
+    ):
+        raise InputError.of("This is not a lab standard.", "Choose the .yaml file that your lab shares.", file=name)
+    if os.path.lexists(path) and folder.confined(path).read_bytes() != content:
+        raise InputError.of("Another file of this name is in the folder.", "Rename one of them.", file=name)
+    path.write_bytes(content)

@@ -1,0 +1,203 @@
+"""What jobs do. Each function runs in a worker, and is a call of the Python API with what its page needs."""
+
+import io
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from prereg.analysis.lint import lint
+from prereg.app.folder import StudyFolder
+from prereg.app.schema import plan_schema
+from prereg.app.worker import progress
+from prereg.errors import InputError
+from prereg.keys.base import Fault
+from prereg.plan.describe import describe_missing_prose, describe_stopping
+from prereg.plan.diff import diff_plans
+from prereg.plan.templates import template_text
+from prereg.record.results import ReasonKind
+from prereg.record.state import open_snapshot, plan_in_force
+from prereg.report.blocks.document import Block, Callout, Facts, Heading, Paragraph, Table
+from prereg.report.documents.stage2 import Stage2
+from prereg.report.documents.verification import verification_document
+from prereg.report.screens.plan import diff_screen, plan_screen
+from prereg.report.screens.review import VERDICTS
+from prereg.study import review
+from prereg.study.drafting import meaning
+from prereg.study.drafting.draft import Draft
+from prereg.study.drafting.plan_file import PlanFile
+from prereg.study.drafting.trial import Trial, try_steps
+from prereg.study.prior_sweep import Sweep, sweeps
+from prereg.study.scripts import scripts_to_read
+from prereg.study.study import Study
+from prereg.study.views import Receipt, Results, Verification
+
+Consent = Collection[str]
+"""The keys of the scripts that the user has read and allowed."""
+
+
+def warm_up() -> None:
+    """Pays for imports, and for building the plan's models, before anyone is waiting."""
+    Draft(template_text("two_groups"), Path("plan.yaml"))
+    plan_schema()
+
+
+def _draft(text: str, path: Path) -> Draft:
+    return Draft(text, path, plan_in_force(path))
+
+
+def _may_run_scripts(path: Path, consent: Consent) -> bool:
+    """Asked at the last moment, so that a script which has changed since it was read does not run."""
+    return bool(consent) and all(script.key in consent for script in scripts_to_read(path, PlanFile(path).read()))
+
+
+# Beside the forms
+
+
+@dataclass
+class Preview:
+    """What the choices on one page will mean."""
+
+    blocks: Sequence[Block] = ()
+    trial: Trial | None = None
+    warnings: Sequence[Fault] = ()
+    missing_prose: Sequence[str] = ()
+    offered: meaning.PilotColumns | None = None
+    """The columns of the pilot data."""
+
+
+def data_preview(text: str, path: Path, pilot: Path | None) -> Preview:
+    """The pilot's columns, and its first rows as the plan reads them."""
+    offered = meaning.pilot_columns(pilot) if pilot else None
+    return Preview(trial=try_steps(_draft(text, path), pilot, read_only=True)[0], offered=offered)
+
+
+def steps_preview(text: str, path: Path, pilot: Path | None) -> Preview:
+    """Whom each common step removes."""
+    return Preview(trial=try_steps(_draft(text, path), pilot)[0])
+
+
+def hypothesis_preview(text: str, path: Path, pilot: Path | None, number: int) -> Preview:
+    """What one hypothesis predicts."""
+    draft = _draft(text, path)
+    hypothesis = draft.hypothesis(number)
+    if hypothesis is None or any(problem.key[:2] == ("hypotheses", number) for problem in draft.problems):
+        return Preview()
+    trial, table = try_steps(draft, pilot, number) if pilot or hypothesis.steps else (None, None)
+    blocks = list(meaning.hypothesis_blocks(hypothesis, table if pilot else None))
+    quick = draft.plan and all(each.test.is_quick for each in draft.plan.hypotheses) and len(draft.plan.hypotheses) < 6
+    warnings = lint(draft.plan) if draft.plan and quick else []
+    return Preview(blocks, trial, [fault for fault in warnings if fault.path[:2] == ("hypotheses", number)])
+
+
+def design_preview(text: str, path: Path) -> Preview:
+    """How simulated studies end."""
+    plan = _draft(text, path).plan
+    return Preview([*meaning.design_preview(plan, progress), Paragraph(describe_stopping(plan))] if plan else ())
+
+
+def read_back(text: str, path: Path) -> Preview:
+    """The plan in English, after how it differs from the one in force."""
+    draft = _draft(text, path)
+    if draft.plan is None:
+        return Preview()
+    changes = diff_plans(draft.locked, draft.plan) if draft.locked else ()
+    blocks = [*(diff_screen("the plan in force", "this one", changes) if changes else ()), *plan_screen(draft.plan)]
+    warnings = [Fault(draft.as_written(fault.path), fault.cause, fault.mend) for fault in lint(draft.plan)]
+    return Preview(blocks, warnings=warnings, missing_prose=describe_missing_prose(draft.plan))
+
+
+# Commands
+
+
+def command(path: Path, name: str, *arguments: Any, consent: Consent | None = None, **options: Any) -> Any:
+    """A method of `Study`. One that may run scripts is given the user's `consent`."""
+    if consent is not None:
+        options["allow_scripts"] = _may_run_scripts(path, consent)
+    return getattr(Study(path), name)(*arguments, **options)
+
+
+def lock(path: Path, version: str, consent: Consent) -> Receipt:
+    """Locks the very text that was read back."""
+    PlanFile(path).require(version)
+    return Study(path).lock(allow_scripts=_may_run_scripts(path, consent))
+
+
+def amend(path: Path, version: str, reason: str, kind: ReasonKind, consent: Consent) -> Receipt:
+    """Declares the very draft that was read back."""
+    return PlanFile(path).amend(version, reason, kind, allow_scripts=_may_run_scripts(path, consent))
+
+
+@dataclass
+class Standing:
+    """Where a study stands."""
+
+    results: Results
+    blocks: list[Block]
+
+
+def _with_figures(path: Path, results: Results) -> Standing:
+    """The figures follow the table of results. The page has the title and the hashes already."""
+    plan = plan_in_force(path)
+    assert plan
+    blocks = [each for each in results.blocks(commands=False) if each != Heading(results.title)]
+    blocks = blocks[:-1] if isinstance(blocks[-1], Facts) else blocks
+    after = next((place + 1 for place, each in enumerate(blocks) if isinstance(each, Table)), 0)
+    return Standing(results, [*blocks[:after], *meaning.evidence_so_far(plan, results), *blocks[after:]])
+
+
+def status(path: Path) -> Standing:
+    """From the record alone."""
+    return _with_figures(path, Study(path).status())
+
+
+def record(study: StudyFolder, seen: str, accepted: str, consent: Consent) -> Standing:
+    """Runs the plan on the very files that were previewed."""
+    if study.fingerprint != seen:
+        raise InputError.of("The files or the record changed after the preview.", "Look at the preview again.")
+    allowed = _may_run_scripts(study.plan, consent)
+    results = Study(study.plan).run(
+        study.place("data"), accept_changes=accepted or False, allow_scripts=allowed, progress=progress
+    )
+    return _with_figures(study.plan, results)
+
+
+# For reviewers. A bundle that was sent is its name and its bytes.
+
+Target = Path | tuple[str, bytes]
+
+
+def _opened(target: Target) -> Path | io.BytesIO:
+    if isinstance(target, Path):
+        return target
+    file = io.BytesIO(target[1])
+    file.name = target[0]
+    return file
+
+
+def verify(target: Target, hashes: Sequence[str]) -> Verification:
+    """No script is run."""
+    return review.verify(_opened(target), expect=hashes)
+
+
+def verdict(target: Target, hashes: Sequence[str]) -> tuple[Verification, list[Block], list[Block]]:
+    """With the document that an editor would be given: the verdict at its head, and its timeline apart."""
+    found = verify(target, hashes)
+    document = verification_document(found)
+    blocks = [each for each in document.blocks if not (isinstance(each, Callout) and each.tone == "good")]
+    lead: list[Block] = [
+        Heading(document.title),
+        *([] if found.verdict == "failed" else [Callout(*VERDICTS[found.verdict])]),
+    ]
+    end = blocks.index(Heading("Timeline")) if Heading("Timeline") in blocks else len(blocks)
+    return found, [*lead, *blocks[:end]], blocks[end + 1 :]
+
+
+def own_report(target: Target) -> Sequence[Block]:
+    """The Stage 2 report, made anew from the record, so that a reviewer need not trust the one that was sent."""
+    return Stage2(open_snapshot(_opened(target))).document().blocks
+
+
+def what_if(target: Target) -> list[Sweep]:
+    """The evidence under narrower and wider priors."""
+    return sweeps(_opened(target))

@@ -1,0 +1,106 @@
+"""The forms are made from the plan's schema, so they must fit every plan and every kind of part."""
+
+from pathlib import Path
+
+import pytest
+
+from prereg.app import words
+from prereg.app.edits import edited, renamed_column
+from prereg.app.forms import plan_form
+from prereg.app.schema import plan_schema
+from prereg.plan.templates import template_text, templates
+from prereg.plan.text.canonical import plan_hash
+from prereg.plan.text.edit import read_values, value_at
+from prereg.study.drafting.draft import Draft
+
+EXAMPLES = sorted((Path(__file__).parents[2] / "plans").glob("*/plan.yaml"))
+PLANS = {name: (template_text(name), Path("plan.yaml")) for name in templates()}
+PLANS |= {path.parent.name: (path.read_text("utf-8"), path) for path in EXAMPLES}
+
+
+def _forms(text, path=Path("plan.yaml")):
+    draft = Draft(text, path)
+    return [plan_form(draft, section) for section in words.SECTIONS]
+
+
+def _fields(text, path=Path("plan.yaml")):
+    return {field.path: field for form in _forms(text, path) for field in form.walk()}
+
+
+def _after(text, *edits):
+    for path, action, typed in edits:
+        text = edited(text, plan_form(Draft(text, Path("plan.yaml")), words.section_of(path[0])), path, action, typed)
+    return text
+
+
+@pytest.mark.parametrize("name", PLANS)
+def test_every_plan_is_shown_whole_and_typing_what_a_field_shows_changes_nothing(name):
+    text, path = PLANS[name]
+    for form in _forms(text, path):
+        assert [field.path for field in form.walk() if field.widget == "unreadable" or field.problems] == []
+        for field in form.walk():
+            is_typed = field.widget in ("text", "prose", "number", "expression", "choice", "words") and field.text
+            if is_typed and (changed := edited(text, form, field.path, "set", field.text)) != text:
+                assert plan_hash(Draft(changed, path).plan) == plan_hash(Draft(text, path).plan), field.path
+
+
+@pytest.mark.parametrize(
+    ("holder", "tag"),
+    [(("hypotheses", 0, "test"), "type"), (("hypotheses", 0, "h0"), "family"), (("stopping",), "design")],
+)
+def test_every_kind_can_be_chosen_and_then_has_a_field_for_each_of_its_keys(holder, tag):
+    text = template_text("two_groups")
+    for option in _fields(text)[(*holder, tag)].options:
+        fields = _fields(_after(text, ((*holder, tag), "set", option.value)))
+        (model,) = (
+            each
+            for each in plan_schema()["$defs"].values()
+            if each.get("properties", {}).get(tag, {}).get("const") == option.value
+        )
+        assert {field.path[-1] for field in fields[holder].children} == set(model["properties"])
+        assert all(field.widget != "unreadable" for field in fields.values())
+
+
+def test_a_mistake_is_shown_at_its_field_and_does_not_hide_the_columns():
+    text = _after(
+        template_text("two_groups"),
+        (("hypotheses", 0, "h1", "scale"), "set", "0,5"),
+        (("steps", 0, "cutoff"), "set", ""),
+    )
+    fields = _fields(text)
+    assert {path for path, field in fields.items() if field.problems} == {
+        ("hypotheses", 0, "h1", "scale"),
+        ("steps", 0, "cutoff"),
+    }
+    assert fields["hypotheses", 0, "h1", "scale"].problems[0].mend == "Write 0.5."
+    assert "rating" in [option.value for option in fields["hypotheses", 0, "test", "outcome"].options]
+
+
+def test_a_mistake_finds_its_step_among_inherited_ones(tmp_path):
+    (tmp_path / "lab.yaml").write_text(
+        "format: 1\nname: Lab\nversion: 1\nsteps: [{id: a, do: keep_rows, when: rating > 0}]"
+    )
+    text = template_text("two_groups").replace("cutoff: 3", "cutoff: -3") + "extends: lab.yaml\n"
+    assert [path for path, field in _fields(text, tmp_path / "plan.yaml").items() if field.problems] == [
+        ("steps", 0, "cutoff")
+    ]
+
+
+def test_labels_stay_as_typed():
+    path = ("data", "columns", "condition", "levels")
+    text = _after(template_text("two_groups"), (path, "set", '007, "yes, often", true'))
+    assert Draft(text, Path("plan.yaml")).data.columns["condition"].levels == ("007", "yes, often", "true")
+    assert _fields(text)[path].text == '007, "yes, often", true'
+
+
+def test_a_renamed_column_is_followed_into_steps_and_tests_but_not_into_labels_or_functions():
+    step = "  - {do: keep_rows, when: 'max(rating) > rating and condition != \"rating\"', by: [rating]}\n"
+    text = template_text("two_groups").replace("  - do: outliers", step + "  - do: outliers")
+    values = read_values(renamed_column(Draft(text, Path("plan.yaml")), "rating", "fun", is_in_pilot=True))
+    assert value_at(values, ("data", "columns", "fun", "from")) == "rating"
+    assert value_at(values, ("steps", 0)) == {
+        "do": "keep_rows",
+        "when": 'max(fun) > fun and condition != "rating"',
+        "by": ["fun"],
+    }
+    assert value_at(values, ("steps", 1, "column")) == value_at(values, ("hypotheses", 0, "test", "outcome")) == "fun"
