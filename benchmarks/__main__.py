@@ -11,7 +11,7 @@ from benchmarks.harness import Row
 OF_ACCURACY = ("accuracy", "model_accuracy")
 OF_SPEED = (
     *("commands", "bayes_factors", "models", "templates", "steps", "scale"),
-    *("looks", "multiverse", "design", "record", "report"),
+    *("looks", "multiverse", "design", "record", "report", "app"),
 )
 
 

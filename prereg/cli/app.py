@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from prereg.cli import collecting, planning, publishing
+from prereg.cli import browser, collecting, planning, publishing
 from prereg.cli.bf import bf
 from prereg.cli.design import DesignCommand, design
 from prereg.cli.paths import expanding_paths
@@ -18,6 +18,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for command in (
+    browser.app,
     *(planning.demo, planning.init, planning.check, planning.simulate, design, planning.stage1, planning.lock),
     *(collecting.run, collecting.status, collecting.diff, collecting.amend, collecting.explain, collecting.finish),
     *(collecting.undo, collecting.merge, collecting.erase, collecting.timestamp),
