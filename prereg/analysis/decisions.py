@@ -86,8 +86,7 @@ def facts_asked(plan: Plan) -> list[str]:
 
 def value_of(expression: str, table: Table) -> float:
     """The value of an expression that summarizes the whole table; NaN if it has none."""
-    values = Evaluator(table).on_groups(expression).values if len(table) else ()
-    return float(values[0]) if len(values) else np.nan
+    return float(Evaluator(table).on_groups(expression).values[0]) if len(table) else np.nan
 
 
 @dataclass(eq=False)

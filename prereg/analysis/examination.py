@@ -191,5 +191,5 @@ def _matters(corrected: Beside, registered: Fit) -> bool:
         return True
     if not math.isclose(corrected.log_bf10 or 0, weight.log_bf10 or 0, rel_tol=0.01, abs_tol=NOTICEABLE):
         return True
-    p_values = [max(p, 1e-4) for p in (corrected.p, classical and classical.p) if p is not None]
+    p_values = [max(p, 1e-4) for p in (corrected.p, classical.p if classical else None) if p is not None]
     return len(p_values) == 2 and abs(math.log(p_values[0] / p_values[1])) > NOTICEABLE

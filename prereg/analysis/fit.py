@@ -14,6 +14,7 @@ from prereg.analysis.results import Classical, Estimate, Observed, Probability, 
 from prereg.analysis.weights import BY_BAYES_FACTOR, Decided, Weight
 from prereg.errors import InputError, NotComputableError, NumericalError, PreregError
 from prereg.evidence import BayesFactor, Posterior, posterior
+from prereg.evidence.numerics.arrays import Numbers
 from prereg.evidence.statistic import OneParameter, Statistic
 from prereg.keys.priors import Prior
 from prereg.methods.base import Series
@@ -180,7 +181,7 @@ def decided_of(hypothesis: Hypothesis, decision: Decision) -> Iterator[Decided]:
         )
 
 
-def number(value: float) -> float | None:
+def number(value: Numbers) -> float | None:
     """`None` for NaN."""
     return None if math.isnan(value) else float(value)
 

@@ -22,7 +22,7 @@ def hypothesis_result(sample: Sample, fits: Fits, end: int, common: Table, stops
     if classical and stops_optionally and not hypothesis.alpha:
         classical = classical.model_copy(update={"nominal": True})
     others = tuple(variants(fit))
-    tried = [] if hypothesis.alpha else [other.evidence for other in (*robustness, *others)]
+    tried = [] if hypothesis.alpha else [one.evidence for one in robustness] + [one.evidence for one in others]
     suited = [found for concern in concerns for found in better_suited(fit, concern)]
     return HypothesisResult(
         **dict(weight),

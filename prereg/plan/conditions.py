@@ -10,6 +10,7 @@ from functools import reduce
 from typing import NamedTuple, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from prereg.errors import InputError
 from prereg.expressions import check_expression, in_words, parse
@@ -18,7 +19,7 @@ from prereg.expressions.tree import Call, Comparison, Constant, Membership, Node
 from prereg.keys.base import Fault
 from prereg.keys.shape import Shape
 from prereg.plan.decision import Evidence
-from prereg.table import Floats, Ints, Mask
+from prereg.table import Floats, Mask
 from prereg.words import listed
 
 FALLBACKS = {
@@ -50,7 +51,7 @@ def facts_in(condition: str) -> list[str]:
     return [part.text for part in _parts_of(condition) if not _asks_for_evidence(part)]
 
 
-def holds(condition: str, facts: Mapping[str, Floats], sides_of: Callable[[str], Ints]) -> Mask:
+def holds(condition: str, facts: Mapping[str, Floats], sides_of: Callable[[str], NDArray[np.int8]]) -> Mask:
     """Where the condition is true, given the value of each fact (NaN if missing) and each hypothesis's `SIDES`."""
 
     def truth(node: Node) -> Floats:

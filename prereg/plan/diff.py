@@ -10,7 +10,7 @@ from prereg.plan.alignment import align
 from prereg.plan.columns import READING_KEYS, ColumnSpec, TableSpec
 from prereg.plan.hypothesis import Branch, Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.stopping import Open, Sequential
+from prereg.plan.stopping import Fixed, Open, Sequential
 from prereg.plan.text.canonical import canonical_data, standard_hash
 from prereg.plan.text.expected_keys import Expected, expect, expected_at, keys_of
 from prereg.steps.base import shown
@@ -75,8 +75,25 @@ def _drop_inherited(old: Plan, new: Plan, before: dict[str, Any], after: dict[st
         ):
             was.pop("evidence", None)
             now.pop("evidence", None)
+        if now and (stated := _stated_branches(was)) and (stated_now := _stated_branches(now)):
+            was["instead"], now["instead"] = stated, stated_now
     if _monitors_by_default(old) and _monitors_by_default(new):
         del before["stopping"]["monitor"], after["stopping"]["monitor"]
+
+
+def _stated_branches(hypothesis: dict[str, Any]) -> list[dict[str, Any]] | None:
+    """Its branches without their h0 and robustness priors, if it has any and all those are the defaults."""
+
+    def stated(keys: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in keys.items() if key not in ("h0", "robustness")}
+
+    if not (branches := [stated(branch) for branch in hypothesis.get("instead", ())]):
+        return None
+    try:
+        filled = Hypothesis.model_validate(stated(hypothesis) | {"instead": branches})
+    except ValidationError:
+        return None
+    return branches if filled.model_dump(mode="json", exclude_none=True)["instead"] == hypothesis["instead"] else None
 
 
 def _monitors_by_default(plan: Plan) -> bool:
@@ -194,6 +211,8 @@ class _Reach:
 def _moves_the_stop(plan: Plan, changed: set[str], key: str) -> bool:
     stopping = plan.stopping
     if isinstance(stopping, Open) or not changed.intersection(hypothesis.id for hypothesis in plan.monitored):
+        return False
+    if isinstance(stopping, Fixed) and stopping.counted == "after_steps" and stopping.count != "per_group":
         return False
     if isinstance(stopping, Sequential) and key in ("robustness", "rough_maximum"):
         return stopping.robust
