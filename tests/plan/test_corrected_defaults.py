@@ -1,0 +1,66 @@
+"""A default that is corrected for new plans, with `stopping.counted` as the example."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import prereg
+from prereg.plan.corrected import corrected_plan
+from prereg.plan.diff import diff_plans
+from prereg.plan.text.canonical import canonical_bytes, plan_from_canonical, plan_hash
+from prereg.plan.text.load import load_plan, load_plan_text
+from support.plans import edited
+
+FROZEN = Path(__file__).parents[1] / "frozen" / "format-1" / "counted-in-tests"
+TEXT = (FROZEN / "plan.yaml").read_text("utf-8")
+STORED = next((FROZEN / "plan.prereg" / "plans").iterdir()).read_bytes()
+
+
+@pytest.fixture
+def locked():
+    return plan_from_canonical(STORED)
+
+
+def test_a_new_plan_gets_the_corrected_value_written_in():
+    plan = load_plan_text(TEXT).plan
+    assert b'"counted":"after_steps"' in canonical_bytes(plan)
+    assert corrected_plan(plan) is None
+
+
+@pytest.mark.parametrize("keys", ["counted: in_tests", "monitor: [H1, H2]"])
+def test_a_plan_can_ask_for_the_released_behaviour(keys):
+    plan = load_plan_text(edited(TEXT, "n: 12", f"n: 12, {keys}")).plan
+    assert (plan.stopping.counted, corrected_plan(plan)) == ("in_tests", None)
+
+
+def test_a_stored_plan_keeps_its_bytes_and_its_meaning(locked):
+    assert (canonical_bytes(locked), locked.stopping.setting("counted")) == (STORED, "in_tests")
+    assert canonical_bytes(load_plan_text(TEXT, locked=locked).plan) == STORED
+    assert corrected_plan(locked) == load_plan_text(TEXT).plan == load_plan_text(TEXT, locked=locked, adopt=True).plan
+
+
+def test_an_amendment_of_something_else_adopts_nothing(locked):
+    text = edited(TEXT, "h1: 6", "h1: 8")
+    amended = load_plan_text(text, locked=locked).plan
+    assert [change.path for change in diff_plans(locked, amended)] == ["evidence.h1"]
+    assert plan_hash(load_plan_text(text, locked=amended).plan) == plan_hash(amended)
+
+
+def test_a_plan_under_a_standard_does_not_look_edited_either(tmp_path):
+    (tmp_path / "lab.yaml").write_text("format: 1\nname: Lab\nversion: 1\nevidence: {h1: 6, h0: 6}\n")
+    (tmp_path / "plan.yaml").write_text(f"{TEXT}extends: lab.yaml\n")
+    content = canonical_bytes(load_plan(tmp_path / "plan.yaml").plan).replace(b'"counted":"after_steps",', b"")
+    assert canonical_bytes(load_plan(tmp_path / "plan.yaml", locked=plan_from_canonical(content)).plan) == content
+
+
+def test_the_corrected_result_stands_beside_the_registered_one_until_it_is_adopted(tmp_path):
+    shutil.copytree(FROZEN, tmp_path, dirs_exist_ok=True)
+    study = prereg.Study(tmp_path / "plan.yaml")
+    registered = study.status().hypotheses
+    assert [(each.n, [other.n for other in each.beside]) for each in registered] == [(14, [12]), (12, [10])]
+    assert "lacked one outcome" in registered[0].beside[0].reason
+    study.amend("The corrected way of counting is adopted.")
+    adopted = study.status().hypotheses
+    assert [(each.log_bf10, each.beside) for each in adopted] == [(each.beside[0].log_bf10, ()) for each in registered]
+    assert "edit" not in {deviation.kind for deviation in study.verify().deviations}
