@@ -167,7 +167,7 @@ class _Account:
         arrived = int((self.record.as_of(self.first).arrived_at[people] < self.first).sum())
         return {
             "registered": "Data stay as they were first recorded.",
-            "happened": f"The data of {self.plan.unit.counted(len(people))} were erased ({arrived:,} complete).",
+            "happened": f"The data of {self.plan.unit.counted(len(people))} were erased ({arrived:,} had arrived).",
             "participants": len(people),
             "erased": len(people),
             **_effects(self._found(self.first - 1), self._found(self.first), "Before and after the erasure."),
@@ -223,8 +223,8 @@ class _Account:
             happened += " That had lifted the blind."
         if len(arrived):
             same, other = recorded_again(self.record, at, distinct(arrived))
-            happened += f" Of those it brought, the record now has {same:,} with the same data"
-            happened += f" and {other:,} with other data." if other else "."
+            again = f" Of those it brought, there are now {same:,} with the same data and {other:,} with other data."
+            happened += again if same or other else " None of those it brought is in the present data."
         return {
             "registered": "Every run counts.",
             "happened": happened,

@@ -56,7 +56,8 @@ def _summary(record: Record, number: int, entry: Entry) -> str:
             there, unit = record.merged_copy(entry).now, record.plan_at(number).unit
             return (
                 f"Another copy was merged, which had {unit.counted(there.arrived)} and said {_decision(there)}. "
-                f"It brought {len(record.people(entry.arrived)):,}. Together: {_decision(record.after(number))}."
+                f"With the {len(record.people(entry.arrived)):,} that it brought, "
+                f"the record said {_decision(record.after(number))}."
             )
         case entries.Undo():
             return f"The run in entry {entry.run} was set aside."

@@ -1,5 +1,6 @@
 """Whether a record's files are those that its ledger lists."""
 
+import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
@@ -21,19 +22,21 @@ _STRAY = "It is no part of the record."
 
 def intact(files: Mapping[str, bytes]) -> Record:
     """The record in these files. Raises `DamagedRecordError` if its ledger or a file has been altered."""
+    if fork := fork_in(files):
+        raise DamagedRecordError(fork)
     try:
         record = Record.chained(files)
         check_files(record)
     except DamagedRecordError as error:
-        raise DamagedRecordError(_advice(files, error), *error.problems) from None
+        raise DamagedRecordError(_advice(error), *error.problems) from None
     return record
 
 
 def fork_in(files: Mapping[str, bytes]) -> Problem | None:
     """What to do if git or a synced drive has left two versions of the ledger."""
     cause = "Two people seem to have added to their own copies of the record."
-    if ledger_copies(files):
-        mend = "Keep the second ledger, and merge the two. That will remove it."
+    if copies := ledger_copies(files):
+        mend = f"Leave the files as they are and merge the two, which will then remove {copies[0]}."
     elif CONFLICT_MARKER in files.get(LEDGER, b""):
         mend = "Don't choose a side. Leave git's conflict markers as they are, and merge the two."
     else:
@@ -43,7 +46,9 @@ def fork_in(files: Mapping[str, bytes]) -> Problem | None:
 
 def ledger_copies(files: Mapping[str, bytes]) -> list[str]:
     """Files such as "ledger (conflicted copy).jsonl", which a synced drive makes."""
-    return sorted(name for name in files if name != LEDGER and "/" not in name and "ledger" in name)
+    return sorted(
+        name for name in files if name != LEDGER and "/" not in name and "ledger" in name and ".jsonl" in name
+    )
 
 
 def check_files(record: Record) -> None:
@@ -66,9 +71,7 @@ def check_files(record: Record) -> None:
         raise damaged(f"It holds more than {MOST_MERGES} copies of the record.", LEDGER)
 
 
-def _advice(files: Mapping[str, bytes], error: DamagedRecordError) -> Problem:
-    if fork := fork_in(files):
-        return fork
+def _advice(error: DamagedRecordError) -> Problem:
     if all(problem.cause == _STRAY for problem in error.problems):
         return Problem("The record's folder holds something else.")
     mend = "Restore it from a backup or from version control."

@@ -102,8 +102,8 @@ class Claims:
         yield from self._choices()
         if self.unrecomputed:
             yield (
-                f"{counted(self.unrecomputed, 'result')} from before an erasure, or any stop among them. Nor that its "
-                "reason is true, or that nobody who was erased came back as someone new."
+                f"{counted(self.unrecomputed, 'result')} from before an erasure, or any stop among them. Nor that the "
+                "erasure's reason is true, or that nobody who was erased came back as someone new."
             )
         if self.replayed:
             yield "That the scripts return their recorded outputs."

@@ -8,7 +8,7 @@ import numpy as np
 from prereg.errors import InputError, Problem
 from prereg.record.derive.analyses import Analyst
 from prereg.record.derive.deviation_rules import find_deviations
-from prereg.record.format.entries import AnalysedEntry, Erasure, Explanation, Finish, Undo
+from prereg.record.format.entries import Erasure, Explanation, Finish, Undo
 from prereg.record.format.ledger import write_people
 from prereg.record.format.ledger_state import why_not_undone
 from prereg.record.format.record import Record
@@ -136,8 +136,8 @@ def _what_remains(folder: Path, record: Record, ids: dict[int, str]) -> Iterator
         f"{withdrawn_path(folder).name} lets later runs leave them out. It can confirm a guessed id, so don't "
         "publish it, but give it to whoever else runs this study."
     )
-    earlier = (entry for at, entry in record if isinstance(entry, AnalysedEntry) and not record.can_recompute(at))
-    if any(outcome.log_bf10 is not None for entry in earlier if entry.results for outcome in entry.results.outcomes):
+    earlier = (one.after(at).results for one, _ in record.histories() for at, _ in one if not one.can_recompute(at))
+    if any(outcome.log_bf10 is not None for results in earlier if results for outcome in results.outcomes):
         yield "An earlier release of prereg wrote Bayes factors into the ledger. They stay, and can reveal the scores."
     if any(not delta.participant and len(delta) for delta in record.log(None).deltas.values()):
         yield "Rows that were recorded before the plan had data.participant are nobody's, and stay."
