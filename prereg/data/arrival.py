@@ -30,9 +30,14 @@ def arrival_order(spec: DataSpec, table: Table) -> Ints:
     places = np.flatnonzero(is_complete(spec, table))
     if spec.order is None or not len(places):
         return places
-    declared = spec.columns[spec.order].levels is not None
-    keys = table[spec.order].values if declared else _sort_keys(table[spec.order])
-    return places[np.fmin.reduceat(keys, starts_of(table.person))[places].argsort(kind="stable")]
+    return places[order_keys(spec, table, spec.order)[places].argsort(kind="stable")]
+
+
+def order_keys(spec: DataSpec, table: Table, column: str) -> Floats:
+    """For each participant, a number that sorts as their earliest value of this column does."""
+    declared = spec.columns[column].levels is not None
+    keys = table[column].values if declared else _sort_keys(table[column])
+    return np.fmin.reduceat(keys, starts_of(table.person))
 
 
 def _sort_keys(column: Column) -> Floats:

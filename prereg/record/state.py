@@ -141,7 +141,9 @@ class Snapshot:
             everything = self.analyst.examination(self.plan, self._now, self._now)
             digest = data_digest(Dataset(everything.arrived, everything.context.tables))
             results |= {"progress": analysis.progress, "data_digest": digest}
-            results |= {} if self._blind else {"hypotheses": analysis.hypotheses, "steps": analysis.steps}
+            if not self._blind:
+                results |= {"hypotheses": analysis.hypotheses, "steps": analysis.steps}
+                results["other_orders"] = self.analyst.other_orders(self._now)
         if self._blind:
             return results | {"unavailable": WITHHELD}
         return results | self._as_locked(sensitivity=True) | self._as_edited() | self._removed()

@@ -6,11 +6,12 @@ from typing import Any
 
 from prereg.analysis import Analysis, Examination, assessed, examine
 from prereg.analysis.brief import brief
+from prereg.analysis.other_orders import OtherOrders, other_orders
 from prereg.analysis.results import Progress, Weight
 from prereg.errors import InputError, NumericalError
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Sequential
-from prereg.record.derive.datasets import arrived, data_digest
+from prereg.record.derive.datasets import arrived, by_time, data_digest, unordered_batches
 from prereg.record.derive.scripts import NoOutputError, Scripts
 from prereg.record.format.entries import Run, Summary
 from prereg.record.format.record import Record
@@ -73,7 +74,16 @@ class Analyst:
 
     def dataset(self, plan: Plan, at: int, by: int | None = None) -> Dataset:
         """The data after entry `at` of those who had arrived by entry `by`."""
-        return arrived(self.record.as_of(at), plan.data, at, by or at)
+        return arrived(self.record.as_of(at), plan.data, at, by or at)[0]
+
+    def other_orders(self, at: int) -> OtherOrders | None:
+        """If the order of the files decided a stop: how many other orders reach the same conclusion."""
+        plan, finish = self.plan(at), self.record.after(at).finish
+        examination = self.examination(plan, at)
+        if not examination.monitoring.stopped_by or examination.monitoring.ends[0] == len(examination.arrived):
+            return None
+        dataset, runs = arrived(self.record, plan.data, at, finish or at)
+        return other_orders(examination, unordered_batches(plan.data, dataset.main, runs))
 
     def examination(self, plan: Plan, at: int, by: int | None = None) -> Examination:
         """Runs a plan on the data after entry `at`. It takes those who had arrived by entry `by`, or by `finish`."""
@@ -83,7 +93,8 @@ class Analyst:
         if key not in self._examinations:
             if len(self._examinations) >= _KEPT:
                 del self._examinations[next(iter(self._examinations))]
-            self._examinations[key] = examine(plan, self.dataset(plan, at, by), self.scripts)
+            dataset, runs = arrived(self.record.as_of(at), plan.data, at, by)
+            self._examinations[key] = examine(plan, dataset, self.scripts, by_time(plan.data, dataset, runs))
         return self._examinations[key]
 
     def outcomes(self, plan: Plan, at: int, by: int | None = None) -> tuple[Outcome, ...]:
@@ -94,9 +105,9 @@ class Analyst:
         except CANNOT_RUN:
             return ()
 
-    def summary(self, at: int) -> Summary:
-        """The results that entry `at` should store."""
-        plan = self.plan(at)
+    def summary(self, at: int, plan: Plan | None = None) -> Summary:
+        """The results that entry `at` should store, by default under the plan in force."""
+        plan = plan or self.plan(at)
         registered, everything = self.examination(plan, at), self.examination(plan, at, at)
         found = brief(registered)
         all_data = found.all_data if everything is registered else brief(everything).all_data
@@ -167,7 +178,16 @@ def withheld(summary: Summary) -> Summary:
 def outcomes_of(weights: Mapping[str, Weight]) -> tuple[Outcome, ...]:
     """Each hypothesis's result in the form that the ledger stores."""
     return tuple(
-        Outcome(id=name, n=one.n, log_bf10=one.log_bf10, evidence=one.evidence) for name, one in weights.items()
+        Outcome(
+            id=name,
+            n=one.n,
+            log_bf10=one.log_bf10,
+            evidence=one.evidence,
+            p=one.decided.p,
+            probability=one.decided.probability,
+            branch=one.branch,
+        )
+        for name, one in weights.items()
     )
 
 

@@ -2,15 +2,16 @@
 
 import hashlib
 import json
+from dataclasses import replace
 
 import numpy as np
 
-from prereg.data.arrival import is_complete
+from prereg.data.arrival import is_complete, order_keys
 from prereg.errors import InputError
 from prereg.plan.columns import ColumnSpec, DataSpec
 from prereg.record.format.column_versions import TableName, as_declared, owner_of, stored_names, tables_of
 from prereg.record.format.record import Record
-from prereg.record.format.rows import distinct, without
+from prereg.record.format.rows import distinct, rows_of, without
 from prereg.table import Column, Dataset, Floats, Ints, Table, people_in, places_of, recoded, starts_of
 
 _NUMERIC_PSEUDONYMS = 1e14
@@ -39,8 +40,8 @@ def declared(record: Record, data: DataSpec, table: TableName, rows: Table, *, s
     return Table(ordered, positions, positions) if table else Table(ordered, places_of(rows.person), positions, owner)
 
 
-def arrived(record: Record, data: DataSpec, at: int, by: int) -> Dataset:
-    """The data as they stood after entry `at`, of those who had arrived by entry `by`."""
+def arrived(record: Record, data: DataSpec, at: int, by: int) -> tuple[Dataset, Ints]:
+    """The data after entry `at` of those who had arrived by entry `by`, and the run in which each of them did."""
     people, runs = record.arrivals
     people, runs = people[runs <= by], runs[runs <= by]
     log = record.log(None)
@@ -60,7 +61,29 @@ def arrived(record: Record, data: DataSpec, at: int, by: int) -> Dataset:
     tables = {
         name: declared(record, data, name, record.log(name).rows(at), strict=strict) for name in sorted(data.tables)
     }
-    return Dataset(declared(record, data, None, log.rows(at, people), strict=strict), tables)
+    rows = log.rows(at, people)
+    return Dataset(declared(record, data, None, rows, strict=strict), tables), record.arrived_at[people_in(rows.person)]
+
+
+def by_time(data: DataSpec, dataset: Dataset, runs: Ints) -> Dataset | None:
+    """For a plan stored before `collected_at` came to order arrivals: the data in that order, if it is another."""
+    if data.order or not data.collected_at or not len(runs):
+        return None
+    main = dataset.main
+    order = np.lexsort((order_keys(data, main, data.collected_at), runs))
+    if (order[1:] > order[:-1]).all():
+        return None
+    rows = main.take(rows_of(main.person, order))
+    return Dataset(replace(rows, person=places_of(rows.person), row=np.arange(len(rows))), dataset.tables)
+
+
+def unordered_batches(data: DataSpec, main: Table, runs: Ints) -> Ints:
+    """Numbers the stretches of participants whom nothing declared puts in order: one run's, with equal `order`."""
+    starts = np.diff(runs, prepend=-1) != 0
+    if data.order and len(runs):
+        keys = np.nan_to_num(order_keys(data, main, data.order), nan=np.finfo(float).max)
+        starts[1:] |= keys[1:] != keys[:-1]
+    return np.asarray(starts.cumsum())
 
 
 def data_digest(dataset: Dataset) -> str:

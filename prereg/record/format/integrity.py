@@ -46,9 +46,7 @@ def fork_in(files: Mapping[str, bytes]) -> Problem | None:
 
 def ledger_copies(files: Mapping[str, bytes]) -> list[str]:
     """Files such as "ledger (conflicted copy).jsonl", which a synced drive makes."""
-    return sorted(
-        name for name in files if name != LEDGER and "/" not in name and "ledger" in name and ".jsonl" in name
-    )
+    return sorted(name for name in files if name != LEDGER and re.fullmatch(r"ledger[^/]*\.jsonl[^/]*", name))
 
 
 def check_files(record: Record) -> None:

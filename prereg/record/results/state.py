@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
+from prereg.analysis.other_orders import OtherOrders
 from prereg.analysis.results import HypothesisResult, Progress
 from prereg.data.read.account import FileAccount
 from prereg.record.results.deviation import Deviation, Outcome, ReasonKind
@@ -96,6 +97,8 @@ class StudyState(Result):
     """The SHA-256 of the arrived values, ids apart. The same data in any file format give the same digest."""
     progress: Progress | None = None
     """Where collection stands; null where there are no results, except while blind."""
+    other_orders: OtherOrders | None = None
+    """Where only the order of the files decided who came before the stop: how other orders would have concluded."""
     steps: tuple[StepAccount, ...] = ()
     """What each common step removed."""
     unavailable: str | None = None

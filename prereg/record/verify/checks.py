@@ -169,6 +169,7 @@ def _check_results(checks: Checklist, record: Record, allow_scripts: bool, claim
         skipped += [f"{at}{where}" for at in sorted(recomputation.skipped)]
         if scripts.seen and allow_scripts and not differences and history is record:
             Snapshot(record, analysts[0]).compute()  # The multiverse and the original plan call scripts too.
+        claims.borderline |= bool(recomputation.borderline)
         claims.has_scripts |= bool(scripts.seen)
         disagreements += scripts.disagreements
         scripts.allowed = False

@@ -25,6 +25,8 @@ class Claims:
     witnessed: list[tuple[int, datetime, str]] = field(default_factory=list)
     """Each entry that a trusted authority witnessed, with the time and the authority."""
     unrecomputed: int = 0
+    borderline: bool = False
+    """Whether a conclusion came out again only within the numerical error of a threshold."""
     has_scripts: bool = False
     replayed: bool = False
     in_copy: bool = False
@@ -104,6 +106,11 @@ class Claims:
             yield (
                 f"{counted(self.unrecomputed, 'result')} from before an erasure, or any stop among them. Nor that the "
                 "erasure's reason is true, or that nobody who was erased came back as someone new."
+            )
+        if self.borderline:
+            yield (
+                "On which side of a threshold one Bayes factor lies: it is within its numerical error of it. The "
+                "recorded conclusion stands, though this computer finds the other side."
             )
         if self.replayed:
             yield "That the scripts return their recorded outputs."

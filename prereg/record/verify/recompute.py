@@ -11,11 +11,11 @@ from prereg.plan.model import Plan
 from prereg.record.derive.analyses import CANNOT_RUN, Analyst, summarise, withheld
 from prereg.record.derive.scripts import NoOutputError
 from prereg.record.format.entries import AnalysedEntry, Erasure, Run, Summary, Undo
-from prereg.record.format.figures import FIGURES
 from prereg.record.format.record import scripts_of
 from prereg.record.results import Outcome
 
 RELATIVE_TOLERANCE = 1e-9
+SMALLEST_P = 1e-12  # p values are compared by their ratio, down to this.
 
 
 @dataclass(eq=False)
@@ -28,6 +28,8 @@ class Recomputation:
     differences: list[tuple[int, str]] = field(default_factory=list)
     """Each with the number of its entry."""
     skipped: list[int] = field(default_factory=list)
+    borderline: list[int] = field(default_factory=list)
+    """The entries whose conclusions come out again only within the numerical error of a threshold."""
     _later: Examination | None = None
     _people: int = 0
     """How many of the participants in `_later` had arrived at the entry in hand."""
@@ -69,7 +71,13 @@ class Recomputation:
         plan, quick = analyst.plan(at), self._from_later(at)
         if quick is None or any(_summary_differences(plan, results, hide(quick))):
             self._later = None
-            yield from _summary_differences(plan, results, hide(analyst.summary(at)))
+            if differences := list(_summary_differences(plan, results, hide(analyst.summary(at)))):
+                # Another machine may put a Bayes factor that is within its error of a threshold on the other side.
+                summaries = (hide(analyst.summary(at, moved)) for moved in _with_moved_thresholds(plan))
+                if all(any(_summary_differences(plan, results, summary)) for summary in summaries):
+                    yield from differences
+                else:
+                    self.borderline.append(at)
             self._later = analyst.examination(plan, at, at)
             self._people = self._later.arrived.people
         if isinstance(entry, Run) and entry.late and not self._late_rows_are_idle(at):
@@ -97,6 +105,20 @@ class Recomputation:
         return summarise(found.progress, found.weights, found.all_data)
 
 
+def _with_moved_thresholds(plan: Plan) -> Iterator[Plan]:
+    """The plan with every threshold lowered by its test's tolerance, and then raised by it."""
+
+    def moved(hypothesis: Hypothesis, sign: int) -> Hypothesis:
+        if (own := hypothesis.evidence) is None:
+            return hypothesis
+        factor = math.exp(sign * max(branch.test.tolerance for branch in hypothesis.branches))
+        thresholds = own.model_copy(update={"h1": own.h1 * factor, "h0": own.h0 * factor})
+        return hypothesis.model_copy(update={"evidence": thresholds})
+
+    for sign in (-1, 1):
+        yield plan.model_copy(update={"hypotheses": tuple(moved(one, sign) for one in plan.hypotheses)})
+
+
 def _summary_differences(plan: Plan, recorded: Summary, found: Summary) -> Iterator[str]:
     for key in ("decision", "arrived", "count", "surplus", "overrun"):
         if getattr(recorded, key) != getattr(found, key):
@@ -117,16 +139,22 @@ def _outcome_differences(plan: Plan, recorded: Sequence[Outcome], found: Sequenc
 def _agree(hypothesis: Hypothesis, recorded: Outcome, found: Outcome) -> bool:
     if (recorded.n, recorded.evidence, recorded.branch) != (found.n, found.evidence, found.branch):
         return False
-    tolerance = hypothesis.test.tolerance
-    return recorded.erased or all(_close(getattr(recorded, key), getattr(found, key), tolerance) for key in FIGURES)
+    tolerance = hypothesis.branches[found.branch].test.tolerance
+    return recorded.erased or (
+        _close(recorded.log_bf10, found.log_bf10, RELATIVE_TOLERANCE, tolerance)
+        and _close(recorded.probability, found.probability, 0, tolerance)
+        and _close(recorded.p, found.p, tolerance, SMALLEST_P)
+    )
 
 
-def _close(one: float | None, other: float | None, tolerance: float) -> bool:
+def _close(one: float | None, other: float | None, relative: float, absolute: float) -> bool:
     if one is None or other is None:
         return one is other
-    return math.isclose(one, other, rel_tol=RELATIVE_TOLERANCE, abs_tol=tolerance)
+    return math.isclose(one, other, rel_tol=relative, abs_tol=absolute)
 
 
 def _said(outcome: Outcome) -> str:
     log = "none" if outcome.log_bf10 is None else f"{outcome.log_bf10:.7f}"
-    return f"log BF10 = {log} (n = {outcome.n:,}, {outcome.evidence})"
+    said = [f"log BF10 = {log}", f"branch {outcome.branch}" if outcome.branch else ""]
+    said += [f"{key} = {value:.7g}" for key in ("p", "probability") if (value := getattr(outcome, key)) is not None]
+    return f"{', '.join(filter(None, said))} (n = {outcome.n:,}, {outcome.evidence})"
