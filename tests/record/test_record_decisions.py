@@ -2,11 +2,15 @@
 
 import math
 import random
+import shutil
+from pathlib import Path
 
 import pytest
 from scipy import stats
 
+from prereg.record.state import open_snapshot
 from prereg.record.verify.checks import verify_files
+from prereg.record.write.run import run
 from support.labs import HYPOTHESIS, Lab, failed_checks, fixed, people, rechained
 
 BY_P = {
@@ -67,3 +71,14 @@ def test_a_stop_that_the_order_of_the_files_decided_says_how_other_orders_end(tm
     state = Lab(tmp_path, dated, {"evidence": {"h1": 10, "h0": 2}}).run(rows)
     assert (state.hypotheses[0].n, state.other_orders is not None) == (4, is_accident)
     assert not is_accident or state.other_orders.agree < 0.5
+
+
+def test_a_stored_plan_keeps_its_order_and_gets_the_order_of_its_times_beside_it(tmp_path):
+    stored = Path(__file__).parents[1] / "frozen" / "format-1" / "order-as-supplied" / "plan.yaml"
+    snapshot = open_snapshot(stored)
+    snapshot.dataset().main.to_frame().to_csv(tmp_path / "data.csv", index=False)
+    shutil.copy(stored, tmp_path)
+    (today,) = run(tmp_path / "plan.yaml", [tmp_path / "data.csv"], dry_run=True).state.hypotheses
+    (registered,) = snapshot.state.hypotheses
+    assert registered.evidence == "h1" != today.evidence
+    assert [(one.kind, one.log_bf10) for one in registered.beside] == [("corrected_default", today.log_bf10)]
