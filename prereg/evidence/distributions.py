@@ -179,7 +179,8 @@ def posterior(stat: Statistic, prior: Prior, *, direction: str | None = None, h0
     if not isinstance(stat, OneParameter):
         raise InputError.of(f"A {type(stat).__name__} has no single parameter to estimate.")
     check_priors(stat, prior, *([] if h0 is None else [h0]))
-    return Posterior(stat, prior, stat.origin(h0), direction)
+    origin = stat.origin(h0)
+    return Posterior(stat.fitted_under(prior, origin, direction), prior, origin, direction)
 
 
 def prior_curve(

@@ -48,6 +48,17 @@ class Classical:
     p: Numbers
 
 
+@dataclass(frozen=True)
+class Observed:
+    """The effect in the data with its classical confidence interval, under no prior. An end may be infinite."""
+
+    value: Numbers
+    lower: Numbers
+    upper: Numbers
+    symbol: str = ""
+    """Its name, where it is not the test's own parameter."""
+
+
 def within_promise(log: Numbers, error: Numbers) -> bool:
     """Whether every error is within the accuracy that the docs promise."""
     return bool(np.all(error <= np.maximum(LARGEST_ERROR, LARGEST_RELATIVE_ERROR * np.abs(log))))

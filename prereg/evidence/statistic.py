@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -11,14 +11,15 @@ from scipy import special
 
 from prereg.errors import InputError
 from prereg.evidence.integrand import Integrand, Likelihood, log_mass
-from prereg.evidence.numerics.arrays import Batched, Numbers, anywhere, common_shape, plain
+from prereg.evidence.numerics.arrays import Batched, Numbers, anywhere, common_shape, plain, refuse
 from prereg.evidence.numerics.axis import Axis, Places, axis_over
 from prereg.evidence.numerics.quadrature import ROUNDING
 from prereg.evidence.priors import HalfNormal, Point, Prior
-from prereg.evidence.result import BayesFactor, Classical, vouched
+from prereg.evidence.result import BayesFactor, Classical, Observed, vouched
 from prereg.evidence.truncation import Cut, check_direction, check_point
 
 POINTS_AT_ONCE = 16_384
+BISECTIONS, FARTHEST_STRETCH = 36, 6.0  # the search for an interval's end reaches sinh(6), or 200, margins
 LIKELIHOOD_ERROR = 1e-9  # what the likelihoods and the special functions may themselves be off by
 
 
@@ -29,7 +30,16 @@ class Statistic(Batched, ABC):
     def weigh(self, h1: Prior, h0: Prior | None = None, direction: str | None = None) -> BayesFactor:
         """The Bayes factor of `h1`, cut to the `direction`, against `h0`."""
 
-    def classical(self, direction: str | None = None) -> Classical | None:
+    def classical(self, direction: str | None = None, against: Numbers = None) -> Classical | None:
+        """The classical test of the null value, or of the parameter's value `against`. `None` if there is none."""
+        return None
+
+    def observed(self, level: float = 0.95) -> Observed | None:
+        """The effect in the data, with its confidence interval at this level."""
+        return None
+
+    def poolable(self) -> tuple[Numbers, Numbers] | None:
+        """The estimate and standard error that a meta-analysis takes of it, if it has one effect."""
         return None
 
 
@@ -61,6 +71,13 @@ class OneParameter(Statistic, Likelihood):
 
     def bump(self) -> tuple[Numbers, Numbers]:
         return self.effect()
+
+    def poolable(self) -> tuple[Numbers, Numbers]:
+        return self.effect()
+
+    def fitted_under(self, prior: Prior, origin: Numbers, direction: str | None) -> "OneParameter":
+        """Itself, unless its likelihood is worked out only where a prior needs it."""
+        return self
 
     def log_likelihood_at(self, at: Places) -> Numbers:
         return self.log_likelihood(at.x)
@@ -135,6 +152,30 @@ def p_value(value: Numbers, df: Numbers | None, direction: str | None) -> Number
     check_direction(direction)
     tail = -np.abs(value) if direction is None else -value if direction == "greater" else value
     return plain((special.ndtr(tail) if df is None else special.stdtr(df, tail)) * (1 if direction else 2))
+
+
+def p_of_tails(below: Numbers, above: Numbers, direction: str | None) -> Numbers:
+    """From the chances of a result as low, and as high, as the one seen. With no direction, twice the smaller."""
+    check_direction(direction)
+    return plain(above if direction == "greater" else below if direction else np.minimum(2 * np.fmin(below, above), 1))
+
+
+def margin(se: Numbers, df: Numbers | None, level: float) -> Numbers:
+    """Half of a confidence interval for an estimate that is normal or, with a `df`, t distributed."""
+    refuse(not 0 < level < 1, "An interval's level must be between 0 and 1", level, "Write 95% as 0.95.")
+    return plain(se * (special.ndtri((1 + level) / 2) if df is None else special.stdtrit(df, (1 + level) / 2)))
+
+
+def accepted(p_against: Callable[[Numbers], Numbers], value: Numbers, se: Numbers, level: float) -> Observed:
+    """The values that a two-sided test does not reject, found by bisection on each side of the estimate."""
+    step = np.multiply.outer([-1, 1], margin(se, None, level) + np.zeros(np.shape(value)))
+    inside, outside = np.zeros(step.shape), np.full(step.shape, FARTHEST_STRETCH)
+    for _ in range(BISECTIONS):
+        middle = (inside + outside) / 2
+        rejected = p_against(value + step * np.sinh(middle)) < 1 - level
+        inside, outside = np.where(rejected, inside, middle), np.where(rejected, middle, outside)
+    lower, upper = value + step * np.where(outside < FARTHEST_STRETCH, np.sinh(inside), np.inf)
+    return Observed(plain(value), plain(lower), plain(upper))
 
 
 def bayes_factor(stat: Statistic, h1: Prior, h0: Prior | None = None, *, direction: str | None = None) -> BayesFactor:

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from prereg.evidence.one_parameter.correlations import Correlation, Kendall
+from prereg.evidence.one_parameter.correlations import Correlation, Kendall, Spearman
 from prereg.evidence.one_parameter.rates import Binomial, TwoProportions
 from prereg.evidence.one_parameter.raw_units import Estimate, Mean
 from prereg.evidence.one_parameter.t_test import T
@@ -41,6 +41,7 @@ __all__ = [
     "Ordering",
     "RankSum",
     "SignedRank",
+    "Spearman",
     "Statistic",
     "T",
     "TwoProportions",

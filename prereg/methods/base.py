@@ -18,7 +18,7 @@ from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Fault, KeyPath, Model
 from prereg.keys.priors import Prior
 from prereg.keys.shape import LABELLED, NUMERIC, Shape
-from prereg.methods.pictures import Picture
+from prereg.methods.pictures import Picture, Residuals
 from prereg.methods.population import Population
 from prereg.steps.recoding import as_number
 from prereg.table import Column, Floats, Ints, Kind, Mask, Table
@@ -29,6 +29,14 @@ GROUPING: tuple[Kind, ...] = (*LABELLED, "boolean")
 """What names groups. So does a column of numbers, where the test lists them as its levels."""
 MOST_REFITS, MOST_ROWS_REFITTED = 200, 500_000
 ON_ANY_SCALE = ("point", "normal", "half_normal", "cauchy", "student_t", "uniform", "moment")
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Another scale for an effect, such as r for Fisher's z. `convert` goes to it, and keeps the order of values."""
+
+    symbol: str
+    convert: Callable[[float], float]
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,8 @@ class Parameter:
     """Whether the effect is a random term, so that `random` is the scale of a g prior that matters."""
     sd: float = 1
     """Unless it is raw: how much of it amounts to one standard deviation of the data."""
+    also_as: Scale | None = None
+    """A scale that readers know better, on which documents give the effect too."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,19 @@ class Use:
     column: str
     kinds: tuple[Kind, ...] = ()
     levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Concern:
+    """A doubt that the data raise about a test, with the better-suited analysis if there is one."""
+
+    cause: str
+    analysis: str = ""
+    """A noun phrase: "Welch's t test"."""
+    statistic: Statistic | None = None
+    h1: priors.Prior | None = None
+    """With `h0`: the priors of that analysis, where those of the hypothesis don't apply to it."""
+    h0: priors.Prior | None = None
 
 
 class Listing(Model):
@@ -104,6 +127,23 @@ class Series:
             weighed = each[0].weigh(h1, h0, direction) if len(each) == 1 else weigh_each(each, h1, h0, direction)
             logs[self.computable] = weighed.log_bf10
         return logs
+
+
+@dataclass(frozen=True, eq=False)
+class RepeatingSeries(Series):
+    """Many tables that have few distinct statistics."""
+
+    which: Ints
+
+    def log_bf10(self, h1: priors.Prior, h0: priors.Prior | None, direction: Direction) -> Floats:
+        return super().log_bf10(h1, h0, direction)[self.which]
+
+    @classmethod
+    def without_each(cls, reduce: Callable[[Table], Statistic], table: Table, kinds: Ints) -> "RepeatingSeries":
+        """With each row left out in turn, where rows of one kind leave the same statistic."""
+        _, examples, which = np.unique(kinds, return_index=True, return_inverse=True)
+        distinct = Series.of(reduce, (table.take(np.arange(len(table)) != row) for row in examples))
+        return cls(distinct.computable, distinct.statistics, which)
 
 
 class Sampler(ABC):
@@ -162,6 +202,16 @@ class StatisticalTest(Model):
     def pools(self) -> str | None:
         """The hypothesis whose results for each split stand in for the data: columns `study`, `estimate`, `se`."""
         return None
+
+    @property
+    def has_p_value(self) -> bool:
+        """Whether its statistic has a classical test of the hypothesis."""
+        return True
+
+    @property
+    def pooled_parameter(self) -> Parameter | None:
+        """What a meta-analysis of its results estimates; `None` if it has no one effect."""
+        return None if self.parameter.null is None else self.parameter
 
     def takes_trials(self, participant: str | None) -> bool:
         """Whether a participant may have several rows."""
@@ -224,6 +274,14 @@ class StatisticalTest(Model):
     def reduce(self, table: Table) -> Statistic:
         """Raises `NotComputableError` where more data could cure the trouble, and `InputError` where not."""
 
+    def concerns(self, table: Table, h1: priors.Prior | None) -> Iterator[Concern]:
+        """Where these data, which have a statistic, don't suit the test."""
+        return iter(())
+
+    def variants(self) -> list[tuple[str, "StatisticalTest"]]:
+        """The same test under other priors on what is not tested, each with a label, for the robustness checks."""
+        return []
+
     def reduce_first(self, table: Table, ends: Ints) -> Series:
         """The statistic of the first `end` rows, for each of `ends`."""
         return Series.of(self.reduce, (table.take(slice(end)) for end in ends))
@@ -265,6 +323,23 @@ class StatisticalTest(Model):
 
     # What the report shows
 
+    def method(self) -> str:
+        """A sentence for the Methods section, on how the Bayes factor is computed."""
+        return ""
+
+    @property
+    def references(self) -> tuple[str, ...]:
+        """The works that `method` cites, in APA style."""
+        return ()
+
+    def effect_in_words(self, value: float, table: Table | None) -> str | None:
+        """A short phrase for what this value of the parameter looks like. `table` holds pilot data, if any."""
+        return None
+
+    def residuals(self, table: Table, statistic: Statistic, h1: priors.Prior | None) -> Residuals | None:
+        """For a check of a model's fit to the data."""
+        return None
+
     @abstractmethod
     def picture(self, table: Table, h1: priors.Prior) -> Picture:
         """The data in one of the forms that the report can draw."""
@@ -285,6 +360,12 @@ def level_positions(table: Table, column: str, levels: Sequence[str]) -> Ints:
     for position, level in enumerate(levels[1:], start=1):
         positions[at_level(table[column], level)] = position
     return positions
+
+
+def is_yes_no(values: Floats) -> bool:
+    """Whether a column holds only 0 and 1, or only two values in so many rows that this is no accident."""
+    distinct = np.unique(values)
+    return len(distinct) == 2 and (len(values) >= 10 or distinct.tolist() == [0, 1])
 
 
 def _unspelt_levels(use: Use, kind: Kind) -> Iterator[Fault]:

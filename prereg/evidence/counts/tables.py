@@ -1,19 +1,21 @@
 """Tables of counts under Dirichlet priors: association (Gunel and Dickey, 1974), and stated proportions."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.special import betaincinv, chdtrc, gammaln
+from scipy.special import betaincinv, chdtrc, chndtr, gammaln
 
 from prereg.errors import InputError, NotComputableError, TooFewError, suggest
 from prereg.evidence.counts.odds import log_chance_above, summarize_log_odds_ratio
+from prereg.evidence.fisher import FISHER, fisher_p, is_sparse, log_odds_ratio
 from prereg.evidence.many_parameters import require_family, weigh_singly
-from prereg.evidence.numerics.arrays import Floats, as_numbers, refuse
+from prereg.evidence.numerics.arrays import Floats, Numbers, as_numbers, refuse
 from prereg.evidence.numerics.mixture import SHARES, Effect
 from prereg.evidence.priors import Dirichlet, Prior
-from prereg.evidence.result import BayesFactor, Classical, vouched
-from prereg.evidence.statistic import Statistic, p_value
+from prereg.evidence.result import BayesFactor, Classical, Observed, vouched
+from prereg.evidence.statistic import Statistic, accepted, margin, p_value
 from prereg.evidence.truncation import check_direction
 
 SAMPLING_PLANS = ("poisson", "joint", "fixed_rows", "fixed_columns")
@@ -40,9 +42,16 @@ class CountsStatistic(Statistic):
         size = self.counts.sum() + self.counts.size * concentration
         return 1e-12 + 1e-15 * abs(math.lgamma(size))
 
-    def _chi_square(self, expected: Floats, df: int) -> Classical:
-        value = float(np.sum((self.counts - expected) ** 2 / expected))
-        return Classical("χ²", value, (df,), float(chdtrc(df, value)))
+    def _size(self, test: Classical, level: float) -> Observed:
+        """Cohen's w. Its interval comes from the noncentral chi-squared distribution, whose parameter is n w²."""
+        n = float(self.counts.sum())
+
+        def p_against(w: Floats) -> Numbers:
+            below = chndtr(test.value, test.df[0], n * np.maximum(w, 0) ** 2)
+            return 2 * np.stack([1 - below[0], below[1]])
+
+        found = accepted(p_against, math.sqrt(test.value / n), n**-0.5, level)
+        return replace(found, lower=max(found.lower, 0.0))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.counts.astype(int).tolist()})"
@@ -51,11 +60,12 @@ class CountsStatistic(Statistic):
 class Contingency(CountsStatistic):
     """Association against independence. In a 2 by 2 table, "greater" is a first row with more of the first column."""
 
-    def __init__(self, counts: Any, sampling: str) -> None:
+    def __init__(self, counts: Any, sampling: str, exact: bool = True) -> None:
+        """With `exact`, the p value of a 2 by 2 table is Fisher's where an expected count is below 5."""
         super().__init__(counts, 2)
         if sampling not in SAMPLING_PLANS:
             raise InputError.of(f"{sampling!r:.40} is not a sampling plan.", suggest(str(sampling), SAMPLING_PLANS))
-        self.sampling = sampling
+        self.sampling, self.exact = sampling, exact
         groups = self.counts.sum(axis=0 if sampling == "fixed_columns" else 1)
         if sampling.startswith("fixed") and np.count_nonzero(groups) < 2:
             raise NotComputableError.of("Only one of the groups has any count.", "Collect more data.")
@@ -92,14 +102,37 @@ class Contingency(CountsStatistic):
             raise InputError.of("Only a 2 by 2 table has one odds ratio.")
         return summarize_log_odds_ratio(self.counts.ravel() + require_family(prior, Dirichlet).concentration)
 
-    def classical(self, direction: str | None = None) -> Classical | None:
-        self._check(direction)
-        expected = np.outer(self.counts.sum(axis=1), self.counts.sum(axis=0)) / self.counts.sum()
-        if not expected.all():
+    def _independence(self) -> Classical | None:
+        """Pearson's test. A level that nobody has takes no part in it."""
+        used = self.counts[self.counts.any(axis=1)][:, self.counts.any(axis=0)]
+        if min(used.shape) < 2:
             return None
-        found = self._chi_square(expected, (len(expected) - 1) * (len(expected.T) - 1))
-        z = math.copysign(math.sqrt(found.value), self.counts[0, 0] - expected[0, 0])
+        expected = np.outer(used.sum(axis=1), used.sum(axis=0)) / used.sum()
+        return _chi_square(used, expected, (len(used) - 1) * (len(used.T) - 1))
+
+    def classical(self, direction: str | None = None, against: Numbers = None) -> Classical | None:
+        self._check(direction)
+        if against is not None or (found := self._independence()) is None:
+            return None
+        if self.exact and self.counts.shape == (2, 2) and is_sparse(self.counts.ravel()):
+            p = float(fisher_p(self.counts.ravel(), direction))
+            return Classical(FISHER, math.exp(self.poolable()[0]), (), p)
+        z = math.copysign(math.sqrt(found.value), np.linalg.det(self.counts[:2, :2]))
         return Classical("z", z, (), p_value(z, None, direction)) if direction else found
+
+    def observed(self, level: float = 0.95) -> Observed | None:
+        """The log odds ratio of a 2 by 2 table, and Cohen's w of a larger one."""
+        if (test := self._independence()) is None:
+            return None
+        if self.counts.shape != (2, 2):
+            return self._size(test, level)
+        value, se = self.poolable()
+        return Observed(value, value - margin(se, None, level), value + margin(se, None, level), "log OR")
+
+    def poolable(self) -> tuple[float, float]:
+        if self.counts.shape != (2, 2):
+            raise InputError.of("Only a 2 by 2 table has one effect to pool.", "List two levels of each category.")
+        return log_odds_ratio(*self.counts.ravel().tolist())
 
 
 class Multinomial(CountsStatistic):
@@ -120,8 +153,16 @@ class Multinomial(CountsStatistic):
         found = weigh_singly(lambda a: (_log_chance(self.counts, a) - null, self._rounding(a)), Dirichlet, h1, h0, None)
         return vouched(found.log_bf10, found.error)
 
-    def classical(self, direction: str | None = None) -> Classical:
-        return self._chi_square(self.counts.sum() * self.proportions, len(self.counts) - 1)
+    def classical(self, direction: str | None = None, against: Numbers = None) -> Classical:
+        return _chi_square(self.counts, self.counts.sum() * self.proportions, len(self.counts) - 1)
+
+    def observed(self, level: float = 0.95) -> Observed:
+        return self._size(self.classical(), level)
+
+
+def _chi_square(counts: Floats, expected: Floats, df: int) -> Classical:
+    value = float(np.sum((counts - expected) ** 2 / expected))
+    return Classical("χ²", value, (df,), float(chdtrc(df, value)))
 
 
 def _merged(a: float, cells: int) -> float:

@@ -1,18 +1,20 @@
-"""Pearson's, partial and Kendall's correlations."""
+"""Pearson's, Spearman's and Kendall's correlations."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
 from prereg.errors import NotComputableError, TooFewError
-from prereg.evidence.numerics.arrays import Numbers, plain, refuse
+from prereg.evidence.numerics.arrays import Numbers, anywhere, plain, refuse
 from prereg.evidence.numerics.axis import Places
 from prereg.evidence.priors import Beta
-from prereg.evidence.result import Classical
-from prereg.evidence.statistic import OneParameter, p_value
+from prereg.evidence.result import Classical, Observed
+from prereg.evidence.statistic import OneParameter, margin, p_value
 from prereg.evidence.truncation import Cut
+
+LARGEST = 1 - 1e-15  # keeps Fisher's z finite
 
 
 @dataclass(frozen=True)
@@ -65,19 +67,79 @@ class Correlation(OneParameter):
         refuse(self.n - self.controls <= 3, rule, self.n, error=TooFewError)
         return plain(np.arctanh(self.r)), (self.n - self.controls - 3) ** -0.5
 
-    def classical(self, direction: str | None = None) -> Classical:
-        df = self.n - self.controls - 2
-        return Classical("r", self.r, (df,), p_value(self.r * (df / (1 - self.r**2)) ** 0.5, df, direction))
+    def classical(self, direction: str | None = None, against: Numbers = None) -> Classical:
+        return _test_of_r("r", self.r, self.n - self.controls, self._se(), direction, against)
+
+    def observed(self, level: float = 0.95) -> Observed:
+        return _fisher_interval(self.r, self._se(), level)
+
+    def _se(self) -> Numbers:
+        """Of Fisher's z. With three pairs it has no bound."""
+        return np.maximum(self.n - self.controls - 3, 1e-300) ** -0.5
+
+
+@dataclass(frozen=True)
+class Spearman(OneParameter):
+    """Spearman's correlation in n pairs. Its Fisher's z is normal, with the variance of Bonett and Wright (2000)."""
+
+    r: Numbers
+    n: Numbers
+    controls: Numbers = 0.0
+
+    batched = ("r", "n", "controls")
+    bounds = (-1.0, 1.0)
+
+    def __post_init__(self) -> None:
+        self._read_numbers(*self.batched)
+        refuse(abs(self.r) > 1, "r must be between -1 and 1", self.r)
+        refuse(self.controls < 0, "controls can't be below 0", self.controls)
+        rule = "Spearman's correlation needs an n of at least 4, and one more for each control"
+        refuse(self.n - self.controls < 4, rule, self.n, error=TooFewError)
+
+    @np.errstate(divide="ignore")
+    def log_likelihood(self, x: Numbers) -> Numbers:
+        return self.log_likelihood_at(self.axis.at(x))
+
+    def log_likelihood_at(self, at: Places) -> Numbers:
+        se = self._se(at.x)
+        return -0.5 * np.square((self.effect()[0] - (at.log_from_lower - at.log_from_upper) / 2) / se) - np.log(se)
+
+    def _se(self, rho: Numbers) -> Numbers:
+        return np.sqrt((1 + rho * rho / 2) / (self.n - self.controls - 3))
+
+    def _short_of_perfect(self) -> Numbers:
+        """Ranks can agree perfectly by chance. That counts as half way to the nearest order that does not."""
+        largest = np.minimum(1 - 6 / (self.n**3 - self.n), LARGEST)
+        return np.clip(self.r, -largest, largest)
+
+    def bump(self) -> tuple[Numbers, Numbers]:
+        r = self._short_of_perfect()
+        return r, (1 - r * r) * self._se(r)
+
+    def effect(self) -> tuple[Numbers, Numbers]:
+        """Fisher's z."""
+        return plain(np.arctanh(self._short_of_perfect())), plain(self._se(self.r))
+
+    def classical(self, direction: str | None = None, against: Numbers = None) -> Classical:
+        r = self._short_of_perfect()
+        return replace(_test_of_r("rₛ", r, self.n - self.controls, self._se(r), direction, against), value=self.r)
+
+    def observed(self, level: float = 0.95) -> Observed:
+        return _fisher_interval(self.r, self._se(self.r), level, self._short_of_perfect())
 
 
 @dataclass(frozen=True)
 class Kendall(OneParameter):
-    """Kendall's tau-b in n pairs, with the normal likelihood of van Doorn et al. (2018)."""
+    """Kendall's tau-b in n pairs, with the normal likelihood of van Doorn et al. (2018).
+
+    `inflation` is the variance of tau-b under H0 with the data's ties, over its variance with none.
+    """
 
     tau: Numbers
     n: Numbers
+    inflation: Numbers = 1.0
 
-    batched = ("tau", "n")
+    batched = ("tau", "n", "inflation")
     bounds = (-1.0, 1.0)
     arcsine = True
 
@@ -85,21 +147,55 @@ class Kendall(OneParameter):
         self._read_numbers(*self.batched)
         refuse(abs(self.tau) > 1, "tau must be between -1 and 1", self.tau)
         refuse(self.n < 2, "Kendall's tau needs an n of at least 2", self.n, error=TooFewError)
-
-    def _z(self) -> Numbers:
-        return self.tau * (4.5 * self.n * (self.n - 1) / (2 * self.n + 5)) ** 0.5
+        refuse(self.inflation <= 0, "inflation must be above 0", self.inflation)
 
     def log_likelihood(self, x: Numbers) -> Numbers:
-        return -0.5 * np.square(self._z() - 1.5 * np.sqrt(self.n) * x)
+        centre, spread = self.bump()
+        return -0.5 * np.square((centre - x) / spread)
 
     def bump(self) -> tuple[Numbers, Numbers]:
-        spread = 1 / (1.5 * self.n**0.5)
-        return self._z() * spread, spread
+        spread = (self.inflation / self.n) ** 0.5 / 1.5
+        return self.tau / self.effect()[1] * spread, spread
 
     def effect(self) -> tuple[Numbers, Numbers]:
         """Tau, with the standard error that it has where there is no association."""
-        return self.tau, ((2 * self.n + 5) / (4.5 * self.n * (self.n - 1))) ** 0.5
+        return self.tau, (self.inflation * untied_variance(self.n)) ** 0.5
 
-    def classical(self, direction: str | None = None) -> Classical:
-        """The normal approximation, with no correction for ties."""
-        return Classical("z", self._z(), (), p_value(self._z(), None, direction))
+    def classical(self, direction: str | None = None, against: Numbers = None) -> Classical:
+        """The normal approximation: for tau itself against 0, and for its Fisher's z against any other value."""
+        se = self.effect()[1]
+        z = self.tau / se if _is_zero(against) else (_fisher(self._short_of_perfect()) - _fisher(against)) / se
+        return Classical("z", plain(z), (), p_value(z, None, direction))
+
+    def observed(self, level: float = 0.95) -> Observed:
+        return _fisher_interval(self.tau, self.effect()[1], level, self._short_of_perfect())
+
+    def _short_of_perfect(self) -> Numbers:
+        largest = 1 - 2 / (self.n * (self.n - 1))
+        return np.clip(self.tau, -largest, largest)
+
+
+def untied_variance(n: Numbers) -> Numbers:
+    """Of Kendall's tau, where there are no ties and no association."""
+    return (2 * n + 5) / (4.5 * n * (n - 1))
+
+
+def _is_zero(against: Numbers) -> bool:
+    return against is None or not anywhere(against != 0)
+
+
+def _fisher(r: Numbers) -> Numbers:
+    return np.arctanh(np.clip(r, -LARGEST, LARGEST))
+
+
+def _test_of_r(name: str, r: Numbers, n: Numbers, se: Numbers, direction: str | None, against: Numbers) -> Classical:
+    """The t test against 0, and that of Fisher's z against any other value."""
+    if _is_zero(against):
+        return Classical(name, r, (n - 2,), p_value(r * ((n - 2) / (1 - r**2)) ** 0.5, n - 2, direction))
+    return Classical(name, r, (n - 2,), p_value((_fisher(r) - _fisher(against)) / se, None, direction))
+
+
+def _fisher_interval(r: Numbers, se: Numbers, level: float, centre: Numbers = None) -> Observed:
+    """An interval for Fisher's z, turned back. It reaches a perfect correlation that was seen."""
+    z, half = _fisher(r if centre is None else centre), margin(se, None, level)
+    return Observed(r, plain(np.minimum(np.tanh(z - half), r)), plain(np.maximum(np.tanh(z + half), r)))

@@ -3,9 +3,10 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, log_ndtr, ndtr
+from scipy.special import chdtrc, expit, log_ndtr, ndtr
 
 from prereg.errors import InputError, TooFewError, suggest
 from prereg.evidence.distributions import Posterior, posterior
@@ -13,15 +14,28 @@ from prereg.evidence.numerics.arrays import Floats, Numbers, as_numbers, refuse
 from prereg.evidence.numerics.mixture import Effect, summarize
 from prereg.evidence.one_parameter.raw_units import SPREADS, Estimate
 from prereg.evidence.priors import HalfNormal, Normal, Point, Prior
-from prereg.evidence.result import Classical, vouched
-from prereg.evidence.statistic import LIKELIHOOD_ERROR, OneParameter, check_priors
+from prereg.evidence.result import Classical, Observed, vouched
+from prereg.evidence.statistic import LIKELIHOOD_ERROR, OneParameter, check_priors, margin
 from prereg.evidence.truncation import Cut
 
 MODELS = ("fixed", "random", "averaged")
+CLASSICAL_METHODS = ("knapp_hartung", "reml", "dersimonian_laird")
 MOST_STUDIES = 5000
 BATCH_NUMBERS = 2**18
 # Nodes for averaging over a posterior, as the normal deviates of its quantiles.
 MEAN_NODES, SPREAD_NODES = np.linspace(-4.5, 4.5, 121), np.linspace(-4, 4, 17)
+
+
+class Heterogeneity(NamedTuple):
+    """The classical account of how much the studies differ."""
+
+    spread: float
+    """The estimate of τ."""
+    share: float
+    """I², the share of the estimates' variance that is due to it."""
+    test: Classical
+    prediction: tuple[float, float] | None
+    """The 95% interval for the true effect of a new study, which needs three studies."""
 
 
 class _Studies:
@@ -35,6 +49,7 @@ class _Studies:
         weights = 1 / self.variances
         excess = weights @ self.deviations**2 - (len(weights) - 1)
         scale = weights.sum() - weights @ weights / weights.sum()
+        self.typical_error = self.unit * math.sqrt((len(weights) - 1) / scale) if scale > 0 else self.unit
         self.moment_spread = self.unit * math.sqrt(excess / scale) if excess > 0 and scale > 0 else 0.0
         """DerSimonian and Laird's estimate of τ."""
         self._constant = 0.0
@@ -52,6 +67,21 @@ class _Studies:
             found[:, some] = self.centre + self.unit * mean, self.unit / np.sqrt(total), log - self._constant
         mean, error, log = found[:, which].reshape(3, *np.shape(spread))
         return mean, error, log
+
+    @cached_property
+    def reml_spread(self) -> float:
+        """The τ at which the restricted likelihood peaks, from a grid that closes in on it."""
+        tried = self.unit * np.sinh(np.linspace(0, np.arcsinh(np.ptp(self.deviations)), 65))
+        for _ in range(6):
+            _, error, log = self.pooled(tried)
+            best = int((log + np.log(error)).argmax())
+            tried = np.linspace(tried[max(best - 1, 0)], tried[min(best + 1, len(tried) - 1)], 33)
+        return float(tried[16]) if tried[0] > 1e-6 * self.unit else 0.0
+
+    def squares(self, spread: float) -> float:
+        """The weighted sum of squares about the pooled estimate. At τ = 0 it is Cochran's Q."""
+        weights = 1 / (self.variances + (spread / self.unit) ** 2)
+        return float(weights @ (self.deviations - np.average(self.deviations, weights=weights)) ** 2)
 
     def log_likelihood(self, mean: Numbers, spread: Numbers) -> Numbers:
         estimate, error, log = self.pooled(spread)
@@ -112,6 +142,8 @@ class MetaAnalysis(OneParameter):
     errors: Numbers
     model: str
     heterogeneity: Prior | None = None
+    method: str = "knapp_hartung"
+    """Of the classical analysis: REML with Knapp and Hartung's t test, or a z test with either estimate of τ."""
 
     def __post_init__(self) -> None:
         for name in ("estimates", "errors"):
@@ -123,6 +155,8 @@ class MetaAnalysis(OneParameter):
         refuse(self.errors <= 0, "A standard error must be above 0", self.errors)
         if self.model not in MODELS:
             raise InputError.of(f"{self.model!r:.40} is not a model.", suggest(str(self.model), MODELS))
+        if self.method not in CLASSICAL_METHODS:
+            raise InputError.of(f"{self.method!r:.40} is not a method.", suggest(str(self.method), CLASSICAL_METHODS))
         if (self.heterogeneity is None) != (self.model == "fixed"):
             raise InputError.of("heterogeneity is for the random and the averaged model.", "Give it for those alone.")
         if self.heterogeneity is not None:
@@ -157,8 +191,33 @@ class MetaAnalysis(OneParameter):
         estimate, error, _ = self._studies.pooled(0.0 if self.model == "fixed" else self._studies.moment_spread)
         return float(estimate), float(error)
 
-    def classical(self, direction: str | None = None) -> Classical:
-        return Estimate(*self.effect()).classical(direction)
+    def classical(self, direction: str | None = None, against: Numbers = None) -> Classical:
+        return self._classical_estimate().classical(direction, against)
+
+    def observed(self, level: float = 0.95) -> Observed:
+        return self._classical_estimate().observed(level)
+
+    def _classical_spread(self) -> float:
+        return self._studies.moment_spread if self.method == "dersimonian_laird" else self._studies.reml_spread
+
+    def _classical_estimate(self) -> Estimate:
+        spread, df = 0.0 if self.model == "fixed" else self._classical_spread(), len(self.errors) - 1
+        estimate, error = map(float, self._studies.pooled(spread)[:2])
+        if self.model == "fixed" or self.method != "knapp_hartung":
+            return Estimate(estimate, error)
+        # Studies that agree exactly say nothing of their own spread.
+        ratio = self._studies.squares(spread) / df
+        return Estimate(estimate, error * math.sqrt(ratio if ratio > 1e-12 else 1), df)
+
+    def classical_heterogeneity(self) -> Heterogeneity:
+        """For at least two studies. The prediction interval is that of Higgins, Thompson and Spiegelhalter (2009)."""
+        spread, q, df = self._classical_spread(), self._studies.squares(0.0), len(self.errors) - 1
+        mean, prediction = self._classical_estimate(), None
+        if df > 1 and self.model != "fixed":
+            half = margin(math.hypot(spread, mean.se), df - 1, 0.95)
+            prediction = mean.estimate - half, mean.estimate + half
+        share = (spread / math.hypot(spread, self._studies.typical_error)) ** 2
+        return Heterogeneity(spread, share, Classical("Q", q, (df,), float(chdtrc(df, q))), prediction)
 
     def spread(self, prior: Prior) -> Posterior:
         """The posterior of τ in the random model, where the mean effect has this prior."""

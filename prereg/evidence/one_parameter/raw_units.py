@@ -9,8 +9,8 @@ from prereg.errors import NotComputableError, TooFewError
 from prereg.evidence.numerics.arrays import Numbers, anywhere, plain, refuse
 from prereg.evidence.numerics.axis import Places, axis_over
 from prereg.evidence.priors import InverseGamma, Point, Prior
-from prereg.evidence.result import Classical, vouched
-from prereg.evidence.statistic import OneParameter, check_priors, p_value
+from prereg.evidence.result import Classical, Observed, vouched
+from prereg.evidence.statistic import OneParameter, check_priors, margin, p_value
 from prereg.evidence.truncation import Cut
 
 SPREADS = (0.0, math.inf)
@@ -39,10 +39,14 @@ class Estimate(OneParameter):
     def effect(self) -> tuple[Numbers, Numbers]:
         return self.estimate, self.se
 
-    def classical(self, direction: str | None = None) -> Classical:
-        value = self.estimate / self.se
+    def classical(self, direction: str | None = None, against: Numbers = None) -> Classical:
+        value = (self.estimate - (self.null if against is None else against)) / self.se
         name, df = ("z", ()) if self.df is None else ("t", (self.df,))
         return Classical(name, value, df, p_value(value, self.df, direction))
+
+    def observed(self, level: float = 0.95) -> Observed:
+        half = margin(self.se, self.df, level)
+        return Observed(self.estimate, self.estimate - half, self.estimate + half)
 
 
 @dataclass(frozen=True)
@@ -98,12 +102,20 @@ class Mean(OneParameter):
     def effect(self) -> tuple[Numbers, Numbers]:
         return self.mean, self._likely_sd() / self.n**0.5
 
-    def classical(self, direction: str | None = None) -> Classical | None:
+    def classical(self, direction: str | None = None, against: Numbers = None) -> Classical | None:
+        estimate = self._classical_estimate()
+        return estimate.classical(direction, against) if estimate else None
+
+    def observed(self, level: float = 0.95) -> Observed | None:
+        estimate = self._classical_estimate()
+        return estimate.observed(level) if estimate else None
+
+    def _classical_estimate(self) -> Estimate | None:
         if isinstance(self.sd_prior, Point):
-            return Estimate(*self.effect()).classical(direction)
+            return Estimate(*self.effect())
         if anywhere((self.n == 1) | (self.sd == 0)):
             return None
-        return Estimate(self.mean, self.sd / self.n**0.5, self.n - 1).classical(direction)
+        return Estimate(self.mean, self.sd / self.n**0.5, self.n - 1)
 
 
 @dataclass(frozen=True)

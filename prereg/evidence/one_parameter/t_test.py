@@ -4,14 +4,15 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from prereg.errors import TooFewError
 from prereg.evidence.numerics import noncentral
 from prereg.evidence.numerics.arrays import Numbers, anywhere, plain, refuse
 from prereg.evidence.one_parameter import t_shortcuts
 from prereg.evidence.priors import Cauchy, HalfNormal, Normal, Prior
-from prereg.evidence.result import BayesFactor, Classical
-from prereg.evidence.statistic import LIKELIHOOD_ERROR, OneParameter, p_value, rounding
+from prereg.evidence.result import BayesFactor, Classical, Observed
+from prereg.evidence.statistic import LIKELIHOOD_ERROR, OneParameter, accepted, p_of_tails, p_value, rounding
 from prereg.evidence.truncation import Cut
 
 
@@ -65,8 +66,21 @@ class Standardized(OneParameter):
     def _observations(self) -> Numbers:
         return self.df
 
-    def classical(self, direction: str | None = None) -> Classical:
-        return Classical("t", self.t, (self.df,), p_value(self.t, self.df, direction))
+    def classical(self, direction: str | None = None, against: Numbers = None) -> Classical:
+        """Against another d than 0, t has a noncentral distribution."""
+        if against is None or not anywhere(against != 0):
+            return Classical("t", self.t, (self.df,), p_value(self.t, self.df, direction))
+        centre = against * np.sqrt(self.effective_n)
+        tails = (
+            (special.nctdtr(self.df, sign * centre, sign * self.t), sign * self.t > sign * centre) for sign in (1, -1)
+        )
+        # SciPy gives NaN far out, where a tail is 0 or 1.
+        below, above = (np.where(np.isnan(tail), is_whole, tail) for tail, is_whole in tails)
+        return Classical("t", self.t, (self.df,), p_of_tails(below, above, direction))
+
+    def observed(self, level: float = 0.95) -> Observed:
+        """Cohen's d, with the interval from the noncentral t distribution."""
+        return accepted(lambda d: self.classical(against=d).p, *self.bump(), level)
 
 
 @dataclass(frozen=True)

@@ -1,26 +1,14 @@
 """What the tests of counts share: a row is one participant, or stands for as many as its `count` says."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
 
 import numpy as np
 
 from prereg.errors import InputError
-from prereg.evidence import priors
 from prereg.keys.base import Name
-from prereg.methods.base import Direction, Parameter, Series, StatisticalTest, Use
+from prereg.methods.base import Parameter, RepeatingSeries, Series, StatisticalTest, Use
 from prereg.table import Column, Floats, Ints, Table
 from prereg.words import COUNTS, Unit
-
-
-@dataclass(frozen=True, eq=False)
-class RepeatingSeries(Series):
-    """Many tables that have few distinct statistics."""
-
-    which: Ints
-
-    def log_bf10(self, h1: priors.Prior, h0: priors.Prior | None, direction: Direction) -> Floats:
-        return super().log_bf10(h1, h0, direction)[self.which]
 
 
 class CountsTest(StatisticalTest):
@@ -55,9 +43,7 @@ class CountsTest(StatisticalTest):
         return 0 if self.count else len(table)
 
     def reduce_without_each(self, table: Table) -> Series:
-        _, examples, which = np.unique(self.cells(table), return_index=True, return_inverse=True)
-        distinct = Series.of(self.reduce, (table.take(np.arange(len(table)) != row) for row in examples))
-        return RepeatingSeries(distinct.computable, distinct.statistics, which)
+        return RepeatingSeries.without_each(self.reduce, table, self.cells(table))
 
     def simulated(self, columns: dict[str, Column], participants: int) -> Table:
         """A simulated table in which each row is one case."""
