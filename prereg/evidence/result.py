@@ -10,6 +10,7 @@ from prereg.errors import NumericalError
 from prereg.evidence.numerics.arrays import Numbers, plain
 
 LARGEST_ERROR = 1e-6
+LARGEST_RANK_ERROR = 0.01  # in the latent normal model
 LARGEST_RELATIVE_ERROR = 1e-9
 
 

@@ -5,7 +5,7 @@ Looks, robustness, the multiverse, design analysis, plots and verification are w
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -20,6 +20,7 @@ from prereg.keys.priors import Prior
 from prereg.keys.shape import LABELLED, NUMERIC, Shape
 from prereg.methods.pictures import Picture, Residuals
 from prereg.methods.population import Population
+from prereg.methods.references import cited_in
 from prereg.steps.recoding import as_number
 from prereg.table import Column, Floats, Ints, Kind, Mask, Table
 from prereg.words import PARTICIPANTS, Unit
@@ -213,6 +214,13 @@ class StatisticalTest(Model):
         """What a meta-analysis of its results estimates; `None` if it has no one effect."""
         return None if self.parameter.null is None else self.parameter
 
+    def can_be_pooled(self, shape: Shape) -> bool:
+        """Whether, on a table of this shape, it has the one effect that a meta-analysis needs."""
+        return self.pooled_parameter is not None
+
+    def pool(self, source: "StatisticalTest") -> None:
+        """Tells a test that `pools` which test it pools. The plan does this once, when it is read."""
+
     def takes_trials(self, participant: str | None) -> bool:
         """Whether a participant may have several rows."""
         return False
@@ -323,14 +331,14 @@ class StatisticalTest(Model):
 
     # What the report shows
 
-    def method(self) -> str:
+    def methods_sentence(self) -> str:
         """A sentence for the Methods section, on how the Bayes factor is computed."""
         return ""
 
     @property
     def references(self) -> tuple[str, ...]:
-        """The works that `method` cites, in APA style."""
-        return ()
+        """The works that `methods_sentence` cites, in APA style."""
+        return cited_in(self.methods_sentence())
 
     def effect_in_words(self, value: float, table: Table | None) -> str | None:
         """A short phrase for what this value of the parameter looks like. `table` holds pilot data, if any."""
@@ -341,12 +349,19 @@ class StatisticalTest(Model):
         return None
 
     @abstractmethod
-    def picture(self, table: Table, h1: priors.Prior) -> Picture:
+    def picture(self, table: Table, h1: priors.Prior | None) -> Picture:
         """The data in one of the forms that the report can draw."""
 
-    def listings(self, table: Table, statistic: Statistic, h1: priors.Prior) -> list[Listing]:
+    def listings(self, table: Table, statistic: Statistic, h1: priors.Prior | None) -> list[Listing]:
         """Small tables of further results."""
         return []
+
+
+def simulated_table(columns: Mapping[str, Column | Floats], participants: int) -> Table:
+    """A made-up table in which every participant has equally many rows. A bare array is a column of numbers."""
+    typed = {name: each if isinstance(each, Column) else Column("number", each) for name, each in columns.items()}
+    rows = np.arange(len(next(iter(typed.values())).values))
+    return Table(typed, rows // max(len(rows) // max(participants, 1), 1), rows)
 
 
 def at_level(column: Column, level: str) -> Mask:

@@ -14,7 +14,7 @@ from prereg.keys.shape import Shape
 from prereg.methods.base import GROUPING, Direction, Listing, Parameter, Use
 from prereg.methods.pictures import Counts, Picture
 from prereg.methods.population import Population
-from prereg.methods.shared.counts import CountsTest, draw, of_table, tilted
+from prereg.methods.shared.counts import CountsTest, SparseTables, draw, log_odds_ratio, of_table, tilted
 from prereg.methods.shared.factors import (
     INTERVAL,
     Levels,
@@ -37,7 +37,7 @@ PLANS = {
 }
 
 
-class Contingency(CountsTest):
+class Contingency(SparseTables, CountsTest):
     """Tests whether two categories are associated."""
 
     type: Literal["contingency"]
@@ -73,6 +73,17 @@ class Contingency(CountsTest):
 
     def describe(self) -> str:
         return f"a test of association between {self.rows} and {self.columns}, with {PLANS[self.sampling]}"
+
+    def methods_sentence(self) -> str:
+        return f"The Bayes factor is for independence in a table with {PLANS[self.sampling]} (Gunel & Dickey, 1974)."
+
+    @property
+    def pooled_parameter(self) -> Parameter:
+        return log_odds_ratio(f"{self.rows} by {self.columns}")
+
+    def can_be_pooled(self, shape: Shape) -> bool:
+        known = (name for name in self._roles if name in shape.columns)
+        return all(len(planned_levels(shape, name, self.levels) or ()) == 2 for name in known)
 
     def faults(self, shape: Shape, direction: Direction) -> Iterator[Fault]:
         for key, name in (("rows", self.rows), ("columns", self.columns)):
@@ -114,7 +125,8 @@ class Contingency(CountsTest):
         for name, levels in zip(self._roles, (found.groups, found.answers), strict=True):
             if len(levels) < 2:
                 raise NotComputableError.of(f"Every row has the same {name}, {levels[0]}.", "Collect more data.")
-        return stats.Contingency(found.counts, "fixed_rows" if self.sampling == "fixed_columns" else self.sampling)
+        sampling = "fixed_rows" if self.sampling == "fixed_columns" else self.sampling
+        return stats.Contingency(found.counts, sampling, self.is_exact)
 
     def describe_simulation(self, population: Population) -> str:
         return (
@@ -133,11 +145,13 @@ class Contingency(CountsTest):
         each = zip(self._roles, (groups, draw(rng, shares[groups], participants)), levels, strict=True)
         return self.simulated({one[0]: simulated_column(shape, *one) for one in each}, participants)
 
-    def picture(self, table: Table, h1: priors.Prior) -> Picture:
+    def picture(self, table: Table, h1: priors.Prior | None) -> Picture:
         return self._counts(table)
 
-    def listings(self, table: Table, statistic: Statistic, h1: priors.Prior) -> list[Listing]:
+    def listings(self, table: Table, statistic: Statistic, h1: priors.Prior | None) -> list[Listing]:
         assert isinstance(statistic, stats.Contingency)
+        if h1 is None:
+            return absent_levels(table, self._roles, self.levels)
         found, shares = self._counts(table), statistic.shares(h1)
         rows: tuple[tuple[str | float, ...], ...] = tuple(
             (found.groups[row], found.answers[column], float(count), *shares[row, column].tolist())

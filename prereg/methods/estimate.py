@@ -3,11 +3,9 @@
 from typing import Literal
 
 import numpy as np
-from scipy.special import stdtrit
 
 from prereg.errors import InputError, NotComputableError
 from prereg.evidence import priors, stats
-from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Name
 from prereg.methods.base import Parameter, Sampler, StatisticalTest, Use
 from prereg.methods.pictures import Forest, Interval, Picture
@@ -39,10 +37,14 @@ class Estimate(StatisticalTest):
     def describe(self) -> str:
         return f"a test of the estimate in {self.estimate}, with the standard error in {self.se}"
 
+    def methods_sentence(self) -> str:
+        shape = "a t distribution" if self.df else "a normal distribution"
+        return f"The Bayes factor takes the likelihood to be {shape} around the estimate (Dienes, 2014)."
+
     def takes_trials(self, participant: str | None) -> bool:
         return True
 
-    def reduce(self, table: Table) -> Statistic:
+    def reduce(self, table: Table) -> stats.Estimate:
         if not len(table):
             raise NotComputableError.of(f"No row has both {self.estimate} and {self.se}.", "Check the steps.")
         for use in self.uses():
@@ -70,7 +72,6 @@ class Estimate(StatisticalTest):
     def _sd(self, population: Population) -> float:
         return population.known_sd("one observation (the standard error times √n)")
 
-    def picture(self, table: Table, h1: priors.Prior) -> Picture:
-        estimate, se, *df = (float(table[use.column].values[0]) for use in self.uses())
-        margin = se * float(stdtrit(df[0] if df else np.inf, 0.975))
-        return Forest(self.estimate, (Interval(self.estimate, estimate, estimate - margin, estimate + margin),))
+    def picture(self, table: Table, h1: priors.Prior | None) -> Picture:
+        found = self.reduce(table).observed()
+        return Forest(self.estimate, (Interval(self.estimate, found.value, found.lower, found.upper),))

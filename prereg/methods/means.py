@@ -8,8 +8,10 @@ from pydantic import Field, model_validator
 
 from prereg.errors import NotComputableError
 from prereg.evidence import priors, stats
+from prereg.evidence.one_parameter.rates import OnLogOdds
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Fault, Label, Name, Number, require_distinct
+from prereg.keys.prior_words import prior_label
 from prereg.keys.priors import Point, Prior, Replication
 from prereg.keys.shape import NUMERIC
 from prereg.methods.base import GROUPING, Sampler, Use, level_positions
@@ -18,7 +20,7 @@ from prereg.methods.population import Population
 from prereg.methods.shared.moments import Moments, Need, no_spread, too_few
 from prereg.methods.shared.two_levels import TwoLevels
 from prereg.methods.simulation.means import MeanSampler
-from prereg.methods.weighted_means import BetweenGroups, MeansTest, by_group, weighted_sum
+from prereg.methods.weighted_means import BetweenGroups, MeansTest, by_group, superiority
 from prereg.table import Floats, Ints, Table
 
 
@@ -52,8 +54,20 @@ class OneSample(MeansTest):
     def describe(self) -> str:
         return f"a one-sample {'' if self.sd_prior else 't '}test of {self.outcome} against {self.against:.10g}"
 
-    def variables(self, table: Table) -> list[Floats]:
-        return [weighted_sum([table[self.outcome].values], [1]) - self.against]
+    def methods_sentence(self) -> str:
+        if not self.sd_prior:
+            return super().methods_sentence()
+        return f"The Bayes factor is for a normal mean, with the prior {prior_label(self.sd_prior)} on the SD (Wagenmakers et al., 2016)."
+
+    @property
+    def offset(self) -> float:
+        return self.against
+
+    def on_log_odds(self, table: Table) -> Statistic | None:
+        values = table[self.outcome].values
+        if not 0 < (rate := float((self.against - values.min()) / np.ptp(values))) < 1:
+            return None
+        return OnLogOdds(stats.Binomial(np.sum(values > values.min()), len(values), rate), self.per_unit(rate, values))
 
     def needs(self, moments: Moments) -> Iterator[Need]:
         if self.sd_prior:
@@ -94,7 +108,7 @@ class OneSample(MeansTest):
             return super().sampler(population)
         return MeanSampler(self.true_sd(population), self.sd_prior.build(), fewest=1 + self._needs_spread())
 
-    def picture(self, table: Table, h1: priors.Prior) -> Picture:
+    def picture(self, table: Table, h1: priors.Prior | None) -> Picture:
         return Groups(self.outcome, {self.outcome: table[self.outcome].values}, reference=self.against)
 
 
@@ -121,10 +135,20 @@ class Paired(MeansTest):
     def describe(self) -> str:
         return f"a paired t test of {self.outcomes[0]} against {self.outcomes[1]}"
 
-    def variables(self, table: Table) -> list[Floats]:
-        return [weighted_sum([table[name].values for name in self.outcomes], [1, -1])]
+    @property
+    def column_weights(self) -> Floats:
+        return np.array([1.0, -1.0])
 
-    def picture(self, table: Table, h1: priors.Prior) -> Picture:
+    def on_log_odds(self, table: Table) -> Statistic | None:
+        """McNemar's test: of those who change, how many go up."""
+        changes = self.variables(table)[0]
+        if len(sizes := np.unique(np.abs(changes[changes != 0]))) != 1:
+            return None
+        changed = np.count_nonzero(changes)
+        unit = changed / len(changes) * float(sizes[0]) if self.units == "raw" else (changed / len(changes)) ** 0.5
+        return OnLogOdds(stats.Binomial(np.sum(changes > 0), changed), 2 / unit)
+
+    def picture(self, table: Table, h1: priors.Prior | None) -> Picture:
         return Groups("", {name: table[name].values for name in self.outcomes}, paired=True)
 
 
@@ -160,10 +184,16 @@ class TwoGroups(TwoLevels, BetweenGroups, MeansTest):
             cause = f"{hypothesis} compares two groups, but its prior describes a study of one."
             yield Fault(("h1",), cause, "Give the sizes of the original groups as n1 and n2.")
 
-    def variables(self, table: Table) -> list[Floats]:
-        return [table[self.outcome].values]
+    def on_log_odds(self, table: Table) -> Statistic:
+        values = table[self.outcome].values
+        is_high, group = values > values.min(), level_positions(table, self.group, self.levels)
+        (k1, k2), (n1, n2) = np.bincount(group, is_high), np.bincount(group)
+        return OnLogOdds(stats.TwoProportions(k1, n1, k2, n2), self.per_unit(float(is_high.mean()), values))
 
-    def picture(self, table: Table, h1: priors.Prior) -> Picture:
+    def standardized_in_words(self, d: float) -> str:
+        return superiority(d, *self.levels)
+
+    def picture(self, table: Table, h1: priors.Prior | None) -> Picture:
         return by_group(table, self.outcome, self.group, self.levels)
 
 
@@ -224,10 +254,9 @@ class Contrast(BetweenGroups, MeansTest):
     def groups(self, table: Table) -> tuple[Ints, tuple[str, ...]] | None:
         return (level_positions(table, self.group, self.names), self.names) if self.group else None
 
-    def variables(self, table: Table) -> list[Floats]:
-        if self.outcome:
-            return [table[self.outcome].values]
-        return [weighted_sum([table[name].values for name in self.names], [self.weights[n] for n in self.names])]
+    @property
+    def column_weights(self) -> Floats:
+        return np.array([1.0] if self.group else [self.weights[name] for name in self.names])
 
     def needs(self, moments: Moments) -> Iterator[Need]:
         yield from super().needs(moments)
@@ -235,7 +264,7 @@ class Contrast(BetweenGroups, MeansTest):
             weighed = self.group_weights != 0
             yield moments.varies[..., weighed, 0].any(axis=-1), no_spread(f"In the weighted groups, {self.outcome}")
 
-    def picture(self, table: Table, h1: priors.Prior) -> Picture:
+    def picture(self, table: Table, h1: priors.Prior | None) -> Picture:
         if self.outcome and self.group:
             return by_group(table, self.outcome, self.group, self.names)
         return Groups("", {name: table[name].values for name in self.names}, paired=True)

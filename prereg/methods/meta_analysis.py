@@ -1,27 +1,37 @@
 """A test of the mean effect of several studies."""
 
+from collections.abc import Iterator
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import model_validator
-from scipy.special import ndtri
+from pydantic import PrivateAttr, model_validator
 
 from prereg.errors import InputError
 from prereg.evidence import posterior, prior_curve, priors, stats
 from prereg.evidence.one_parameter.raw_units import SPREADS
 from prereg.evidence.statistic import Statistic
-from prereg.keys.base import Label, Name
+from prereg.keys.base import CorrectedDefault, Label, Name
 from prereg.keys.prior_words import prior_label
 from prereg.keys.priors import Prior
 from prereg.keys.shape import Shape
-from prereg.methods.base import ON_ANY_SCALE, Listing, Parameter, StatisticalTest, Use
+from prereg.methods.base import ON_ANY_SCALE, Listing, Parameter, StatisticalTest, Use, simulated_table
 from prereg.methods.pictures import Forest, Interval, Picture
 from prereg.methods.population import Population
 from prereg.methods.shared.factors import INTERVAL, factor
-from prereg.table import Column, Table
+from prereg.table import Floats, Table
 from prereg.words import STUDIES, Unit
 
 MODELS = {"fixed": "fixed-effect", "random": "random-effects", "averaged": "model-averaged"}
+CLASSICAL = {
+    "knapp_hartung": " The classical analysis estimates τ by REML, and has a t test (Knapp & Hartung, 2003).",
+    "reml": " The classical analysis estimates τ by REML, and has a z test.",
+    "dersimonian_laird": " The classical analysis estimates τ by the method of moments, and has a z test.",
+}
+SIMULATED_SPREADS = {
+    "fixed": "All studies have the same true effect.",
+    "random": "The SD of the studies' true effects is drawn from the heterogeneity prior.",
+    "averaged": "The SD of the studies' true effects is 0 or, equally often, drawn from the heterogeneity prior.",
+}
 MOST_STUDIES_SHOWN = 300
 
 
@@ -40,6 +50,10 @@ class MetaAnalysis(StatisticalTest):
     """One true effect (fixed), one for each study (random), or either with equal prior odds (averaged)."""
     heterogeneity: Prior | None = None
     """For the random and the averaged model: the prior of the SD of the true effects. It is cut at 0."""
+    classical: Literal["knapp_hartung", "reml", "dersimonian_laird"] | None = None
+    """For p and the confidence interval: REML with Knapp and Hartung's t test (the default), or either z test."""
+
+    _pooled: Parameter | None = PrivateAttr(default=None)
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
@@ -47,6 +61,8 @@ class MetaAnalysis(StatisticalTest):
             raise ValueError("A meta-analysis needs one source of studies. Give estimate and se, or else of.")
         if self.model == "fixed" and self.heterogeneity:
             raise ValueError("The fixed model has no heterogeneity. Remove it, or use model: averaged.")
+        if self.model == "fixed" and self.classical:
+            raise ValueError("The fixed model has one classical test. Remove classical, or use model: random.")
         if self.model != "fixed" and not self.heterogeneity:
             example = "{family: half_normal, sd: 0.15}"
             raise ValueError(f"The {self.model} model needs a prior for heterogeneity. Add one, such as {example}.")
@@ -56,6 +72,11 @@ class MetaAnalysis(StatisticalTest):
             prior_curve(self.heterogeneity.build(), SPREADS)
         return self
 
+    def corrected_defaults(self) -> Iterator[CorrectedDefault]:
+        if self.model != "fixed":
+            reason = "The p value took the heterogeneity to be known, which makes it too small with few studies."
+            yield CorrectedDefault("classical", released="dersimonian_laird", corrected="knapp_hartung", reason=reason)
+
     @property
     def unit(self) -> Unit:
         return STUDIES
@@ -64,11 +85,19 @@ class MetaAnalysis(StatisticalTest):
     def pools(self) -> str | None:
         return self.of
 
+    def pool(self, source: StatisticalTest) -> None:
+        self._pooled = source.pooled_parameter
+
+    @property
+    def pooled_parameter(self) -> None:
+        return None
+
     @property
     def parameter(self) -> Parameter:
-        return Parameter(
-            f"the mean effect {f'of {self.of}' if self.of else f'in {self.estimate}'}", "μ", raw=not self.of
-        )
+        if pooled := self._pooled:
+            return Parameter(f"the mean effect of {self.of}, as {pooled.name}", "μ", also_as=pooled.also_as)
+        name = f"the mean effect {f'of {self.of}' if self.of else f'in {self.estimate}'}"
+        return Parameter(name, "μ", raw=not self.of)
 
     def uses(self) -> list[Use]:
         named = {"estimate": self.estimate, "se": self.se}
@@ -79,44 +108,58 @@ class MetaAnalysis(StatisticalTest):
         spread = f", with the prior {prior_label(self.heterogeneity)} for τ > 0" if self.heterogeneity else ""
         return f"a {MODELS[self.model]} meta-analysis of {source}{spread}"
 
+    def methods_sentence(self) -> str:
+        said = f"The Bayes factor is that of a {MODELS[self.model]} meta-analysis (Gronau et al., 2021)."
+        return said + CLASSICAL.get(self.setting("classical"), "")
+
+    def variants(self) -> list[tuple[str, StatisticalTest]]:
+        if self.heterogeneity is None:
+            return []
+        others = (_scaled(self.heterogeneity, times) for times in (0.5, 2))
+        return [(f"τ: {prior_label(one)}", self.model_copy(update={"heterogeneity": one})) for one in others]
+
     def reduce(self, table: Table) -> "stats.MetaAnalysis":
         estimates, errors = (table[use.column].values for use in self.uses())
         if (wrong := errors <= 0).any():
             cause = f"{self.se} is {errors[wrong][0]:.10g} for {table.who(int(wrong.argmax()))}."
             raise InputError.of(cause, "A standard error must be above 0.")
-        return stats.MetaAnalysis(
-            estimates, errors, self.model, self.heterogeneity.build() if self.heterogeneity else None
-        )
+        spread = self.heterogeneity.build() if self.heterogeneity else None
+        return stats.MetaAnalysis(estimates, errors, self.model, spread, self.setting("classical") or "reml")
 
     def describe_simulation(self, population: Population) -> str:
-        spread = {
-            "fixed": "All have the same true effect.",
-            "random": "The SD of their true effects is drawn from the heterogeneity prior.",
-            "averaged": "The SD of their true effects is 0 or, equally often, drawn from the heterogeneity prior.",
-        }
+        if population.heterogeneity is not None:
+            spread = f"The SD of the studies' true effects is {population.heterogeneity:.10g}."
+        else:
+            spread = SIMULATED_SPREADS[self.model]
+        if self.of:
+            return spread
         error = population.known_sd("a study's estimate, which is its standard error")
-        return f"Each study has a standard error of {error:.10g}. {spread[self.model]}"
+        return f"Each study has a standard error of {error:.10g}. {spread}"
+
+    def true_effects(self, rng: np.random.Generator, count: int, effect: float, population: Population) -> Floats:
+        """The true effect in each study of one simulated meta-analysis."""
+        spread = population.heterogeneity or 0.0
+        if population.heterogeneity is None and self.heterogeneity and (self.model == "random" or rng.random() < 0.5):
+            spread = float(prior_curve(self.heterogeneity.build(), SPREADS).draw(rng, 1)[0])
+        return rng.normal(effect, spread, count)
 
     def simulate(
         self, rng: np.random.Generator, shape: Shape, participants: int, effect: float, population: Population
     ) -> Table:
-        errors, spread = np.full(participants, population.known_sd("a study's estimate")), 0.0
-        if self.heterogeneity and (self.model == "random" or rng.random() < 0.5):
-            spread = float(prior_curve(self.heterogeneity.build(), SPREADS).draw(rng, 1)[0])
-        values = rng.normal(effect, np.hypot(errors, spread)), errors
-        columns = {use.column: Column("number", each) for use, each in zip(self.uses(), values, strict=True)}
-        return Table(columns, np.arange(participants), np.arange(participants))
+        errors = np.full(participants, population.known_sd("a study's estimate"))
+        values = rng.normal(self.true_effects(rng, participants, effect, population), errors), errors
+        return simulated_table(dict(zip((use.column for use in self.uses()), values, strict=True)), participants)
 
-    def picture(self, table: Table, h1: priors.Prior) -> Picture:
-        studies, pooled = self.reduce(table), posterior(self.reduce(table), h1)
-        labels, margins = _labels(table), float(ndtri(0.975)) * studies.errors
-        observed = zip(labels, studies.estimates.tolist(), margins.tolist(), strict=True)
-        return Forest(
-            self.estimate or f"the effect of {self.of}",
-            tuple(Interval(label, value, value - margin, value + margin) for label, value, margin in observed),
-            self._shrunken(table, studies, h1),
-            Interval("Mean effect", pooled.median, *pooled.interval()),
-        )
+    def picture(self, table: Table, h1: priors.Prior | None) -> Picture:
+        studies = self.reduce(table)
+        each, pooled = stats.Estimate(studies.estimates, studies.errors).observed(), studies.observed()
+        observed = tuple(map(Interval, _labels(table), each.value.tolist(), each.lower.tolist(), each.upper.tolist()))
+        effect = self.estimate or (self._pooled.name if self._pooled else f"the effect of {self.of}")
+        if h1 is None:
+            return Forest(effect, observed, (), Interval("Mean effect", pooled.value, pooled.lower, pooled.upper))
+        mean = posterior(studies, h1)
+        shrunken = self._shrunken(table, studies, h1)
+        return Forest(effect, observed, shrunken, Interval("Mean effect", mean.median, *mean.interval()))
 
     def _shrunken(self, table: Table, studies: "stats.MetaAnalysis", h1: priors.Prior) -> tuple[Interval, ...]:
         if self.model == "fixed" or len(table) > MOST_STUDIES_SHOWN:
@@ -125,10 +168,30 @@ class MetaAnalysis(StatisticalTest):
             Interval(label, *each[1:]) for label, each in zip(_labels(table), studies.shrunken(h1), strict=True)
         )
 
-    def listings(self, table: Table, statistic: Statistic, h1: priors.Prior) -> list[Listing]:
+    def listings(self, table: Table, statistic: Statistic, h1: priors.Prior | None) -> list[Listing]:
         assert isinstance(statistic, stats.MetaAnalysis)
-        if self.model == "fixed":
-            return []
+        bayesian = [] if h1 is None or self.model == "fixed" else self._bayesian_listings(table, statistic, h1)
+        return [*self._classical_listings(statistic), *bayesian]
+
+    def _classical_listings(self, statistic: "stats.MetaAnalysis") -> Iterator[Listing]:
+        if len(statistic.errors) < 2:
+            return
+        mean, found = statistic.observed(), statistic.classical_heterogeneity()
+        rows: dict[str, tuple[float, ...]] = {"Mean effect": (mean.value, mean.lower, mean.upper)}
+        if found.prediction:
+            rows["True effect in a new study"] = (mean.value, *found.prediction)
+        if scale := self.parameter.also_as:
+            rows |= {f"{name}, as {scale.symbol}": tuple(map(scale.convert, row)) for name, row in rows.items()}
+        yield Listing(
+            title="The classical meta-analysis, under no prior",
+            header=("Effect", "Estimate", *INTERVAL[1:]),
+            rows=tuple((name, *row) for name, row in rows.items()),
+        )
+        test = found.test
+        row = (f"Q({test.df[0]})", test.value, test.p, found.spread, 100 * found.share)
+        yield Listing(title="Heterogeneity, under no prior", header=("Test", "Value", "p", "τ", "I² (%)"), rows=(row,))
+
+    def _bayesian_listings(self, table: Table, statistic: "stats.MetaAnalysis", h1: priors.Prior) -> list[Listing]:
         spread = statistic.spread(h1)
         row = ("τ", spread.median, *spread.interval(), statistic.log_bf_heterogeneity(h1))
         header = ("SD of the true effects", *INTERVAL, "Random against fixed")
@@ -138,6 +201,13 @@ class MetaAnalysis(StatisticalTest):
             names = ("Study", "Observed", "Standard error", *INTERVAL)
             found.append(Listing(title="Each study's true effect, shrunken by the model", header=names, rows=rows))
         return found
+
+
+def _scaled(prior: Prior, times: float) -> Prior:
+    """The same prior of τ, stretched from 0."""
+    sizes = ("value", "mean", "sd", "location", "scale", "mode", "lower", "upper")
+    changed = {key: value * times for key, value in prior if key in sizes and value is not None}
+    return prior.model_copy(update={**changed, "justification": None})
 
 
 def _labels(table: Table) -> list[str]:

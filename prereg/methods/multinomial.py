@@ -58,6 +58,9 @@ class Multinomial(CountsTest):
         stated = listed([f"{share:.4g} for {level}" for level, share in zip(self._levels, self._shares, strict=True)])
         return f"a multinomial test of {self.outcome} against the proportions {stated}"
 
+    def methods_sentence(self) -> str:
+        return "The Bayes factor is that of a multinomial test, with a Dirichlet prior under H1 (Jeffreys, 1961)."
+
     def cells(self, table: Table) -> Ints:
         return level_positions(table, self.outcome, self._levels)
 
@@ -82,11 +85,13 @@ class Multinomial(CountsTest):
             {self.outcome: simulated_column(shape, self.outcome, answers, self._levels)}, participants
         )
 
-    def picture(self, table: Table, h1: priors.Prior) -> Picture:
+    def picture(self, table: Table, h1: priors.Prior | None) -> Picture:
         return Counts(("",), self._levels, self._counts(table)[None], tuple(self._shares.tolist()))
 
-    def listings(self, table: Table, statistic: Statistic, h1: priors.Prior) -> list[Listing]:
+    def listings(self, table: Table, statistic: Statistic, h1: priors.Prior | None) -> list[Listing]:
         assert isinstance(statistic, stats.Multinomial)
+        if h1 is None:
+            return []
         numbers = np.column_stack([statistic.counts, self._shares, statistic.shares(h1)]).tolist()
         return [
             Listing(

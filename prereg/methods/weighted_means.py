@@ -1,21 +1,27 @@
 """What the tests of a weighted sum of means share."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
-from pydantic import model_validator
+from scipy.special import ndtr
 
-from prereg.evidence import stats
+from prereg.evidence import priors, stats
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Model
-from prereg.methods.base import ON_ANY_SCALE, Parameter, Sampler, at_level
+from prereg.keys.shape import Shape
+from prereg.methods.base import ON_ANY_SCALE, Concern, Parameter, Sampler, at_level, is_yes_no, simulated_table
 from prereg.methods.pictures import Groups
 from prereg.methods.population import Population
 from prereg.methods.shared.moments import ROUNDING, Moments, MomentTest, Need, no_spread, too_few
 from prereg.methods.simulation.means import TSampler
-from prereg.table import Floats, Table
+from prereg.table import Column, Floats, Table
+
+# A standard error that is off by more than this factor turns a 5% test into one of under 3% or over 7.5%.
+WIDEST_RATIO = 1.1
+FEWEST_FOR_SPREAD = 3
 
 
 class MeansTest(MomentTest):
@@ -31,6 +37,22 @@ class MeansTest(MomentTest):
     def group_weights(self) -> Floats:
         """The weight of each group's mean in the effect."""
         return np.ones(1)
+
+    @property
+    def column_weights(self) -> Floats:
+        """The weight of each measure in a participant's score."""
+        return np.ones(1)
+
+    @property
+    def offset(self) -> float:
+        """What is taken from each score."""
+        return 0.0
+
+    def variables(self, table: Table) -> list[Floats]:
+        measures = [table[use.column].values for use in self.uses() if not use.levels]
+        if len(self.group_weights) > 1:
+            return measures
+        return [weighted_sum(measures, self.column_weights) - self.offset]
 
     @property
     def pools_variances(self) -> bool:
@@ -54,15 +76,74 @@ class MeansTest(MomentTest):
     def statistic(self, moments: Moments) -> Statistic:
         n, squares, weights = moments.n, moments.squares[..., 0], self.group_weights
         estimate = moments.mean[..., 0] @ weights
-        if not self.pools_variances:
+        if self.pools_variances:
+            df, effective_n = n.sum(axis=-1) - len(weights), 1 / (weights**2 / n).sum(axis=-1)
+            se = np.sqrt(squares.sum(axis=-1) / df / effective_n)
+        else:
             parts = weights**2 * squares / (n - 1) / n
-            variance = parts.sum(axis=-1)
-            welch_df = 1 / ((parts / variance[..., None]) ** 2 / (n - 1)).sum(axis=-1)
-            return stats.Estimate(estimate, np.sqrt(variance), welch_df)
-        df = n.sum(axis=-1) - len(weights)
-        effective_n = 1 / (weights**2 / n).sum(axis=-1)
-        se = np.sqrt(squares.sum(axis=-1) / df / effective_n)
-        return stats.Estimate(estimate, se, df) if self.units == "raw" else stats.T.of(estimate / se, effective_n, df)
+            se = np.sqrt(parts.sum(axis=-1))
+            df = 1 / ((parts / parts.sum(axis=-1, keepdims=True)) ** 2 / (n - 1)).sum(axis=-1)
+            # Cohen's d is then in units of the root of the groups' mean variance.
+            effective_n = np.average(squares / (n - 1), axis=-1, weights=weights**2) / se**2
+        if self.units == "raw":
+            return stats.Estimate(estimate, se, df)
+        return stats.T.of(estimate / se, effective_n, np.maximum(df, 1))
+
+    def concerns(self, table: Table, h1: priors.Prior | None) -> Iterator[Concern]:
+        if all(is_yes_no(table[use.column].values) for use in self.uses() if not use.levels):
+            cause = (
+                "The outcome has only two values, but the test takes it to be normal, which misleads if one is rare."
+            )
+            exact = self.on_log_odds(table)
+            yield Concern(cause, "a test of the counts, with the prior carried over to log odds" * bool(exact), exact)
+            if exact:
+                return
+        if len(self.group_weights) > 1 and self.pools_variances:
+            yield from self._unequal_variances(table)
+
+    def on_log_odds(self, table: Table) -> Statistic | None:
+        """For an outcome of two values: the likelihood of its counts, on the scale of this test's parameter."""
+        return None
+
+    def per_unit(self, rate: float, values: Floats) -> float:
+        """The log odds that one unit of the parameter amounts to, where the higher of two values has this rate."""
+        variance = rate * (1 - rate)
+        return 1 / (variance * float(np.ptp(values))) if self.units == "raw" else 1 / math.sqrt(variance)
+
+    def _unequal_variances(self, table: Table) -> Iterator[Concern]:
+        """With unequal groups, one variance for all gives the wrong standard error."""
+        moments = self.moments(table)
+        if moments.n.min() < FEWEST_FOR_SPREAD or not moments.varies[self.group_weights != 0].any():
+            return
+        tests = (self.model_copy(update={"units": "raw", "variances": each}) for each in ("unequal", "equal"))
+        own, pooled = ((test.statistic(moments).poolable() or (0, 1))[1] for test in tests)
+        if max(own / pooled, pooled / own) > WIDEST_RATIO:
+            sds = np.sqrt(moments.squares[:, 0] / (moments.n - 1))
+            cause = (
+                f"The groups' SDs range from {sds.min():.3g} to {sds.max():.3g}, and taking them as equal makes the"
+                f" standard error {pooled / own:.2g} times what it should be."
+            )
+            welch = self.model_copy(update={"variances": "unequal"})
+            yield Concern(cause, "Welch's t test, which allows unequal variances", welch.statistic(moments))
+
+    def methods_sentence(self) -> str:
+        welch = "" if self.pools_variances else ", with Welch's standard error and degrees of freedom"
+        if self.units == "raw":
+            return f"The Bayes factor takes the likelihood to be a t distribution around the estimate (Dienes, 2014){welch}."
+        return f"The Bayes factor is that of a Bayesian t test on Cohen's d (Rouder et al., 2009; Gronau et al., 2020){welch}."
+
+    def effect_in_words(self, value: float, table: Table | None) -> str | None:
+        moments = self.moments(table) if table else None
+        sd = math.sqrt(moments.squares.sum() / max(moments.n.sum() - len(moments.n), 1)) if moments else 0.0
+        if self.units == "raw":
+            return f"{value:.3g} as the {self.effect}" + (f", which is {value / sd:.2g} pilot SDs" if sd else "")
+        if sd:
+            return f"{value * sd:.3g} as the {self.effect} (pilot SD {sd:.3g})"
+        return self.standardized_in_words(value)
+
+    def standardized_in_words(self, d: float) -> str | None:
+        """What a value of Cohen's d looks like in normal data."""
+        return f"{ndtr(abs(d)):.0%} of participants go that way" if len(self.group_weights) == 1 else None
 
     def describe_simulation(self, population: Population) -> str:
         sd = (
@@ -84,18 +165,26 @@ class MeansTest(MomentTest):
         sd = self.true_sd(population) if self.units == "raw" else None
         return TSampler(self.group_weights, sd, welch=not self.pools_variances)
 
+    def simulate(
+        self, rng: np.random.Generator, shape: Shape, participants: int, effect: float, population: Population
+    ) -> Table:
+        sd = self.true_sd(population) if self.units == "raw" else 1.0
+        grouping, weights = self.uses()[-1], self.column_weights
+        if grouping.levels:
+            weights, group = self.group_weights, np.arange(participants) % len(grouping.levels)
+            scores = rng.normal(effect * weights[group] / (weights @ weights), sd)
+            labels = Column("category", group.astype(float), grouping.levels)
+            return simulated_table({self.uses()[0].column: scores, grouping.column: labels}, participants)
+        size = weights @ weights
+        scores = rng.normal(effect * weights / size + self.offset, sd / np.sqrt(size), (participants, len(weights)))
+        return simulated_table({use.column: scores[:, at] for at, use in enumerate(self.uses())}, participants)
+
 
 class BetweenGroups(Model):
     units: Literal["standardized", "raw"]
     """Whether the priors are on Cohen's d (standardized) or on the outcome's own scale (raw)."""
     variances: Literal["equal", "unequal"] = "equal"
-    """Whether the groups are taken to have one variance; unequal is Welch's test, and needs raw units."""
-
-    @model_validator(mode="after")
-    def _one_sd_standardizes(self) -> Self:
-        if self.units == "standardized" and self.variances == "unequal":
-            raise ValueError("A standardized effect needs equal variances. Use units: raw, or variances: equal.")
-        return self
+    """Whether the groups are taken to have one variance; unequal is Welch's test."""
 
     @property
     def pools_variances(self) -> bool:
@@ -103,14 +192,19 @@ class BetweenGroups(Model):
         return self.variances == "equal"
 
 
-def weighted_sum(columns: list[Floats], weights: list[float]) -> Floats:
+def weighted_sum(columns: list[Floats], weights: Floats) -> Floats:
     """Differences that are all one number, but for rounding, come out as one number: 1.1 - 1.0 is 100.1 - 100.0."""
-    terms = np.array(columns) * np.array(weights)[:, None]
+    terms = np.array(columns) * weights[:, None]
     total: Floats = terms.sum(axis=0)
     size = np.abs(terms).sum(axis=0)
     if len(total):
         total[np.abs(total - total[0]) <= ROUNDING / 10 * (size + size[0])] = total[0]
     return total
+
+
+def superiority(d: float, first: str, second: str) -> str:
+    """Cohen's d between two groups, as the chance that one person outscores another."""
+    return f"someone in {first} scores above someone in {second} {ndtr(d / math.sqrt(2)):.0%} of the time"
 
 
 def by_group(table: Table, outcome: str, group: str, levels: tuple[str, ...]) -> Groups:

@@ -12,8 +12,9 @@ from numpy.polynomial import Chebyshev, chebyshev
 from prereg.errors import NumericalError
 from prereg.evidence.numerics.arrays import Floats, Ints, Numbers
 from prereg.evidence.one_parameter.latent_order import LatentOrder
+from prereg.evidence.result import LARGEST_RANK_ERROR
 
-LARGEST_ERROR, LARGEST_RELATIVE_ERROR = 0.01, 1e-4
+LARGEST_RELATIVE_ERROR = 1e-4
 WANTED_ERROR = 1e-3
 LARGEST_SHIFT = 6.5  # of a latent mean from 0. Beyond it, no score has a chance of crossing to the other side
 ALWAYS_COVERED = 2.0  # the values of d that a prior may be about, however far they are from the data
@@ -42,8 +43,8 @@ class LatentLikelihood:
             if not too_near.any():
                 break
             reach = np.where(too_near, 2 * np.maximum(reach, 1), reach)
-        if not self.error < max(LARGEST_ERROR, LARGEST_RELATIVE_ERROR * logs.max()):
-            cause = f"The likelihood of these ranks could not be computed to within {LARGEST_ERROR:g}."
+        if not self.error < max(LARGEST_RANK_ERROR, LARGEST_RELATIVE_ERROR * logs.max()):
+            cause = f"The likelihood of these ranks could not be computed to within {LARGEST_RANK_ERROR:g}."
             raise NumericalError.of(cause, "Round the outcome to fewer values, or use a t test.")
         self._ends = ends
         self._outward_slopes = np.minimum(self._curve.deriv()(ends) * [-1, 1], 0) * ~self._levels_off

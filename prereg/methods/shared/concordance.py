@@ -66,18 +66,25 @@ def balance_of_first(
     return np.array(found)
 
 
-def ties_of_each(values: Floats) -> Ints:
-    """How many other rows have each row's value."""
+def ties_of_each(values: Floats) -> tuple[Floats, Floats]:
+    """For each row, the tied pairs and the tied triples that it is in."""
     _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray(counts[which] - 1)
+    others = counts[which] - 1.0
+    return others, others * (others - 1) / 2
 
 
-def ties_of_first(values: Floats) -> Ints:
-    """The tied pairs in the first 0, 1, 2, ... rows."""
+def ties_of_first(values: Floats) -> tuple[Floats, Floats]:
+    """The tied pairs and the tied triples in the first 0, 1, 2, ... rows."""
     order = np.argsort(values, kind="stable")
-    earlier = np.zeros(len(values) + 1, dtype=np.intp)
+    earlier = np.zeros(len(values) + 1)
     earlier[order + 1] = np.arange(len(values)) - values[order].searchsorted(values[order])
-    return earlier.cumsum()
+    return earlier.cumsum(), (earlier * (earlier - 1) / 2).cumsum()
+
+
+def ranks(values: Floats) -> Floats:
+    """From 1, with tied values sharing the mean of theirs."""
+    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((counts.cumsum() - (counts - 1) / 2)[which])
 
 
 def _signs(value: Floats, others: Floats) -> NDArray[np.int8]:

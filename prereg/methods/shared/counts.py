@@ -1,14 +1,19 @@
 """What the tests of counts share: a row is one participant, or stands for as many as its `count` says."""
 
+import math
 from abc import abstractmethod
+from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 
 from prereg.errors import InputError
-from prereg.keys.base import Name
-from prereg.methods.base import Parameter, RepeatingSeries, Series, StatisticalTest, Use
+from prereg.keys.base import CorrectedDefault, Model, Name
+from prereg.methods.base import Parameter, RepeatingSeries, Scale, Series, StatisticalTest, Use, simulated_table
 from prereg.table import Column, Floats, Ints, Table
 from prereg.words import COUNTS, Unit
+
+LOGISTIC_SD = math.pi / math.sqrt(3)
 
 
 class CountsTest(StatisticalTest):
@@ -27,13 +32,17 @@ class CountsTest(StatisticalTest):
         """The column of counts, if there is one."""
         return [Use(("count",), self.count, ("number",))] if self.count else []
 
+    def cases(self, table: Table) -> Floats:
+        """How many cases each row stands for."""
+        cases = table[self.count].values if self.count else np.ones(len(table))
+        if self.count and (wrong := (cases < 0) | (cases % 1 != 0)).any():
+            cause = f"{self.count} is {cases[wrong][0]:.10g} for {table.who(int(wrong.argmax()))}."
+            raise InputError.of(cause, "A count must be a whole number from 0.")
+        return cases
+
     def tally(self, table: Table, cells: Ints, size: int) -> Floats:
         """The number of cases in each of `size` cells."""
-        weights = table[self.count].values if self.count else None
-        if weights is not None and (wrong := (weights < 0) | (weights % 1 != 0)).any():
-            cause = f"{self.count} is {weights[wrong][0]:.10g} for {table.who(int(wrong.argmax()))}."
-            raise InputError.of(cause, "A count must be a whole number from 0.")
-        return np.bincount(cells, weights, size).astype(float)
+        return np.bincount(cells, self.cases(table), size).astype(float)
 
     @property
     def is_quick(self) -> bool:
@@ -47,9 +56,28 @@ class CountsTest(StatisticalTest):
 
     def simulated(self, columns: dict[str, Column], participants: int) -> Table:
         """A simulated table in which each row is one case."""
-        if self.count:
-            columns[self.count] = Column("number", np.ones(participants))
-        return Table(columns, np.arange(participants), np.arange(participants))
+        counted = {self.count: np.ones(len(next(iter(columns.values())).values))} if self.count else {}
+        return simulated_table({**columns, **counted}, participants)
+
+
+class SparseTables(Model):
+    sparse: Literal["exact", "approximate"] | None = None
+    """The p value of a 2 by 2 table with an expected count below 5: Fisher's (exact, the default), or Pearson's."""
+
+    def corrected_defaults(self) -> Iterator[CorrectedDefault]:
+        reason = "The p value took the normal approximation even where an expected count was too small for it."
+        yield CorrectedDefault("sparse", released="approximate", corrected="exact", reason=reason)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether a sparse table gets Fisher's test."""
+        return bool(self.setting("sparse") == "exact")
+
+
+def log_odds_ratio(of: str) -> Parameter:
+    """The parameter of a 2 by 2 table."""
+    as_ratio = Scale("OR", lambda value: math.exp(min(value, 700)))
+    return Parameter(f"the log odds ratio of {of}", "log OR", sd=LOGISTIC_SD, also_as=as_ratio)
 
 
 def of_table(name: str, *, directional: bool) -> Parameter:

@@ -64,9 +64,13 @@ class MomentTest(StatisticalTest):
         computable = np.logical_and.reduce([met for met, _ in self.needs(moments)])
         return Series(computable, self.statistic(moments[computable]) if computable.any() else [])
 
-    def reduce(self, table: Table) -> Statistic:
+    def moments(self, table: Table) -> Moments:
+        """Of the whole table."""
         terms = _Terms(self, table)
-        moments = terms.moments(terms.each.sum(axis=-1, keepdims=True))[0]
+        return terms.moments(terms.each.sum(axis=-1, keepdims=True))[0]
+
+    def reduce(self, table: Table) -> Statistic:
+        moments = self.moments(table)
         for met, failure in self.needs(moments):
             if not met:
                 raise failure

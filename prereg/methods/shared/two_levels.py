@@ -2,11 +2,12 @@
 
 from typing import Self
 
+import numpy as np
 from pydantic import model_validator
 
 from prereg.keys.base import Label, Model, Name, require_distinct
 from prereg.methods.base import GROUPING, Use, level_positions
-from prereg.table import Ints, Table
+from prereg.table import Column, Ints, Table
 
 
 class TwoLevels(Model):
@@ -25,5 +26,9 @@ class TwoLevels(Model):
         """The column of groups, with the two levels that are kept."""
         return Use(("group",), self.group, GROUPING, self.levels)
 
-    def groups(self, table: Table) -> tuple[Ints, tuple[str, ...]]:
+    def groups(self, table: Table) -> tuple[Ints, tuple[str, ...]] | None:
         return level_positions(table, self.group, self.levels), self.levels
+
+    def dealt(self, participants: int) -> Column:
+        """The group column of a simulated study, whose participants join the two groups in turn."""
+        return Column("category", np.arange(participants) % 2.0, self.levels)

@@ -36,12 +36,12 @@ class TSampler(Sampler):
         else:
             error, more = squares.sum(axis=1) * (shares.sum(axis=1) / df), []
         t = (effects / (self.sd or 1) + (weights * means).sum(axis=1)) / np.sqrt(error)
-        return [t, np.log(error / shares.sum(axis=1)), *more] if self.sd else [t], state
+        return [t, np.log(error / shares.sum(axis=1)), *more] if self.sd else [t, *more], state
 
     def series(self, sizes: Floats, coordinates: Floats) -> Series:
         df = sizes.sum(axis=1) - self.groups
         if self.welch:
-            df = df * np.exp(coordinates[2])
+            df = df * np.exp(coordinates[-1])
         computable = (df >= 1) & (sizes >= 1 + self.welch).all(axis=1) & np.isfinite(coordinates).all(axis=0)
         (t, *more), df = coordinates[:, computable], df[computable]
         effective_n = 1 / (self.weights**2 / sizes[computable]).sum(axis=1)

@@ -1,11 +1,13 @@
 """Counts of successes. Their coordinates come from the angle asin √rate, whose standard error is 1 / (2 √n)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, logit
 
 from prereg.evidence import stats
+from prereg.evidence.statistic import Statistic
 from prereg.methods.base import Sampler, Series
 from prereg.methods.simulation.sampling import accumulate
 from prereg.table import Floats, Mask
@@ -31,6 +33,8 @@ class BinomialSampler(Sampler):
 @dataclass(eq=False)
 class TwoRatesSampler(Sampler):
     baseline: float
+    statistic: Callable[[Floats, Floats], Statistic]
+    """From the successes and the trials of each group."""
     groups = 2
 
     def advance(
@@ -44,7 +48,7 @@ class TwoRatesSampler(Sampler):
     def series(self, sizes: Floats, coordinates: Floats) -> Series:
         difference, total = coordinates[0] * np.sqrt((1 / sizes).sum(axis=1)) / 2, coordinates[1] / 2
         computable, successes, n = _counts(np.stack([total + difference, total - difference]) / 2, sizes.T)
-        return Series(computable, stats.TwoProportions(successes[0], n[0], successes[1], n[1]))
+        return Series(computable, self.statistic(successes, n))
 
 
 def _angles(rng: np.random.Generator, state: Floats | None, sizes: Floats, rates: Floats) -> tuple[Floats, Floats]:
