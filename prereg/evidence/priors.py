@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from prereg.errors import InputError
 from prereg.evidence.numerics import noncentral
 from prereg.evidence.numerics.arrays import Numbers, as_numbers, plain, times
 from prereg.evidence.numerics.axis import Axis, Places
@@ -196,11 +197,20 @@ class G(Prior):
     fixed: Numbers = 0.5
     random: Numbers = 1.0
     continuous: Numbers = math.sqrt(2) / 4
+    slopes: str | None = None
+    """Whose noise a random slope's scale is measured in: one row's ("per_trial", as in BayesFactor), or that of a
+    cell's mean ("per_cell"). Left out, it is per cell unless `random` has been changed."""
 
     batched = positive = ("fixed", "random", "continuous")
     width_field = "fixed"
     width_name = "scale"
     narrowest = 1e-4  # Smaller scales mean nothing, and cost a mixed model a hundred times the rest.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.slopes not in (None, "per_trial", "per_cell"):
+            raise InputError.of(f"slopes can't be {self.slopes!r:.40}.", "Use per_trial or per_cell.")
+        self.__dict__["slopes"] = self.slopes or ("per_trial" if np.any(self.random != 1) else "per_cell")
 
     def _fields_at_width(self, width: Numbers, null: Numbers) -> dict[str, Any]:
         return {"fixed": width, "continuous": self.continuous * width / self.fixed}

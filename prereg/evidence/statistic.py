@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy import special
@@ -41,6 +41,15 @@ class Statistic(Batched, ABC):
     def poolable(self) -> tuple[Numbers, Numbers] | None:
         """The estimate and standard error that a meta-analysis takes of it, if it has one effect."""
         return None
+
+    def roughly(self, thresholds: tuple[float, ...]) -> Self:
+        """For simulations: it need only be accurate enough to say on which side of these log Bayes factors it lies."""
+        return self
+
+    @property
+    def is_singular(self) -> bool:
+        """Whether a classical fit of its model lies on a boundary, with an SD of 0 or a correlation of ±1."""
+        return False
 
 
 class OneParameter(Statistic, Likelihood):
@@ -86,14 +95,18 @@ class OneParameter(Statistic, Likelihood):
         """Where a direction cuts, and where half-normal and moment priors are centred."""
         return h0.value if isinstance(h0, Point) else self.null
 
-    def weigh(self, h1: Prior, h0: Prior | None = None, direction: str | None = None) -> BayesFactor:
+    def null_side(self, h1: Prior, h0: Prior | None, direction: str | None) -> tuple[Numbers, Prior, str | None]:
+        """Checks both priors, and gives the `origin`, the prior of H0, and the direction that cuts that prior."""
         origin = self.origin(h0)
         h0 = Point(origin) if h0 is None else h0
         check_priors(self, h1, h0)
         for prior in (h1, h0):
             if isinstance(prior, HalfNormal) and direction is None and not _is_one_sided(prior, origin):
                 raise InputError.of("A half-normal prior needs a direction.", "Give the direction: greater or less.")
-        h0_direction = direction if isinstance(h0, HalfNormal) and not _is_one_sided(h0, origin) else None
+        return origin, h0, direction if isinstance(h0, HalfNormal) and not _is_one_sided(h0, origin) else None
+
+    def weigh(self, h1: Prior, h0: Prior | None = None, direction: str | None = None) -> BayesFactor:
+        origin, h0, h0_direction = self.null_side(h1, h0, direction)
         log_h0, error_h0 = self.log_marginal(h0, origin, h0_direction)
         log_h1, error_h1 = self.log_marginal(h1, origin, direction)
         if anywhere((log_h1 == -math.inf) & (log_h0 == -math.inf)):

@@ -59,6 +59,8 @@ class Parameter:
     """Whether a beta prior lies on sin(πx/2), as for Kendall's tau."""
     random_scale: bool = False
     """Whether the effect is a random term, so that `random` is the scale of a g prior that matters."""
+    random_slopes: bool = False
+    """Whether its model has random slopes that are not tested, so that a g prior's `slopes` matters."""
     sd: float = 1
     """Unless it is raw: how much of it amounts to one standard deviation of the data."""
     also_as: Scale | None = None
@@ -221,6 +223,10 @@ class StatisticalTest(Model):
     def pool(self, source: "StatisticalTest") -> None:
         """Tells a test that `pools` which test it pools. The plan does this once, when it is read."""
 
+    def separately(self) -> Sequence[tuple[str, "StatisticalTest"]]:
+        """Where it is short for several tests, each of which becomes a hypothesis: their names, and the tests."""
+        return ()
+
     def takes_trials(self, participant: str | None) -> bool:
         """Whether a participant may have several rows."""
         return False
@@ -285,6 +291,10 @@ class StatisticalTest(Model):
     def concerns(self, table: Table, h1: priors.Prior | None) -> Iterator[Concern]:
         """Where these data, which have a statistic, don't suit the test."""
         return iter(())
+
+    def rivals(self, table: Table, statistic: Statistic, h1: priors.Prior) -> dict[str, float]:
+        """The log Bayes factor of H1 against each further rival that the conclusion rests on, by its name."""
+        return {}
 
     def variants(self) -> list[tuple[str, "StatisticalTest"]]:
         """The same test under other priors on what is not tested, each with a label, for the robustness checks."""

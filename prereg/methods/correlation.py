@@ -89,9 +89,8 @@ class Correlation(MomentTest):
         return f"a {self.method.title()} correlation of {self.columns[0]} with {self.columns[1]}{held}"
 
     def methods_sentence(self) -> str:
-        return (
-            METHODS[self.method] + ", with its variance corrected for ties" * (self.setting("ties") == "counted") + "."
-        )
+        corrected = ", with its variance corrected for ties" if self.setting("ties") == "counted" else ""
+        return f"{METHODS[self.method]}{corrected}."
 
     def effect_in_words(self, value: float, table: Table | None) -> str:
         if self.method == "kendall":

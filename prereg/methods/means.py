@@ -57,7 +57,8 @@ class OneSample(MeansTest):
     def methods_sentence(self) -> str:
         if not self.sd_prior:
             return super().methods_sentence()
-        return f"The Bayes factor is for a normal mean, with the prior {prior_label(self.sd_prior)} on the SD (Wagenmakers et al., 2016)."
+        prior = prior_label(self.sd_prior)
+        return f"The Bayes factor is for a normal mean, with the prior {prior} on the SD (Wagenmakers et al., 2016)."
 
     @property
     def offset(self) -> float:

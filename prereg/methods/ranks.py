@@ -55,7 +55,7 @@ class RanksTest(StatisticalTest):
 
     @property
     def _with_model(self) -> str:
-        return ", with an exponential model of the ranks" * (self.setting("model") == "exponential")
+        return ", with an exponential model of the ranks" if self.setting("model") == "exponential" else ""
 
     def methods_sentence(self) -> str:
         return METHODS[self.setting("model")]

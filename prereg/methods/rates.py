@@ -43,7 +43,7 @@ class RatesTest(CountsTest):
         """The first axis of each runs over the groups."""
 
     def cells(self, table: Table) -> Ints:
-        return (table[self.outcome].values == 0).astype(np.intp)
+        return np.asarray(table[self.outcome].values == 0, dtype=np.intp)
 
     def counts(self, table: Table) -> Floats:
         """[group, success or failure]"""
@@ -70,8 +70,9 @@ class RatesTest(CountsTest):
     def _series(self, counts: Floats) -> Series:
         successes, trials = counts[::2], counts[::2] + counts[1::2]
         computable = trials.all(axis=0)
-        statistics = self.statistic(successes[:, computable], trials[:, computable]) if computable.any() else []
-        return Series(np.asarray(computable), statistics)
+        if not computable.any():
+            return Series(np.asarray(computable), [])
+        return Series(np.asarray(computable), self.statistic(successes[:, computable], trials[:, computable]))
 
     def picture(self, table: Table, h1: priors.Prior | None) -> Picture:
         null = self.parameter.null if len(self.group_names) == 1 else None

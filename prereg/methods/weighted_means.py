@@ -22,6 +22,10 @@ from prereg.table import Column, Floats, Table
 # A standard error that is off by more than this factor turns a 5% test into one of under 3% or over 7.5%.
 WIDEST_RATIO = 1.1
 FEWEST_FOR_SPREAD = 3
+METHODS = {
+    "raw": "The Bayes factor takes the likelihood to be a t distribution around the estimate (Dienes, 2014)",
+    "standardized": "The Bayes factor is that of a t test on Cohen's d (Rouder et al., 2009; Gronau et al., 2020)",
+}
 
 
 class MeansTest(MomentTest):
@@ -128,9 +132,7 @@ class MeansTest(MomentTest):
 
     def methods_sentence(self) -> str:
         welch = "" if self.pools_variances else ", with Welch's standard error and degrees of freedom"
-        if self.units == "raw":
-            return f"The Bayes factor takes the likelihood to be a t distribution around the estimate (Dienes, 2014){welch}."
-        return f"The Bayes factor is that of a Bayesian t test on Cohen's d (Rouder et al., 2009; Gronau et al., 2020){welch}."
+        return f"{METHODS[self.units]}{welch}."
 
     def effect_in_words(self, value: float, table: Table | None) -> str | None:
         moments = self.moments(table) if table else None

@@ -100,7 +100,7 @@ class LatentOrder:
         mass = _between(self._bottom - self._means, x - self._means)
         if self._zeros:
             return np.asarray(self._sizes[0] * np.log(mass.sum(axis=0)))
-        return np.tensordot(self._counts[:, 0], np.log(mass), 1)
+        return np.asarray(np.tensordot(self._counts[:, 0], np.log(mass), 1), float)
 
     def _at_once(self, below: LogChance, block: int, points: int) -> LogChance:
         """Takes in a whole block, by integrating over the place of its lowest member."""
@@ -133,9 +133,8 @@ class LatentOrder:
         log_scale = logs.max(axis=1, keepdims=True)
         heights, densities = np.exp(logs - log_scale)[:, None], (_density(x - self._means) * width)[:, :, None]
         for first, second in self._counts[:, blocks].T.tolist():
-            heights = _in_any_order(
-                heights, *(densities if first < second else densities[::-1]), first, second, integrate
-            )
+            rare, common = densities if first < second else densities[::-1]
+            heights = _in_any_order(heights, rare, common, first, second, integrate)
             largest = heights.max(axis=2)
             heights = heights / largest[..., None]
             log_scale = log_scale + np.log(largest) + math.lgamma(first + 1) + math.lgamma(second + 1)
@@ -182,7 +181,7 @@ def _gauss(points: int) -> tuple[Floats, Floats]:
 def _chebyshev(points: int) -> tuple[Floats, Floats, Floats]:
     """Nodes from 0 to 1, their barycentric weights, and the matrix that takes heights at them to slopes."""
     nodes = (1 + chebyshev.chebpts2(points)) / 2
-    weights = (-1.0) ** np.arange(points)
+    weights = np.resize([1.0, -1.0], points)
     weights[[0, -1]] /= 2
     slopes = weights / weights[:, None] / (nodes[:, None] - nodes + np.eye(points))
     return nodes, weights, slopes - np.diag(slopes.sum(axis=1))

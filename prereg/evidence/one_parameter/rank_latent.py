@@ -61,7 +61,7 @@ class LatentLikelihood:
         """The likeliest d and its standard error. A curve that levels off is highest at that end."""
         if self._levels_off.any():
             return float(self._ends[self._levels_off][0]), 1.0
-        grid, slope, bend = np.linspace(*self._ends, 200), self._curve.deriv(), self._curve.deriv(2)
+        grid, slope, bend = self._curve.linspace(200)[0], self._curve.deriv(), self._curve.deriv(2)
         d = grid[self._curve(grid).argmax()]
         for _ in range(4):
             d -= slope(d) / bend(d)

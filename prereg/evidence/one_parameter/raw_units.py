@@ -89,7 +89,7 @@ class Mean(OneParameter):
         if isinstance(self.sd_prior, Point):
             return -self.n / 2 * np.square((x - self.mean) / self.sd_prior.value)
         log_rms = np.log(np.hypot(self.sd * np.sqrt(1 - 1 / self.n), x - self.mean))
-        log_value, error = _Spread(log_rms, self.n, np.log(self._likely_sd())).log_marginal(self.sd_prior)
+        log_value, error = Spread(log_rms, self.n, np.log(self._likely_sd())).log_marginal(self.sd_prior)
         return vouched(log_value, error).log_bf10
 
     def _likely_sd(self) -> Numbers:
@@ -119,7 +119,7 @@ class Mean(OneParameter):
 
 
 @dataclass(frozen=True)
-class _Spread(OneParameter):
+class Spread(OneParameter):
     """The likelihood of an SD, given n deviations from a known mean. `log_unit` keeps it free of the units."""
 
     log_rms: Numbers

@@ -69,7 +69,7 @@ def balance_of_first(
 def ties_of_each(values: Floats) -> tuple[Floats, Floats]:
     """For each row, the tied pairs and the tied triples that it is in."""
     _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
-    others = counts[which] - 1.0
+    others = counts[which].astype(float) - 1
     return others, others * (others - 1) / 2
 
 

@@ -31,4 +31,4 @@ class TwoLevels(Model):
 
     def dealt(self, participants: int) -> Column:
         """The group column of a simulated study, whose participants join the two groups in turn."""
-        return Column("category", np.arange(participants) % 2.0, self.levels)
+        return Column("category", np.resize([0.0, 1.0], participants), self.levels)
