@@ -21,6 +21,7 @@ __all__ = [
     "Continuous",
     "Dirichlet",
     "G",
+    "Gamma",
     "HalfNormal",
     "InverseGamma",
     "Moment",
@@ -191,6 +192,36 @@ class InverseGamma(Continuous):
 
 
 @dataclass(frozen=True, repr=False)
+class Gamma(Continuous):
+    """For a spread or a shape. With a shape of 1 it is an exponential."""
+
+    shape: Numbers
+    rate: Numbers
+
+    batched = ("shape", "rate", *CUTS)
+    positive = ("shape", "rate")
+    least = 0.0
+
+    @property
+    def width(self) -> Numbers:
+        return 1 / self.rate
+
+    def _fields_at_width(self, width: Numbers, null: Numbers) -> dict[str, Any]:
+        return {"rate": 1 / width}
+
+    def bump(self, origin: Numbers, axis: Axis) -> tuple[Numbers, Numbers]:
+        return self.shape / self.rate, np.sqrt(self.shape) / self.rate
+
+    def log_density(self, at: Places, origin: Numbers, axis: Axis) -> Numbers:
+        log_x = at.log_from_lower if axis.lower == 0 else np.log(np.maximum(at.x, 0))
+        height = self.shape * np.log(self.rate) - special.gammaln(self.shape)
+        return times(self.shape - 1, log_x) - self.rate * at.x + height
+
+    def tails(self, x: Numbers, origin: Numbers, axis: Axis) -> tuple[Numbers, Numbers]:
+        return special.gammainc(self.shape, self.rate * x), special.gammaincc(self.shape, self.rate * x)
+
+
+@dataclass(frozen=True, repr=False)
 class G(Prior):
     """The scales of the g priors on a linear model's fixed factors, random factors and continuous predictors."""
 
@@ -246,4 +277,5 @@ FAMILIES: dict[str, type[Prior]] = {
     "g": G,
     "dirichlet": Dirichlet,
     "inverse_gamma": InverseGamma,
+    "gamma": Gamma,
 }

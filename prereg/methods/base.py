@@ -196,6 +196,10 @@ class StatisticalTest(Model):
     def describe(self) -> str:
         """A noun phrase: "a paired t test of slow against fast"."""
 
+    def describe_model(self, shape: Shape) -> list[str]:
+        """Further sentences on its model, for a test that needs more than a phrase."""
+        return []
+
     @property
     def unit(self) -> Unit:
         """What its n counts."""
@@ -307,6 +311,12 @@ class StatisticalTest(Model):
     def reduce_without_each(self, table: Table) -> Series:
         """The statistic with each participant left out in turn."""
         return Series.of(self.reduce, (table.take(table.person != person) for person in np.unique(table.person)))
+
+    def reweighted_without_each(
+        self, table: Table, h1: priors.Prior | None, h0: priors.Prior | None, direction: Direction
+    ) -> tuple[Floats, str] | None:
+        """Where one fit can give them all: the log Bayes factor without each participant, and a note on how."""
+        return None
 
     @property
     def is_quick(self) -> bool:

@@ -181,7 +181,7 @@ class TwoGroups(TwoLevels, BetweenGroups, MeansTest):
         return self.outcome, self.group
 
     def prior_cautions(self, hypothesis: str, h1: Prior) -> Iterator[Fault]:
-        if isinstance(h1, Replication) and not h1.n2:
+        if isinstance(h1, Replication) and h1.n1 and not h1.n2:
             cause = f"{hypothesis} compares two groups, but its prior describes a study of one."
             yield Fault(("h1",), cause, "Give the sizes of the original groups as n1 and n2.")
 
