@@ -27,6 +27,8 @@ from prereg.table import moment_of
 _PACKINGS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ\0": lzma}
 _WORKSPACE_STARTS = (b"RDX2\n", b"RDX3\n", b"RDA2\n", b"RDA3\n")
 _START = re.compile(rb"(RD[XA][23]\n)?(X\n\0\0\0|A\r?\n[23]\r?\n\d{6}\r?\n(131840|197888)\r?\n)")
+_TEXT_TYPE, _HAS_ATTRIBUTES = 9, 2
+"""In the last and the second last byte of the flags with which R starts each object."""
 _LATIN1, _UTF8 = 1 << 2, 1 << 3
 
 
@@ -47,13 +49,10 @@ def _unpacked(data: bytes, most: int) -> bytes:
 
 def r_grids(data: bytes, encoding: str | None) -> list[NamedColumns]:
     """Each data frame, titled with its name. Frames in a named list count too."""
-    from rdata.parser import parse_data
-
     content = _unpacked(data, MOST_R_BYTES + 1)
     if len(content) > MOST_R_BYTES:
         raise too_large(f"{MOST_R_BYTES // MB} MB for an unpacked R file", "Save only the data frame, with saveRDS.")
-    with warnings.catch_warnings(action="ignore"):
-        parsed = parse_data(content, altrep_constructor_dict=_bounded_constructors())
+    parsed = _parsed(content)
     stated = parsed.extra.encoding
     reader = _Objects(encoding or "utf-8" if stated in (None, "unknown", "ANSI_X3.4-1968") else stated)
     objects = reader.pairs(parsed.object) if content.startswith(_WORKSPACE_STARTS) else {"": parsed.object}
@@ -61,6 +60,36 @@ def r_grids(data: bytes, encoding: str | None) -> list[NamedColumns]:
     if not grids:
         raise MisfitError.of("This R file holds no data frame.", "Save the data as one, with saveRDS.")
     return grids
+
+
+def _parsed(content: bytes) -> Any:
+    """The library's tree of R objects."""
+    from rdata.parser import parse_data
+    from rdata.parser._xdr import ParserXDR
+
+    options: dict[str, Any] = {"expand_altrep": True, "altrep_constructor_dict": _bounded_constructors()}
+    start = len(_WORKSPACE_STARTS[0]) * content.startswith(_WORKSPACE_STARTS)
+    if not content.startswith(b"X\n", start):
+        with warnings.catch_warnings(action="ignore"):
+            return parse_data(content, **options)
+    texts: dict[bytes, Any] = {}
+
+    class Parser(ParserXDR):
+        """Parses each distinct text once. An object for every cell takes ten times as long, and far more memory."""
+
+        def parse_R_object(self, *context: Any, **more: Any) -> Any:  # noqa: N802
+            at = self.file.tell()
+            head = self.file.read(8)
+            if more or len(context) > 2 or head[3] != _TEXT_TYPE or head[2] & _HAS_ATTRIBUTES or head[4:5] != b"\0":
+                self.file.seek(at)
+                return super().parse_R_object(*context, **more)
+            stored = head + self.file.read(int.from_bytes(head[4:]))
+            if stored not in texts:
+                self.file.seek(at)
+                texts[stored] = super().parse_R_object(*context)
+            return texts[stored]
+
+    return Parser(memoryview(content)[start + 2 :], **options).parse_all()
 
 
 def _bounded_constructors() -> dict[bytes, Any]:
@@ -111,12 +140,17 @@ class _Objects:
                 yield from self.frames(f"{title}${name}" if title else name, item, in_list=True)
 
     def _column(self, vector: Any, length: int) -> Raw:
-        classes, values = self._attribute(vector, "class"), self._values(vector)
+        classes = self._attribute(vector, "class")
+        if not classes and vector.info.type.name == "REAL" and len(vector.value) == length:
+            return np.asarray(vector.value, float)
+        values = self._values(vector)
         if "integer64" in classes:
             values = [None if whole == -(2**63) else whole for whole in vector.value.view(np.int64).tolist()]
         if len(values) != length or {"data.frame", "POSIXlt"} & set(classes):
             raise InputError.of("A declared column is a matrix or a list of parts.", "Save it as plain columns.")
-        cells = Cells.of([as_json(value) if isinstance(value, list) else value for value in values])
+        if vector.info.type.name == "VEC":
+            values = [as_json(value) if isinstance(value, list) else value for value in values]
+        cells = Cells.of(values)
         return Cells([self._cell(value, vector, classes) for value in cells.distinct], cells.codes)
 
     def _cell(self, value: Any, vector: Any, classes: list[Any]) -> Cell:
@@ -148,7 +182,9 @@ class _Objects:
         """A vector's elements, with `None` for NA. An element of a list is a list, unless it has a single value."""
         kind = vector.info.type.name
         if kind == "STR":
-            return [self._text(item) for item in vector.value]
+            distinct = {id(item): item for item in vector.value}
+            texts = {key: self._text(item) for key, item in distinct.items()}
+            return list(map(texts.__getitem__, map(id, vector.value)))
         if kind == "VEC":
             return [items[0] if len(items) == 1 else items or None for items in map(self._values, vector.value)]
         values = vector.value.tolist() if kind in ("LGL", "INT", "REAL") else []
