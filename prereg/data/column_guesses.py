@@ -18,7 +18,7 @@ ID = re.compile(
     r"(participant|subject|subj?|ppt?|respondent)_?(private_)?(id|nr|no|num|number|code)?|(p|response_?)?id|pseudonym"
 )
 _MOST_LEVELS = 8
-_CHOICES = re.compile(r"[1-9]\d?(,[1-9]\d?)*")
+_CHOICES = re.compile(r"(0|[1-9]\d?)(,[1-9]\d?)*")
 
 
 def why_left_out(header: str, texts: Sequence[str]) -> str:
@@ -45,10 +45,13 @@ def identifier(header: str, taken: set[str]) -> str:
 
 
 def may_be_choices(texts: Sequence[str]) -> bool:
-    """Whether 1,2 could be the first and second box of a multiple choice, which names no box twice and has no box 0."""
+    """Whether 1,2 could be two boxes of a multiple choice, which names no box twice."""
     if not all(map(_CHOICES.fullmatch, texts)) or not any("," in text for text in texts):
         return False
-    return all(len(set(choices := text.split(","))) == len(choices) for text in texts)
+    lists = [list(map(int, text.split(","))) for text in texts]
+    if any(0 in choices for choices in lists):  # Far more often, 0,53 is a number.
+        return all(choices == sorted(set(choices)) and choices[-1] < 10 for choices in lists)
+    return all(len(set(choices)) == len(choices) for choices in lists)
 
 
 def guessed_keys(name: str, cells: Mapping[str, Cell], rows: int) -> dict[str, Any]:

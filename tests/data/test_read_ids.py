@@ -1,6 +1,8 @@
 """Nobody is merged with someone else, and every row is read or accounted for."""
 
+import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 
 import prereg
@@ -222,3 +224,19 @@ def test_a_plan_must_use_the_whole_id(tmp_path):
     )
     with pytest.raises(InputError, match="id alone does not say whose a row of ages is"):
         study.check()
+
+
+@pytest.mark.parametrize("ids", [(114521000000, 114522000000), (1145210003171230000, 1145210003171240000)])
+def test_rounded_ids_that_were_written_out_again_are_refused(tmp_path, ids):
+    assert "lost its last digits" in refusal(tmp_path, "id,rt\n{},1\n{},2\n".format(*ids), TRIALS, participant="id")
+
+
+def test_long_ids_that_stata_stored_as_floats_are_refused(tmp_path):
+    pd.DataFrame({"id": np.float32([20270104, 20270105]), "rt": [1.5, 2.5]}).to_stata(tmp_path / "d.dta")
+    with pytest.raises(InputError, match="lost its last digits"):
+        read_dataset(spec_of(TRIALS, participant="id"), [tmp_path])
+
+
+def test_files_that_were_pasted_together_keep_their_own_ids(tmp_path):
+    text = "id,rt\n,1\na,2\n,3\n,4\nid,rt\n,9\nid,rt\nb,5\n,6\n,7\n,8\n"
+    assert plain(supplied(tmp_path, text, TRIALS, participant="id").dataset.main)["id"] == list("aaaabbbb")

@@ -1,5 +1,7 @@
 """Made-up data let any sound plan run, and come back unchanged from the files that are written of them."""
 
+from pathlib import Path
+
 import pytest
 
 from prereg.analysis import examine
@@ -135,3 +137,11 @@ def write_simulated(plan, dataset, out):
     contents = simulated_files(plan, dataset, out)
     put(out, {path.relative_to(out): content for path, content in contents.items()})
     return list(contents)
+
+
+def test_made_up_files_fit_joined_ids_a_list_of_patterns_and_numbers_inside_text(tmp_path):
+    plan = load_plan(Path(__file__).parents[1] / "frozen" / "format-1" / "ids-text-regression" / "plan.yaml").plan
+    write_simulated(plan, simulate_for(plan), tmp_path)
+    supplied = read_dataset(plan.data, [tmp_path])
+    assert supplied.made_up and supplied.dataset.main["id"].levels[0].startswith("north/")
+    assert examine(plan, simulate_for(plan)).analysis.hypotheses[0].n > 20

@@ -33,7 +33,7 @@ def assemble(
 
     headers = _repeated_headers(batch, fields) if batch.has_complaints else np.zeros(len(batch.file), bool)
     batch.pass_over(headers, "the header again")
-    kept = _with_data(batch, columns, ids, ~headers, needs_ids=spec is data)
+    kept = _with_data(batch, columns, ids, headers, needs_ids=spec is data)
     if not kept.all():
         columns = {name: _taken(column, kept, spec.columns[name].levels) for name, column in columns.items()}
     for name, field in fields.items():
@@ -72,8 +72,9 @@ def _repeated_headers(batch: Batch, fields: Mapping[str, Field]) -> Mask:
     return rows
 
 
-def _with_data(batch: Batch, columns: dict[str, Column], ids: Sequence[str], kept: Mask, *, needs_ids: bool) -> Mask:
+def _with_data(batch: Batch, columns: dict[str, Column], ids: Sequence[str], headers: Mask, *, needs_ids: bool) -> Mask:
     """Passes over the rows that are nobody's and hold nothing, and fills in `columns` the ids that a file implies."""
+    kept = ~headers
     if ids and needs_ids and not any(np.isnan(columns[name].values).any() for name in ids):
         return kept
     inside = [name for name in columns if not isinstance(batch.spec.columns[name].source, FileName)]
@@ -84,9 +85,10 @@ def _with_data(batch: Batch, columns: dict[str, Column], ids: Sequence[str], kep
     # A further table in a single file is a list, whose rows need not be one person's even if it names only one.
     for name in ids if needs_ids or len(batch.sheets) > 1 else ():
         if (np.isnan(columns[name].values) & kept & holds_data).any():
-            columns[name] = filled_in(columns[name], batch.block, kept, holds_data)
+            block = batch.block + np.cumsum(headers)  # JATOS also pastes CSV files end to end.
+            columns[name] = filled_in(columns[name], block, kept, holds_data)
             if needs_ids:
-                early = kept & quit_early(columns[name], batch.block, [columns[other] for other in inside])
+                early = kept & quit_early(columns[name], block, kept, [columns[other] for other in inside])
                 batch.pass_over(early, QUIT_EARLY)
                 kept = kept & ~early
             columns[name] = filled_in(columns[name], batch.file, kept, holds_data)

@@ -96,9 +96,10 @@ def _lacking_columns(
     rows, usual = len(sheet.rows), np.median([len(model.rows) for model in models])
     if rows and (not ids or any(variety.get(name, 0) > 1 for name in ids)):
         return None
-    if 5 * rows < usual or (2 * rows < usual and max(variety.values(), default=0) <= 1):
+    is_short = 5 * rows < usual or (2 * rows < usual and max(variety.values(), default=0) <= 1)
+    if is_short or (only_ids and not strangers and rows <= max(usual - 1, 1)):
         return sheet.set_aside(spec, QUIT_EARLY)
-    if strangers or only_ids or usual == 1 or set(ids) & set(misfit.absent):
+    if strangers or only_ids or set(ids) & set(misfit.absent):
         return None
     blank = dict.fromkeys(misfit.absent, Cells([None], np.zeros(rows, np.intp)))
     headers = listed([quoted(str(spec.columns[name].source)) for name in misfit.absent], "or", most=5)

@@ -26,7 +26,7 @@ from prereg.errors import InputError, PreregError, suggest
 from prereg.plan.columns import FileName, TableSpec
 from prereg.words import listed
 
-_JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_JSON_START = re.compile(rb'\s*(\[\]\s*)*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _NOTHING = re.compile(rb"\s*(\[\s*\]\s*)?")
 
 
@@ -74,7 +74,7 @@ def open_grids(origin: Origin, spec: TableSpec | None, in_bulk: bool) -> Sequenc
     name, encoding = origin.name.lower(), spec.encoding if spec else None
     if is_r_file(data):
         return r_grids(data, encoding)
-    if (kind := other_format(name, data[:100])) and (b"\0" in data[:1000] or other_format("", data[:100])):
+    if kind := other_format(name, data[:100]):
         raise InputError.of(f"This is {kind}, which prereg does not read.", "Export or unpack the data as CSV.")
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         return workbook_grids(data)

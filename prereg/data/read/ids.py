@@ -7,28 +7,34 @@ from dataclasses import replace
 import numpy as np
 
 from prereg.data.read.convert import Field
+from prereg.data.read.words import SINGLE_PRECISION_LIMIT, Cell, Rounded
 from prereg.plan.columns import ID_SEPARATOR
 from prereg.table import Column, Floats, Ints, Mask, Table, starts_of
 from prereg.words import counted
 
 _SCIENTIFIC = re.compile(r"\d(?:[.,](\d+))?[eE]\+(\d\d)")
 _LEAST_ROUNDED_EXPONENT = 8  # R writes the id 100000 as 1e+05, and loses nothing.
+_TELLING_ZEROS = 6
 _SPREADSHEET_LIMIT = 1e15  # Excel keeps 15 digits.
 
 
 def refuse_rounded(field: Field, ids: Column) -> None:
     """A spreadsheet saves the id 114521000317 as 1.14521E+11, which its neighbours then share."""
-    if not ids.is_labelled and not (np.abs(ids.values) >= 10**_LEAST_ROUNDED_EXPONENT).any():
+    if not ids.is_labelled and not (np.abs(ids.values) >= SINGLE_PRECISION_LIMIT).any():
         return
-    rounded = [
-        (isinstance(cell, float) and abs(cell) >= _SPREADSHEET_LIMIT) or _lacks_digits(text)
-        for cell, text in zip(field.distinct, field.texts, strict=True)
-    ]
-    mend = "Supply the file as the software wrote it, before a spreadsheet saved it."
+    rounded = [_lacks_digits(cell, text) for cell, text in zip(field.distinct, field.texts, strict=True)]
+    # Saved once more, they are written out with zeros: after the 6 digits that were shown, or the 15 that were kept.
+    for length, kept in ((12, 6), (16, 15)):
+        tails = {text: text[kept:] for text in field.texts if len(text) >= length and text.isdecimal()}
+        if len(tails) > 1 and len(zeros := "".join(tails.values())) >= _TELLING_ZEROS and not zeros.strip("0"):
+            rounded = [one or text in tails for one, text in zip(rounded, field.texts, strict=True)]
+    mend = "Supply the file as the software wrote it, before the ids were stored as numbers."
     field.refuse(np.array(rounded, bool), "is an id that has lost its last digits, so people may share it", mend)
 
 
-def _lacks_digits(text: str) -> bool:
+def _lacks_digits(cell: Cell, text: str) -> bool:
+    if isinstance(cell, float):
+        return isinstance(cell, Rounded) or abs(cell) >= _SPREADSHEET_LIMIT
     found = _SCIENTIFIC.fullmatch(text)
     return bool(found and int(found[2]) >= max(_LEAST_ROUNDED_EXPONENT, len(found[1] or "") + 1))
 
@@ -49,19 +55,20 @@ def _only_value(values: Floats, unit: Ints) -> Floats:
     return np.where(lowest == highest, lowest, np.nan)
 
 
-def quit_early(ids: Column, block: Ints, others: Sequence[Column]) -> Mask:
+def quit_early(ids: Column, block: Ints, kept: Mask, others: Sequence[Column]) -> Mask:
     """The rows of a file or a line that ends before any row gives an id, where each of the rest is one person's.
 
     It must be far shorter than those, and have no column that they lack, as a questionnaire would.
     """
-    nobody, sizes = np.isnan(ids.values), np.bincount(block)
+    values = np.where(kept, ids.values, np.nan)
+    nobody, sizes = np.isnan(values), np.bincount(block)
     named = np.bincount(block[~nobody], minlength=len(sizes)) > 0
-    if not named.any() or np.isnan(_only_value(ids.values, block)[named]).any():
+    if not named.any() or np.isnan(_only_value(values, block)[named]).any():
         return np.zeros(len(block), bool)
     short = ~named & (2 * sizes < np.median(sizes[named]))
     for column in others:
-        if np.isnan(column.values[named[block]]).all():
-            short[block[~np.isnan(column.values)]] = False
+        if np.isnan(column.values[named[block] & kept]).all():
+            short[block[~np.isnan(column.values) & kept]] = False
     return np.asarray(short[block])
 
 

@@ -77,7 +77,7 @@ def _parsed(content: bytes) -> Any:
     class Parser(ParserXDR):
         """Parses each distinct text once. An object for every cell takes ten times as long, and far more memory."""
 
-        def parse_R_object(self, *context: Any, **more: Any) -> Any:  # noqa: N802
+        def parse_R_object(self, *context: Any, **more: Any) -> Any:
             at = self.file.tell()
             head = self.file.read(8)
             if more or len(context) > 2 or head[3] != _TEXT_TYPE or head[2] & _HAS_ATTRIBUTES or head[4:5] != b"\0":

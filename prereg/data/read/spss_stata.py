@@ -7,11 +7,13 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any
 
+import numpy as np
+
 from prereg.data.read.grid import NamedColumns
 from prereg.data.read.limits import check_size
 from prereg.data.read.sheet import Cells, Raw
 from prereg.data.read.typed import widened
-from prereg.data.read.words import Cell, Labelled
+from prereg.data.read.words import SINGLE_PRECISION_LIMIT, Cell, Labelled, Rounded
 
 _SPSS_START, _STATA_START = datetime(1582, 10, 14), datetime(1960, 1, 1)
 # What a number stands for, by how the file says to display it. The first that fits applies.
@@ -47,6 +49,9 @@ def statistics_grid(data: bytes, stata: bool, encoding: str | None) -> NamedColu
         display = about.original_variable_types.get(name) or ""
         if convert := next((convert for pattern, convert in _TIMES.items() if re.fullmatch(pattern, display)), None):
             return Cells([_as_time(code, convert) for code in cells.distinct], cells.codes)
+        if single:
+            marked = [Rounded(x) if abs(x) >= SINGLE_PRECISION_LIMIT else x for x in np.array(cells.distinct).tolist()]
+            cells = Cells(marked, cells.codes)
         labels = about.variable_value_labels.get(name, {})
         return Cells([Labelled(code, labels[code]) if code in labels else code for code in cells.distinct], cells.codes)
 

@@ -11,6 +11,7 @@ Cell = object
 NO_LEVEL = frozenset({"NA", "NaN", "nan", "null", "undefined", "#N/A", "#NULL!"})
 NO_NUMBER = NO_LEVEL | {"None", "NULL", "N/A", "n/a", "NAN", "NaT", "<NA>", ".", "[]"}
 """What programs write where there is no value."""
+SINGLE_PRECISION_LIMIT = 2**24
 MADE_UP_HEADER, MADE_UP = "made_up", "simulated by prereg"
 """The last column of every file that `simulate` writes, and what each of its cells holds."""
 
@@ -21,6 +22,10 @@ class Labelled:
 
     code: Cell
     label: str
+
+
+class Rounded(float):
+    """A large number that was stored in single precision, as is Stata's default, and so lacks its last digits."""
 
 
 def text_of(cell: Cell) -> str:

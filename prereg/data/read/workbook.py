@@ -17,6 +17,7 @@ from prereg.data.read.words import MADE_UP, text_of
 from prereg.errors import InputError
 from prereg.plan.columns import TableSpec
 
+_WORKBOOK_PARTS = (".rels", "workbook.xml", "sharedstrings.xml", "content.xml")
 _FILLED_CELL = re.compile(rb""" r=["']([A-Z]+)(\d+)["'][^<>]*(?<!/)>""")
 
 
@@ -87,10 +88,7 @@ def _vetted(data: bytes) -> bytes:
 
 def _unpacked(data: bytes) -> dict[str, bytes]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if not any(
-            name.lower().replace("\\", "/").lstrip("/").startswith(("xl/", "content.xml"))
-            for name in archive.namelist()
-        ):
+        if not any(name.lower().endswith(_WORKBOOK_PARTS) for name in archive.namelist()):
             raise InputError.of("This is a zip archive, not a workbook.", "Unpack it and supply the folder.")
         if sum(part.file_size for part in archive.infolist()) > MOST_WORKBOOK_BYTES:
             raise too_large(f"{MOST_WORKBOOK_BYTES // MB} MB for an unpacked workbook", "Save the sheet as CSV.")

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 from zoneinfo import ZoneInfo
@@ -59,7 +60,7 @@ def _files(data: DataSpec, spec: TableSpec, table: Table) -> Iterator[tuple[str,
         line = [_as_cell(cells[name][row]) if name else "" for name in places] + [MADE_UP]
         rows.setdefault(tuple(cells[name][row] for name in patterns), []).append(line)
     for values, lines in rows.items():
-        name = _file_name(dict(zip(patterns.values(), values, strict=True)), next(iter(spec.file_patterns), None))
+        name = _file_name(dict(zip(patterns.values(), values, strict=True)), spec.file_patterns)
         yield name, csv_text([*head, *lines], delimiter)
 
 
@@ -87,19 +88,16 @@ def _cells(spec: TableSpec, name: str, column: Column) -> list[str]:
     return [text.replace(".", ",") for text in texts] if column.kind == "number" and spec.decimal == "comma" else texts
 
 
-def _file_name(values: Mapping[str, str], files: str | None) -> str:
-    """A name that fits every pattern with its value, and says "simulated" where there is room."""
-    globs = [without_ending(pattern).replace("{}", value) for pattern, value in values.items()]
-    globs += [without_ending(files)] if files else []
-    depth = max((glob.count("/") for glob in globs), default=0)
-    globs = ["*/" * (depth - glob.count("/")) + glob for glob in globs]
-    for extra in ([f"{'*/' * depth}*{_LABEL}*"], []):
-        for stem in _fitting([*globs, *extra]):
+def _file_name(values: Mapping[str, str], files: Sequence[str]) -> str:
+    """A name that fits each pattern with its value and one of `files`, and says "simulated" where there is room."""
+    own = [without_ending(pattern).replace("{}", value) for pattern, value in values.items()]
+    for globs in [[*own, without_ending(pattern)] for pattern in files] or [own]:
+        depth = max((glob.count("/") for glob in globs), default=0)
+        globs = ["*/" * (depth - glob.count("/")) + glob for glob in globs]
+        for stem in chain(_fitting([*globs, f"{'*/' * depth}*{_LABEL}*"]), _fitting(globs)):
             name = f"{stem}.csv"
             found = {pattern: match_name(PurePosixPath(name), pattern) for pattern in values}
-            inside = not any(
-                part.startswith(".") or not part or "\\" in part or ":" in part for part in name.split("/")
-            )
+            inside = not any(part.startswith(".") or not part or set(part) & {"\\", ":"} for part in name.split("/"))
             if inside and all(match and match[1] == values[pattern] for pattern, match in found.items()):
                 return name
     raise InputError.of(f"No file name was found that fits {' and '.join(globs)}.", "Check the plan's patterns.")

@@ -17,6 +17,7 @@ from prereg.steps.recoding import as_number
 
 Span = tuple[float, float]
 _PARTICIPANTS, _TRIALS, _MOST_CELLS, _MOST_ROWS_EACH = 60, 48, 200, 5000
+_CUTS = ("split", "substring", "list_item")
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 _USUAL_SPANS: dict[str, Span] = {
     r"(^|_)(rt|latency|ms)($|_)": (300, 1100),
@@ -156,6 +157,8 @@ class Guess:
             return column.levels or (0.0, 1.0)
         found = [one for one in self.compared.get(name, []) if one.operator not in ("<", "<=", ">", ">=")]
         is_recoded = any(one.column == name for step in self.steps if step.lists_values for one in step.literals())
+        if column.kind != "number" and (numerals := self._numerals(name)):
+            return numerals
         if column.kind != "number":
             named = sorted({str(one.value) for one in found})
             others = 0 if is_recoded or (len(named) > 1 and name not in self.wished) else 1 if named else 4
@@ -166,6 +169,18 @@ class Guess:
             near = min(numbers, default=max(low, 1))
             numbers |= {number for number in (near - 1, near, near + 1) if low <= number <= high}
         return tuple(sorted(numbers))
+
+    def _numerals(self, name: str) -> tuple[str, ...]:
+        """Text such as 2_2_2, for a column out of which a step takes a number."""
+        calls = [node for step in self.steps for text in step.expressions() for node in walk(parse(text))]
+        for call in calls:
+            if isinstance(call, Call) and call.name == "number" and name in (node.text for node in walk(call)):
+                cut = next((node for node in walk(call) if isinstance(node, Call) and node.name in _CUTS), None)
+                if cut is None or cut.name == "substring":
+                    return tuple(digit * (12 if cut else 1) for digit in "1234")
+                mark = cut.arguments[1].text[1:-1] or " " if cut.name == "split" else ","
+                return tuple(mark.join(digit * 8) for digit in "1234")
+        return ()
 
     def _spans(self, name: str, column: ColumnSpec) -> list[Span]:
         """The span that the plan's filters leave, then others."""
