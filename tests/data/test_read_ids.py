@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import prereg
-from prereg.data.read import read_dataset
+from prereg.data.read import Recorded, read_dataset
 from prereg.data.read.batch import BadCell
 from prereg.errors import InputError
 from support.reading import engine, plain, put, read, refusal, spec_of, supplied  # noqa: F401
@@ -240,3 +240,10 @@ def test_long_ids_that_stata_stored_as_floats_are_refused(tmp_path):
 def test_files_that_were_pasted_together_keep_their_own_ids(tmp_path):
     text = "id,rt\n,1\na,2\n,3\n,4\nid,rt\n,9\nid,rt\nb,5\n,6\n,7\n,8\n"
     assert plain(supplied(tmp_path, text, TRIALS, participant="id").dataset.main)["id"] == list("aaaabbbb")
+
+
+def test_whoever_is_on_record_never_becomes_a_template(tmp_path):
+    put(tmp_path, {"d.csv": SHEET + "".join(f"{n},a,,,0\n" for n in range(6, 10))})
+    columns = {"id": "text", "total": "number"}
+    for keys, recorded in (({"participant": "id"}, Recorded(ids=["6"])), ({}, Recorded(count=6))):
+        assert len(read_dataset(spec_of(columns, **keys), [tmp_path], recorded=recorded).dataset.main) == 6

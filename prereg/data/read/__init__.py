@@ -13,13 +13,14 @@ from itertools import count
 from prereg.data.read.account import FileAccount, notes_on
 from prereg.data.read.assemble import assemble
 from prereg.data.read.folders import read_sheets
+from prereg.data.read.layout import NOBODY_RECORDED, Recorded
 from prereg.data.read.sources import Origin, Source, Unread, allot
 from prereg.errors import InputError
 from prereg.plan.columns import DataSpec, TableSpec
 from prereg.progress import OnProgress
 from prereg.table import Dataset, Table
 
-__all__ = ["Source", "Supplied", "read_dataset"]
+__all__ = ["Recorded", "Source", "Supplied", "read_dataset"]
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ def read_dataset(
     sources: Sequence[Source],
     tables: Mapping[str, Sequence[Source]] | None = None,
     progress: OnProgress | None = None,
+    recorded: Recorded = NOBODY_RECORDED,
 ) -> Supplied:
     """Reads files, folders or data frames.
 
@@ -54,7 +56,8 @@ def read_dataset(
 
     def read(name: str | None, table: TableSpec, origins: Sequence[Origin]) -> Table:
         ids = spec.participant_columns if spec.participant in table.columns else ()
-        sheets = read_sheets(table, origins, ids, lambda: progress(next(done), total) if progress else None)
+        known = NOBODY_RECORDED if name else recorded
+        sheets = read_sheets(table, origins, ids, known, lambda: progress(next(done), total) if progress else None)
         made_up.extend(sheet.name for sheet in sheets if sheet.made_up)
         # A lookup table, such as a list of items, may be real beside made-up participants.
         real.extend(sheet.name for sheet in sheets if sheet.made_up < len(sheet.rows) and name is None)

@@ -8,7 +8,7 @@ import numpy as np
 
 from prereg.data.read.account import QUIT_EARLY
 from prereg.data.read.formats import read_sheet
-from prereg.data.read.layout import MisfitError, looks_like_data
+from prereg.data.read.layout import MisfitError, Recorded, looks_like_data
 from prereg.data.read.limits import check_size
 from prereg.data.read.sheet import Cells, Sheet, as_cells
 from prereg.data.read.sources import SIDE_ENDINGS, Origin
@@ -21,14 +21,14 @@ _ANY_COLUMN = ""  # No declared column has this name.
 
 
 def read_sheets(
-    spec: TableSpec, origins: Sequence[Origin], ids: Sequence[str], on_file: Callable[[], None]
+    spec: TableSpec, origins: Sequence[Origin], ids: Sequence[str], recorded: Recorded, on_file: Callable[[], None]
 ) -> list[Sheet]:
     """Goes on past a bad file, so that all of them are named at once. `ids` are the columns that identify a person."""
     batch_bytes, rows = sum(origin.size for origin in origins), 0
     found: dict[Origin, Sheet | InputError] = {}
     for origin in origins:
         try:
-            sheet = found[origin] = read_sheet(origin, spec, batch_bytes)
+            sheet = found[origin] = read_sheet(origin, spec, batch_bytes, recorded)
             rows += len(sheet.rows)
         except InputError as error:
             found[origin] = error

@@ -10,7 +10,7 @@ import numpy as np
 
 from prereg.data.read.delimited import ARROW_PAYS_FROM_BYTES, as_utf8, text_grids
 from prereg.data.read.grid import Grid
-from prereg.data.read.layout import Layout, MisfitError, lacking
+from prereg.data.read.layout import NOBODY_RECORDED, Layout, MisfitError, Recorded, lacking
 from prereg.data.read.limits import MB, MOST_FILE_BYTES, too_large
 from prereg.data.read.nested import inner_cells
 from prereg.data.read.other_formats import other_format
@@ -30,7 +30,7 @@ _JSON_START = re.compile(rb'\s*(\[\]\s*)*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _NOTHING = re.compile(rb"\s*(\[\s*\]\s*)?")
 
 
-def read_sheet(origin: Origin, spec: TableSpec, batch_bytes: int) -> Sheet:
+def read_sheet(origin: Origin, spec: TableSpec, batch_bytes: int, recorded: Recorded = NOBODY_RECORDED) -> Sheet:
     """`batch_bytes` is the size of all the table's files, which decides whether it pays to load Arrow."""
     with reading():
         grids = open_grids(origin, spec, in_bulk=batch_bytes > ARROW_PAYS_FROM_BYTES)
@@ -39,7 +39,7 @@ def read_sheet(origin: Origin, spec: TableSpec, batch_bytes: int) -> Sheet:
                 raise InputError.of("This file is empty.", "Export it again.")
             return Sheet.empty(spec, origin.name, "this file is empty.")
         grid, layout = _fitting(_chosen(grids, origin, spec), spec)
-        sheet = grid.cut(layout, spec)
+        sheet = grid.cut(replace(layout, recorded=recorded), spec)
         inner = {name: inner_cells(as_cells([sheet.columns[name]]), key) for name, key in layout.inner.items()}
     if absent := sorted(name for name, cells in inner.items() if cells is None and len(sheet.rows)):
         raise lacking(absent, spec, layout.header)

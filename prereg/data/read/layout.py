@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -15,6 +15,18 @@ from prereg.words import listed, quoted
 Row = Sequence[Cell]
 SAMPLE_ROWS = 20
 _NUMERAL = re.compile(r"[-+]?\d*[.,]?\d+")
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """Whom a study has recorded. Their rows are never taken for a template, whatever rows come to stand around them."""
+
+    ids: Collection[str] = ()
+    count: int = 0
+    """In a plan without ids, how many of the first rows."""
+
+
+NOBODY_RECORDED = Recorded()
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,7 @@ class Layout:
     """A sample of the data, where all columns go by position."""
     header_in_doubt: bool = False
     """Whether the one row that the plan calls a header looks like data."""
+    recorded: Recorded = NOBODY_RECORDED
 
 
 class MisfitError(InputError):

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from prereg.data.read.layout import Layout, Row, is_numeral
 from prereg.data.read.words import text_of
-from prereg.plan.columns import DataSpec, TableSpec
+from prereg.plan.columns import ID_SEPARATOR, DataSpec, TableSpec
 
 _ROWS_COMPARED = 200
 _USUALLY = 0.9
@@ -40,6 +40,11 @@ def template_rows(rows: Sequence[Row], layout: Layout, spec: TableSpec) -> set[i
     has_formula = any(text.startswith(("0", "#")) for at in foot for text in values[at])
     found = {at for at in bare if blanks[at] >= max(3, 0.7 * len(measures))}
     found |= set(foot) if len(foot) >= (2 if has_formula and own is not None else 3) else set()
+    if own is None:
+        found -= set(range(layout.recorded.count))
+    elif found:
+        known = {part for label in layout.recorded.ids for part in (label, *label.split(ID_SEPARATOR))}
+        found = {at for at in found if not known & {bare[at][own], bare[at][own].lstrip("0")}}
     return {at for at in found if any(values[at])}
 
 
