@@ -117,7 +117,7 @@ class Influence(Result):
     not_computable: int = 0
     """For how many participants the rest give no Bayes factor, which counts as inconclusive."""
     note: str | None = None
-    """Why it was not checked."""
+    """Why it was not checked; or how, where that was not by a new fit for each participant."""
 
 
 class Sensitivity(Result):

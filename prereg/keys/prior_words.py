@@ -21,6 +21,12 @@ _FAMILIES = {
         "Replication(t = {t}, n = {n})",
         "the posterior distribution of an original study with t = {t} and n = {n}",
     ),
+    "estimate": (
+        "Replication({estimate}, SE {se})",
+        "the normal posterior distribution of an original estimate of {estimate} with a standard error of {se}",
+    ),
+    "gamma": ("Gamma({shape}, {rate})", "a gamma distribution with shape {shape} and rate {rate}"),
+    "exponential": ("Exponential({rate})", "an exponential distribution with rate {rate}"),
     "inverse_gamma": (
         "Inverse-gamma({shape}, {scale})",
         "an inverse-gamma distribution with shape {shape} and scale {scale}",
@@ -35,12 +41,16 @@ _FAMILIES = {
 
 def prior_label(prior: Prior) -> str:
     """Cauchy(0, 0.707); with cuts, Normal(75, 12) above 70. Long decimals are rounded."""
-    return " ".join([_FAMILIES[prior.family][0].format(**_keys(prior, digits=4)), *cuts_in_words(prior)])
+    return " ".join([_wording(prior)[0].format(**_keys(prior, digits=4)), *cuts_in_words(prior)])
 
 
 def prior_in_words(prior: Prior) -> str:
     """A noun phrase, without the cuts."""
-    return _FAMILIES[prior.family][1].format(**_keys(prior, digits=15))
+    return _wording(prior)[1].format(**_keys(prior, digits=15))
+
+
+def _wording(prior: Prior) -> tuple[str, str]:
+    return _FAMILIES[prior.family if prior.counts_as == prior.family else "estimate"]
 
 
 def _keys(prior: Prior, digits: int) -> dict[str, str]:

@@ -23,6 +23,11 @@ class BasePrior(Model):
         return None
 
     @property
+    def counts_as(self) -> str:
+        """The family that a parameter must allow."""
+        return self.family
+
+    @property
     def is_flat_over_rates(self) -> bool:
         """Whether it finds every rate from 0 to 1 equally likely."""
         return False
@@ -164,20 +169,36 @@ class Moment(ContinuousPrior):
 
 
 class Replication(ContinuousPrior):
-    """What an original study found: its posterior for the standardized effect under a flat prior."""
+    """What an original study found, under a flat prior: from its t value, or from an estimate and its standard error."""
 
     family: Literal["replication"]
     """The family of the prior."""
-    t: Number
-    """The t value of the original study."""
-    n1: Count
+    t: Number | None = None
+    """The t value of the original study, for a standardized effect."""
+    n1: Count | None = None
     """The size of its sample, or of its first group."""
     n2: Count | None = None
     """The size of its second group, if it had one."""
+    estimate: Number | None = None
+    """In place of t: the original estimate, in the units of this test's parameter."""
+    se: Positive | None = None
+    """Its standard error."""
+
+    @property
+    def counts_as(self) -> str:
+        return "normal" if self.se else self.family
+
+    def build(self) -> priors.Prior:
+        if self.se:
+            return priors.Normal(self.estimate, self.se, lower=self.lower, upper=self.upper, outside=self.outside)
+        return super().build()
 
     @model_validator(mode="after")
     def _has_a_t_value(self) -> Self:
-        if self.n1 + (self.n2 or 0) < (3 if self.n2 else 2):
+        given = {key for key in ("t", "n1", "n2", "estimate", "se") if getattr(self, key) is not None}
+        if given not in ({"t", "n1"}, {"t", "n1", "n2"}, {"estimate", "se"}):
+            raise ValueError("A replication prior needs the original result. Give t and n1, or estimate and se.")
+        if self.n1 and self.n1 + (self.n2 or 0) < (3 if self.n2 else 2):
             raise ValueError("So small a study has no t value. Give its sample sizes as n1 and n2.")
         return self
 
@@ -191,6 +212,29 @@ class InverseGamma(ContinuousPrior):
     """The larger, the lighter the upper tail."""
     scale: Positive
     """The most likely value is scale / (shape + 1)."""
+
+
+class Gamma(ContinuousPrior):
+    """For a spread or a shape in a mixed model."""
+
+    family: Literal["gamma"]
+    """The family of the prior."""
+    shape: Positive
+    """The larger, the further the prior keeps from 0."""
+    rate: Positive
+    """The mean is shape / rate."""
+
+
+class Exponential(ContinuousPrior):
+    """For a spread in a mixed model, with small values more likely than large ones."""
+
+    family: Literal["exponential"]
+    """The family of the prior."""
+    rate: Positive
+    """The mean is 1 / rate."""
+
+    def build(self) -> priors.Prior:
+        return priors.Gamma(1, self.rate, lower=self.lower, upper=self.upper, outside=self.outside)
 
 
 class G(BasePrior):
@@ -226,6 +270,8 @@ Prior = Annotated[
     | Moment
     | Replication
     | InverseGamma
+    | Gamma
+    | Exponential
     | G
     | Dirichlet,
     Field(discriminator="family"),

@@ -41,6 +41,7 @@ def across_families(
     own = h1.model_dump(exclude={"justification"})
     drafts: list[tuple[type[Prior], dict[str, Any]]] = []
     width_keys = ("random",) if parameter.random_scale and h1.family == "g" else WIDTH_KEYS.get(h1.family, ())
+    width_keys = ("se",) if own.get("se") else width_keys
     for factor in (0.5, 2):
         changed = {key: own[key] * factor for key in width_keys}
         changed |= {key: own[key] / factor for key in NARROWNESS_KEYS.get(h1.family, ())}
@@ -57,7 +58,7 @@ def across_families(
             prior = family.model_validate(keys)
         except ValidationError:  # A cut or a limit leaves nothing of it.
             continue
-        if prior.family in parameter.families and prior.model_dump(exclude={"justification"}) != own:
+        if prior.counts_as in parameter.families and prior.model_dump(exclude={"justification"}) != own:
             found.append(prior)
     return tuple(found)
 
@@ -79,7 +80,7 @@ def _other_families(
     gap = cuts.get("outside")
     if not isinstance(h1, priors.Uniform) and not (gap and gap[0] <= lower and upper <= gap[1]):
         drafts.append((priors.Uniform, {"family": "uniform", "lower": lower, "upper": upper, "outside": gap}))
-    return [(family, keys) for family, keys in drafts if keys["family"] != h1.family]
+    return [(family, keys) for family, keys in drafts if keys["family"] != h1.counts_as]
 
 
 def _centre_and_width(h1: Prior, parameter: Parameter, null: float) -> tuple[float, float] | None:
@@ -98,7 +99,9 @@ def _centre_and_width(h1: Prior, parameter: Parameter, null: float) -> tuple[flo
             return (lower + upper) / 2, (upper - lower) / 4
         case priors.Beta(a=a, b=b) if math.isfinite(span := parameter.upper - parameter.lower):
             return float(f"{parameter.lower + span * a / (a + b):.3g}"), span * math.sqrt(a * b / (a + b + 1)) / (a + b)
-        case priors.Replication(t=t, n1=n1, n2=n2):
+        case priors.Replication(estimate=float(centre), se=float(width)):
+            return centre, width
+        case priors.Replication(t=float(t), n1=int(n1), n2=n2):
             se = math.sqrt(1 / n1 + (1 / n2 if n2 else 0))
             return float(f"{t * se:.3g}"), se
     return None

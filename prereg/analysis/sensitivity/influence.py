@@ -21,14 +21,21 @@ def influence(fit: Fit) -> Influence | None:
     most = hypothesis.test.most_left_out(table)
     if hypothesis.aim != "test" or fit.measures.computed[0] != 1 or not most or table.people < 2:
         return None
-    if table.people > most:
+    priors = hypothesis.built_h1, hypothesis.null_prior, hypothesis.side
+    reweighted = hypothesis.by_bayes_factor and hypothesis.test.reweighted_without_each(table, *priors)
+    if not reweighted and table.people > most:
         why = f"each participant left out needs a new fit, and {table.people:,} are too many for this test"
         return Influence(checked=0, note=f"Not checked: {why}.")
-    measures = _measures(hypothesis, hypothesis.test.reduce_without_each(table))
+    if reweighted:
+        logs, note = reweighted
+        measures = Measures.none(logs.shape)._replace(log_bf10=logs, computed=np.where(np.isnan(logs), np.nan, 1))
+    else:
+        measures, note = _measures(hypothesis, hypothesis.test.reduce_without_each(table)), None
     decision, computable = fit.as_if(measures), measures.computed == 1
     changers = int((decision.sides != fit.as_if(fit.measures).sides).sum())
+    lost = int((~computable).sum())
     counts = Influence(
-        checked=table.people, changes_evidence=changers > 0, changers=changers, not_computable=int((~computable).sum())
+        checked=table.people, changes_evidence=changers > 0, changers=changers, not_computable=lost, note=note
     )
     if not computable.any():
         return counts

@@ -50,9 +50,12 @@ def _faults_as_h1(prior: priors.Prior, hypothesis: Hypothesis) -> Iterator[Fault
 
 def _faults(prior: priors.Prior, hypothesis: Hypothesis, side: Direction) -> Iterator[Fault]:
     parameter = hypothesis.test.parameter
-    if prior.family not in parameter.families:
+    if prior.counts_as not in parameter.families:
         cause = f"The {prior.family} family can't be a prior on {parameter.name}."
-        yield Fault(("family",), cause, f"Use {listed(parameter.families, 'or')}.")
+        mend = f"Use {listed(parameter.families, 'or')}."
+        if prior.family == "replication" and "normal" in parameter.families:
+            mend = "Give the original estimate and se in place of t and n1."
+        yield Fault(("family",), cause, mend)
     elif not side and prior.needs_side(hypothesis.null or 0):
         mend = "Add direction: greater or less to the hypothesis, or use a normal prior."
         yield Fault((), "A half_normal prior needs a direction.", mend)
