@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from prereg.analysis.decisions import value_of
 from prereg.analysis.fit import Fit
 from prereg.analysis.fits import Fits
 from prereg.analysis.results import Beside, BesideKind, Variant
 from prereg.errors import InputError, NumericalError
+from prereg.evidence import priors
 from prereg.expressions.inspection import group_calls
+from prereg.keys.priors import BasePrior
+from prereg.methods.base import Concern
 from prereg.plan.conditions import condition_in_words, facts_in
 from prereg.plan.hypothesis import Hypothesis
 from prereg.table import Table
@@ -18,6 +21,19 @@ from prereg.words import listed
 
 CANNOT_COMPUTE = (InputError, NumericalError)
 """An analysis beside the registered one that fails must not cost a study its result."""
+
+
+class _CorePrior(BasePrior):
+    """A prior of the numerical core, in the place of one that a plan writes."""
+
+    core: Any
+
+    @property
+    def point(self) -> float | None:
+        return float(self.core.value) if isinstance(self.core, priors.Point) else None
+
+    def build(self) -> priors.Prior:
+        return cast(priors.Prior, self.core)
 
 
 def beside(other: Fit, registered: Fit, kind: BesideKind, analysis: str, reason: str) -> Beside:
@@ -33,12 +49,13 @@ def beside(other: Fit, registered: Fit, kind: BesideKind, analysis: str, reason:
     )
 
 
-def better_suited(fit: Fit, concern: Any) -> Iterator[Beside]:
+def better_suited(fit: Fit, concern: Concern) -> Iterator[Beside]:
     """The result of the model that a test's concern about its data points to, if it names one."""
     if concern.statistic is None:
         return
-    priors = {"h1": concern.h1, "h0": concern.h0} if fit.hypothesis.h1 else {}
-    hypothesis = fit.hypothesis.model_copy(update={key: prior for key, prior in priors.items() if prior})
+    given = {"h1": concern.h1, "h0": concern.h0} if fit.hypothesis.h1 else {}
+    changes = {key: _CorePrior(family="", core=prior) for key, prior in given.items() if prior}
+    hypothesis = fit.hypothesis.model_copy(update=changes)
     with suppress(*CANNOT_COMPUTE):
         other = replace(fit, hypothesis=hypothesis, statistic=concern.statistic)
         if other.measures.computed[0] == 1:
@@ -47,7 +64,7 @@ def better_suited(fit: Fit, concern: Any) -> Iterator[Beside]:
 
 def variants(fit: Fit) -> Iterator[Variant]:
     """The evidence under each of the test's other settings of its remaining priors."""
-    for label, test in getattr(fit.hypothesis.test, "variants", list)() if fit.bayes_factor else ():
+    for label, test in fit.hypothesis.test.variants() if fit.bayes_factor else ():
         with suppress(*CANNOT_COMPUTE):
             hypothesis = fit.hypothesis.model_copy(update={"test": test})
             yield Variant(

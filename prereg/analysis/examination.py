@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -17,10 +18,10 @@ from prereg.analysis.hypothesis_result import hypothesis_result
 from prereg.analysis.monitoring import Monitoring, monitor
 from prereg.analysis.pipeline import Pipeline, until
 from prereg.analysis.results import Analysis, Beside, Progress, Split, Weight
-from prereg.analysis.sample import Sample, about
+from prereg.analysis.sample import Sample, about, without_rounding_error
 from prereg.analysis.splits import PooledSample, Splits, counted_samples, samples_of
 from prereg.errors import NotComputableError, TooFewError
-from prereg.plan.corrected import corrected_plan, outdated
+from prereg.plan.corrected import Unset, corrected_plan, outdated
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Open, PlannedStopping, Sequential
 from prereg.steps import Context, ScriptRunner
@@ -135,32 +136,29 @@ class Examination:
 
     def _corrected(self) -> Iterator[tuple[str, Beside]]:
         """For a plan stored before a default was corrected: each result that the correction would change."""
-        if not (plan := corrected_plan(self.plan)) or not self._could_differ(plan):
+        if not (plan := corrected_plan(self.plan)):
             return
-        dataset = self.corrected_dataset or Dataset(self.arrived, self.context.tables)
-        try:
+        with suppress(*CANNOT_COMPUTE):
+            if not (found := [one for one in outdated(self.plan) if self._may_matter(one, plan)]):
+                return
+            dataset = self.corrected_dataset or Dataset(self.arrived, self.context.tables)
             other = examine(plan, dataset, self.context.run_script)
-            # Which parts of the plan as a whole can have made a difference.
-            parts = {"steps": True, "stopping": other.end != self.end, "data": bool(self.corrected_dataset)}
             for name, fit in self.fits.items():
-                own = (name, fit.hypothesis.test.pools or name)
-                found = outdated(self.plan)
-                causes = [one for one in found if one.hypothesis in own or parts.get(str(one.path[0]))] or found
+                causes = [one for one in found if one.hypothesis in (None, name, fit.hypothesis.test.pools)] or found
                 reason = sentences(*dict.fromkeys(one.default.reason for one in causes))
                 result = beside(other.fits[name], fit, "corrected_default", "the corrected default", reason)
                 if _matters(result, fit):
                     yield name, result
-        except CANNOT_COMPUTE:
-            return
 
-    def _could_differ(self, corrected: Plan) -> bool:
-        """Where only the counting or the order of arrival was corrected, the same looks give the same results."""
-        if self.corrected_dataset or any(one.path[0] not in ("stopping", "data") for one in outdated(self.plan)):
-            return True
-        counted = counted_samples(corrected, self.common, self.samples)
-        looks = islice(schedule.looks(self.arrived, counted, corrected.stopping), len(self.monitoring.ends) + 1)
-        ends = [end for end, _ in looks]
-        return (ends[: len(self.monitoring.ends)] if self.monitoring.stopped_by else ends) != self.monitoring.ends
+    def _may_matter(self, unset: Unset, corrected: Plan) -> bool:
+        """False where it is plain, without a second analysis, that the correction changes nothing on these data."""
+        if not unset.path:
+            return any(without_rounding_error(fit.table) for fit in self.fits.values())
+        if unset.path[0] == "stopping":
+            counted, ends = counted_samples(corrected, self.common, self.samples), self.monitoring.ends
+            looks = schedule.looks(self.arrived, counted, corrected.stopping)
+            return [end for end, _ in islice(looks, len(ends) + (not self.monitoring.stopped_by))] != ends
+        return unset.path[0] != "data" or self.corrected_dataset is not None
 
     def progress(self, on_all_data: Mapping[str, Fit]) -> Progress:
         """Where collection stands, given the fits on all the data."""

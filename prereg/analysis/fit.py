@@ -53,7 +53,7 @@ class Fit:
         """Like `of`, for an analysis that has another to fall back on: no failure of it is an error."""
         try:
             fit = cls.of(hypothesis, table)
-            if refuse_singular and getattr(fit.statistic, "is_singular", False):
+            if refuse_singular and fit.statistic and fit.statistic.is_singular:
                 raise NotComputableError.of("The fit is singular.")
             return fit if fit.measures.computed[0] == 1 else replace(fit, statistic=None)
         except (InputError, NumericalError) as failure:
@@ -127,10 +127,11 @@ class Fit:
     @property
     def observed(self) -> Observed | None:
         """The effect in the data, under no prior."""
-        found = self.statistic.observed() if hasattr(self.statistic, "observed") else None
-        if found is None or np.isnan(found).any():
+        found = self.statistic.observed() if self.statistic else None
+        if found is None or np.isnan([found.value, found.lower, found.upper]).any():
             return None
-        return Observed(value=float(found.value), lower=float(found.lower), upper=float(found.upper))
+        symbol = found.symbol or self.hypothesis.test.parameter.symbol
+        return Observed(value=float(found.value), lower=float(found.lower), upper=float(found.upper), symbol=symbol)
 
     @property
     def robustness(self) -> Iterator[RobustnessResult]:
@@ -146,9 +147,7 @@ class Fit:
     def classical(self) -> Classical | None:
         """The classical test of the null value, where there is one."""
         hypothesis = self.hypothesis
-        found = (
-            self.statistic.classical(hypothesis.p_side) if self.statistic and hypothesis.shifted_null is None else None
-        )
+        found = self.statistic.classical(hypothesis.p_side, hypothesis.shifted_null) if self.statistic else None
         if found is None:
             return None
         return Classical(name=found.name, value=float(found.value), df=tuple(map(float, found.df)), p=float(found.p))

@@ -17,7 +17,7 @@ def hypothesis_result(sample: Sample, fits: Fits, end: int, common: Table, stops
     test, h1, taken = hypothesis.test, hypothesis.built_h1, sample.in_branch(fit.branch)
     accounts = taken.pipeline.prepared(end).accounts if hypothesis.steps else ()
     prepared, robustness, classical = taken.prepared(end), tuple(fit.robustness), fit.classical
-    concerns = list(test.concerns(table, h1)) if statistic and hasattr(test, "concerns") else []
+    concerns = list(test.concerns(table, h1)) if statistic else []
     status, note = _status(fit, fits, common)
     if classical and stops_optionally and not hypothesis.alpha:
         classical = classical.model_copy(update={"nominal": True})
@@ -42,7 +42,7 @@ def hypothesis_result(sample: Sample, fits: Fits, end: int, common: Table, stops
         observed=fit.observed,
         estimate=fit.estimate,
         classical=classical,
-        rivals=test.rivals(table, statistic, h1) if statistic and h1 and hasattr(test, "rivals") else {},
+        rivals=test.rivals(table, statistic, h1) if statistic and h1 else {},
         all_data=weight,
         robustness=robustness,
         variants=others,

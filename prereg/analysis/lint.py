@@ -11,12 +11,13 @@ from prereg.keys.base import Fault
 from prereg.keys.shape import Shape
 from prereg.methods.base import Series
 from prereg.methods.population import Population
-from prereg.plan.checks.consistency import in_each_branch, shape_finder
+from prereg.plan.checks.consistency import in_each_branch
 from prereg.plan.checks.warnings import cautions
 from prereg.plan.decision import ByPosterior
 from prereg.plan.design_settings import DesignSettings
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
+from prereg.plan.shapes import shape_finder
 from prereg.plan.stopping import Fixed, Sequential
 from prereg.table import Floats
 
@@ -141,7 +142,7 @@ def _simulated(hypothesis: Hypothesis, plan: Plan, shape: Shape, side: str) -> I
     if rows_unknown or (side == "h0" and not hypothesis.has_exact_null):
         return
     test.describe_simulation(population)
-    sampler = test.sampler(population)
+    sampler, bounds = test.sampler(population), hypothesis.thresholds.log_bounds
     if sampler and not (sampler.keeps_rows and n > MOST_ROWS) and (side == "h0" or hypothesis.null is not None):
         each = {"per_group": n, "rows": n / sampler.groups, "participants": n / sampler.groups}[stopping.count]
         size = math.ceil(each) * (1 if stopping.count == "rows" else sampler.rows_each)
@@ -156,4 +157,4 @@ def _simulated(hypothesis: Hypothesis, plan: Plan, shape: Shape, side: str) -> I
         pilot = test.groups(test.simulate(rng, shape, n, null, population)) if stopping.count == "per_group" else None
         for _ in range(STUDIES_AS_TABLES):
             table = test.simulate(rng, shape, n * (len(pilot[1]) if pilot else 1), null, population)
-            yield hypothesis.log_bf10(Series.of(test.reduce, [table]))
+            yield hypothesis.log_bf10(Series.of(lambda rows: test.reduce(rows).roughly(bounds), [table]))

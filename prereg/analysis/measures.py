@@ -71,7 +71,7 @@ def credible_intervals(hypothesis: Hypothesis, series: Series, level: float, pri
 
 def _p_values(hypothesis: Hypothesis, statistic: Statistic) -> tuple[Numbers, Numbers]:
     def p(side: Direction, against: float | None) -> Numbers:
-        found = statistic.classical(side) if against is None else statistic.classical(side, against)
+        found = statistic.classical(side, against)
         return np.nan if found is None else found.p
 
     rule = hypothesis.decide

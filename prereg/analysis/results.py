@@ -59,6 +59,8 @@ class Observed(Result):
     """The lower end of the confidence interval."""
     upper: float
     """Its upper end."""
+    symbol: str = ""
+    """What the effect is, such as d."""
 
 
 class Classical(Result):

@@ -14,8 +14,9 @@ from prereg.analysis.pipeline import Pipeline, until
 from prereg.errors import InputError, PreregError
 from prereg.evidence.statistic import Statistic
 from prereg.methods.base import Series
+from prereg.methods.shared.rounding import merged
 from prereg.plan.hypothesis import Hypothesis
-from prereg.table import Ints, Mask, Table, firsts_of, starts_of
+from prereg.table import Column, Ints, Mask, Table, firsts_of, starts_of
 
 LARGEST_VALUE = 1e100  # Sums of squares must not overflow.
 
@@ -30,8 +31,8 @@ def about(hypothesis: Hypothesis) -> Iterator[None]:
         raise (error if is_named else error.at(place=f"hypothesis {hypothesis.id}")) from None
 
 
-def select(hypothesis: Hypothesis, prepared: Table) -> Table:
-    """The rows and columns of a prepared table that the test takes."""
+def select(hypothesis: Hypothesis, prepared: Table, merge: bool = False) -> Table:
+    """The rows and columns that the test takes. With `merge`, values that differ by rounding error are made equal."""
     test = hypothesis.test
     chosen = test.selects(prepared)
     table = prepared.only(use.column for use in test.uses())
@@ -42,7 +43,14 @@ def select(hypothesis: Hypothesis, prepared: Table) -> Table:
         if column.kind == "number" and (huge := np.abs(column.values) > LARGEST_VALUE).any():
             cause = f"{name} is {column.values[huge][0]:.3g} for {table.who(int(huge.argmax()))}, too large to test."
             raise InputError.of(cause, "Correct it, or list it under missing if it stands for no value.")
-    return table
+    return table.with_columns(without_rounding_error(table)) if merge else table
+
+
+def without_rounding_error(table: Table) -> dict[str, Column]:
+    """Those columns that have values which differ only by rounding error, with these made equal."""
+    numbers = {name: column for name, column in table.columns.items() if column.kind == "number"}
+    values = {name: merged(column.values) for name, column in numbers.items() if name != table.participant}
+    return {name: Column("number", each) for name, each in values.items() if each is not numbers[name].values}
 
 
 def running_count(hypothesis: Hypothesis, table: Table, count: str) -> Ints:
@@ -65,8 +73,8 @@ def group_members(hypothesis: Hypothesis, table: Table) -> dict[str, Mask]:
 class Sample:
     """Collects a hypothesis's statistic at each look. A settled table gives them all in one pass."""
 
-    def __init__(self, hypothesis: Hypothesis, common: Pipeline) -> None:
-        self.hypothesis, self.common = hypothesis, common
+    def __init__(self, hypothesis: Hypothesis, common: Pipeline, merge: bool = False) -> None:
+        self.hypothesis, self.common, self.merge = hypothesis, common, merge
         self._latest: tuple[int, Table] | None = None
         self._reduced: list[tuple[int, Statistic | None]] = []
         self._branches: dict[int, Sample] = {}
@@ -83,7 +91,7 @@ class Sample:
 
     def select(self, prepared: Table) -> Table:
         """The rows and columns of a prepared table that belong to the sample."""
-        return select(self.hypothesis, prepared)
+        return select(self.hypothesis, prepared, self.merge)
 
     def prepared(self, end: int) -> Table:
         """The first `end` rows to arrive, after the steps."""

@@ -22,7 +22,9 @@ MOST_SPLITS = 1000
 def samples_of(plan: Plan, table: Table, context: Context) -> tuple[Pipeline, dict[str, Sample]]:
     """The common steps, and the sample of each hypothesis that tests the data themselves."""
     common = Pipeline(table, plan.steps, context, "row" if plan.stopping.count == "rows" else "participant")
-    return common, {each.id: Sample(each, common) for each in plan.hypotheses if not each.test.pools}
+    return common, {
+        each.id: Sample(each, common, plan.rounding == "merged") for each in plan.hypotheses if not each.test.pools
+    }
 
 
 def counted_samples(plan: Plan, common: Pipeline, samples: Mapping[str, Sample]) -> list[Sample]:
@@ -80,7 +82,7 @@ def effects_table(fits: Mapping[str, Fit]) -> Table:
     """A split with no statistic has a row of missing values, so it is counted as left out."""
     effects = np.full((2, len(fits)), np.nan)
     for position, fit in enumerate(fits.values()):
-        if fit.statistic and (effect := fit.statistic.effect()):
+        if fit.statistic and (effect := fit.statistic.poolable()):
             effects[:, position] = effect
     order = np.arange(len(fits))
     columns = {

@@ -1,11 +1,12 @@
 """Priors as a plan writes them. `build` gives the numerical core's prior of the same family."""
 
+from collections.abc import Iterator
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from prereg.evidence import priors
-from prereg.keys.base import Count, Model, Number, Positive, Prose
+from prereg.keys.base import CorrectedDefault, Count, Model, Number, Positive, Prose
 
 
 class BasePrior(Model):
@@ -169,7 +170,7 @@ class Moment(ContinuousPrior):
 
 
 class Replication(ContinuousPrior):
-    """What an original study found, under a flat prior: from its t value, or from an estimate and its standard error."""
+    """What an original study found: from its t value, or from its estimate and standard error."""
 
     family: Literal["replication"]
     """The family of the prior."""
@@ -248,6 +249,17 @@ class G(BasePrior):
     """The scale for random effects."""
     continuous: Positive = 0.3535533905932738
     """The scale for slopes of numbers."""
+    slopes: Literal["per_cell", "per_trial"] | None = None
+    """Whose noise random slopes are scaled by: a cell mean's (the default), or one row's (where `random` is given)."""
+
+    def corrected_defaults(self) -> Iterator[CorrectedDefault]:
+        reason = "On trial-level data, the old scale of random slopes forced large differences between people."
+        yield CorrectedDefault(
+            "slopes", "per_trial", "per_cell", reason, "random", for_tests=lambda test: test.parameter.random_slopes
+        )
+
+    def build(self) -> priors.Prior:
+        return priors.G(self.fixed, self.random, self.continuous, self.setting("slopes"))
 
 
 class Dirichlet(BasePrior):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from prereg.keys.base import KeyPath, Label, Model, Name, Prose, missing
+from prereg.keys.base import CorrectedDefault, KeyPath, Label, Model, Name, Prose, missing
 from prereg.plan.columns import DataSpec
 from prereg.plan.conditions import hypotheses_in
 from prereg.plan.decision import Correction, Thresholds
@@ -60,6 +60,8 @@ class Plan(Model):
     """How large a Bayes factor must be to count, for every hypothesis that has no thresholds of its own."""
     corrections: Annotated[tuple[Correction, ...], Field(min_length=1, max_length=MOST_HYPOTHESES)] | None = None
     """Families of hypotheses whose p values are corrected for multiple testing."""
+    rounding: Literal["merged", "kept"] | None = None
+    """Whether computed values that differ only by rounding error count as equal (the default), or as different."""
     stopping: Stopping
     """When collection ends."""
     design_analysis: DesignSettings | None = None
@@ -77,7 +79,11 @@ class Plan(Model):
 
     @model_validator(mode="after")
     def _write_out_defaults(self) -> Self:
+        tests = {hypothesis.id: hypothesis.test for hypothesis in self.hypotheses}
         for hypothesis in self.hypotheses:
+            for branch in hypothesis.branches:
+                if branch.test.pools in tests:
+                    branch.test.pool(tests[branch.test.pools])
             if any(branch.decide is None for branch in hypothesis.branches):
                 hypothesis._fill(evidence=self.evidence)
                 if hypothesis.aim == "test" and hypothesis.evidence is None:
@@ -85,6 +91,12 @@ class Plan(Model):
         if isinstance(self.stopping, Sequential):
             self.stopping._fill(monitor=tuple(hypothesis.id for hypothesis in self.monitored))
         return self
+
+    def corrected_defaults(self) -> Iterator[CorrectedDefault]:
+        """Rounding error arises only where a step computes something."""
+        if any(not step.is_exclusion for _, step in self.all_steps()):
+            reason = "Computed values that differed only by rounding error were taken to be different."
+            yield CorrectedDefault("rounding", "kept", "merged", reason)
 
     @property
     def monitored(self) -> tuple[Hypothesis, ...]:

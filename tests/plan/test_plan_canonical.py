@@ -117,7 +117,7 @@ def test_every_key_of_the_schema_has_a_description(schema):
     ("old", "new", "place"),
     [
         (b'"scale":0.707', b'"scale":0', "hypotheses.H1.h1.scale"),
-        (b'"family":"cauchy"', b'"family":"gamma"', "hypotheses.H1.h1.family"),
+        (b'"family":"cauchy"', b'"family":"weibull"', "hypotheses.H1.h1.family"),
         (b'"n":400', b'"m":400', "stopping"),
     ],
 )

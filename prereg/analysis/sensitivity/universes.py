@@ -38,7 +38,7 @@ def reductions(
     every = {(each.id, number): branch for each in hypotheses for number, branch in enumerate(each.branches)}
     own = {key: options_of(branch.steps) for key, branch in every.items() if not branch.test.pools}
     found: dict[tuple[str, int], dict[Picks, list[Reduction]]] = {key: {} for key in own}
-    facts, asked = {}, facts_asked(plan)
+    facts, asked, merge = {}, facts_asked(plan), plan.rounding == "merged"
     for picks, common in branches(options_of(plan.steps), start, context):
         facts[picks] = dict.fromkeys(asked, math.nan)
         if asked and isinstance(common, Table):
@@ -46,14 +46,15 @@ def reductions(
                 facts[picks] = facts_of(plan, common)
         for key, options in own.items():
             row = {
-                more: _reduction(every[key], table, start) for more, table in _own_branches(options, common, context)
+                more: _reduction(every[key], table, start, merge)
+                for more, table in _own_branches(options, common, context)
             }
             found[key][picks] = [row[more] for more in sorted(row)]
     grids = {key: [rows[picks] for picks in sorted(rows)] for key, rows in found.items()}
     for key, branch in every.items():
         if source := branch.test.pools:
             tables = _pooled(examination, plan.hypothesis(source))
-            grids[key] = [[_reduction(branch, table, start) for table in row] for row in tables]
+            grids[key] = [[_reduction(branch, table, start, False) for table in row] for row in tables]
     return grids, [facts[picks] for picks in sorted(facts)]
 
 
@@ -83,12 +84,12 @@ def _pooled(examination: Examination, source: Hypothesis) -> Iterator[list[Table
         yield [effects(common, own) for own in product(*options_of(source.steps))]
 
 
-def _reduction(hypothesis: Hypothesis, prepared: Table | InputError, start: Table) -> Reduction:
+def _reduction(hypothesis: Hypothesis, prepared: Table | InputError, start: Table, merge: bool) -> Reduction:
     if isinstance(prepared, InputError):
         return Reduction(None, None, _without_ids(prepared, start))
     n = None
     try:
-        n = (table := select(hypothesis, prepared)).people
+        n = (table := select(hypothesis, prepared, merge)).people
         return Reduction(n, hypothesis.test.reduce(table))
     except (InputError, NumericalError) as error:
         return Reduction(n, None, _without_ids(error, start))

@@ -8,7 +8,7 @@ from itertools import islice
 from prereg.errors import suggest
 from prereg.expressions import check_expression
 from prereg.keys.base import MOST_FAULTS, Fault, KeyPath
-from prereg.keys.shape import ColumnShape, Shape
+from prereg.keys.shape import Shape
 from prereg.methods.base import StatisticalTest
 from prereg.plan.checks.compliance import unmet
 from prereg.plan.checks.decisions import decision_faults, rule_faults
@@ -17,33 +17,19 @@ from prereg.plan.checks.priors import prior_faults
 from prereg.plan.conditions import condition_faults
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
+from prereg.plan.shapes import POOLED, further_shapes, shape_finder, shapes
 from prereg.plan.stopping import PlannedStopping, Sequential
 from prereg.steps import Step, check_steps, scripts_in
 from prereg.words import COUNTS
 
 MOST_UNIVERSES = 10_000
 
-_POOLED = Shape(
-    {"study": ColumnShape("text"), "estimate": ColumnShape("number"), "se": ColumnShape("number")}, None, ()
-)
+__all__ = ["faults", "in_each_branch", "shapes"]
 
 
 def faults(plan: Plan) -> list[Fault]:
     """Everything that would stop the plan from running."""
     return list(islice(_faults(plan), MOST_FAULTS))
-
-
-def shapes(plan: Plan) -> dict[str, Shape]:
-    """The table that each hypothesis's test is given."""
-    shape_of = shape_finder(plan)
-    return {hypothesis.id: shape_of(hypothesis) for hypothesis in plan.hypotheses}
-
-
-def shape_finder(plan: Plan) -> Callable[[Hypothesis], Shape]:
-    """Gives the table that the test of any hypothesis of the plan, or of any branch, is given."""
-    tables = _tables(plan)
-    common = _after(plan.steps, plan.data.shape(), tables)
-    return lambda hypothesis: _POOLED if hypothesis.test.pools else _after(hypothesis.steps, common, tables)
 
 
 def in_each_branch(hypothesis: Hypothesis, check: Callable[[Hypothesis], Iterable[Fault]]) -> Iterator[Fault]:
@@ -57,16 +43,6 @@ def in_each_branch(hypothesis: Hypothesis, check: Callable[[Hypothesis], Iterabl
 def universes(steps: Iterable[Step]) -> int:
     """How many analyses the steps' alternatives combine into."""
     return math.prod(1 + len(step.alternatives) for step in steps)
-
-
-def _after(steps: Sequence[Step], shape: Shape, tables: dict[str, Shape]) -> Shape:
-    for step in steps:
-        shape, _ = step.check(shape, tables)
-    return shape
-
-
-def _tables(plan: Plan) -> dict[str, Shape]:
-    return {name: plan.data.shape_of(table) for name, table in plan.data.tables.items()}
 
 
 def _faults(plan: Plan) -> Iterator[Fault]:
@@ -127,11 +103,11 @@ def _size_faults(plan: Plan) -> Iterator[Fault]:
 
 
 def _column_faults(plan: Plan) -> Iterator[Fault]:
-    tables = _tables(plan)
+    tables = further_shapes(plan)
 
     def of_hypotheses(common: Shape) -> Iterator[Fault]:
         for position, hypothesis in enumerate(plan.hypotheses):
-            start = _POOLED if hypothesis.test.pools else common
+            start = POOLED if hypothesis.test.pools else common
             found = list(in_each_branch(hypothesis, partial(_hypothesis_column_faults, common=start, tables=tables)))
             for path, condition in hypothesis.conditions:
                 found += [fault.under(*path) for fault in condition_faults(condition, common)]
@@ -190,8 +166,8 @@ def _pooling_faults(hypothesis: Hypothesis, plan: Plan) -> Iterator[Fault]:
         yield Fault(("steps",), "A hypothesis that pools another has no steps of its own.", f"Move them to {name}.")
     if not (source := _named(plan, name)):
         yield _unknown(("test",), name, plan)
-    elif source.test.pools or source.test.parameter.null is None:
-        yield Fault(("test",), f"{name} gives no estimate for each study.", "Pool a test of one parameter.")
+    elif not all(branch.test.can_be_pooled(shape_finder(plan)(branch)) for branch in source.branches):
+        yield Fault(("test",), f"{name} gives no estimate for each study.", "Pool a test of one effect.")
 
 
 def _stopping_faults(plan: Plan) -> Iterator[Fault]:

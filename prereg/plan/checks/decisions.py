@@ -25,7 +25,7 @@ def rule_faults(hypothesis: Hypothesis) -> Iterator[Fault]:
         return
     if hypothesis.aim == "estimate":
         yield Fault(("decide",), "With aim: estimate there is nothing to decide.", "Remove decide, or aim.")
-    elif hypothesis.alpha and not getattr(test, "has_p_value", True):
+    elif hypothesis.alpha and not test.has_p_value:
         yield Fault(("decide",), f"There is no p value for {test.describe()}.", "Decide by the Bayes factor.")
     elif isinstance(rule, ByP) and hypothesis.p_side and not test.parameter.directional:
         yield Fault(("decide", "direction"), f"This {test.type} test has no direction.", "Remove direction.")
@@ -97,9 +97,13 @@ def _of_hypothesis(hypothesis: Hypothesis, plan: Plan) -> Iterator[Fault]:
         if branch.test.pools != hypothesis.test.pools:
             cause = "A branch can't change which hypothesis is pooled, or whether one is."
             yield Fault(("instead", position, "test"), cause, "Make it a hypothesis of its own, with only_if.")
-        elif is_pooled and branch.test.parameter.symbol != hypothesis.test.parameter.symbol:
+        elif is_pooled and _pooled_symbol(branch) != _pooled_symbol(hypothesis):
             cause = f"{hypothesis.id} is pooled, so each of its branches must estimate the same kind of effect."
             yield Fault(("instead", position, "test"), cause, "Use a test with the same parameter.")
+
+
+def _pooled_symbol(hypothesis: Hypothesis) -> str | None:
+    return parameter.symbol if (parameter := hypothesis.test.pooled_parameter) else None
 
 
 def _correction_faults(plan: Plan) -> Iterator[Fault]:

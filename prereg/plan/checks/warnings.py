@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from prereg.expressions import looks_beyond_its_row
 from prereg.keys.base import Fault
 from prereg.keys.shape import Shape
-from prereg.plan.checks.consistency import in_each_branch, shape_finder
+from prereg.plan.checks.consistency import in_each_branch
 from prereg.plan.columns import FileName
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
+from prereg.plan.shapes import shape_finder
 from prereg.plan.stopping import Sequential
 from prereg.steps import Step
 

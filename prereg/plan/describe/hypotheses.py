@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
+from prereg.errors import PreregError
 from prereg.keys.base import SUBSCRIPTS
 from prereg.keys.prior_words import prior_label
 from prereg.keys.priors import Prior
@@ -11,6 +14,7 @@ from prereg.plan.describe.preparation import describe_step
 from prereg.plan.describe.priors import describe_prior
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
+from prereg.plan.shapes import shape_finder
 from prereg.steps import Step
 from prereg.words import figure, listed, sentence, sentences
 
@@ -36,6 +40,24 @@ def describe_hypothesis(hypothesis: Hypothesis) -> str:
     )
 
 
+def describe_model(hypothesis: Hypothesis, plan: Plan) -> list[str]:
+    """The test's model, codings and other priors, where it has more to say than `describe_hypothesis` does."""
+    return hypothesis.test.describe_model(shape_finder(plan)(hypothesis))
+
+
+def describe_prediction(hypothesis: Hypothesis) -> str:
+    """What a typical effect under h1 looks like; empty where the test can't say, or it is plain from the prior."""
+    h1, null, test = hypothesis.h1, hypothesis.null, hypothesis.test
+    if not (hypothesis.has_bayes_factor and h1 and null is not None and test.effect_in_words(null, None)):
+        return ""
+    try:
+        median, upper = hypothesis.curve_of(h1, hypothesis.side).quantile(np.array([0.5, 0.75]))
+    except PreregError:
+        return ""
+    typical = float(upper if abs(median - null) < (upper - median) / 10 else median)
+    return f"A typical effect under {_name(hypothesis)} is {typical:.2g}: {test.effect_in_words(typical, None)}."
+
+
 def describe_own_steps(steps: Sequence[Step], plan: Plan | None = None) -> list[str]:
     """A sentence for each step. With the `plan`, shared steps are given by their name."""
     parts = plan.by_shared_name(steps) if plan else steps
@@ -52,6 +74,8 @@ def describe_conditions(hypothesis: Hypothesis, plan: Plan | None = None) -> lis
             steps = f"Its own steps are then: {own}" if own else "Only the common steps are then run."
         parts = (describe_hypothesis, describe_robustness, describe_decision)
         changed = [said for part in parts if (said := part(whole)) != part(registered)]
+        known = describe_model(registered, plan) if plan else []
+        changed += [line for line in describe_model(whole, plan) if line not in known] if plan else []
         opening = "if" if number == 1 or branch.is_fallback else "otherwise, if"
         condition = f"Branch {number}: {opening} {condition_in_words(branch.when)}, the analysis changes."
         lines.append(sentences(condition, steps, *changed, branch.reason and f"Reason: {sentence(branch.reason)}"))

@@ -7,7 +7,9 @@ from prereg.plan.describe.decisions import describe_corrections, describe_decisi
 from prereg.plan.describe.hypotheses import (
     describe_conditions,
     describe_hypothesis,
+    describe_model,
     describe_own_steps,
+    describe_prediction,
     describe_robustness,
 )
 from prereg.plan.describe.preparation import describe_step
@@ -54,6 +56,8 @@ def _hypothesis(hypothesis: Hypothesis, plan: Plan) -> Item:
     details = (
         *(f"For this hypothesis alone: {said}" for said in describe_own_steps(hypothesis.steps, plan)),
         describe_hypothesis(hypothesis),
+        *describe_model(hypothesis, plan),
+        describe_prediction(hypothesis),
         describe_robustness(hypothesis),
         describe_decision(hypothesis) if hypothesis.decide or hypothesis.evidence != plan.evidence else "",
         *describe_conditions(hypothesis, plan),
