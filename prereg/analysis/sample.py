@@ -175,5 +175,6 @@ def _repeated(hypothesis: Hypothesis, table: Table) -> InputError:
         cause += f", in the groups {' and '.join(names[position] for position in held)}"
     if len(repeated) > 1:
         cause += f", and {len(repeated) - 1:,} more have several"
-    mend = "If rows are trials, add a summarize step. If not, mend the ids or remove the copy."
+    mend = "If rows are trials, add a summarize step. If not, remove the copy or, where different people share an id, "
+    mend += "list under participant the columns that tell them apart, as in [group, id]."
     return InputError.of(f"{cause}.", mend)
