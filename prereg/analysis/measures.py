@@ -7,7 +7,7 @@ import numpy as np
 
 from prereg.evidence import posterior, stack
 from prereg.evidence.numerics.arrays import Numbers
-from prereg.evidence.statistic import Statistic
+from prereg.evidence.statistic import Classical, Statistic
 from prereg.keys.priors import Prior
 from prereg.methods.base import Direction, Series
 from prereg.plan.decision import ByInterval, ByP, ByPosterior
@@ -69,9 +69,14 @@ def credible_intervals(hypothesis: Hypothesis, series: Series, level: float, pri
     return _of_each(series, 2, lambda statistic: posterior(statistic, built, h0=h0).interval(level))
 
 
+def classical_test(statistic: Statistic, side: Direction, against: float | None) -> Classical | None:
+    """The test of the null value, or of another."""
+    return statistic.classical(side) if against is None else statistic.classical(side, against)
+
+
 def _p_values(hypothesis: Hypothesis, statistic: Statistic) -> tuple[Numbers, Numbers]:
     def p(side: Direction, against: float | None) -> Numbers:
-        found = statistic.classical(side, against)
+        found = classical_test(statistic, side, against)
         return np.nan if found is None else found.p
 
     rule = hypothesis.decide
