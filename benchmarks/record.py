@@ -14,6 +14,7 @@ from prereg.record.storage.folder import record_path
 from prereg.record.verify.audit import audit
 from prereg.record.verify.on_disk import verify
 from prereg.record.write.lock import lock
+from prereg.record.write.merge import merge
 from prereg.record.write.run import run
 
 COLUMNS = {
@@ -110,6 +111,11 @@ def measure() -> Iterator[Row]:
         yield Row("Verifying 150 runs", seconds(lambda: verify(many)), "12 times 15 runs", 12 * tenth, 1)
         once = in_batches(folder / "once", 1, 300)
         yield Row("The record of 150 runs", size_of(many), "the same data in one run", size_of(once), 0.8, "MB")
+
+        other = shutil.copytree(plan.parent, folder / "other") / plan.name
+        for copy, lab in ((plan, "A"), (other, "B")):
+            run(copy, [pd.concat([table, trials(10, 1000).assign(id=lambda rows, lab=lab: lab + rows.id)])])
+        yield Row("Merging two copies of a million trials", seconds(lambda: merge(plan, other), 1), "a budget", 5, 1)
 
         study = in_batches(folder / "study", 4, 40).parent
         for number in range(200):

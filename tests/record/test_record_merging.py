@@ -1,6 +1,8 @@
 """Two copies of a record become one, whichever way round, and a merge hides nothing."""
 
 import json
+import os
+import random
 import shutil
 import subprocess
 
@@ -9,6 +11,7 @@ import pytest
 from prereg.errors import DamagedRecordError, InputError
 from prereg.record.verify.checks import verify_files
 from prereg.record.verify.on_disk import verify
+from prereg.record.write.merge import merge
 from support.labs import (
     ANONYMOUS,
     HYPOTHESIS,
@@ -243,3 +246,34 @@ def test_a_participant_pending_in_one_copy_takes_the_others_fuller_data(tmp_path
     one.merge(other)
     assert (one.status().arrived, one.status().pending, one.verdict(), flags(one.status())) == (5, (), "incomplete", [])
     assert json.loads(one.files()["ledger.jsonl"].splitlines()[-1])["entry"]["kind"] == "merge"
+
+
+def test_a_copy_of_the_whole_folder_beside_the_record_is_pointed_out(tmp_path):
+    one, other, _ = forked(tmp_path)
+    beside = shutil.copytree(other.record, one.folder / "plan.prereg (conflicted copy)")
+    assert "Merge it" in one.status().notes[0]
+    merge(one.plan, beside)
+    assert (one.status().notes, one.status().arrived) == ((), 12)
+
+
+def test_a_garbled_undo_or_merge_gets_a_verdict_and_no_crash(tmp_path):
+    one, other, _ = forked(tmp_path)
+    one.merge(other)
+    one.run(people(3))
+    one.undo()
+    files, rng = one.files(), random.Random(0)
+    junk = [0, 1, 2, 3, 5, 10**12, "", "1", "3,3", "1-12", "9-1", "1-999999999", True, "merge", "undo", "run", {}]
+    junk += [json.loads(line)["hash"] for line in files["ledger.jsonl"].splitlines()[:3]]
+
+    def garble(entries):
+        entry = rng.choice(entries[3:])
+        entry[rng.choice([*entry, "erased", "left_out", "late", "simulated", "undoes"])] = rng.choice(junk)
+
+    verdicts = set()
+    for _ in range(int(os.environ.get("PREREG_HISTORIES", 6)) * 25):
+        try:
+            forged = rechained(files, garble, keep=3)
+        except AttributeError:
+            continue
+        verdicts.add(verify_files(forged).verdict)
+    assert "failed" in verdicts and "verified" not in verdicts

@@ -225,3 +225,17 @@ def test_an_erasure_takes_script_outputs_with_it(scripted):
     assert scripted.verdict() == "incomplete"
     assert scripted.run(rows, allow_scripts=True).hypotheses[0].n == 5
     assert scripted.verdict() == "declared_deviations"
+
+
+def test_an_id_of_several_columns_is_erased_respelt_and_replaced_as_one(tmp_path):
+    keys = {"data.participant": ["group", "id"]}
+    lab, rows = Lab(tmp_path, keys), [row | {"id": f"{at // 2 + 1:03}"} for at, row in enumerate(people(8))]
+    assert lab.run(rows).arrived == 8
+    with pytest.raises(InputError, match="Give it as group/id"):
+        lab.erase("002")
+    lab.erase("a/002")
+    state = lab.run([row | {"id": int(row["id"])} for row in rows], accept_changes=False)
+    assert (state.arrived, flags(state)) == (7, [("data_changed", True)]) and "b/002" in lab.order()
+    contents, held = unpacked(lab, pseudonyms=True)
+    assert b"b/00" not in held and "stays, in group" in contents.notes[0]
+    assert verify(tmp_path / "study.zip").verdict == "incomplete"

@@ -7,12 +7,14 @@ import pytest
 
 import prereg
 from prereg.errors import InputError
+from prereg.record.state import open_snapshot
 from prereg.record.storage import clock
 from prereg.record.verify.checks import verify_files
+from prereg.record.verify.on_disk import verify
 from prereg.record.write.consent import ConsentNeededError
 from prereg.record.write.lock import lock
 from prereg.record.write.run import preview, run
-from support.labs import ANONYMOUS, HYPOTHESIS, Lab, failed_checks, fixed, flags, people, rechained, with_cell
+from support.labs import ANONYMOUS, HYPOTHESIS, Lab, bundled, failed_checks, fixed, flags, people, rechained, with_cell
 
 AGES = {"data.tables": {"ages": {"columns": {"id": {"type": "text"}, "age": {"type": "integer"}}}}}
 JOIN = {"do": "join", "table": "ages", "by": "id"}
@@ -176,3 +178,25 @@ def test_a_clock_that_was_far_ahead_does_not_date_later_entries(tmp_path, monkey
     lab.run(people(6))
     assert [entry.at.year == 2099 for entry in lab.entries()] == [False, True, False]
     assert any("clocks" in line for line in lab.verify().not_proven)
+
+
+def test_open_files_serve_as_data_and_as_a_bundle(tmp_path):
+    lab = Lab(tmp_path)
+    lab.run(people(5))
+    lab.amend({"data.columns.score.from": "other"})
+    with lab.sheet(people(6, other=1.5)).open("rb") as file:
+        assert preview(lab.plan, [file]).arriving == 1
+        state = run(lab.plan, [file]).state
+    assert (state.as_locked[0].n, state.as_locked_note, state.inputs[0].rows_read) == (6, None, 6)
+    bundled(lab)
+    with (tmp_path / "study.zip").open("rb") as file:
+        assert verify(file).record_hash == open_snapshot(file).state.record_hash == state.record_hash
+
+
+def test_an_amendment_during_practice_was_made_before_any_data(tmp_path):
+    lab = Lab(tmp_path)
+    prereg.Study(lab.plan).simulate(tmp_path / "practice", participants=12)
+    run(lab.plan, [tmp_path / "practice"])
+    lab.amend({"hypotheses": [HYPOTHESIS, HYPOTHESIS | {"id": "H2"}]})
+    state = lab.run(people(8))
+    assert (state.deviations[0].n_seen, state.deviations[0].seen, state.added_later) == (0, (), ())

@@ -10,7 +10,7 @@ from prereg.analysis.other_orders import OtherOrders, other_orders
 from prereg.analysis.results import Progress, Weight
 from prereg.errors import InputError, NumericalError
 from prereg.plan.model import Plan
-from prereg.plan.stopping import Sequential
+from prereg.plan.stopping import Fixed, Sequential
 from prereg.record.derive.datasets import arrived, by_time, data_digest, unordered_batches
 from prereg.record.derive.scripts import NoOutputError, Scripts
 from prereg.record.format.entries import Run, Summary
@@ -203,8 +203,7 @@ def _demoted(plan: Plan, late: Iterable[str]) -> Plan:
     exploratory = {"role": "exploratory", "passes_on": None}
     hypotheses = tuple(one.model_copy(update=exploratory) if one.id in late else one for one in plan.hypotheses)
     stopping = plan.stopping
-    if isinstance(stopping, Sequential) and (
-        others := tuple(name for name in stopping.monitor or () if name not in late)
-    ):
+    monitored = stopping.monitor if isinstance(stopping, Fixed | Sequential) else None
+    if others := tuple(name for name in monitored or () if name not in late):
         stopping = stopping.model_copy(update={"monitor": others})
     return plan.model_copy(update={"hypotheses": hypotheses, "stopping": stopping})

@@ -47,7 +47,8 @@ class _Account:
 
     def deviation(self, recorded: int) -> Deviation:
         seen = self.record.after(self.before.analysed).results if self.before.analysed else None
-        details: Details = {"n_seen": self.before.n_seen, "seen": seen.outcomes if seen else ()}
+        n_seen = self.record.n_seen(self.first - 1)
+        details: Details = {"n_seen": n_seen, "seen": seen.outcomes if seen and n_seen else ()}
         details |= self._particulars()
         if self.blind:
             details |= {"seen": (), "effects": (), "effect_note": WITHHELD}
@@ -123,7 +124,7 @@ class _Account:
         details: Details = {"registered": f"Version {number} of the plan.", "version": number + 1}
         details |= _changed("The plan was amended", changes)
         elsewhere = (entry.n_seen for at, entry in self.record.merges() if entry.shared < self.first < at)
-        details["n_seen"] = max([self.before.n_seen, *elsewhere])
+        details["n_seen"] = max([self.record.n_seen(self.first - 1), *elsewhere])
         if not details["n_seen"] and (held := len(self.record.pending(self.first))):
             details["happened"] += f" The record held incomplete data of {self.plan.unit.counted(held)} by then."
         if not self.record.now.data:

@@ -45,7 +45,7 @@ def is_interim(record: Record) -> bool:
 def _version(record: Record, number: int, at: int) -> Version:
     entry, state = record.entry(at), record.after(at)
     reasons = entry.model_dump(include={"reason", "reason_kind"})
-    return Version(number=number, plan_hash=state.plan_hash, at=entry.at, n_seen=state.n_seen, **reasons)
+    return Version(number=number, plan_hash=state.plan_hash, at=entry.at, n_seen=record.n_seen(at), **reasons)
 
 
 def _summary(record: Record, number: int, entry: Entry) -> str:

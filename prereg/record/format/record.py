@@ -204,6 +204,11 @@ class Record:
         """The `data` block of each version."""
         return [plan.data for plan in self.versions]
 
+    def n_seen(self, number: int) -> int:
+        """The most participants who had arrived by this entry, apart from made-up ones that were set aside since."""
+        state = self.after(number)
+        return min(later.n_seen for later in self.states[number - 1 :]) if state.simulated else state.n_seen
+
     def is_blind(self, number: int) -> bool:
         """Whether results were being withheld after this entry."""
         stopping = self.plan_at(number).stopping

@@ -46,6 +46,7 @@ def make_bundle(
     snapshot = Snapshot(shared, Analyst.of(shared))
     _refuse_unsound(shared, record)
     readme = _README.format(lock=record.after(1).plan_hash, head=record.head)
+    readme += "\nThe data in this record were made up by prereg, for practice.\n" if record.now.simulated else ""
     content, sizes = write_bundle(shared.files, record.head, {"README.txt": readme.encode(), **report(snapshot)})
     contents = BundleContents(
         plan_hash=record.now.plan_hash,

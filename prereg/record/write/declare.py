@@ -124,6 +124,8 @@ def _numbers(record: Record, labels: Sequence[str]) -> dict[int, str]:
     numbers = {label: person for person, label in record.ids.items()}
     # A near id is another person, and an erasure is for good, so none is suggested.
     mend = "Spell the id as the first file did. They may have been erased already."
+    if len(parts := record.versions[-1].data.participant_columns) > 1:
+        mend = f"Give it as {'/'.join(parts)}. {mend}"
     unknown = [Problem(f"The record holds no participant {one}.", mend) for one in labels if one not in numbers]
     if unknown or not labels:
         raise InputError(*unknown or [Problem("No participant was named.", "Give their ids.")])

@@ -75,9 +75,10 @@ def amend(
         if len(record.now.versions) >= MOST_VERSIONS:
             raise InputError.of(f"A plan can have at most {MOST_VERSIONS:,} versions.", file=str(plan))
         notes = _vetted(loaded, Scripts(record, allow_scripts, loaded.scripts))
-        if record.now.anyone and bool(loaded.plan.data.participant) != bool(record.versions[-1].data.participant):
+        before, after = (len(one.data.participant_columns) for one in (record.versions[-1], loaded.plan))
+        if record.now.anyone and before != after:
             notes.append(
-                "Rows with ids can't be matched to rows without. The next run will record everyone anew, "
+                "Participants are now identified in another way. The next run will record everyone anew, "
                 "as a change of data that you can then explain."
             )
         entry = Amendment(kind="amendment", plan_hash=digest, reason=reason, reason_kind=kind, **stamp(record))

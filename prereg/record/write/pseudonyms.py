@@ -14,7 +14,7 @@ from prereg.record.format.integrity import intact
 from prereg.record.format.record import Record
 from prereg.record.write.redaction import without_ids
 from prereg.table import Ints, Table
-from prereg.words import counted
+from prereg.words import counted, listed
 
 _WITHOUT = "Make the bundle without pseudonyms."
 
@@ -31,6 +31,9 @@ def pseudonymised(record: Record) -> tuple[Record, list[str]]:
     notes = []
     if kept := len(record.ids) - len(hidden):
         notes.append(f"The plan itself names {counted(kept, 'id')}, which could not be replaced.")
+    data = record.versions[-1].data
+    if parts := [name for name in data.participant_columns if name != data.participant]:
+        notes.append(f"Only {data.participant} is replaced. The rest of each id stays, in {listed(parts)}.")
     if spoken := mentioned(hidden.values(), record.texts()):
         notes.append(f"The words of a plan, a script or a reason name {', '.join(spoken[:10])}, and can't be changed.")
     return intact(without_ids(record, hidden)), notes

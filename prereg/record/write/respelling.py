@@ -22,12 +22,15 @@ def respelt(unknown: Iterable[str], vanished: Iterable[str]) -> dict[str, str]:
 def earlier_spellings(label: str, widths: Iterable[int]) -> set[str]:
     """How an id may have been spelt, where others that were respelt had these lengths."""
     plain = _plain(label)
-    return {plain, plain.upper(), f"{plain}.0", *map(plain.zfill, widths)}
+    start, slash, last = label.rpartition("/")
+    padded = (start + slash + _plain(last).zfill(width - len(start + slash)) for width in widths)
+    return {plain, plain.upper(), f"{plain}.0", *padded}
 
 
 def _plain(label: str) -> str:
-    number = _WHOLE_NUMBER.fullmatch(label)
-    return number[1] if number else label.casefold()
+    """An id made of several columns, such as Leiden/007, is respelt part by part."""
+    numbers = ((part, _WHOLE_NUMBER.fullmatch(part)) for part in label.split("/"))
+    return "/".join(number[1] if number else part.casefold() for part, number in numbers)
 
 
 def _by_plain_spelling(labels: Iterable[str]) -> dict[str, list[str]]:
