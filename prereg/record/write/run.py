@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from prereg.data.identity import check_identities
-from prereg.data.read import Source, read_dataset
+from prereg.data.read import Recorded, Source, read_dataset
 from prereg.errors import Action, InputError
 from prereg.plan.text.load import load_plan
 from prereg.progress import OnProgress
@@ -108,7 +108,8 @@ def _dry_run(plan: Path, supply: Supply, allow_scripts: bool, authority: str | N
 
 
 def _draft(analyst: Analyst, folder: Path, supply: Supply, *, dry_run: bool = False) -> _Draft:
-    supplied = read_dataset(analyst.record.versions[-1].data, supply.sources, supply.tables, supply.progress)
+    data = analyst.record.versions[-1].data
+    supplied = read_dataset(data, supply.sources, supply.tables, supply.progress, _recorded(analyst.record))
     notes, now, made_up = list(supplied.notes), analyst.record.now, supplied.made_up
     notes += check_identities(analyst.record.versions[-1], supplied.dataset)
     if made_up and now.run and not now.simulated:
@@ -132,6 +133,12 @@ def _draft(analyst: Analyst, folder: Path, supply: Supply, *, dry_run: bool = Fa
     shown = preview_of(record.drafted(entry, intake.files), entry, unrecognised, name)
     shown = shown.model_copy(update={"notes": (*notes, *intake.notes), "inputs": supplied.files})
     return _Draft(analyst, entry, intake.files, shown)
+
+
+def _recorded(record: Record) -> Recorded:
+    """Who is on record, so that the reader never takes them for template rows. Undone runs don't count."""
+    people = [] if record.now.simulated else record.log(None).everyone().tolist()
+    return Recorded([record.ids[person] for person in people if person in record.ids], len(people))
 
 
 def _without_practice(analyst: Analyst) -> Analyst:
@@ -185,7 +192,7 @@ def _as_locked(record: Record, supply: Supply) -> Dataset | None:
     columns = locked.columns | {name: data.columns[name] for name, stored in names.items() if (None, stored) in read}
     spec = locked.model_copy(update={"tables": tables, "columns": columns})
     try:
-        found = read_dataset(spec, supply.sources, supply.tables).dataset
+        found = read_dataset(spec, supply.sources, supply.tables, recorded=_recorded(record)).dataset
     except InputError:
         return None
     return Dataset(found.main, {name: found.tables[name] for name in locked.tables})
