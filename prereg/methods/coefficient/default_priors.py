@@ -1,0 +1,71 @@
+"""The priors that a plan leaves out. Locked plans rest on these rules, so they must never change.
+
+The *scale* is the outcome's SD (of its log, if it is lognormal), one logit, 0.6 probits, or 1 on the log of a count.
+"""
+
+import numpy as np
+
+from prereg.evidence import priors
+from prereg.evidence.mixed.families import LINKS
+from prereg.evidence.mixed.model import Data, Priors
+from prereg.keys.priors import Prior
+from prereg.methods.coefficient.design import Design
+from prereg.methods.coefficient.keys import COUNTS, NORMAL
+from prereg.table import Floats, Table
+
+WIDE = 2.5
+SD_DF = 3
+ETA = 2.0
+
+
+def priors_of(design: Design, table: Table, data: Data, sd: Prior | float = 1.0) -> Priors:
+    """`sd` is a prior for every SD of a random effect, or a factor on the scale of each one's own."""
+    test, scale = design.test, data.family.scale(data.y)
+    values = {effect: effect.values(table) for effect in design.fixed}
+    fixed: list[priors.Prior] = []
+    # Several coefficients at once start from the default prior, and are then weighed under h1.
+    for effect in design.others + (design.tested if test.is_joint else []):
+        if effect not in design.tested and (stated := design.prior_of(effect)):
+            fixed.append(stated.build())
+        elif effect.contrasts and () in [each.columns for each in design.fixed]:
+            fixed.append(priors.Normal(0, WIDE * scale / values[effect].std()))
+        elif effect.contrasts and not set(values[effect]) <= {0, 1}:
+            fixed.append(priors.Normal(0, WIDE * np.hypot(scale, _centre(design, data)) / _size(values[effect])))
+        else:
+            # Where a predictor's 0 is far from its values, the intercept is far from the data.
+            others = [each for other, each in values.items() if other.contrasts and not effect.contrasts]
+            leverage = 1 + sum((each.mean() / each.std()) ** 2 for each in others)
+            fixed.append(priors.Normal(_centre(design, data), WIDE * scale * np.sqrt(leverage)))
+    sds = []
+    for varying, term in zip(design.random, data.terms, strict=True):
+        own = []
+        for effect, column in zip(varying.effects, term.values.T, strict=True):
+            stated = design.prior_of_sd(varying, effect) if isinstance(sd, float) else sd
+            default = priors.StudentT(scale / _size(column) / (2 if effect.contrasts else 1), SD_DF)
+            prior = stated.build() if stated else default
+            is_scaled = isinstance(sd, float) and sd != 1 and prior.width
+            own.append(prior.with_width(prior.width * sd) if is_scaled else prior)  # type: ignore[operator]
+        sds.append(tuple(own))
+    extra: priors.Prior | None = None
+    if test.likelihood in NORMAL:
+        extra = test.priors.sigma.build() if test.priors.sigma else priors.StudentT(scale, SD_DF)
+    elif test.likelihood == "negative_binomial":
+        extra = test.priors.shape.build() if test.priors.shape else priors.InverseGamma(0.4, 0.3)
+    eta = test.priors.correlation.eta if test.priors.correlation else ETA
+    return Priors(tuple(each for each in fixed if isinstance(each, priors.Continuous)), tuple(sds), eta, extra)
+
+
+def _size(values: Floats) -> float:
+    return float(np.sqrt(np.mean(values**2)))
+
+
+def _centre(design: Design, data: Data) -> float:
+    """The outcome's mean, on the scale of the linear predictor. Thresholds are centred on 0."""
+    test, total = design.test, data.counts @ data.y
+    if test.likelihood in NORMAL:
+        return float(data.y.mean())
+    if test.likelihood in COUNTS:
+        return float(np.log((total + 0.5) / np.exp(data.offset).sum()))
+    if test.likelihood == "ordinal":
+        return 0.0
+    return float(LINKS[test.link or "logit"].quantile((total + 0.5) / (data.counts.sum() + 1)))

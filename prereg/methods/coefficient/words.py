@@ -1,0 +1,227 @@
+"""The model, its codings and its priors in English, also in the outcome's own units."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import special
+
+from prereg.evidence import priors as core
+from prereg.evidence.distributions import prior_curve
+from prereg.keys.prior_words import prior_label
+from prereg.keys.priors import Prior
+from prereg.keys.shape import Shape
+from prereg.methods.coefficient.checks import simple_effects
+from prereg.methods.coefficient.coding import Contrast, stated_contrasts
+from prereg.methods.coefficient.design import Design
+from prereg.methods.coefficient.keys import COUNTS, NORMAL, WITH_LINK, CoefficientKeys
+from prereg.table import Table
+from prereg.words import capitalized, figure, listed
+
+_KINDS = {
+    "normal": "linear",
+    "lognormal": "lognormal",
+    "bernoulli": "logistic",
+    "binomial": "binomial logistic",
+    "poisson": "Poisson",
+    "negative_binomial": "negative binomial",
+    "ordinal": "ordinal logistic",
+}
+
+
+def rounded(value: float) -> str:
+    """To three figures, or to a whole number."""
+    return figure(round(value) if 100 <= abs(value) < math.inf else float(f"{value:.3g}"))
+
+
+def model_name(test: CoefficientKeys) -> str:
+    """Such as "logistic mixed model"."""
+    kind = _KINDS[test.likelihood].replace("logistic", "probit" if test.link == "probit" else "logistic")
+    return f"{kind} {'mixed model' if test.model.random else 'regression'}"
+
+
+def term_name(test: CoefficientKeys) -> str:
+    """Such as "condition + 0.5 × condition:load"."""
+    if not isinstance(test.term, dict):
+        return listed(test.weights)
+    parts = (
+        f"{'−' if weight < 0 else '+'} {f'{figure(abs(weight))} × ' * (abs(weight) != 1)}{name}"
+        for name, weight in sorted(test.weights.items(), key=lambda entry: (entry[1] < 0, entry[0].count(":")))
+    )
+    return " ".join(parts).removeprefix("+ ")
+
+
+def scale_name(test: CoefficientKeys) -> str:
+    """What the linear predictor is measured in."""
+    if test.likelihood in WITH_LINK:
+        return "probits" if test.link == "probit" else "log odds"
+    return f"the units of {test.model.outcome}" if test.likelihood == "normal" else f"the log of {test.model.outcome}"
+
+
+def shown(test: CoefficientKeys, predictor: float) -> str:
+    """A value of the linear predictor as the outcome that it stands for."""
+    if test.likelihood in WITH_LINK:
+        share = 100 * (special.ndtr if test.link == "probit" else special.expit)(predictor)
+        return f"{share:.0f}%" if 2 < share < 98 else f"{share:.1f}%"
+    return rounded(predictor if test.likelihood == "normal" else math.exp(min(predictor, 700)))
+
+
+def effect_in_words(test: CoefficientKeys, value: float, table: Table | None) -> str:
+    """What a value of the tested coefficient means for a typical participant."""
+    name, outcome = next(iter(test.weights)), test.model.outcome
+    if list(test.weights) == ["intercept"]:
+        return f"{outcome} at {shown(test, value)}"
+    coded = stated_contrasts(name, test.coding.get(name)) if len(test.weights) == 1 else []
+    if len(coded) != 1:
+        return change_in_words(test, value, table) + f" for each unit of {term_name(test)}"
+    (high, *_, low), numbers = coded[0].levels, coded[0].numbers
+    return change_in_words(test, value * (numbers[0] - numbers[-1]), table) + f", for {high} against {low}"
+
+
+def change_in_words(test: CoefficientKeys, change: float, table: Table | None = None) -> str:
+    """A change in the linear predictor, around the pilot's mean or else the centre of the intercept's prior."""
+    outcome, typical = test.model.outcome, _typical(test, table)
+    if test.likelihood == "normal":
+        return f"a difference of {rounded(change)} in {outcome}"
+    ends = f"{shown(test, (typical or 0) + change / 2)} against {shown(test, (typical or 0) - change / 2)}"
+    if test.likelihood in WITH_LINK:
+        return f"{ends} {'above a middle category of' if test.likelihood == 'ordinal' else 'in'} {outcome}"
+    ratio = f"{rounded(100 * abs(math.expm1(min(change, 700))))}% {'more' if change > 0 else 'less'} {outcome}"
+    return ratio if typical is None else f"{ratio} ({ends})"
+
+
+def _typical(test: CoefficientKeys, table: Table | None) -> float | None:
+    if test.likelihood == "ordinal":
+        return None
+    if table is None or not len(table):
+        prior = test.priors.intercept
+        return getattr(prior, "mean", getattr(prior, "location", None))
+    y = table[test.model.outcome].values
+    if test.likelihood in WITH_LINK:
+        share = (y.sum() + 0.5) / (1 + (table[test.trials].values.sum() if test.trials else len(y)))
+        return float((special.ndtri if test.link == "probit" else special.logit)(np.clip(share, 1e-9, 1 - 1e-9)))
+    middle = float(y.mean() if test.likelihood in COUNTS else np.median(y))
+    return math.log(middle) if middle > 0 else None
+
+
+def describe_model(test: CoefficientKeys, shape: Shape) -> list[str]:
+    """A few sentences each: the model, the codings, and the priors of all that is not tested."""
+    design = Design.of(test, shape)
+    return [" ".join(part) for part in (_model(design), _codings(design), _priors(design))]
+
+
+def _model(design: Design) -> Iterator[str]:
+    test, outcome = design.test, design.test.model.outcome
+    counted = f" out of {test.trials}" if test.trials else f" per unit of {test.exposure}" if test.exposure else ""
+    fixed = ["thresholds" if test.likelihood == "ordinal" and not e.contrasts else e.name for e in design.fixed]
+    yield f"The model explains {outcome}{counted}, in {scale_name(test)}, by {listed(fixed, most=20)}."
+    by_factor: dict[str, list[str]] = {}
+    for varying in design.random:
+        names = listed(f"slope of {effect.name}" if effect.contrasts else "intercept" for effect in varying.effects)
+        by_factor.setdefault(varying.factor, []).append(
+            names + ", which may be correlated" * (len(varying.effects) > 1)
+        )
+    for factor, parts in by_factor.items():
+        yield f"Each {factor} has its own {listed(parts)}{', independently' * (len(parts) > 1)}."
+    if len(design.weights) > len(design.tested):
+        yield f"The tested sum takes the place of {design.tested[0].name} among the coefficients."
+    if test.is_joint:
+        tested = listed((effect.name for effect in design.tested), most=20)
+        yield f"Under H1, {tested} each have the prior independently; under H0 all are {figure(test.against)}."
+    if design.under_h0() != design:
+        yield "H0 also lacks the random slopes of what is tested, so it says that nobody has an effect."
+    elif any(len(varying.effects) > 1 or varying.effects[0].contrasts for varying in design.random):
+        yield "H0 keeps the random slopes."
+
+
+def _codings(design: Design) -> Iterator[str]:
+    effects = (*design.fixed, *(effect for varying in design.random for effect in varying.effects))
+    contrasts = dict.fromkeys(contrast for effect in effects for contrast in effect.contrasts)
+    yield from (_coding(contrast) for contrast in contrasts if contrast.levels)
+    if covariates := [contrast.column for contrast in contrasts if not contrast.levels]:
+        yield f"{listed(covariates)} {'is' if len(covariates) == 1 else 'are'} not centred or scaled."
+    held = {
+        each.column
+        for effect, other in simple_effects(design)
+        for each in other.contrasts
+        if not each.levels and each not in effect.contrasts
+    }
+    if held:
+        yield f"What is tested is the effect where {listed(sorted(held))} {'is' if len(held) == 1 else 'are'} 0."
+    if any(isinstance(coding, dict) for coding in design.test.coding.values()):
+        yield "Rows of a level that has no number are left out."
+    elif not contrasts:
+        yield "There are no predictors."
+
+
+def _coding(contrast: Contrast) -> str:
+    numbers = listed((f"{rounded(x)} for {level}" for level, x in zip(*contrast[2:], strict=True)), most=12)
+    if len(contrast.levels) > 2 or contrast.name:
+        return f"{contrast.label} is {numbers}."
+    (low, below), (high, above) = sorted(zip(contrast.numbers, contrast.levels, strict=True))
+    times = {1.0: "", 2.0: "half of "}.get(high - low, f"{rounded(1 / (high - low))} times ")
+    return f"{contrast.label} is {numbers}, so its coefficient is {times}{above} minus {below}."
+
+
+def _priors(design: Design) -> Iterator[str]:
+    """Terms that share a prior share a sentence."""
+    test = design.test
+    scale = {"normal": "the outcome's SD", "lognormal": "the SD of the outcome's log"}.get(test.likelihood)
+    scale = scale or ("0.6" if test.link == "probit" else "1")
+    groups: dict[str, list[str]] = {}
+    for effect in design.others:
+        prior = design.prior_of(effect)
+        if effect.contrasts:
+            name, default = effect.name, "normal around 0, with an SD of 2.5 scales over that of the predictor"
+            said = prior and f"{prior_label(prior)}{_reach(test, prior)}"
+        elif test.likelihood == "ordinal":
+            name, default, said = (
+                "each threshold",
+                "normal around 0, with an SD of at least 2.5 scales",
+                prior and prior_label(prior),
+            )
+        else:
+            name, default = "the intercept", "normal around the outcome's mean, with an SD of at least 2.5 scales"
+            said = prior and f"{prior_label(prior)}{_range(test, prior)}"
+        groups.setdefault(said or f"the default: {default}", []).append(name)
+    for varying in design.random:
+        for effect in varying.effects:
+            default = "half a scale over the size of the predictor" if effect.contrasts else "one scale"
+            said = _spread(design.prior_of_sd(varying, effect), default)
+            groups.setdefault(said, []).append(f"the SD of {effect.name} by {varying.factor}")
+    if test.likelihood in NORMAL:
+        groups.setdefault(_spread(test.priors.sigma, "one scale"), []).append("the residual SD")
+    if test.likelihood == "negative_binomial":
+        shape = test.priors.shape
+        groups.setdefault(_spread(shape, "") if shape else "the default: Inverse-gamma(0.4, 0.3)", []).append(
+            "the shape"
+        )
+    if any(len(varying.effects) > 1 for varying in design.random):
+        stated = test.priors.correlation
+        groups[f"LKJ({figure(stated.eta)})" if stated else "the default: LKJ(2)"] = ["the correlations"]
+    for said, names in groups.items():
+        yield capitalized(f"the prior of {listed(names, most=12)} is {said}.")
+    if any(" scale" in said for said in groups):
+        yield f"One scale is {scale}."
+    elif not groups:
+        yield "The model has no other parameters."
+
+
+def _range(test: CoefficientKeys, prior: Prior) -> str:
+    lower, upper = prior_curve(prior.build()).interval()
+    return f", which puts 95% between {shown(test, lower)} and {shown(test, upper)} in {test.model.outcome}"
+
+
+def _reach(test: CoefficientKeys, prior: Prior) -> str:
+    largest = max(prior_curve(prior.build()).interval(), key=lambda end: round(abs(end), 9) + 1e-12 * end)
+    return f", which allows up to about {change_in_words(test, largest)} for each unit"
+
+
+def _spread(prior: Prior | None, default: str) -> str:
+    if prior is None:
+        return f"the default: a t with 3 df, cut at 0, of {default}"
+    built = prior.build()
+    if not isinstance(built, core.Continuous):
+        return prior_label(prior)
+    most = prior_curve(built, (0, math.inf)).quantile(0.95)
+    return f"{prior_label(prior)}{' cut at 0' * (built.least < 0)}, which puts 95% below {rounded(most)}"
