@@ -59,9 +59,6 @@ class Observed:
     symbol: str = ""
     """Its name, where it is not the test's own parameter."""
 
-    def __array__(self, dtype: None = None, copy: None = None) -> Numbers:
-        return np.array([self.value, self.lower, self.upper])
-
 
 def within_promise(log: Numbers, error: Numbers) -> bool:
     """Whether every error is within the accuracy that the docs promise."""

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from prereg.methods.coefficient.test import Coefficient
 from prereg.methods.contingency import Contingency
 from prereg.methods.correlation import Correlation
 from prereg.methods.estimate import Estimate
@@ -27,6 +28,7 @@ AnyTest = Annotated[
     | SignedRank
     | RankSum
     | ModelComparison
+    | Coefficient
     | Ordering
     | Contingency
     | Multinomial

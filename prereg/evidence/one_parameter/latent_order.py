@@ -21,6 +21,7 @@ from prereg.evidence.numerics.integral import log_sum
 BEYOND = 8.0  # no latent score lies further than this from its mean
 WINDOW_SDS, WINDOW_GAPS = 6.0, 3.0  # half a window: SDs of the cut, plus gaps between neighbouring scores
 STRETCH = 3.0  # how far the cuts may move, in their SDs, before the window moves with them
+STEEP = 60.0
 MOST_STEPS = 100
 TINY = 1e-300
 
@@ -189,7 +190,10 @@ def _chebyshev(points: int) -> tuple[Floats, Floats, Floats]:
 
 @lru_cache(maxsize=512)
 def _integrator(points: int, tilt: float) -> Floats:
-    """Takes a row of heights y to the solution of g' + tilt g = y that starts at 0."""
-    matrix = np.zeros((points, points))
-    matrix[1:, 1:] = np.linalg.inv(_chebyshev(points)[2][1:, 1:] + tilt * np.eye(points - 1)).T
-    return matrix
+    """Takes a row of heights y to the solution of g' + tilt g = y that starts at 0, or level if the tilt is steep.
+
+    A steep window lies far from the lowest scores, and a start at 0 would be too sudden for its nodes to follow.
+    """
+    equations, heights = _chebyshev(points)[2] + tilt * np.eye(points), np.eye(points)
+    equations[0], heights[0, 0] = heights[0], 1 / tilt if tilt > STEEP else 0
+    return np.asarray(np.linalg.solve(equations, heights).T, float)
