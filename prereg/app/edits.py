@@ -17,6 +17,7 @@ from prereg.plan.text.edit import Bare
 from prereg.study.drafting.draft import Draft
 
 _EMPTY: dict[str, Any] = {"value": "", "list": [], "named": {}, "keys": {}, "kinds": {}}
+_SIZES = {"n": "max_n", "max_n": "n"}
 
 
 def edited(text: str, form: Field, path: KeyPath, action: str, typed: str) -> str:
@@ -52,15 +53,15 @@ class _Edit:
         return edit.put(self.text, field.path, value)
 
     def _choose_kind(self, word: str) -> str:
-        """Keys that the new kind has too are kept. A prior's width and centre are kept under their new names."""
+        """Keys that the new kind has too are kept. So are a prior's width and a sample's size, renamed."""
         kinds, path, written = Kinds.of(self.holder.schema), self.holder.path, self.holder.value or {}
         if word not in kinds.models or not written or "use" in written:
             return self._put(self.holder, _started(self.holder.schema, word) if word else {})
         text, keys = edit.put(self.text, self.path, word), kinds.models[word]["properties"]
         for key in (key for key in written if key not in keys or not fitting_shape(written[key], shapes_of(keys[key]))):
             free = [each for each in keys if each not in edit.value_at(edit.read_values(text), path)]
-            twin = nearest(key, free) if kinds.tag == "family" else None
-            text = edit.rename(text, (*path, key), twin) if twin else edit.remove(text, (*path, key))
+            twin = nearest(key, free) if kinds.tag == "family" else _SIZES.get(key)
+            text = edit.rename(text, (*path, key), twin) if twin and twin in free else edit.remove(text, (*path, key))
         return text
 
     def include(self, word: str) -> str:
@@ -107,7 +108,12 @@ class _Edit:
         return edit.swap(self.text, self.holder.path, int(self.path[-1]) - (where == "up"))
 
     def reshape(self, shape: str) -> str:
-        return edit.put(self.text, self.path, _EMPTY[shape]) if shape in self.field.shapes else self.text
+        if shape not in self.field.shapes:
+            return self.text
+        value = self.field.value
+        if value and (self.field.shape, shape) in (("value", "list"), ("list", "value")):
+            return edit.put(self.text, self.path, [value] if shape == "list" else value[0])
+        return edit.put(self.text, self.path, _EMPTY[shape])
 
 
 _ACTIONS: dict[str, Callable[[_Edit, str], str]] = {

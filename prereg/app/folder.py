@@ -44,8 +44,10 @@ class Folder:
     """The folder, and all that is below it."""
 
     def __init__(self, root: Path) -> None:
+        if not root.exists() and root.parent.is_dir():
+            root.mkdir()
         if not root.is_dir():
-            raise InputError.of("There is no such folder.", "Make it first, or name another.", file=str(root))
+            raise InputError.of("There is no such folder.", "Name the folder that holds your studies.", file=str(root))
         self.root = root.resolve()
 
     def path(self, name: str) -> Path:

@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -108,7 +109,10 @@ def plan_form(draft: Draft, section: str) -> Field:
     for problem in draft.problems:
         if problem.key and problem.key[0] in wanted:
             paths = (problem.key[:depth] for depth in range(len(problem.key), -1, -1))
-            by_path[next(path for path in paths if path in by_path)].problems.append(problem)
+            holder = by_path[next(path for path in paths if path in by_path)]
+            # A mend such as "Add spending" is shown at that field, which may be among the folded ones.
+            wanted_key = re.match(r"(?:Add|Give|Set|Write) (\w+)", problem.mend)
+            by_path.get((*holder.path, wanted_key[1] if wanted_key else ""), holder).problems.append(problem)
     return form
 
 

@@ -2,9 +2,9 @@
 
 import secrets
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 POLICY = (
@@ -25,7 +25,7 @@ HEADERS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass
 class Guard:
     """Lets through only what is meant for `address`.
 
@@ -34,6 +34,13 @@ class Guard:
 
     application: WSGIApplication
     address: str
+    _invitations: dict[str, str] = field(default_factory=dict)
+
+    def invitation(self) -> str:
+        """An address that leads to the secret one, once. Other users can see the one that a browser is started on."""
+        path = f"/{secrets.token_urlsafe(24)}"
+        self._invitations[path] = self.address
+        return urljoin(self.address, path)
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         def respond(status: str, headers: list[tuple[str, str]], *error: Any) -> Any:
@@ -50,6 +57,9 @@ class Guard:
             refusal = "This request is for another host."
         elif origin != f"{own.scheme}://{own.netloc.lower()}" and not (origin is None and only_reads):
             refusal = "This request does not come from one of prereg's own pages."
+        elif address := self._invitations.pop(path, None):
+            respond("303 See Other", [("Location", address)])
+            return []
         elif not secrets.compare_digest(f"{path}/"[: len(prefix) + 1].encode(), f"{prefix}/".encode()):
             refusal = "Use the address that prereg printed when it started. It is a new one each time."
         else:

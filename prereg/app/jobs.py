@@ -11,6 +11,7 @@ from typing import Any
 
 import psutil
 
+from prereg.app.tasks import warm_up
 from prereg.app.worker import work
 from prereg.errors import InputError, Problem
 
@@ -65,7 +66,7 @@ class _Worker:
     def __init__(self) -> None:
         context = multiprocessing.get_context("spawn")
         self.connection, theirs = context.Pipe()
-        process = context.Process(target=work, args=(theirs,))
+        process = context.Process(target=work, args=(theirs, warm_up))
         process.start()
         theirs.close()
         self.process = psutil.Process(process.pid)

@@ -25,6 +25,7 @@ from prereg.report.screens.review import VERDICTS
 from prereg.study import review
 from prereg.study.drafting import meaning
 from prereg.study.drafting.draft import Draft
+from prereg.study.drafting.pilot import PilotTable, pilot_tables
 from prereg.study.drafting.plan_file import PlanFile
 from prereg.study.drafting.trial import Trial, try_steps
 from prereg.study.prior_sweep import Sweep, sweeps
@@ -62,14 +63,14 @@ class Preview:
     trial: Trial | None = None
     warnings: Sequence[Fault] = ()
     missing_prose: Sequence[str] = ()
-    offered: meaning.PilotColumns | None = None
-    """The columns of the pilot data."""
+    pilot_tables: Sequence[PilotTable] = ()
 
 
 def data_preview(text: str, path: Path, pilot: Path | None) -> Preview:
     """The pilot's columns, and its first rows as the plan reads them."""
-    offered = meaning.pilot_columns(pilot) if pilot else None
-    return Preview(trial=try_steps(_draft(text, path), pilot, read_only=True)[0], offered=offered)
+    draft = _draft(text, path)
+    tables = list(pilot_tables(pilot, draft.values)) if pilot else []
+    return Preview(trial=try_steps(draft, pilot, read_only=True)[0], pilot_tables=tables)
 
 
 def steps_preview(text: str, path: Path, pilot: Path | None) -> Preview:

@@ -147,6 +147,7 @@ TITLES = {
     "timezone": "Time zone",
     "id": "Short name",
     "when": "Condition",
+    "JoinStep.by": "Match rows on",
     "by": "Separately for each",
     "reason": "Why",
     "alternatives": "Other reasonable choices",
@@ -262,7 +263,9 @@ HELP = {
     "DataSpec.columns": "",
     "OutliersStep.method": "",
     "labels": "What the report calls a column, with its unit, such as “reaction time (ms)”.",
-    "decide": "Unless you choose otherwise, the Bayes factor decides.",
+    "decide": "",
+    "Normal.sd": "How far from the mean the effect may well be.",
+    "units": "",
     "role": "A check is a test that the study worked, such as of its manipulation.",
     "Hypothesis.direction": "“First” is the level or the measure that the test names first.",
     "participant": "Without one, each row is a participant.",
@@ -322,7 +325,7 @@ CHOICES = {
     "direction.both": "Either direction",
     "direction.greater": "Greater (the first is higher)",
     "direction.less": "Less (the first is lower)",
-    "check": "Check, such as of the manipulation",
+    "check": "Check",
     "half_normal": "Half-normal",
     "student_t": "Student's t",
     "point": "One exact value",
@@ -342,6 +345,9 @@ CHOICES = {
     "obrien_fleming": "O'Brien–Fleming",
     "benjamini_hochberg": "Benjamini–Hochberg",
 }
+
+BLANKS = {"decide": "The Bayes factor, as usual", "h0": "Exactly the null value", "h1": "None"}
+"""What it means to choose nothing."""
 
 TEMPLATES = {
     "Means": ("two_groups", "paired", "one_sample", "model_comparison", "contrast", "ordering"),

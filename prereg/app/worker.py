@@ -4,6 +4,7 @@ import os
 import signal
 import time
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
@@ -30,14 +31,11 @@ def progress(done: int, total: int) -> None:
         _server.send(("progress", (done, total)))
 
 
-def work(server: Connection) -> None:
+def work(server: Connection, warm_up: Callable[[], None]) -> None:
     """Serves until the connection closes. `None` in place of a task cancels the present one, if any."""
     global _server
     _server = server
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches every process, and the server ends its workers.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from prereg.app.tasks import warm_up
-
     warm_up()
     with suppress(EOFError, OSError):
         while True:

@@ -15,7 +15,9 @@ def _limit(words: str) -> Any:
 
 
 def app(
-    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where your studies are, or will be.")] = Path(),
+    folder: Annotated[
+        Path, typer.Argument(metavar="FOLDER", help="Where your studies are. A new one is made.")
+    ] = Path(),
     port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free one.")] = 0,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
     launcher: Annotated[bool, typer.Option("--launcher", help="Also put a launcher on the desktop.")] = False,
@@ -33,6 +35,7 @@ def app(
     It runs on this computer alone, until you close this window or press Ctrl+C.
     """
     import signal
+    import threading
     import webbrowser
 
     from prereg.app.jobs import Limits
@@ -64,7 +67,7 @@ def app(
             terminal.note(f"From now on, start prereg with {write_launcher(folder)}.", "")
         terminal.note("prereg is running at the address above. To stop it, close this window or press Ctrl+C.", "")
         if not no_browser and not public_url:
-            webbrowser.open(server.address)
+            threading.Thread(target=webbrowser.open, args=(server.guarded.invitation(),), daemon=True).start()
         server.run()
     finally:
         server.close()

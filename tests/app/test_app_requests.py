@@ -26,6 +26,7 @@ from support.browsing import serving
 class Visitor:
     def __init__(self, server):
         self.origin, self.home = "{}://{}".format(*urlsplit(server.address)), urlsplit(server.address).path
+        self.guard = server.guarded
         self.send = partial(Client(server.guarded).open, base_url=self.origin)
 
     def get(self, page, **options):
@@ -84,7 +85,7 @@ def test_a_port_in_use_and_a_missing_folder_are_named(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="can't be used"):
         Server(tmp_path, taken.getsockname()[1])
     with pytest.raises(InputError, match="no such folder"):
-        Server(tmp_path / "absent")
+        Server(tmp_path / "absent" / "too")
 
 
 def test_the_token_the_host_and_the_origin_must_all_be_right(visitor):
@@ -105,6 +106,12 @@ def test_the_token_the_host_and_the_origin_must_all_be_right(visitor):
     for response in (refused[0], send(address), send(address + "nowhere")):
         policy = response.headers["Content-Security-Policy"]
         assert "default-src 'none'" in policy and "unsafe" not in policy and "Set-Cookie" not in response.headers
+
+
+def test_the_address_that_the_browser_is_started_on_works_once(visitor):
+    path = urlsplit(visitor.guard.invitation()).path
+    assert visitor.home not in path and visitor.send(path).location == visitor.origin + visitor.home
+    assert visitor.send(path).status_code == 403
 
 
 def test_a_page_from_the_folder_opens_in_a_sandbox_and_anything_else_is_a_download(visitor, lab):

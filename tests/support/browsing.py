@@ -83,6 +83,7 @@ class User:
         """The screen must fit the window, spell no command, and be usable with a screen reader."""
         words = self.reads
         if folder := os.environ.get("PREREG_SCREENSHOTS"):
+            self.page.evaluate("scrollTo(0, 0)")
             self.page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
         assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name
         assert " --" not in words, name

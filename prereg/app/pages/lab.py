@@ -78,7 +78,7 @@ def new() -> str | tuple[str, int] | Response:
         )
     except InputError as error:
         return page(problems=error.problems), 400
-    return redirect(url_for("planning.form", study=folder().name_of(plan), section="data"), 303)
+    return redirect(url_for("planning.form", study=folder().name_of(plan), section="data", started="yes"), 303)
 
 
 @pages.post("/standard")

@@ -17,7 +17,7 @@ from prereg.app.worker import progress
 from prereg.errors import InputError
 from prereg.plan.text import edit
 from prereg.plan.text.yaml_tree import tidy
-from prereg.study.drafting.meaning import pilot_columns
+from prereg.study.drafting.pilot import pilot_tables
 from prereg.study.drafting.plan_file import ChangedError, version_of
 
 MOST_UNDOS = 100
@@ -38,17 +38,20 @@ def form(section: str) -> str:
     is_new = request.form.get("action") == "copy" or request.form.get("path") == '["hypotheses"]'
     item = last if is_new else min(max(request.args.get("item", 0, int), 0), last)
     job = _preview(study, section, item) if fields else None
-    here = url_for(".form", section=section, item=item if section == "hypotheses" else None)
+    here = url_for(".form", section=section, item=item) if section == "hypotheses" else ""
     return render_template("plan.html", section=section, form=fields, item=item, job=job, here=here, **outcome)
 
 
 def _with_edit(study: Opened, section: str) -> str:
     path, action, typed = tuple(json.loads(request.form["path"])), request.form["action"], request.form["value"]
-    if action in ("pick", "rename") and path[:-1] == ("data", "columns"):
-        offered = pilot_columns(study.pilot).columns if study.pilot else {}
-        if action == "rename":
-            return renamed_column(study.draft, path[-1], typed.strip(), is_in_pilot=path[-1] in offered)
-        return edit.put(study.text, path, offered.get(path[-1]) or abort(404))
+    is_renaming = action == "rename" and path[:-1] == ("data", "columns")
+    if action == "pick" or is_renaming:
+        tables = pilot_tables(study.pilot, study.draft.values) if study.pilot else ()
+        offer = next((offer for table in tables for offer in table.offers if offer.path == path), None)
+        if is_renaming:
+            return renamed_column(study.draft, path[-1], typed.strip(), is_in_pilot=offer is not None)
+        if offer:
+            return edit.put(study.text, path, offer.keys)
     return edited(study.text, plan_form(study.draft, section), path, action, typed)
 
 

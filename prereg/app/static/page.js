@@ -100,16 +100,22 @@ export function submit(edit, { afterPause = false } = {}) {
   } else {
     unsent.push({ ...edit, address: location.href, version: last?.version ?? page().dataset.version });
   }
-  sessionStorage.setItem(UNSENT, JSON.stringify(unsent));
+  remember();
   document.getElementById("saved").textContent = "Saving…";
   refreshing.abort();
   clearTimeout(timer);
   timer = setTimeout(send, afterPause ? PAUSE_AFTER_TYPING : 0);
 }
 
+// Setting a value twice does no harm. Anything else that is already on its way must not be sent again after a reload.
+function remember() {
+  sessionStorage.setItem(UNSENT, JSON.stringify(unsent.filter((edit) => edit !== sending || edit.action === "set")));
+}
+
 export async function send() {
   if (sending || !unsent.length) return;
   const edit = (sending = unsent[0]);
+  remember();
   let fresh;
   try {
     fresh = await ask(edit.address, { method: "POST", body: new URLSearchParams(edit) });
@@ -120,11 +126,13 @@ export async function send() {
   } finally {
     sending = null;
   }
-  unsent.shift();
   const { version, here } = fresh.getElementById("page")?.dataset ?? {};
   const isRefused = Boolean(fresh.getElementById("refused"));
+  // The page on which it was typed sends it once more, and then shows why it was refused.
+  if (isRefused && edit.address !== location.href) return location.assign(edit.address);
+  unsent.shift();
   if (!isRefused) unsent.forEach((later) => (later.version = version));
-  sessionStorage.setItem(UNSENT, JSON.stringify(unsent));
+  remember();
   if (edit.address === location.href) {
     if (here) history.replaceState(null, "", here);
     unsent.filter((later) => later.address === edit.address).forEach((later) => (later.address = location.href));
@@ -133,8 +141,6 @@ export async function send() {
     if (unsent.length && !isRefused) fresh.getElementById("saved")?.replaceChildren("Saving…");
     show(fresh, { sparingFocus: !isRefused && edit.action !== "undo" });
     if (edit.adds && !isRefused) focusOn(edit.adds);
-  } else if (isRefused) {
-    location.assign(edit.address);
   } else if (!unsent.length) {
     page().dataset.version = version;
     refresh();

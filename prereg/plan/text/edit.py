@@ -16,12 +16,15 @@ from ruamel.yaml.error import YAMLError
 
 from prereg.errors import InputError
 from prereg.keys.base import KeyPath
+from prereg.plan.model import Plan
 from prereg.plan.text.coercion import meaning
+from prereg.plan.text.expected_keys import keys_of
 from prereg.plan.text.yaml_tree import Node, parse, tidy
 
 # Text that means itself without quotes, outside brackets and inside them.
 _PLAIN = re.compile(r"(?!.*(: | #|[:\s]$))[\w(./][^\n\t]*")
 _PLAIN_IN_BRACKETS = re.compile(r"(?!.*\s$)[\w(./][^\n\t,:#?\[\]{}]*")
+_ORDER = list(keys_of(Plan))
 
 
 class Bare(str):
@@ -202,6 +205,9 @@ class _Page:
         if holder.in_brackets:
             named = "" if isinstance(key, int) else f"{self._in_brackets(key)}: "
             return self._spliced(last.end, last.end, f", {named}{self._in_brackets(value)}")
+        if holder is self.root and key in _ORDER:
+            earlier = [span for name, span in holder.parts.items() if name in _ORDER[: _ORDER.index(key)]]
+            last = earlier[-1] if earlier else last
         indent, end = self._column(last.head), self._line_end(last.end)
         line = self._entry(value, indent) if isinstance(key, int) else self._pair(key, value, indent)
         return self._spliced(end, end, f"\n{' ' * indent}{line}")
@@ -252,18 +258,18 @@ class _Page:
     # Writing values. `indent` is the column of the key or the dash.
 
     def _pair(self, key: str, value: Any, indent: int) -> str:
-        return self._in_brackets(key) + self._after_key(value, indent)
+        return self._in_brackets(key) + self._after_key(value, indent, in_lines=key == "columns")
 
     def _entry(self, value: Any, indent: int) -> str:
         if not (isinstance(value, dict) and value):
             return f"- {self._in_brackets(value)}"
         return "- " + f"\n{' ' * (indent + 2)}".join(self._pair(*pair, indent + 2) for pair in value.items())
 
-    def _after_key(self, value: Any, indent: int) -> str:
+    def _after_key(self, value: Any, indent: int, *, in_lines: bool = False) -> str:
         below = f"\n{' ' * (indent + 2)}"
         if isinstance(value, list) and any(isinstance(each, dict) for each in value):
             return ":" + "".join(below + self._entry(each, indent + 2) for each in value)
-        if isinstance(value, dict) and any(isinstance(each, dict) for each in value.values()):
+        if isinstance(value, dict) and any(in_lines or isinstance(each, dict) for each in value.values()):
             return ":" + "".join(below + self._pair(*pair, indent + 2) for pair in value.items())
         if (
             isinstance(value, str)
@@ -287,5 +293,7 @@ class _Page:
             return word if isinstance(word, Bare) else f'"{word}"'
         if plain.fullmatch(word) and word.isprintable() and not self.is_json:
             return word
+        if '"' in word and word.isprintable() and not self.is_json:
+            return "'" + word.replace("'", "''") + "'"
         # YAML takes these two for line ends.
         return json.dumps(word, ensure_ascii=False).replace("\u2028", "\\L").replace("\u2029", "\\P")

@@ -2,19 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from prereg.analysis.exhibits import prior_densities
 from prereg.analysis.sample import select
-from prereg.data.draft import draft
 from prereg.keys.prior_words import prior_label
-from prereg.plan.describe import describe_hypothesis
+from prereg.plan.describe import describe_decision, describe_hypothesis
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.text.edit import read_values, value_at
 from prereg.progress import OnProgress
 from prereg.record.results import StudyState
 from prereg.report.blocks import numbers
@@ -26,6 +22,7 @@ from prereg.report.charts.evidence import over_time
 from prereg.report.documents.design import design_blocks
 from prereg.study.design import design
 from prereg.table import Table as DataTable
+from prereg.words import sentences
 
 QUANTILES = {"Low": 0.25, "Middle": 0.5, "High": 0.75}
 SIZES = {"Low": 0.625, "Middle": 0.75, "High": 0.875}
@@ -33,73 +30,42 @@ SIZES = {"Low": 0.625, "Middle": 0.75, "High": 0.875}
 QUICK_STUDIES, SLOW_STUDIES = 2000, 100
 
 
-class PilotColumns(NamedTuple):
-    """What a pilot file holds."""
-
-    columns: dict[str, Any]
-    """By name, the keys that would declare each."""
-    left_out: dict[str, list[str]]
-    """Headers, by the reason."""
-
-    def declared_in(self, values: Any) -> dict[str, str]:
-        """For each of the columns that a plan's text declares, the name that it has there."""
-        columns = value_at(values, ("data", "columns"))
-        by_source = {_source(*pair): pair[0] for pair in columns.items()} if isinstance(columns, dict) else {}
-        return {
-            name: by_source[source]
-            for name, keys in self.columns.items()
-            if (source := _source(name, keys)) in by_source
-        }
-
-
-def _source(name: str, keys: Any) -> str:
-    return str(value_at(keys, ("from",)) or name).casefold()
-
-
-def pilot_columns(pilot: Path) -> PilotColumns:
-    """The columns to pick from."""
-    found = draft([pilot])
-    return PilotColumns(read_values(found.text)["data"]["columns"], found.left_out)
-
-
 def hypothesis_blocks(hypothesis: Hypothesis, pilot: DataTable | None) -> Iterator[Block]:
     """Its prior, and the whole in English. `pilot` is the table after the hypothesis's steps."""
-    yield from _prior_blocks(hypothesis, pilot)
-    yield Paragraph(typeset(describe_hypothesis(hypothesis)), "note")
+    if hypothesis.h1 and hypothesis.null is not None:
+        yield _prior_figure(hypothesis)
+        yield from _predictions(hypothesis, None if pilot is None else select(hypothesis, pilot))
+    rule = "" if hypothesis.by_bayes_factor else describe_decision(hypothesis)
+    yield Paragraph(typeset(sentences(describe_hypothesis(hypothesis), rule)), "note")
 
 
-def _prior_blocks(hypothesis: Hypothesis, pilot: DataTable | None) -> Iterator[Block]:
-    prior, null, notation = hypothesis.h1, hypothesis.null, Notation.of(hypothesis)
-    if prior is None or null is None or (densities := prior_densities(hypothesis, prior)) is None:
-        return
-    drawn = [(text(notation.h1, ": ", prior_label(prior)), densities)]
-    if (
-        hypothesis.aim == "test"
-        and hypothesis.h0
-        and (of_h0 := prior_densities(hypothesis, hypothesis.h0, directed=False))
-    ):
-        drawn.append((text(notation.h0, ": ", prior_label(hypothesis.h0)), of_h0))
-    yield Figure("prior", "", [priors_panel(hypothesis, "Before any data", drawn)])
-
-    curve, test = hypothesis.curve_of(prior, hypothesis.side), hypothesis.test
-    lower, middle, upper = (float(curve.quantile(share)) for share in QUANTILES.values())
-    either_way = lower < upper and abs(lower + upper - 2 * null) + abs(middle - null) < 1e-6 * (upper - lower)
-    values = {name: float(curve.quantile(share)) for name, share in (SIZES if either_way else QUANTILES).items()}
-    if prior.point is not None:
-        values = {"Exactly": prior.point}
-    else:
-        ends = [numbers.number(values[name], 2) for name in ("Low", "High")]
-        size = ", in either direction" if either_way else ""
-        yield Paragraph(text("Half of the prior lies between ", ends[0], " and ", ends[1], size, "."))
-    table = None if pilot is None else select(hypothesis, pilot)
-    rows = [
-        [name, numbers.number(value, 2), getattr(test, "effect_in_words", lambda *_: "")(value, table) or ""]
-        for name, value in values.items()
+def _prior_figure(hypothesis: Hypothesis) -> Figure:
+    notation = Notation.towards(hypothesis.side)
+    priors = [(notation.h1, hypothesis.prior, True)]
+    if hypothesis.aim == "test" and hypothesis.h0:
+        priors.append((notation.h0, hypothesis.h0, False))
+    drawn = [
+        (text(name, ": ", prior_label(prior)), densities)
+        for name, prior, directed in priors
+        if (densities := prior_densities(hypothesis, prior, directed=directed))
     ]
-    if any(row[2] for row in rows):
-        yield Table(
-            "", ["Effect", test.parameter.symbol, "What that would look like"], [Row(row) for row in rows], figures=(1,)
-        )
+    return Figure("prior", "", [priors_panel(hypothesis, "Before any data", drawn)])
+
+
+def _predictions(hypothesis: Hypothesis, table: DataTable | None) -> Iterator[Block]:
+    test, null, point = hypothesis.test, hypothesis.null or 0, hypothesis.prior.point
+    values = {"Exactly": point or 0.0}
+    if point is None:
+        curve = hypothesis.curve_of(hypothesis.prior, hypothesis.side)
+        lower, middle, upper = (float(curve.quantile(share)) for share in QUANTILES.values())
+        either_way = abs(lower + upper - 2 * null) + abs(middle - null) < 1e-6 * (upper - lower)
+        values = {name: float(curve.quantile(share)) for name, share in (SIZES if either_way else QUANTILES).items()}
+        low, high = (numbers.number(values[name], 2) for name in ("Low", "High"))
+        mirrored = ", or as far the other way" if either_way else ""
+        yield Paragraph(text("Half of the prior lies between ", low, " and ", high, mirrored, "."))
+    said = {name: test.effect_in_words(value, table) for name, value in values.items()}
+    if rows := [Row([name, numbers.number(values[name], 2), words]) for name, words in said.items() if words]:
+        yield Table("", ["Effect", test.parameter.symbol, "What that would look like"], rows, figures=(1,))
 
 
 def design_preview(plan: Plan, progress: OnProgress | None) -> list[Block]:
