@@ -137,6 +137,17 @@ class Coefficient(CoefficientKeys):
     ) -> Table:
         return simulation.simulate(self, rng, shape, participants, effect, population)
 
+    def plausible_values(self) -> dict[str, tuple[float, ...] | int]:
+        """For made-up data: values that suit the likelihood, and a number of levels for each random factor."""
+        counts = (0.0, 1.0, 1.0, 2.0, 3.0, 5.0)
+        outcomes = {"lognormal": (300.0, 380.0, 420.0, 510.0, 740.0), "ordinal": (1.0, 2.0, 3.0, 4.0, 5.0)}
+        found: dict[str, tuple[float, ...] | int] = dict.fromkeys(self.model.groupings, simulation.USUAL_LEVELS)
+        if self.likelihood != "normal":
+            found[self.model.outcome] = (
+                (0.0, 1.0) if self.likelihood == "bernoulli" else outcomes.get(self.likelihood, counts)
+            )
+        return found | {name: (max(counts),) for name in (self.trials, self.exposure) if name}
+
     def methods_sentence(self) -> str:
         how = "deterministic importance sampling, to within 0.03 in the log Bayes factor"
         random = ", the random effects and their SDs" if self.model.random else ""
