@@ -10,11 +10,14 @@ from pathlib import Path
 from textwrap import shorten, wrap
 from typing import Any
 
+import numpy as np
+
 from prereg.data.column_guesses import ID, IDENTIFYING, guessed_keys, identifier, may_be_choices, why_left_out
 from prereg.data.identifying import asks_who
 from prereg.data.read.assemble import assemble
 from prereg.data.read.formats import open_grids, read_sheet, reading
 from prereg.data.read.grid import Grid, NamedColumns
+from prereg.data.read.ids import joined
 from prereg.data.read.layout import SAMPLE_ROWS, Layout, extra_header_rows, is_numeral
 from prereg.data.read.limits import MOST_TITLE_ROWS
 from prereg.data.read.nested import inner_cells, object_in
@@ -26,6 +29,7 @@ from prereg.plan.columns import MOST_COLUMNS, DataSpec
 from prereg.words import quoted
 
 _MOST_EXAMPLES, _LONGEST_LABEL = 5, 200
+_SITE = re.compile(r"(lab|site|cent(er|re)|university|country)(_?(id|name|code))?")
 _RESERVED = re.compile(r"true|false|null|_[_\d.]*", re.IGNORECASE)
 _CHOICES = "1,2 may be two choices or the number 1.2. For choices, use includes(); for numbers, set type: number."
 
@@ -73,12 +77,13 @@ class Draft:
 
 
 def draft(sources: Sequence[Source]) -> Draft:
-    """Of several files it goes by the largest, since a session that ended early lacks columns."""
+    """Of several files it goes by a fairly large one: the smallest may have ended early, and the largest be a survey."""
     origins = find(sources, defaultdict(list))
     if not origins:
         raise InputError.of("There is no data file here.", "Name a pilot export.")
     plain = [origin for origin in origins if not origin.name.lower().endswith(R_ENDINGS)]
-    pilot = max(plain or origins, key=lambda origin: origin.size)
+    by_size = sorted(plain or origins, key=lambda origin: origin.size)
+    pilot = by_size[len(by_size) * 3 // 4]
     try:
         with reading():
             block = _drafted(pilot)
@@ -237,7 +242,7 @@ def _name_participant(block: Draft, pilot: Origin, origins: Sequence[Origin]) ->
     for column in block.columns:
         keys = {"participant": column.name, **block.keys}
         if ID.fullmatch(column.name) and not _refusal(Draft(keys, block.columns), pilot):
-            block.keys = keys
+            block.keys = keys | {"participant": _with_site(Draft(keys, block.columns), pilot)}
             return
     stems = [without_ending(origin.name.rpartition("/")[2]) for origin in origins]
     if len(set(stems)) > 1:
@@ -247,6 +252,18 @@ def _name_participant(block: Draft, pilot: Origin, origins: Sequence[Origin]) ->
             name = identifier("id", {column.name for column in block.columns})
             block.columns.insert(0, DraftColumn(name, {"type": "text", "from": {"file_name": f"{start}{{}}{end}.*"}}))
             block.keys = {"participant": name, **block.keys}
+
+
+def _with_site(block: Draft, pilot: Origin) -> str | list[str]:
+    """The column of ids, after that of the site if sites have ids in common."""
+    spec = block.spec()
+    table, _ = assemble(spec, spec, [read_sheet(pilot, spec, pilot.size)], [])
+    name: str = block.keys["participant"]
+    for site in filter(_SITE.fullmatch, spec.columns):
+        together = joined(table.columns, [site, name])
+        if not np.isnan(together.values).any() and len(together.levels) > len(table[name].levels):
+            return [site, name]
+    return name
 
 
 def _shared_start(texts: Sequence[str]) -> str:

@@ -127,3 +127,13 @@ def test_labels_come_from_spss_and_from_qualtrics(tmp_path):
     assert (YAML(typ="safe").load(found.text)["labels"], found.identifying) == ({"q1": "Mood: now"}, ["q2"])
     put(tmp_path, {"q.csv": 'Q1,Q2\nHow old?,How tall?\n"{""ImportId"":""a""}",x\n30,1.8\n'})
     assert draft([tmp_path / "q.csv"]).labels == {"q1": "How old?", "q2": "How tall?"}
+
+
+def test_sites_that_each_number_from_one_are_drafted_as_part_of_the_id(tmp_path):
+    _, spec, table = drafted(put(tmp_path, {"d.csv": "site,id,y\nA,1,3\nA,2,5\nB,1,4\nB,2,9\n"}))
+    assert (spec.participant_columns, table.people) == (("site", "id"), 4)
+
+
+def test_a_draft_of_psychopys_undoubled_quotes(tmp_path):
+    text = 'w,rt,\n"so "no", he said",410,\n"come,520,\n"so "no", he said",480,\n'
+    assert plain(drafted(put(tmp_path, {"d.csv": text}))[2])["rt"] == [410, 520, 480]

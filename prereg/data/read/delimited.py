@@ -5,6 +5,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import count, islice, pairwise
@@ -24,6 +25,7 @@ from prereg.errors import InputError
 from prereg.plan.columns import MOST_COLUMNS, TableSpec
 
 ARROW_PAYS_FROM_BYTES = 1 * MB
+_MOST_HEAD_LINES = 2000
 _UNDIVIDED = "\x1f"
 _DELIMITER_HINT = re.compile(rb'"?sep=[^\r\n]"?(\r*\n|\r)')
 _COMMENT = re.compile(rb"#([ #\r\n]|$)")
@@ -98,8 +100,16 @@ class TextGrid:
         return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
 
     def head(self) -> Iterator[list[str]]:
-        """The rows from the top."""
-        return self.rows(self._lines())
+        """The rows from the top. Those of a file like PsychoPy's end at one whose quotation marks are in doubt."""
+        rows = self.rows(self._lines())
+        first = next(rows, [])
+        yield first
+        if len(first) < 3 or first[-1] or not all(first[:-1]) or b'"' not in self.text:
+            yield from rows
+            return
+        lines = list(islice(self._lines(), 1, _MOST_HEAD_LINES))
+        with suppress(csv.Error):
+            yield from QuotedRows(self.delimiter, len(first), (), like_psychopy=True).read(lines)
 
     def locate(self, spec: TableSpec) -> Layout:
         """Where the declared columns are, if this delimiter is the right one."""
