@@ -43,6 +43,10 @@ def trim_iqr(frame: pd.DataFrame) -> object:
     return frame[frame.rt.between(low - 2.5 * (high - low), high + 2.5 * (high - low))]
 
 
+def slope(rows: pd.DataFrame) -> object:
+    return np.linalg.lstsq(np.column_stack([np.ones(len(rows)), rows.correct]), rows.rt)[0][1]
+
+
 TRIM = {"do": "outliers", "column": "rt", "cutoff": 2.5, "by": BY}
 WORK: dict[str, tuple[dict[str, object], Callable[[pd.DataFrame], object]]] = {
     "filter rows": (
@@ -63,6 +67,14 @@ WORK: dict[str, tuple[dict[str, object], Callable[[pd.DataFrame], object]]] = {
     "cell medians": (
         {"do": "summarize", "by": ["condition"], "columns": {"rt": "median(rt)"}},
         lambda frame: frame.groupby(BY, observed=True).rt.median(),
+    ),
+    "each participant's regression": (
+        {"do": "coefficients", "outcome": "rt", "predictors": ["correct"], "columns": {"slope": "correct"}},
+        lambda frame: frame.groupby("id", observed=True)[["correct", "rt"]].apply(slope),
+    ),
+    "a number out of text": (
+        {"do": "derive", "columns": {"number": "number(substring(id, 2, 4))"}},
+        lambda frame: frame.id.str.slice(1, 5).astype(float),
     ),
     "previous trial": (
         {"do": "derive", "by": ["id"], "columns": {"before": "lag(rt)"}},

@@ -77,7 +77,7 @@ class Draft:
 
 
 def draft(sources: Sequence[Source]) -> Draft:
-    """Of several files it goes by a fairly large one: the smallest may have ended early, and the largest be a survey."""
+    """Goes by a fairly large file, since the smallest may have ended early and the largest may be a survey."""
     origins = find(sources, defaultdict(list))
     if not origins:
         raise InputError.of("There is no data file here.", "Name a pilot export.")

@@ -25,7 +25,9 @@ def test_several_columns_identify_a_person(tmp_path, key):
     table = supplied(tmp_path, files, LABS, participant=key).dataset.main
     assert table.person.tolist() == [0, 1, 0, 2, 3]
     assert plain(table)["id"][-1] == ("b/2" if key[0] == "lab" else "2/b")
-    assert "2 ids occurred in several files" in supplied(tmp_path, files, LABS, participant="id").notes[0]
+    assert "2 ids occurred in several places" in supplied(tmp_path, files, LABS, participant="id").notes[0]
+    own = {f"{lab}/{n}.csv": f"id,rt\n{n},{n}{len(lab)}\n" for lab in ("x", "yy") for n in (1, 2)}
+    assert "own/x and own/yy" in supplied(tmp_path / "own", own, TRIALS, participant="id").notes[0]
 
 
 def test_a_slash_inside_a_part_merges_nobody(tmp_path):

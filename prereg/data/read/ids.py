@@ -96,16 +96,17 @@ def _part(column: Column, value: float) -> str:
 
 
 def shared_ids(table: Table, file: Ints, names: Sequence[str]) -> list[str]:
-    """A note if files of several people each have ids in common, as sessions do, but also labs that number from 1."""
+    """A note if files or folders of several people have ids in common, as sessions do, and labs that number from 1."""
     starts = starts_of(table.person * len(names) + file)
-    pairs = np.unique(table.person[starts] * len(names) + file[starts])
-    people, files = np.divmod(pairs, len(names))
-    in_crowd = (np.bincount(files, minlength=len(names)) > 1)[files]
-    shared = np.flatnonzero(np.bincount(people[in_crowd]) > 1)
-    if not len(shared):
-        return []
-    first, second = files[in_crowd & (people == shared[0])][:2]
-    return [
-        f"{counted(len(shared), 'id')} occurred in several files, such as {names[first]} and {names[second]}, and each "
-        "counts as one person. If different people share an id, list under participant what tells them apart."
-    ]
+    for places in (names, [name.rpartition("/")[0] for name in names]):
+        distinct, place_of_file = np.unique(places, return_inverse=True)
+        pairs = np.unique(table.person[starts] * len(distinct) + place_of_file[file[starts]])
+        people, place = np.divmod(pairs, len(distinct))
+        in_crowd = (np.bincount(place, minlength=len(distinct)) > 1)[place]
+        if len(shared := np.flatnonzero(np.bincount(people[in_crowd]) > 1)):
+            first, second = distinct[place[in_crowd & (people == shared[0])][:2]]
+            return [
+                f"{counted(len(shared), 'id')} occurred in several places, such as {first} and {second}, and each "
+                "counts as one person. If different people share an id, list under participant what tells them apart."
+            ]
+    return []

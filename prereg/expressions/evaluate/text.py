@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from prereg.expressions.evaluate.groups import Groups
 from prereg.expressions.evaluate.values import Value
 from prereg.expressions.functions import FUNCTIONS
 from prereg.expressions.lists import items_of, structure_in
@@ -57,12 +58,9 @@ TEXT_FUNCTIONS: Mapping[str, Callable[..., Any]] = {
 def of_text(node: Call, values: Sequence[Value]) -> Value:
     """A call of one of these functions. Text that comes out empty is missing, as an empty cell is."""
     arrays = np.broadcast_arrays(*(value.numbers for value in values))
-    key = np.zeros(len(arrays[0]), np.intp)
-    for value, array in zip(values, arrays, strict=True):
-        if len(value.data) > 1:
-            distinct, codes = np.unique(array, return_inverse=True)
-            key = key * len(distinct) + codes
-    _, rows, case = np.unique(key, return_index=True, return_inverse=True)
+    varying = [value.as_column() for value in values if len(value.data) == len(arrays[0])]
+    cases = Groups.whole(len(arrays[0])).split(varying)
+    rows, case = cases.first_rows, cases.index
     results = []
     for numbers in zip(*(array[rows].tolist() for array in arrays), strict=True):
         if any(map(math.isnan, numbers)):
