@@ -1,6 +1,8 @@
 """What a report draws and tabulates of each hypothesis, computed here so that the report computes nothing."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -14,7 +16,8 @@ from prereg.keys.priors import Prior
 from prereg.methods.pictures import Groups, Picture, Residuals, Scatter
 from prereg.plan.hypothesis import Hypothesis
 from prereg.result import Result
-from prereg.table import Floats, Ints, starts_of
+from prereg.steps import Step, apply_step
+from prereg.table import Floats, Ints, Table, starts_of
 
 POINTS = 160
 MOST_BINS = 12
@@ -57,6 +60,15 @@ class FitCheck:
     """The share of residuals outside the range in which the model expects 95%."""
 
 
+@dataclass(frozen=True)
+class SplitExhibits:
+    """One lab or sample."""
+
+    arrived: int
+    """Its participants, before any step."""
+    descriptives: tuple[Descriptive, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Exhibits:
     """What is drawn and tabulated of one hypothesis."""
@@ -67,15 +79,62 @@ class Exhibits:
     """Under h1 without the cut by direction, like the estimate."""
     accrual: tuple[Ints, Floats] | None = None
     """For a design without looks: participants, and log BF10 on the first so many of the finally prepared table."""
+    fit_check: FitCheck | None = None
+    trials: int = 0
+    """The rows that a step summarized, of the participants in the test."""
+    splits: Mapping[str, SplitExhibits] = field(default_factory=dict)
 
 
 def exhibit(examination: Examination) -> dict[str, Exhibits]:
     """The exhibits of each hypothesis, by id."""
-    found = {}
+    found, trials = {}, _Trials(examination)
     for name, fit in examination.fits.items():
         with about(fit.hypothesis):
-            found[name] = _exhibits(fit, has_looks=len(examination.monitoring.ends) > 1)
+            own = _exhibits(fit, has_looks=len(examination.monitoring.ends) > 1)
+            found[name] = replace(own, trials=trials.of(fit), splits=_splits(examination, fit.hypothesis))
     return found
+
+
+class _Trials:
+    """Counts the rows that a step summarized for a test."""
+
+    def __init__(self, examination: Examination) -> None:
+        self.examination = examination
+
+    @cached_property
+    def common(self) -> tuple[Table, bool]:
+        return self._until_summary(self.examination.plan.steps, self.examination.analysed)
+
+    def of(self, fit: Fit) -> int:
+        steps = (*self.examination.plan.steps, *fit.hypothesis.steps)
+        if fit.hypothesis.test.pools or not any(step.summarizes for step in steps):
+            return 0
+        table, reached = self.common
+        if not reached:
+            table, _ = self._until_summary(fit.hypothesis.steps, table)
+        return int(np.isin(table.person, fit.table.person).sum())
+
+    def _until_summary(self, steps: Sequence[Step], table: Table) -> tuple[Table, bool]:
+        for step in steps:
+            if step.summarizes:
+                return table, True
+            table = apply_step(step, table, self.examination.context)
+        return table, False
+
+
+def _splits(examination: Examination, hypothesis: Hypothesis) -> dict[str, SplitExhibits]:
+    if not (fits := examination.splits.fits(hypothesis, examination.end, examination.counts_until(examination.end))):
+        return {}
+    table = examination.analysed
+    column = table[examination.plan.split_by or ""]
+    arrived = {column.shown(value): table.take(column.values == value).people for value in np.unique(column.values)}
+    return {
+        level: SplitExhibits(
+            arrived.get(level, 0),
+            _descriptives(fit.hypothesis.test.picture(fit.table, None)) if fit.statistic else (),
+        )
+        for level, fit in fits.items()
+    }
 
 
 def prior_densities(hypothesis: Hypothesis, prior: Prior, *, directed: bool = True) -> Densities | None:
@@ -90,17 +149,19 @@ def prior_densities(hypothesis: Hypothesis, prior: Prior, *, directed: bool = Tr
 
 def _exhibits(fit: Fit, *, has_looks: bool) -> Exhibits:
     hypothesis = fit.hypothesis
-    if fit.statistic is None:
+    if fit.statistic is None or hypothesis.per_split:
         return Exhibits()
-    picture = hypothesis.test.picture(fit.table, hypothesis.h1.build())
+    picture = hypothesis.test.picture(fit.table, hypothesis.built_h1)
     found = fit.posterior
     densities = _densities(hypothesis, [(found.prior, 3 * PRIOR_TAIL), (found, POSTERIOR_TAIL)]) if found else None
-    return Exhibits(picture, _descriptives(picture), densities, None if has_looks else _accrual(fit))
+    residuals = hypothesis.test.residuals(fit.table, fit.statistic, hypothesis.built_h1)
+    accrual = None if has_looks else _accrual(fit)
+    return Exhibits(picture, _descriptives(picture), densities, accrual, residuals and _fit_check(residuals))
 
 
 def _accrual(fit: Fit) -> tuple[Ints, Floats] | None:
     hypothesis, table = fit.hypothesis, fit.table
-    if hypothesis.aim != "test" or table.people < FEWEST_FOR_ACCRUAL:
+    if not hypothesis.by_bayes_factor or table.people < FEWEST_FOR_ACCRUAL:
         return None
     points = 40 if hypothesis.test.is_quick else 8
     sizes = np.unique(np.linspace(0, table.people, points + 1)[1:].round().astype(np.intp).clip(1))
@@ -126,7 +187,7 @@ def _grid(hypothesis: Hypothesis, curves: list[tuple[Curve, float]]) -> Floats:
     low, high = np.min([*np.concatenate(spans), hypothesis.null]), np.max([*np.concatenate(spans), hypothesis.null])
     margin = (high - low) * 0.12
     whole = np.linspace(max(low - margin, parameter.lower), min(high + margin, parameter.upper), POINTS)
-    keys = hypothesis.h1.model_dump(exclude_none=True)
+    keys = hypothesis.prior.model_dump(exclude_none=True)
     cuts = np.hstack([keys.get(key, ()) for key in ("lower", "upper", "outside")])
     edges = np.add.outer(np.append(cuts, hypothesis.null or 0), np.array([-1e-9, 1e-9]) * (high - low)).ravel()
     x = np.unique(np.concatenate([whole, edges, *(np.linspace(span[0], span[1], POINTS // 2) for span in spans)]))

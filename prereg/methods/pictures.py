@@ -22,6 +22,8 @@ class Groups:
     paired: bool = False
     """Whether position i is the same participant in every group."""
     reference: float | None = None
+    ranked: bool = False
+    """Whether the test is of ranks, so that medians are reported with the means."""
     fitted: tuple[Interval, ...] = ()
     """A model's fit in each group, labelled with the group's name."""
 

@@ -1,9 +1,10 @@
 """Gathers what a document needs from the record and the plan."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from prereg.analysis.what_if import Changes, WhatIf, what_if
 from prereg.errors import InputError
 from prereg.plan.stopping import Open
 from prereg.plan.text.load import load_plan
@@ -11,10 +12,14 @@ from prereg.progress import OnProgress
 from prereg.record.state import Snapshot, open_snapshot
 from prereg.record.storage.folder import is_locked
 from prereg.report.render.output import USUAL_FORMATS, Output
+from prereg.steps import joins_in
 from prereg.table import Table
+from prereg.words import listed
+
+ANONYMOUS = "The authors' names are left out. Read your own prose for anything else that would give them away."
 
 
-def stage1(path: Path, formats: Collection[str], progress: OnProgress | None) -> Output:
+def stage1(path: Path, formats: Collection[str], progress: OnProgress | None, *, anonymous: bool = False) -> Output:
     """The Stage 1 document of the locked plan or, if there is none, of the draft."""
     from prereg.analysis.design import simulate_design
     from prereg.report.documents.stage1 import stage1_report
@@ -22,8 +27,10 @@ def stage1(path: Path, formats: Collection[str], progress: OnProgress | None) ->
     snapshot = open_snapshot(path) if is_locked(path) else None
     plan = snapshot.plans[-1] if snapshot else load_plan(path).plan
     design = simulate_design(plan, progress=progress) if plan.design_analysis else None
-    output = stage1_report(plan, snapshot.state.versions if snapshot else (), design, formats or USUAL_FORMATS)
-    notes = []
+    output = stage1_report(
+        plan, snapshot.state.versions if snapshot else (), design, formats or USUAL_FORMATS, anonymous=anonymous
+    )
+    notes = [ANONYMOUS] if anonymous else []
     if snapshot and snapshot.edited:
         notes.append("The plan file has been edited. This document is of the locked plan.")
     if not snapshot:
@@ -33,17 +40,45 @@ def stage1(path: Path, formats: Collection[str], progress: OnProgress | None) ->
     return Output(output.files, (*notes, *output.notes))
 
 
-def stage2(snapshot: Snapshot, formats: Collection[str]) -> Output:
+def stage2(
+    snapshot: Snapshot, formats: Collection[str], *, anonymous: bool = False, what_if: Changes | Sequence[Changes] = ()
+) -> Output:
     """The Stage 2 report, with notes on any mark that it bears."""
-    from prereg.report.documents.stage2 import stage2_report
+    from prereg.report.documents.stage2 import USUAL_FORMATS, stage2_report
 
-    output, state = stage2_report(snapshot, formats or USUAL_FORMATS), snapshot.state
+    answers = answer(snapshot, what_if)
+    output, state = (
+        stage2_report(snapshot, formats or USUAL_FORMATS, anonymous=anonymous, what_if=answers),
+        snapshot.state,
+    )
     marks = []
     if undeclared := ", ".join(deviation.id for deviation in state.deviations if not deviation.declared):
         marks.append(f"The report opens with an alarm, for undeclared deviations: {undeclared}.")
     if state.interim:
         marks.append("The report is marked interim, since collection has not ended.")
-    return Output(output.files, (*marks, *output.notes))
+    if anonymous:
+        marks.append(ANONYMOUS)
+    return Output(output.files, (*marks, *_likely_mistyped(snapshot), *output.notes))
+
+
+def answer(snapshot: Snapshot, questions: Changes | Sequence[Changes]) -> list[WhatIf]:
+    """The results under each change that a reader asks about. Nothing is recorded."""
+    asked = [questions] if isinstance(questions, str | Mapping) else questions
+    if not questions:
+        return []
+    if (examination := snapshot.examination) is None:
+        raise InputError.of("There are no results to vary.", snapshot.state.unavailable or "", place="what if")
+    return [what_if(examination, changes) for changes in asked]
+
+
+def _likely_mistyped(snapshot: Snapshot) -> Iterator[str]:
+    """A join with loose ends on both sides. Only the author is told, since a report names no participant."""
+    examination = snapshot.examination
+    for number, (step, account) in enumerate(zip(snapshot.plan.steps, snapshot.state.steps, strict=False), start=1):
+        if examination and account.unmatched and account.unused_rows and not any(j.matched for j in joins_in([step])):
+            arrived = examination.arrived
+            who = (arrived.who(row) for row in arrived.person.searchsorted(account.unmatched).tolist())
+            yield f"Step {number} found no match for {listed(who, most=10)}, and left rows unused. Is an id mistyped?"
 
 
 def prepared_tables(snapshot: Snapshot) -> dict[str, Table]:
@@ -51,7 +86,10 @@ def prepared_tables(snapshot: Snapshot) -> dict[str, Table]:
     examination = snapshot.examination
     if examination is None:
         raise InputError.of("There are no prepared tables.", snapshot.state.unavailable or "")
-    return {name: sample.prepared(examination.end) for name, sample in examination.samples.items()}
+    return {
+        name: sample.in_branch(examination.fits[name].branch).prepared(examination.end)
+        for name, sample in examination.samples.items()
+    }
 
 
 def export(snapshot: Snapshot) -> dict[str, bytes]:

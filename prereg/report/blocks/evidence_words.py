@@ -8,18 +8,23 @@ from typing import TYPE_CHECKING, Self
 
 from prereg.keys.base import SUBSCRIPTS
 from prereg.report.blocks import numbers
-from prereg.report.blocks.text import Text, Words, em, join, shorten, sub, text
-from prereg.words import PARTICIPANTS, Unit, counted
+from prereg.report.blocks.text import Text, em, join, sub, text
+from prereg.words import Unit, capitalized, counted
 
 if TYPE_CHECKING:
     from prereg.analysis.results import Classical, Estimate, HypothesisResult
     from prereg.plan.hypothesis import Hypothesis
     from prereg.plan.model import Plan
-    from prereg.record.results import Deviation
+    from prereg.record.results import Deviation, Outcome
 
 MODEL_NAME = re.compile(r"(?:(?<=[Uu]nder H)|(?<=evidence for H)|(?<=odds of H))([10+−])(?!\w)")
-LONGEST_HEADING = 180
+LONGEST_HEADING = 220
 ROLES = {"confirmatory": "Confirmatory", "check": "Outcome-neutral checks", "exploratory": "Exploratory"}
+CONCLUSIONS = {
+    "p": {"h1": "significant", "h0": "equivalent", "inconclusive": "not significant"},
+    "interval": {"h1": "outside the region", "h0": "inside the region", "inconclusive": "inconclusive"},
+    "posterior": {"h1": "in the range", "h0": "outside the range", "inconclusive": "inconclusive"},
+}
 
 
 @dataclass(frozen=True)
@@ -29,10 +34,16 @@ class Notation:
     sign: str = "1"
     for_h1: float | None = None
     for_h0: float | None = None
+    by: str | None = None
+    """The rule that decides, unless it is the Bayes factor."""
+    alpha: float | None = None
 
     @classmethod
     def of(cls, hypothesis: "Hypothesis") -> Self:
-        """The notation for a hypothesis's direction and thresholds."""
+        """The notation for a hypothesis's direction, and for the rule that decides it."""
+        if not hypothesis.by_bayes_factor:
+            rule = hypothesis.decide.by if hypothesis.decide else None
+            return cls(SUBSCRIPTS[hypothesis.direction], by=rule, alpha=hypothesis.alpha)
         return cls.towards(hypothesis.side, hypothesis.thresholds.h1, hypothesis.thresholds.h0)
 
     @classmethod
@@ -71,19 +82,25 @@ class Notation:
         return text(self.bf10 if log_bf10 >= 0 else self.bf01, " = ", self.size(log_bf10))
 
     def evidence(self, evidence: str, *, opening: bool = True) -> Text:
-        """Evidence for H+, Evidence for H0, Inconclusive; without the capital unless it is `opening` a line."""
-        if evidence == "inconclusive":
-            return text("Inconclusive" if opening else "inconclusive")
+        """A conclusion in the terms of its rule, such as Evidence for H+. It has a capital if it is `opening` a line."""
+        if said := CONCLUSIONS.get(self.by or "", {"inconclusive": "inconclusive"}).get(evidence):
+            return text(capitalized(said) if opening else said)
         return text("Evidence for " if opening else "evidence for ", self.h1 if evidence == "h1" else self.h0)
 
-    def outcome(self, result: "HypothesisResult") -> Text:
-        """What became of a hypothesis, in two or three words."""
-        if result.status != "tested":
-            labels = {"estimated": "Estimate only", "untested": "Untested", "not_computable": "Not computable"}
-            return text(labels[result.status])
-        if result.passed is not None:
-            return text("Check passed" if result.passed else "Check not passed")
-        return self.evidence(result.evidence)
+    def recorded_figure(self, outcome: "Outcome") -> Text:
+        """The figure that decided a result, as the record keeps it."""
+        if outcome.erased:
+            return text("figures erased")
+        if outcome.probability is not None:
+            return text("probability ", numbers.chance(outcome.probability))
+        return self.bayes_factor(outcome.log_bf10) if outcome.p is None else numbers.p_value(outcome.p, self.alpha)
+
+    def recorded(self, outcome: "Outcome") -> Text:
+        """That figure and the conclusion."""
+        figure, conclusion = self.recorded_figure(outcome), self.evidence(outcome.evidence, opening=False)
+        if figure != text(numbers.NONE):
+            return text(figure, ", ", conclusion, f", by branch {outcome.branch}" if outcome.branch else None)
+        return conclusion if self.by == "interval" else text("no result")
 
     def likelihood(self, log_bf10: float) -> Text:
         """the data are 12.61 times more likely under H+ than under H0"""
@@ -107,7 +124,7 @@ def steady_notations(plans: Sequence["Plan"], deviations: Sequence["Deviation"] 
     changed = {change.path for deviation in deviations for change in deviation.changes}
     stated = [(each.id, Notation.of(each)) for plan in plans for each in plan.hypotheses]
     last = dict(stated)
-    turned = {name for name, notation in stated if notation.sign != last[name].sign}
+    turned = {name for name, notation in stated if (notation.sign, notation.by) != (last[name].sign, last[name].by)}
     turned |= {name for name in last if f"hypotheses.{name}.direction" in changed}
     return {name: notation for name, notation in last.items() if name not in turned}
 
@@ -119,44 +136,14 @@ def estimate(found: "Estimate | None", symbol: str = "") -> Text:
     return text(symbol and f"{symbol} = ", numbers.interval(found.median, found.lower, found.upper))
 
 
-def classical(test: "Classical", side: str | None) -> Text:
-    """t(58) = 2.41, p = .019; with a `side`, one-sided p = .010"""
+def classical(test: "Classical", side: str | None, alpha: float | None = None) -> Text:
+    """t(58) = 2.41, p = .019; with a `side`, one-sided p = .010. After optional stopping, p is marked as nominal."""
     df = join(", ", (f"{each:.0f}" if each == round(each) else f"{each:.1f}" for each in test.df))
     name = em(test.name) if len(test.name) == 1 else test.name
     counted = not test.df and float(test.value).is_integer()
     value = numbers.fixed(test.value, 0 if counted else 2) if abs(test.value) < 1e9 else numbers.number(test.value)
-    return text(name, df and text("(", df, ")"), " = ", value, ", ", side and "one-sided ", numbers.p_value(test.p))
-
-
-def manuscript_sentence(hypothesis: "Hypothesis", result: "HypothesisResult") -> Text:
-    """The result, ready to paste into a paper."""
-    if result.status == "not_computable":
-        return text(f"{hypothesis.id} could not be computed. {result.note or ''}".strip())
-    parts: list[Words | None] = []
-    if result.log_bf10 is not None and result.status != "estimated":
-        parts.append(_test_sentences(hypothesis, result, result.log_bf10))
-    if found := result.estimate:
-        shown = numbers.interval(found.median, found.lower, found.upper, ", 95% credible interval ")
-        sample = text(" (", em("n"), f" = {result.n:,})") if not parts else None
-        name = hypothesis.test.parameter.name
-        parts.append(text(f"The posterior median of {name}{',' * (',' in name)} is ", shown, sample, "."))
-    return join(" ", parts)
-
-
-def _test_sentences(hypothesis: "Hypothesis", result: "HypothesisResult", log_bf10: float) -> Text:
-    notation = Notation.of(hypothesis)
-    beside = text("; ", classical(result.classical, hypothesis.side)) if result.classical else None
-    unit = hypothesis.test.unit
-    size = text(em("n"), f" = {result.n:,}") if unit == PARTICIPANTS else unit.counted(result.n)
-    figures = text(" (", notation.bayes_factor(log_bf10), ", ", size, beside, ").")
-    first = text(f"In {hypothesis.test.describe()}, ", notation.likelihood(log_bf10), figures)
-    if result.status == "untested":
-        return text(first, " The hypothesis counts as untested. ", result.note)
-    favoured, threshold = (notation.h1, notation.for_h1) if log_bf10 >= 0 else (notation.h0, notation.for_h0)
-    bar = text("the registered threshold of ", numbers.number(threshold or math.nan, 6), " for ", favoured)
-    if result.evidence == "inconclusive":
-        return text(first, " This falls short of ", bar, ", so the evidence is inconclusive.")
-    return text(first, " This meets ", bar, ".")
+    p = text("nominal " * test.nominal, side and "one-sided ", numbers.p_value(test.p, alpha))
+    return text(name, df and text("(", df, ")"), " = ", value, ", ", p)
 
 
 def typeset(description: str) -> Text:
@@ -165,10 +152,11 @@ def typeset(description: str) -> Text:
 
 
 def claim_heading(hypothesis: "Hypothesis") -> tuple[Text, str | None]:
-    """A heading, and the whole claim if that was too long for it."""
+    """A heading, and the claim if that is too long to be in it."""
     claim = hypothesis.claim or ""
-    long = len(claim) > LONGEST_HEADING
-    return join(": ", (hypothesis.id, shorten(claim, 70 if long else LONGEST_HEADING))), claim if long else None
+    if len(claim) > LONGEST_HEADING:
+        return text(hypothesis.id), claim
+    return join(": ", (hypothesis.id, " ".join(claim.split()))), None
 
 
 def interpretations(hypothesis: "Hypothesis") -> list[tuple[Text, str]]:
@@ -187,10 +175,9 @@ def left_out(result: "HypothesisResult", unit: Unit) -> str:
 def posterior_sentences(hypothesis: "Hypothesis", result: "HypothesisResult") -> Iterator[Text]:
     """The probability of H1 and of each registered range, where the plan asks for them."""
     if (chance := result.posterior_probability) is not None and hypothesis.prior_odds:
-        if math.isfinite(result.log_bf10 or 0):  # Only infinite evidence makes anything certain.
-            chance = min(max(chance, 1e-9), 1 - 1e-9)
+        shown = numbers.chance(chance) if math.isfinite(result.log_bf10 or 0) else numbers.percent(chance, 1)
         odds = text("With the registered prior odds of ", numbers.number(hypothesis.prior_odds, 4))
-        yield text(odds, ", the probability of ", Notation.of(hypothesis).h1, f" is {numbers.percent(chance, 1)}.")
+        yield text(odds, ", the probability of ", Notation.of(hypothesis).h1, f" is {shown}.")
     if (found := result.estimate) and (hypothesis.aim == "estimate" or found.probabilities):
         mode, mean = numbers.aligned(found.mode, found.mean or 0, spread=found.upper - found.lower)
         yield text("The posterior mode is ", mode, None if found.mean is None else text(" and the mean ", mean), ".")

@@ -1,6 +1,7 @@
 """Numbers as a journal prints them. The terminal shares these, so nothing heavy is imported here."""
 
 import math
+import re
 
 from prereg.keys.base import TIE
 from prereg.report.blocks.text import Text, em, sup, text
@@ -62,14 +63,40 @@ def interval(middle: float, lower: float, upper: float, between: str = " ") -> T
     return text(shown[0], between, "[", shown[1], ", ", shown[2], "]")
 
 
-def p_value(p: float) -> Text:
-    """p = .032, p < .001; never rounded across .05."""
-    if p < 0.001:
+def ends(lower: float, upper: float) -> Text:
+    """[0.18, 0.64]"""
+    shown = aligned(lower, upper, spread=upper - lower)
+    return text("[", shown[0], ", ", shown[1], "]")
+
+
+def stated_range(lower: float, upper: float) -> Text:
+    """−0.2 to 0.2, with the figures that a plan gives."""
+    return text(number(lower, 6), " to ", number(upper, 6))
+
+
+def p_value(p: float, alpha: float | None = None) -> Text:
+    """p = .032, p < .001; never rounded across `alpha`, which is .05 unless given."""
+    alpha = alpha or 0.05
+    if p < 0.001 and (alpha >= 0.001 or not p):
         return text(em("p"), " < .001")
     if p > 0.999:
         return text(em("p"), " > .999")
-    decimals = next((places for places in range(3, 9) if (round(p, places) < 0.05) == (p < 0.05)), 9)
-    return text(em("p"), " = ", f"{p:.{decimals}f}".removeprefix("0"))
+    if p < 0.001:
+        return text(em("p"), " = ", probability(p))
+    # A value that is rounded to alpha itself would leave the reader in doubt.
+    clear = (places for places in range(3, 9) if (round(p, places) - alpha) * (p - alpha) > 0 or p == alpha)
+    return text(em("p"), " = ", f"{p:.{next(clear, 9)}f}".removeprefix("0"))
+
+
+def probability(value: float) -> Text:
+    """.05, .00153: to three figures, without the leading zero."""
+    shown = number(value)
+    return text(str(shown).removeprefix("0")) if len(shown.runs) == 1 else shown
+
+
+def coefficient(value: float) -> str:
+    """.85: a number that can't be above 1, to two decimals."""
+    return re.sub(r"(?<!\d)0\.", ".", fixed(value, 2))
 
 
 def percent(share: float, decimals: int = 0) -> str:
@@ -80,6 +107,11 @@ def percent(share: float, decimals: int = 0) -> str:
     if 100 - step < share * 100 < 100:
         return f">{100 - step:.{decimals}f}%"
     return f"{share * 100:.{decimals}f}%"
+
+
+def chance(probability: float) -> str:
+    """A probability as a percentage. Finite evidence never makes it 0% or 100%, though it may round to that."""
+    return percent(min(max(probability, 1e-9), 1 - 1e-9), 1)
 
 
 def fixed(value: float, decimals: int) -> str:

@@ -1,7 +1,7 @@
 """Text with subscripts and emphasis, but no markup: what users wrote can never be read as anything but text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -46,6 +46,11 @@ def text(*parts: Words | None) -> Text:
 def join(separator: str, parts: Iterable[Words | None]) -> Text:
     """The parts with a separator between them, without those that are `None` or empty."""
     return text(*[piece for part in filter(None, parts) for piece in (separator, part)][1:])
+
+
+def listing_of(parts: Sequence[Words]) -> Text:
+    """a, b and c"""
+    return join(" and ", (join(", ", parts[:-1]), *parts[-1:]))
 
 
 def sentences(*parts: Words | None) -> Text:

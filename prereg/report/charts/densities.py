@@ -20,22 +20,20 @@ MOST_PRIORS = len(OTHERS) + 1
 VISIBLE = 0.05
 
 
-def _plot(hypothesis: Hypothesis, ends: tuple[float, float], highest: float) -> Plot:
-    parameter = hypothesis.test.parameter
-    name = parameter.name.removeprefix("the ")
-    label = f"{capitalized(name)} ({parameter.symbol})"
+def _plot(hypothesis: Hypothesis, name: str, ends: tuple[float, float], highest: float) -> Plot:
+    label = f"{capitalized(name.removeprefix('the '))} ({hypothesis.test.parameter.symbol})"
     return Plot(axes.linear(label, *ends), Axis("Density", 0, 1.06 * (highest or 1)))
 
 
-def posterior_panel(hypothesis: Hypothesis, densities: Densities, estimate: Estimate) -> Panel:
-    """The prior and the posterior, with the credible interval shaded."""
+def posterior_panel(hypothesis: Hypothesis, name: str, densities: Densities, estimate: Estimate) -> Panel:
+    """The prior and the posterior, with the credible interval shaded. `name` is the parameter's."""
     assert densities.prior is not None and densities.posterior is not None
     # A vague prior is shown only around the posterior and the null, which would otherwise be one line.
     null = hypothesis.null if hypothesis.aim == "test" else None
     ends = axes.span((estimate.lower, estimate.upper, estimate.median if null is None else null), 1.5)
     x = np.unique(np.clip(densities.x, *ends))
     prior, posterior = (np.interp(x, densities.x, each) for each in (densities.prior, densities.posterior))
-    plot = _plot(hypothesis, axes.span(x, 0), max(prior.max(), posterior.max()))
+    plot = _plot(hypothesis, name, axes.span(x, 0), max(prior.max(), posterior.max()))
     inside = np.concatenate(([estimate.lower], x[(estimate.lower < x) & (x < estimate.upper)], [estimate.upper]))
     plot.area(inside, np.interp(inside, x, posterior), svg.PALE_BLUE)
     plot.line(x, prior, Pen(svg.MUTED, 1.2, "5 2.5"), "Prior")
@@ -44,18 +42,21 @@ def posterior_panel(hypothesis: Hypothesis, densities: Densities, estimate: Esti
     if null is not None:
         plot.upright(null, "Null")
     shown = numbers.interval(estimate.median, estimate.lower, estimate.upper, " and 95% interval ")
-    alt = text(f"The prior and the posterior of {hypothesis.test.parameter.name}, with median ", shown, ".")
+    alt = text(f"The prior and the posterior of {name}, with median ", shown, ".")
     return plot.panel("Prior and posterior", alt)
 
 
-def priors_panel(hypothesis: Hypothesis, title: str, priors: Sequence[tuple[Words, Densities]]) -> Panel:
-    """The first prior is filled. A point prior is a spike, whose height means nothing."""
+def priors_panel(
+    hypothesis: Hypothesis, title: str, priors: Sequence[tuple[Words, Densities]], effect: str = ""
+) -> Panel:
+    """The first prior is filled. A point prior is a spike, whose height means nothing. `effect` renames the parameter."""
     highest = max((float(each.prior.max()) for _, each in priors if each.prior is not None), default=1)
     null = [hypothesis.null or 0] if hypothesis.aim == "test" else []
     values = np.concatenate([null, *(_body(each) for _, each in priors)])
     lower, upper = axes.span(values, 0.06)
     parameter = hypothesis.test.parameter
-    plot = _plot(hypothesis, (max(lower, parameter.lower), min(upper, parameter.upper)), highest)
+    effect = effect or parameter.name
+    plot = _plot(hypothesis, effect, (max(lower, parameter.lower), min(upper, parameter.upper)), highest)
     priors = [(name, _within(each, plot.x)) for name, each in priors]
     if (first := priors[0][1]).prior is not None:
         plot.area(first.x, first.prior, svg.BLUE_WASH)
@@ -67,7 +68,7 @@ def priors_panel(hypothesis: Hypothesis, title: str, priors: Sequence[tuple[Word
             plot.line(each.point, (0, highest), Pen(pen.colour, 1.7))
             plot.dots(each.point, highest, Pen(pen.colour, 6), name)
     told = "; ".join(str(name) for name, _ in priors)
-    return plot.panel(title, f"Priors on {hypothesis.test.parameter.name}: {told}.")
+    return plot.panel(title, f"Priors on {effect}: {told}.")
 
 
 def _body(densities: Densities) -> Floats:

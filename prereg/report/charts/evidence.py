@@ -1,7 +1,7 @@
 """Charts of Bayes factors: over time, over priors, and over analytic choices."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import cycle
 
 import numpy as np
@@ -127,13 +127,13 @@ def _edges(middles: Floats) -> Floats:
     return np.concatenate((middles[:1], (middles[1:] + middles[:-1]) / 2, middles[-1:]))
 
 
-def specification_curve(hypothesis: Hypothesis, multiverse: Multiverse) -> Panel:
-    """Each universe's Bayes factor in rising order, above the choices that make it."""
+def specification_curve(hypothesis: Hypothesis, multiverse: Multiverse, name: Callable[[str], str]) -> Panel:
+    """Each universe's Bayes factor in rising order, above the choices that make it, as `name` words them."""
     notation = Notation.of(hypothesis)
     found = sorted((each.log_bf10, each.options) for each in multiverse.universes if each.log_bf10 is not None)
     logs, options = np.array([log for log, _ in found]), np.array([taken for _, taken in found])
     places = np.arange(len(found))
-    widest = max(svg.measure(option, SMALL) for choice in multiverse.choices for option in choice.options)
+    widest = max(svg.measure(name(option), SMALL) for choice in multiverse.choices for option in choice.options)
     plot = _plot(hypothesis, Axis("", -0.5, len(found) - 0.5), logs, 100, min(widest + 10, 150))
     if len(found) <= MOST_COLUMNS:
         plot.dots(places, logs, Pen(svg.MID_BLUE, 4.5 if len(found) <= MOST_MARKED else 3))
@@ -142,12 +142,12 @@ def specification_curve(hypothesis: Hypothesis, multiverse: Multiverse) -> Panel
     registered = ~options.any(axis=1)
     plot.dots(places[registered], logs[registered], REGISTERED, "Registered analysis")
     _name_zones(plot, hypothesis)
-    plot.below = _choices(plot, multiverse, options)
+    plot.below = _choices(plot, multiverse, options, name)
     least, most = notation.bayes_factor(logs[0]), notation.bayes_factor(logs[-1])
     return plot.panel("The multiverse", text(f"{len(found):,} analyses in order, from ", least, " to ", most, "."))
 
 
-def _choices(plot: Plot, multiverse: Multiverse, options: Ints) -> float:
+def _choices(plot: Plot, multiverse: Multiverse, options: Ints, name: Callable[[str], str]) -> float:
     """A row for each option, marked below the universes that take it. Returns the height used."""
     y, rows = plot.bottom + 2, 0
     columns = np.array_split(np.arange(len(options)), min(len(options), MOST_COLUMNS))
@@ -158,7 +158,7 @@ def _choices(plot: Plot, multiverse: Multiverse, options: Ints) -> float:
         for line in svg.wrap(choice.step, 300):
             plot.parts.append(svg.label(0, y := y + ROW + 2, line, size=SMALL, bold=True))
         for position, option in enumerate(choice.options):
-            for line in svg.wrap(option, plot.left - 6, SMALL):
+            for line in svg.wrap(name(option), plot.left - 6, SMALL):
                 plot.write(plot.left - 5, y := y + ROW, line, "end")
             plot.segments([(plot.left, y - 3)], [(plot.right, y - 3)], Pen(svg.FAINT, 0.5))
             taken = options[:, place] == position

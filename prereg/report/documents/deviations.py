@@ -15,7 +15,7 @@ from prereg.report.blocks.evidence_words import Notation
 from prereg.report.blocks.text import Text, Words, em, join, sentences, shorten, strong, text
 from prereg.report.blocks.verdicts import DEVIATION_KINDS, moment
 from prereg.steps.base import shown
-from prereg.words import Unit, capitalized, counted, listed
+from prereg.words import Unit, capitalized, counted, listed, sentence
 
 MOST_ON_PAGE_ONE = 5
 MOST_CELLS = 40
@@ -46,7 +46,21 @@ def headline(deviations: Sequence[Deviation], *, interim: bool) -> Callout:
 def _gist(deviation: Deviation) -> Text:
     changes = (change.describe() for change in deviation.changes if _fits_in_row(deviation))
     detail = None if deviation.wording_only else "; ".join(changes)
-    return sentences(shorten(deviation.happened, 220), detail and em(f"{detail}."), _consequence(deviation))
+    return sentences(deviation.happened, detail and em(f"{detail}."), _consequence(deviation))
+
+
+def deviation_sentences(deviation: Deviation, unit: Unit) -> Text:
+    """A deviation as a paper gives it: what happened, when, why and to what effect."""
+    changes = listed((change.describe() for change in deviation.changes), most=MOST_ON_PAGE_ONE)
+    seen = "and results had been seen" if deviation.seen else "and no result had been shown"
+    timing = f"By then {unit.counted(deviation.n_seen)} had been recorded, {seen}."
+    return sentences(
+        deviation.happened,
+        f"In the plan, {changes}." if changes and not deviation.wording_only else None,
+        timing if deviation.n_seen else "No data had been recorded by then.",
+        f"The reason: {sentence(deviation.reason)}" if deviation.reason else strong("No reason has been declared."),
+        str(_effect(deviation)),
+    )
 
 
 def _consequence(deviation: Deviation) -> str | None:
@@ -54,6 +68,8 @@ def _consequence(deviation: Deviation) -> str | None:
         return None
     if deviation.kind in ("plan_edited", "overrun"):  # Neither displaces the registered result.
         return f"If it counted, it would change the conclusion for {listed(turned, most=5)}."
+    if deviation.kind == "run_undone":
+        return f"That run showed another conclusion for {listed(turned, most=5)}."
     return f"It changes the conclusion for {listed(turned, most=5)}."
 
 
@@ -132,9 +148,9 @@ def _spaced(path: str) -> str:
 def _timing(deviation: Deviation, unit: Unit) -> list[str]:
     when = moment(deviation.at) if deviation.at else "Not yet recorded"
     if not deviation.n_seen:
-        return [when, "Before any data had been analysed"]
+        return [when, "Before any data had been recorded"]
     seen = "with results seen" if deviation.seen else "with no result shown"
-    return [when, f"After {unit.counted(deviation.n_seen)}, {seen}"]
+    return [when, f"After {unit.counted(deviation.n_seen)} had been recorded, {seen}"]
 
 
 def _effect(deviation: Deviation) -> Text:
@@ -153,7 +169,7 @@ def _effect(deviation: Deviation) -> Text:
     if consequence := _consequence(deviation):
         verdict = strong(consequence)
     elif moved:
-        verdict = f"The Bayes factor changes for {listed(moved, most=6)}, but no conclusion does."
+        verdict = f"The figures change for {listed(moved, most=6)}, but no conclusion does."
     return sentences(
         verdict,
         f"No registered result to compare for {listed(added, most=6)}." if added else None,
@@ -173,7 +189,7 @@ def _effect_rows(deviation: Deviation, notations: Notations) -> Iterator[Row | B
         sides = [
             _outcome(side, notation) for side in ((effect.as_registered, effect.as_done) if effect else (None, None))
         ]
-        earlier = notation.bayes_factor(seen[name].log_bf10 if name in seen else None)
+        earlier = notation.recorded_figure(seen[name]) if name in seen else numbers.NONE
         if name in turned:
             yield Row([strong(name), earlier, *map(strong, sides)], "caution")
         else:
@@ -183,10 +199,7 @@ def _effect_rows(deviation: Deviation, notations: Notations) -> Iterator[Row | B
 def _outcome(outcome: Outcome | None, notation: Notation) -> Text:
     if outcome is None:
         return text(numbers.NONE)
-    size = text(" (", em("n"), f" = {outcome.n:,})")
-    if outcome.log_bf10 is None:
-        return text("No Bayes factor", size)
-    return text(notation.bayes_factor(outcome.log_bf10), ", ", notation.evidence(outcome.evidence, opening=False), size)
+    return text(notation.recorded(outcome), " (", em("n"), f" = {outcome.n:,})")
 
 
 def _changes(deviation: Deviation) -> Table:

@@ -7,117 +7,117 @@ from dataclasses import replace
 import numpy as np
 
 from prereg.analysis.exhibits import Exhibits
-from prereg.analysis.results import HypothesisResult, Progress
+from prereg.analysis.results import Progress
 from prereg.analysis.sensitivity.curve_results import Curves
 from prereg.keys.prior_words import prior_label
 from prereg.methods.base import Listing
-from prereg.methods.pictures import Groups
-from prereg.plan.hypothesis import Hypothesis
-from prereg.plan.model import Plan
+from prereg.methods.pictures import Counts, Forest, Groups, Interval, Picture, Scatter
 from prereg.report.blocks import evidence_words as words
 from prereg.report.blocks import numbers
-from prereg.report.blocks.document import Block, Figure, Row, Table, facts
-from prereg.report.blocks.evidence_words import Notation
+from prereg.report.blocks.document import Block, Callout, Figure, Row, Table, facts
+from prereg.report.blocks.labels import Labels
 from prereg.report.blocks.svg import Panel, lettered
-from prereg.report.blocks.text import Text, Words, em, sentences, text
-from prereg.report.charts import evidence
+from prereg.report.blocks.text import Words, em, join, sentences, text
+from prereg.report.charts import evidence, residuals
 from prereg.report.charts.data import data_panel
 from prereg.report.charts.densities import posterior_panel
-from prereg.report.documents.participants import steps_table
-from prereg.report.documents.sensitivity import sensitivity_facts, upper_bounds
-from prereg.words import Unit, counted, listed
+from prereg.report.documents.descriptives import counts_table
+from prereg.report.documents.reported import Reported
+from prereg.report.documents.sensitivity import robustness_table, sensitivity_facts, upper_bounds
+from prereg.report.documents.sentences import mean_and_sd, on_all_data, other_branches, warnings_of
+from prereg.words import capitalized, counted
 
 MOST_LISTED = 200
+MOST_MEANS = 3
+Drawn = list[tuple[Panel, str]]
 
 
-def interpretation(hypothesis: Hypothesis, result: HypothesisResult) -> str | None:
-    """An untested hypothesis has had no outcome, so none of its interpretations applies."""
-    stated = hypothesis.interpretation
-    return getattr(stated, result.evidence) if stated and result.status == "tested" else None
-
-
-def model_words(hypothesis: Hypothesis) -> Text:
-    """The priors of H1 and H0."""
-    notation, symbol = Notation.of(hypothesis), hypothesis.test.parameter.symbol
-    cut = ""
-    if hypothesis.side and hypothesis.null is not None:
-        cut = f", for {symbol} {'>' if hypothesis.side == 'greater' else '<'} {numbers.number(hypothesis.null, 6)}"
-    if hypothesis.aim == "estimate":
-        return text(prior_label(hypothesis.h1), ".")
-    null = text(" ", notation.h0, f": {prior_label(hypothesis.h0)}.") if hypothesis.h0 else None
-    return text(notation.h1, f": {prior_label(hypothesis.h1)}{cut}.", null)
-
-
-def finding_facts(hypothesis: Hypothesis, result: HypothesisResult, *, final: bool) -> Iterator[Block]:
+def finding_facts(found: Reported, *, final: bool) -> Iterator[Block]:
     """What qualifies a hypothesis's result. `final` is false while collection goes on."""
-    notation, everything = Notation.of(hypothesis), result.all_data
-    later = None
-    if (everything.n, everything.log_bf10) != (result.n, result.log_bf10) and everything.log_bf10 is not None:
-        verdict = notation.evidence(everything.evidence, opening=False)
-        size = text(" (", em("n"), f" = {everything.n:,}, with those who came after the stop): ")
-        later = text(notation.bayes_factor(everything.log_bf10), size, verdict, ".")
-    check = None
-    if result.passed is not None:
-        needs = notation.evidence(hypothesis.passes_on or "h1", opening=False)
-        check = text("Passed" if result.passed else "Not passed", ": it needs ", needs, ".")
+    result = found.result
+    if warnings := warnings_of(found):
+        title = "Another analysis suits these data better, and disagrees" if result.contested else "Warning"
+        yield Callout("caution", title, warnings)
+    lost = words.left_out(result, found.unit)
     yield from facts(
-        ("Check", check),
-        ("Registered meaning" if final else "Meaning, if it ends so", interpretation(hypothesis, result)),
-        ("Priors", model_words(hypothesis)),
-        ("Sample", _sample(result, hypothesis.test.unit)),
-        ("On all data", later),
-        ("Posterior", sentences(*words.posterior_sentences(hypothesis, result))),
-        *sensitivity_facts(hypothesis, result),
-        ("Upper bounds", upper_bounds(result.oracle, notation)),
+        ("Registered meaning" if final else "Meaning, if it ends so", found.meaning),
+        ("Left out", lost and f"{lost}, for lack of a value or level that the test needs."),
+        ("On all data", on_all_data(found)),
+        ("Posterior", sentences(*words.posterior_sentences(found.hypothesis, result))),
+        ("Branches not taken", join("\n", other_branches(found))),
+        *sensitivity_facts(found),
+        ("Upper bounds", upper_bounds(found)),
+        ("To get a result", None if final else result.advice),
     )
 
 
-def _sample(result: HypothesisResult, unit: Unit) -> Text | None:
-    """Only what the sentence's n does not tell."""
-    sizes = [f"{size:,} in {name}" for name, size in result.group_sizes.items()] if len(result.group_sizes) > 1 else []
-    lost = words.left_out(result, unit)
-    return sentences(
-        text(listed(sizes, most=8), ".") if sizes else None,
-        f"{counted(result.rows, 'row')}." if result.rows != result.n else None,
-        lost and f"Left out for lack of a value or level that the test needs: {lost}.",
-    )
-
-
-def finding_figure(
-    plan: Plan, progress: Progress, result: HypothesisResult, exhibits: Exhibits, curves: Curves | None
-) -> Iterator[Figure]:
-    """The data, the posterior, and the evidence over time and over priors."""
-    hypothesis = plan.hypothesis(result.id)
-    drawn: list[tuple[Panel, str]] = []
+def finding_figures(found: Reported, progress: Progress, exhibits: Exhibits, curves: Curves | None) -> Iterator[Figure]:
+    """The data and the evidence; the model's fit; and the evidence under other choices."""
+    hypothesis, result = found.hypothesis, found.result
+    drawn: Drawn = []
     if picture := exhibits.picture:
-        if isinstance(picture, Groups) and hypothesis.aim == "estimate":
-            picture = replace(picture, reference=None)
-        drawn.append((data_panel(picture), "The data in the test."))
+        drawn.append((picture_panel(found, picture), "The data in the test."))
     if exhibits.densities and result.estimate:
         uncut = ", without the cut by direction" if hypothesis.side else ""
-        panel = posterior_panel(hypothesis, exhibits.densities, result.estimate)
-        drawn.append((panel, f"The parameter before and after the data{uncut}."))
-    if result.log_bf10 is not None:
-        drawn += _over_time(plan, progress, result, exhibits, curves)
+        panel = posterior_panel(hypothesis, found.parameter, exhibits.densities, result.estimate)
+        drawn.append((panel, f"The effect before and after the data, if there is one{uncut}."))
+    choices: Drawn = []
+    if result.log_bf10 is not None and hypothesis.by_bayes_factor:
+        drawn += _over_time(found, progress, exhibits, curves)
         if curves and curves.by_scale:
-            panel = evidence.over_scales(hypothesis, curves.by_scale)
-            drawn.append((panel, "The evidence under narrower and wider priors."))
-    return _figure(result.id, result.id, drawn)
+            drawn.append((evidence.over_scales(hypothesis, curves.by_scale), "The evidence under other widths."))
+        if curves and curves.map:
+            panel = evidence.over_locations(hypothesis, curves.map)
+            choices.append((panel, "The conclusion had the prior been centred elsewhere."))
+        if result.multiverse and result.multiverse.min_log_bf10 is not None:
+            panel = evidence.specification_curve(hypothesis, result.multiverse, found.labels.within)
+            choices.append((panel, "Each combination of the registered alternatives, above the choices in it."))
+    yield from _figure(found.id, found.id, drawn)
+    if check := exhibits.fit_check:
+        outside = f"{numbers.percent(check.outside, 1)} lie beyond ±1.96, where the model expects 5%."
+        fit = [
+            (residuals.quantile_panel(check), f"The standardized residuals. {outside}"),
+            (residuals.spread_panel(check), "Their mean and SD along the fitted values."),
+        ]
+        yield from _figure(f"{found.id} fit", f"How the model of {found.id} fits the data", fit)
+    yield from _figure(f"{found.id} choices", f"{found.id} under other choices", choices)
 
 
-def choices_figure(hypothesis: Hypothesis, result: HypothesisResult, curves: Curves | None) -> Iterator[Figure]:
-    """The evidence under priors centred elsewhere, and in the multiverse."""
-    drawn: list[tuple[Panel, str]] = []
-    if curves and curves.map:
-        panel = evidence.over_locations(hypothesis, curves.map)
-        drawn.append((panel, "The conclusion had the prior been centred elsewhere."))
-    if result.multiverse and result.multiverse.min_log_bf10 is not None:
-        panel = evidence.specification_curve(hypothesis, result.multiverse)
-        drawn.append((panel, "Each combination of the registered alternatives, in order, above the choices in it."))
-    return _figure(f"{result.id} choices", f"{result.id} under other choices", drawn)
+def picture_panel(found: Reported, picture: Picture) -> Panel:
+    """The chart of a test's data, with labels."""
+    if isinstance(picture, Groups) and found.hypothesis.aim == "estimate":
+        picture = replace(picture, reference=None)
+    if isinstance(picture, Forest) and found.hypothesis.test.pools:
+        split_by = found.plan.split_by or ""
+        return data_panel(
+            _labelled(picture, Labels(found.names.columns, {split_by: found.labels.levels.get(split_by, {})}))
+        )
+    return data_panel(_labelled(picture, found.names))
 
 
-def _figure(name: str, title: str, drawn: list[tuple[Panel, str]]) -> Iterator[Figure]:
+def _labelled(picture: Picture, names: Labels) -> Picture:
+    def each(intervals: Sequence[Interval]) -> tuple[Interval, ...]:
+        return tuple(replace(one, label=names.name(one.label)) for one in intervals)
+
+    def axis(name: str) -> str:
+        return name if names.name(name) == name else capitalized(names.name(name))
+
+    match picture:
+        case Groups():
+            values = {names.name(name): values for name, values in picture.values.items()}
+            if len(values) < len(picture.values):  # Two groups have one label.
+                return picture
+            return replace(picture, outcome=axis(picture.outcome), values=values, fitted=each(picture.fitted))
+        case Scatter():
+            return replace(picture, x_label=axis(picture.x_label), y_label=axis(picture.y_label))
+        case Counts():
+            groups, answers = (tuple(map(names.name, side)) for side in (picture.groups, picture.answers))
+            return replace(picture, groups=groups, answers=answers)
+        case Forest():
+            return replace(picture, effect=capitalized(names.within(picture.effect)), observed=each(picture.observed))
+
+
+def _figure(name: str, title: str, drawn: Drawn) -> Iterator[Figure]:
     if drawn:
         panels = [panel for panel, _ in drawn]
         each = zip(lettered(panels), drawn, strict=True)
@@ -125,50 +125,87 @@ def _figure(name: str, title: str, drawn: list[tuple[Panel, str]]) -> Iterator[F
         yield Figure(name, sentences(f"{title}.", *told), panels)
 
 
-def _over_time(
-    plan: Plan, progress: Progress, result: HypothesisResult, exhibits: Exhibits, curves: Curves | None
-) -> Iterator[tuple[Panel, str]]:
-    hypothesis = plan.hypothesis(result.id)
-    if len(result.looks) > 1:
-        logs = np.array([look.log_bf10 for look in result.looks], dtype=float)
+def _over_time(found: Reported, progress: Progress, exhibits: Exhibits, curves: Curves | None) -> Drawn:
+    hypothesis, looks = found.hypothesis, found.result.looks
+    if len(looks) > 1:
+        logs = np.array([look.log_bf10 for look in looks], dtype=float)
         others = list(zip(map(prior_label, hypothesis.robustness), curves.trajectories, strict=False)) if curves else []
-        panel = evidence.over_time(hypothesis, plan.size_unit.many.capitalize(), progress.looks, logs, others)
-        yield panel, "The evidence at each registered look, on the data that had arrived by then."
-    elif exhibits.accrual:
+        panel = evidence.over_time(hypothesis, capitalized(found.plan.size_unit.many), progress.looks, logs, others)
+        return [(panel, "The evidence at each registered look, on the data that had arrived by then.")]
+    if exhibits.accrual:
         sizes, logs = exhibits.accrual
-        panel = evidence.over_time(
-            hypothesis, f"{hypothesis.test.unit.many.capitalize()} in the test", sizes.tolist(), logs, []
-        )
-        yield panel, "How the evidence built up, in order of arrival; these were not registered looks."
+        panel = evidence.over_time(hypothesis, f"{capitalized(found.unit.many)} in the test", sizes.tolist(), logs, [])
+        return [(panel, "How the evidence built up, in order of arrival; these were not registered looks.")]
+    return []
 
 
-def finding_tables(hypothesis: Hypothesis, result: HypothesisResult, split_by: str | None) -> Iterator[Table]:
-    """A hypothesis's own steps, its test's further tables, and its result in each split."""
-    yield from steps_table(f"The steps for {result.id} alone.", result.steps)
-    yield from (_listing(result.id, listing) for listing in result.listings)
-    if result.splits:
-        notation, symbol = Notation.of(hypothesis), hypothesis.test.parameter.symbol
-        rows = [
-            Row(
-                [each.level, f"{each.n:,}", notation.bayes_factor(each.log_bf10), words.estimate(each.estimate, symbol)]
-            )
-            for each in result.splits
-        ]
-        header: list[Words] = [split_by or "", em("n"), "Bayes factor", "Estimate [95% interval]"]
-        note = "Bayes factors from samples that test one effect must not be multiplied."
-        yield Table(f"{result.id} for each {split_by} alone.", header, rows, figures=(1,), note=note)
+def finding_tables(found: Reported, progress: Progress, exhibits: Exhibits) -> Iterator[Table]:
+    """Its priors, counts and looks, its test's further tables, and its result in each split."""
+    yield from robustness_table(found)
+    if isinstance(exhibits.picture, Counts) and not found.result.listings:
+        yield counts_table(found, exhibits.picture)
+    if found.hypothesis.decide and len(found.result.looks) > 1:
+        yield _looks_table(found, progress)
+    yield from listing_tables(found)
+    yield from splits_table(found, exhibits)
 
 
-def _listing(name: str, listing: Listing) -> Table:
-    logs = [heading in listing.log_bayes_factors for heading in listing.header]
-    rows = [Row(list(_cells(row, logs))) for row in listing.rows[:MOST_LISTED]]
+def _looks_table(found: Reported, progress: Progress) -> Table:
+    rows = [
+        Row([f"{size:,}", found.deciding(look), numbers.probability(look.alpha or math.nan), found.verdict(look)])
+        for size, look in zip(progress.looks, found.result.looks, strict=False)
+    ]
+    header = [capitalized(found.plan.size_unit.many), "Result", "Nominal α", "Conclusion"]
+    note = f"These are the last {MOST_LISTED} looks." if len(rows) > MOST_LISTED else ""
+    return Table(f"{found.id} at each registered look.", header, rows[-MOST_LISTED:], figures=(2,), note=note)
+
+
+def splits_table(found: Reported, exhibits: Exhibits) -> Iterator[Table]:
+    """A row for each lab or sample: who was tested and excluded, the means, the effect and the conclusion."""
+    if not (splits := found.result.splits):
+        return
+    column, tested = found.plan.split_by or "", found.hypothesis.aim == "test"
+    names = list(dict.fromkeys(each.name for one in exhibits.splits.values() for each in one.descriptives))
+    names = names if len(names) <= MOST_MEANS else []
+    rows = []
+    for split in splits:
+        own = exhibits.splits[split.level]
+        means = {each.name: mean_and_sd(each) for each in own.descriptives}
+        cells: list[Words] = [found.labels.level(column, split.level), f"{split.n:,}", f"{own.arrived - split.n:,}"]
+        cells += [text(means[name][0], " (", means[name][1], ")") if name in means else numbers.NONE for name in names]
+        cells.append(found.observed(split.observed))
+        if tested:
+            cells += [found.deciding(split), found.verdict(split)]
+        else:
+            cells.append(found.posterior(split.estimate))
+        rows.append(Row(cells))
+    header: list[Words] = [capitalized(found.labels.column(column)), "Tested", "Excluded"]
+    header += [text(capitalized(found.names.name(name)), ", ", em("M"), " (", em("SD"), ")") for name in names]
+    header += ["Observed effect [95% CI]", *(["Result", "Conclusion"] if tested else ["Posterior [95% CrI]"])]
+    note = "Bayes factors from samples that test one effect must not be multiplied."
+    caption = f"{found.id} for each {found.labels.column(column)} alone."
+    yield Table(caption, header, rows, figures=range(1, 3 + len(names)), note=note * found.hypothesis.by_bayes_factor)
+
+
+def listing_tables(found: Reported) -> Iterator[Table]:
+    """The further tables that its test gives."""
+    return (_listing(found, listing) for listing in found.result.listings)
+
+
+def _listing(found: Reported, listing: Listing) -> Table:
+    logs, names = [heading in listing.log_bayes_factors for heading in listing.header], found.names
+    labelled = (
+        [names.name(cell) if isinstance(cell, str) else cell for cell in row] for row in listing.rows[:MOST_LISTED]
+    )
+    rows = [Row(list(listing_cells(row, logs))) for row in labelled]
     numeric = [place for place in range(len(logs)) if not any(isinstance(row[place], str) for row in listing.rows)]
     rest = len(listing.rows) - len(rows)
     note = f"{counted(rest, 'further row')} can be found in the JSON report." if rest else ""
-    return Table(f"{name}: {listing.title.rstrip('.')}.", listing.header, rows, figures=numeric, note=note)
+    caption = f"{found.id}: {names.within(listing.title).rstrip('.')}."
+    return Table(caption, [names.name(name) for name in listing.header], rows, figures=numeric, note=note)
 
 
-def _cells(row: Sequence[str | float | None], logs: Sequence[bool]) -> Iterator[Words]:
+def listing_cells(row: Sequence[str | float | None], logs: Sequence[bool]) -> Iterator[Words]:
     """Counts stay whole. The other numbers of a row share their decimals, unless that would leave nothing of one."""
     plain = [value for value, is_log in zip(row, logs, strict=True) if isinstance(value, float) and not is_log]
     largest = max((abs(value) for value in plain if math.isfinite(value) and not value.is_integer()), default=0)

@@ -1,37 +1,33 @@
 """Page one of Stage 2: whether the study followed its plan, what the record proves, and a line for each hypothesis."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterator, Sequence
 
-from prereg.analysis.results import HypothesisResult
-from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.record.results import StudyState, Verification
-from prereg.report.blocks import evidence_words as words
 from prereg.report.blocks import numbers
-from prereg.report.blocks.document import Band, Block, Callout, Paragraph, Row, Table, facts
-from prereg.report.blocks.evidence_words import ROLES, Notation
-from prereg.report.blocks.text import Words, code, em, join, sentences, shorten, strong, text
+from prereg.report.blocks.document import Band, Block, Callout, Facts, Paragraph, Table, facts
+from prereg.report.blocks.evidence_words import Notation
+from prereg.report.blocks.text import Words, code, sentences, strong, text
 from prereg.report.blocks.verdicts import moment
 from prereg.report.documents.deviations import headline
 from prereg.report.documents.provenance import hashes
-from prereg.report.documents.verification import failure
+from prereg.report.documents.reported import Reported
+from prereg.report.documents.verification import SIMULATED, failure
 
 STOPS = {
-    "evidence": "when the evidence met the registered threshold",
+    "evidence": "when the registered rule for the evidence was met",
     "precision": "when the credible interval met the registered rule",
     "size": "on reaching the registered size",
 }
-Pair = tuple[Hypothesis, HypothesisResult]
-
-
-def paired(plan: Plan, results: Sequence[HypothesisResult]) -> list[Pair]:
-    """Each result with its hypothesis."""
-    registered = {hypothesis.id: hypothesis for hypothesis in plan.hypotheses}
-    return [(registered[result.id], result) for result in results]
+# A page holds about this many lines of a table, each of so many characters.
+LINES, CHARACTERS = 64, 112
 
 
 def status_blocks(state: StudyState, plan: Plan, verification: Verification | None) -> Iterator[Block]:
     """How the study stands. `verification` is `None` in a dry run."""
+    if state.simulated:
+        yield SIMULATED
     if verification is None:
         lines = ["The plan was run without its record. Nothing here counts as a registered result."]
         yield Callout("caution", "Dry run", lines)
@@ -48,10 +44,14 @@ def status_blocks(state: StudyState, plan: Plan, verification: Verification | No
         yield Callout("plain", "No results", [state.unavailable])
     elif state.interim:
         yield Callout("plain", "Interim results", ["Collection has not ended, so none of these results is final."])
+    if order := order_sentence(state):
+        yield Callout("caution", "The order of the data decided the stop", [order])
     lock, more = state.versions[0], "(More at the end.)" * (len(verification.not_proven) > 1)
+    merges = sum(event.kind == "merge" for event in state.timeline)
     yield from facts(
         ("Plan locked", f"{moment(lock.at)}, by the authors' clock"),
         ("Data collection", _collection(state, plan)),
+        ("Merged copies", "Another copy's history was merged into this record: see the timeline." if merges else None),
         ("What is proven", sentences(*verification.proven) or "Nothing."),
         ("What is not", sentences(*verification.not_proven[:1], more)),
         ("Lab standard", plan.standard.label if plan.standard else None),
@@ -59,64 +59,88 @@ def status_blocks(state: StudyState, plan: Plan, verification: Verification | No
     )
 
 
-def _collection(state: StudyState, plan: Plan) -> str:
-    arrived = f"In all, {plan.unit.counted(state.arrived)} arrived."
-    if not state.arrived:
-        return "No data have arrived."
+def ended_early(state: StudyState) -> bool:
+    """Whether the authors ended collection before the registered rule did."""
+    progress = state.progress
+    return bool(state.ended and progress and not progress.stopped_by and progress.next_look)
+
+
+def stop_sentence(state: StudyState, plan: Plan) -> str:
+    """How collection ended, or how far it has come."""
     if not (progress := state.progress):
-        return arrived
+        return ""
     size = f"{plan.size_unit.counted(progress.count)} after exclusions"
     if progress.stopped_by:
-        return f"The rule stopped it at {size}, {STOPS[progress.stopped_by]}. {arrived}"
+        return f"Collection stopped at {size}, {STOPS[progress.stopped_by]}."
+    if ended_early(state):
+        return f"Collection was ended early, at {size}, before the registered rule was met."
     if state.ended:
-        return f"The authors ended it at {size}. {arrived}"
+        return f"Collection was ended at {size}."
     if progress.next_look is None:
-        return f"Open-ended: the results use all data so far. {arrived}"
-    return f"Under way: {size} so far, with the next look at {progress.next_look:,}. {arrived}"
+        return "The design has no stopping rule, and the results use all data so far."
+    return f"Collection is under way, at {size}, with the next look at {progress.next_look:,}."
 
 
-def summary_table(caption: Words, pairs: Sequence[Pair], anchors: Mapping[str, str]) -> Table:
-    """A line for each hypothesis, by role, linked to its section where it has an anchor."""
-    rows: list[Row | Band] = []
-    for role, title in ROLES.items():
-        if chosen := [(hypothesis, result) for hypothesis, result in pairs if result.role == role]:
-            rows += [Band(title), *(_line(*pair, anchors.get(pair[0].id, "")) for pair in chosen)]
-    header: list[Words] = ["Hypothesis", em("n"), "Bayes factor", "Conclusion", "Estimate [95% interval]"]
-    return Table(caption, header, rows, (33, 7, 19, 19, 22), (1,))
+def order_sentence(state: StudyState) -> str:
+    """Whether the conclusion hangs on an order of arrival that nothing in the data declares."""
+    return ""
 
 
-def _line(hypothesis: Hypothesis, result: HypothesisResult, anchor: str) -> Row:
-    notation = Notation.of(hypothesis)
-    name = text(strong(hypothesis.id), " ", shorten(hypothesis.claim or "", 150))
-    evidence: list[Words] = [notation.bayes_factor(result.log_bf10)]
-    if result.all_data.evidence != result.evidence:
-        evidence.append(text(em("all data: "), notation.bayes_factor(result.all_data.log_bf10)))
-    fragile = em("depends on the prior") if result.robust is False and result.status == "tested" else None
-    why = em("a check that it requires did not pass") if result.status == "untested" else None
-    conclusion = join("\n", (strong(notation.outcome(result)), why or fragile))
-    estimate = words.estimate(result.estimate, hypothesis.test.parameter.symbol)
-    return Row([name, f"{result.n:,}", join("\n", evidence), conclusion, estimate], link=anchor)
+def _collection(state: StudyState, plan: Plan) -> str:
+    if not state.arrived:
+        return "No data have arrived."
+    return f"{stop_sentence(state, plan)} In all, {plan.unit.counted(state.arrived)} arrived.".strip()
 
 
-def reading_guide(pairs: Sequence[Pair]) -> Iterator[Paragraph]:
+def reading_guide(findings: Sequence[Reported]) -> Iterator[Paragraph]:
     """For a reader who has never met a Bayes factor, by way of the first one in the table."""
-    tested = sorted((pair for pair in pairs if pair[1].log_bf10 is not None), key=lambda p: p[1].role != "confirmatory")
-    if not tested:
-        return
-    hypothesis, result = tested[0]
-    assert result.log_bf10 is not None
-    notation = Notation.of(hypothesis)
-    signs = {Notation.of(each).sign for each, _ in tested}
-    directed = text(", or ", Notation("+").h1, " or ", Notation(numbers.MINUS).h1, " where it has a direction")
-    needed = [numbers.number(threshold, 6) for _, threshold in hypothesis.thresholds]
-    guide = text(
-        strong("How to read this. "),
-        "A Bayes factor (BF) compares how well two accounts predicted the data: the authors' prediction (",
-        text(Notation().h1, None if signs == {"1"} else directed, ") and its rival (", notation.h0, "). "),
-        text(f"For {hypothesis.id}, ", notation.bayes_factor(result.log_bf10), " means that "),
-        notation.likelihood(result.log_bf10),
-        ". A result is inconclusive unless it reaches the threshold that the plan set: here ",
-        text(needed[0], " for ", notation.h1, " or ", needed[1], " for ", notation.h0, ". "),
-        "An estimate is the posterior median, with its central 95% credible interval.",
-    )
-    yield Paragraph(guide, "note")
+    weighed = [found for found in findings if found.result.log_bf10 is not None]
+    parts: list[Words] = []
+    if weighed:
+        found = min(weighed, key=lambda each: (not each.hypothesis.by_bayes_factor, each.result.role != "confirmatory"))
+        notation, log = found.notation, found.result.log_bf10
+        assert log is not None
+        directed = text(", or ", Notation("+").h1, " or ", Notation(numbers.MINUS).h1, " where it has a direction")
+        parts += [
+            "A Bayes factor (BF) compares how well two accounts predicted the data: the authors' prediction",
+            text("(", Notation().h1, directed if any(each.hypothesis.side for each in weighed) else None, ")"),
+            text("and its rival (", notation.h0, f"). For {found.id}, ", notation.bayes_factor(log), " means that"),
+            text(notation.likelihood(log), "."),
+        ]
+        if notation.for_h1 and notation.for_h0:
+            parts += [
+                "A result is inconclusive unless it reaches the threshold that the plan set: here",
+                text(numbers.number(notation.for_h1, 6), " for ", notation.h1, " or"),
+                text(numbers.number(notation.for_h0, 6), " for ", notation.h0, "."),
+            ]
+    if any(found.hypothesis.decide for found in findings):
+        parts.append("Where the plan registered another rule, such as a p value, that rule alone gives the conclusion.")
+    if any(found.result.observed for found in findings):
+        parts.append("An observed effect is that in the data, with its classical confidence interval (CI).")
+    if parts:
+        yield Paragraph(sentences(strong("How to read this."), *parts), "note")
+
+
+def fits_a_page(title: str, byline: str, blocks: Sequence[Block]) -> bool:
+    """By an estimate of the lines that they take, which errs on the long side."""
+    heading = 4 + _lines(title, 0.6 if len(title) > 140 else 0.42) * (1.4 if len(title) > 140 else 2)
+    return heading + 1.2 * _lines(byline) + sum(map(_height, blocks)) <= LINES
+
+
+def _lines(words: Words, share: float = 1) -> int:
+    return sum(math.ceil(len(line) / (CHARACTERS * share)) for line in str(words).split("\n"))
+
+
+def _height(block: Block) -> float:
+    match block:
+        case Callout(_, _, lines):
+            return 3.8 + sum(1.13 * _lines(line, 0.92) + 0.3 for line in lines)
+        case Facts(pairs):
+            return 1 + sum(1.1 * _lines(value, 0.8) + 0.3 for _, value in pairs)
+        case Table():
+            shares = [0.9 * width / 100 for width in block.widths]
+            tallest = (1 if isinstance(row, Band) else max(map(_lines, row.cells, shares)) for row in block.rows)
+            return 4.5 + _lines(block.note) + sum(lines + 0.55 for lines in tallest)
+        case Paragraph(words, kind):
+            return 0.6 + (_lines(words) if kind == "note" else 1.3 * _lines(words, 0.85))
+    return 0

@@ -1,175 +1,197 @@
-"""Who was analysed: the flow diagram, what each step did, and descriptives."""
+"""Who was analysed: the flow from everyone recorded to each test, and what each step did."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
-import numpy as np
-
-from prereg.analysis import Examination
-from prereg.analysis.exhibits import Descriptive, Exhibits
-from prereg.analysis.results import Progress
-from prereg.methods.pictures import Counts, Groups
+from prereg.data.read.account import FileAccount
 from prereg.plan.model import Plan
 from prereg.record.results import StudyState
-from prereg.report.blocks import numbers
-from prereg.report.blocks.document import Band, Block, Figure, Row, Table, facts
-from prereg.report.blocks.text import Words, em, join, strong, text
+from prereg.report.blocks.document import Band, Block, Figure, Row, Table
+from prereg.report.blocks.labels import Labels
+from prereg.report.blocks.text import Text, Words, em, join, listing_of, sentences, text
 from prereg.report.charts.flow import Stage, flow_panel
-from prereg.steps import StepAccount, joins_in
-from prereg.table import Column
-from prereg.words import Unit, counted, listed
+from prereg.report.documents.reported import Reported
+from prereg.steps import Step, StepAccount
+from prereg.words import Unit, capitalized, counted, listed, sentence
 
 MOST_LOSSES = 10
-MOST_ANSWERS = 8
-MOST_ROWS = 100
-MOST_NAMED = 30
+MOST_FILES = 100
+Taken = tuple[Step, StepAccount]
 
 
-def participant_blocks(
-    state: StudyState, examination: Examination | None, exhibits: Mapping[str, Exhibits]
-) -> Iterator[Block]:
-    """The section on participants; nothing while there are no results."""
-    if state.progress is None or examination is None:
-        return
-    plan = examination.plan
-    caption = f"The flow of {plan.unit.many} through the steps that all hypotheses share."
-    yield Figure("participants", caption, [flow_panel(_stages(state, state.progress, plan))])
-    yield from steps_table("What each step did.", state.steps)
-    yield from facts(*_unmatched(state.steps, examination))
-    yield from _descriptives(exhibits)
-    yield from _counts(exhibits)
-
-
-def _stages(state: StudyState, progress: Progress, plan: Plan) -> list[Stage]:
-    unit = plan.unit
-    early = (
-        (state.erased, "Erased from the record"),
-        (len(state.pending), "Pending: their data are not yet complete"),
-        (progress.arrived - progress.analysed, "Arrived after the registered stop"),
+def not_analysed(state: StudyState) -> list[tuple[int, str]]:
+    """Those who were recorded and never reached the steps: how many, and why."""
+    assert state.progress
+    losses = (
+        (state.erased, "erased from the record"),
+        (state.dropped, "no longer in the data supplied"),
+        (len(state.pending), "with incomplete data"),
+        (state.progress.arrived - state.progress.analysed, "who came after the registered stop"),
     )
-    stages = []
-    if losses := [(unit.counted(n), why) for n, why in early if n]:
-        stages.append(Stage("Supplied", unit.counted(progress.analysed + sum(n for n, _ in early))))
-    name = "Arrived by the stop" if progress.stopped_by else "Arrived"
-    stages.append(Stage(name, _size(unit, progress.analysed, progress.rows_analysed), losses))
-    if state.steps:
-        accounts = enumerate(zip(plan.steps, state.steps, strict=True), start=1)
-        losses = [
-            (_loss(place, account, unit), step.why_removed())
-            for place, (step, account) in accounts
-            if step.removes or account.removed
-        ]
-        if len(losses) > MOST_LOSSES:
-            losses[MOST_LOSSES - 1 :] = [(f"{len(losses) - MOST_LOSSES + 1} more steps", "See the table of steps")]
-        last = state.steps[-1]
-        stages.append(Stage("After all steps", _size(unit, last.participants_after, last.rows_after), losses))
-    sizes = sorted({result.n for result in state.hypotheses if not plan.hypothesis(result.id).test.pools})
-    if sizes:
-        tested = unit.counted(sizes[0]) if len(sizes) == 1 else f"{sizes[0]:,} to {sizes[-1]:,}, by hypothesis"
-        remaining = state.steps[-1].participants_after if state.steps else progress.analysed
-        gone = f"{'Up to ' * (len(sizes) > 1)}{unit.counted(remaining - sizes[0])}"
-        why = "Lack a value or a level that a test needs, or fall to a hypothesis's own steps"
-        stages.append(Stage("In the tests", tested, [(gone, why)] if remaining > sizes[0] else []))
+    return [(n, why) for n, why in losses if n]
+
+
+def remaining(state: StudyState) -> int:
+    """How many pass all the common steps."""
+    assert state.progress
+    return state.steps[-1].participants_after if state.steps else state.progress.analysed
+
+
+def flow_blocks(state: StudyState, plan: Plan, findings: Sequence[Reported]) -> Iterator[Block]:
+    """The flow diagram, the exclusions and, where the tests differ in their samples, a row for each test."""
+    caption = f"The flow of {plan.unit.many}, from everyone recorded to each test."
+    yield Figure("participants", caption, [flow_panel(_stages(state, plan, findings))])
+    yield from steps_table("The exclusions.", state, plan, findings, exclusions=True)
+    tested = [found for found in findings if not found.hypothesis.test.pools]
+    if any(found.result.n != remaining(state) for found in tested):
+        yield _samples_table(remaining(state), tested)
+
+
+def _stages(state: StudyState, plan: Plan, findings: Sequence[Reported]) -> list[Stage]:
+    assert state.progress
+    unit, progress, labels, stages = plan.unit, state.progress, Labels.of(plan), []
+    if early := not_analysed(state):
+        stages.append(Stage("Recorded", unit.counted(progress.analysed + sum(n for n, _ in early))))
+    losses = [(unit.counted(n), capitalized(why)) for n, why in early]
+    name = "With complete data by the stop" if progress.stopped_by else "With complete data"
+    stages.append(Stage(name if early else "Recorded", _size(unit, progress.analysed, progress.rows_analysed), losses))
+    losses = [
+        (f"Step {place} removed {_lost(account, unit)}", why_removed(step, labels))
+        for place, (step, account) in enumerate(zip(plan.steps, state.steps, strict=True), start=1)
+        if (step.is_exclusion and step.removes) or account.removed
+    ]
+    if len(losses) > MOST_LOSSES:
+        losses[MOST_LOSSES - 1 :] = [(f"{len(losses) - MOST_LOSSES + 1} more steps", "See the table of exclusions")]
+    if losses:
+        stages.append(Stage("After the exclusions", _size(unit, remaining(state), state.steps[-1].rows_after), losses))
+    by_size: dict[int, list[str]] = {}
+    for found in findings:
+        if not found.hypothesis.test.pools:
+            by_size.setdefault(found.result.n, []).append(found.id)
+    if by_size:
+        lines = [f"{unit.counted(n)} in {listed(ids, most=8)}" for n, ids in sorted(by_size.items(), reverse=True)]
+        if len(lines) > MOST_LOSSES:
+            lines = [f"{min(by_size):,} to {unit.counted(max(by_size))}: see the table of samples"]
+        stages.append(Stage("In the tests", "\n".join(lines)))
     return stages
+
+
+def why_removed(step: Step, labels: Labels) -> str:
+    """The author's reason for an exclusion, or else its rule."""
+    return str(labels.step(step, lambda step: step.why_removed()))
 
 
 def _size(unit: Unit, participants: int, rows: int) -> str:
     return unit.counted(participants) + (f", {counted(rows, 'row')}" if rows != participants else "")
 
 
-def _loss(place: int, account: StepAccount, unit: Unit) -> str:
+def _lost(account: StepAccount, unit: Unit) -> str:
     people, rows = account.participants_before - account.participants_after, account.rows_before - account.rows_after
-    lost = _size(unit, people, max(rows, people)) if people else counted(rows, "row") if rows > 0 else "none"
-    return f"Step {place} removed {lost}"
+    return _size(unit, people, max(rows, people)) if people else counted(rows, "row") if rows > 0 else "none"
 
 
-def steps_table(caption: Words, accounts: Sequence[StepAccount]) -> Iterator[Table]:
-    """What each step did to the numbers of participants and rows."""
-    rows = [
-        Row(
-            [
-                text(f"{place}. {account.description}", *(text("\n", em(remark)) for remark in _remarks(account))),
-                _before_and_after(account.participants_before, account.participants_after),
-                _before_and_after(account.rows_before, account.rows_after),
-            ]
-        )
-        for place, account in enumerate(accounts, start=1)
-    ]
-    if rows:
-        yield Table(caption, ["Step", "Participants", "Rows"], rows, (64, 16, 20), (1, 2))
+def flow_sentences(state: StudyState, plan: Plan) -> Text:
+    """The flow as a paper gives it."""
+    assert state.progress
+    unit, labels, early = plan.unit, Labels.of(plan), not_analysed(state)
+    recorded = state.progress.analysed + sum(n for n, _ in early)
+    people, rows, values = [], [], []
+    for step, account in zip(plan.steps, state.steps, strict=True):
+        why = text(" (", _mid_sentence(why_removed(step, labels)), ")")
+        if gone := account.participants_before - account.participants_after:
+            people.append(text(f"{gone:,}", why))
+        elif step.is_exclusion and step.removes and (gone := account.rows_before - account.rows_after) > 0:
+            rows.append(text(f"{gone:,} of {account.rows_before:,}", why))
+        elif step.is_exclusion and (altered := account.values_changed + account.values_set_missing):
+            how = "changed" if account.values_changed else "set to missing"
+            values.append(text(f"We {how} {counted(altered, 'outlying value')}", why, "."))
+    first = f"Data were recorded from {unit.counted(recorded)}"
+    first += f", of whom we set aside {listed(f'{n:,} {why}' for n, why in early)}." if early else "."
+    excluded = text(
+        "By the registered criteria we excluded ", listing_of(people), f", which left {remaining(state):,}."
+    )
+    return sentences(
+        first,
+        excluded if people else f"No {unit.one} was excluded.",
+        text("Of the rows of data we removed ", listing_of(rows), ".") if rows else None,
+        *values,
+    )
 
 
-def _remarks(account: StepAccount) -> Iterator[str]:
-    if account.reason:
-        yield f"Reason: {account.reason}"
-    if account.values_changed:
-        yield f"{counted(account.values_changed, 'value')} changed."
-    if account.values_set_missing:
-        yield f"{counted(account.values_set_missing, 'value')} set to missing."
-    yield from account.notes
+def _mid_sentence(words: str) -> str:
+    """Without its full stop, and without its capital unless the first word is an abbreviation or a name like H1."""
+    words = " ".join(words.split()).removesuffix(".")
+    first = words.partition(" ")[0]
+    return words[0].lower() + words[1:] if first == "A" or (first[1:].islower() and "_" not in first) else words
 
 
-def _unmatched(accounts: Sequence[StepAccount], examination: Examination) -> Iterator[tuple[str, Words]]:
-    """A join's loose ends by name, since a mistyped id is otherwise hard to find."""
-    arrived = examination.arrived
-    for place, (step, account) in enumerate(zip(examination.plan.steps, accounts, strict=True), start=1):
-        for joining in joins_in([step]):
-            if account.unmatched and not joining.matched:
-                who = [arrived.who(row) for row in np.searchsorted(arrived.person, account.unmatched).tolist()]
-                yield f"No match in step {place}", text(listed(who, most=MOST_NAMED), ".")
-            if account.unused_rows:
-                rows = examination.context.tables[joining.table].take(np.array(account.unused_rows))
-                keys = zip(*(_spelled(rows[name]) for name in joining.by), strict=True)
-                named = listed(list(dict.fromkeys(map(" / ".join, keys))), most=MOST_NAMED)
-                yield f"Unused in step {place}", text(f"The rows of {joining.table} for ", named, ".")
+def _samples_table(start: int, findings: Sequence[Reported]) -> Table:
+    alike: dict[tuple[int, ...], list[str]] = {}
+    for found in findings:
+        result = found.result
+        own = result.steps[0].participants_before - result.steps[-1].participants_after if result.steps else 0
+        alike.setdefault((start, own, result.left_out, result.n, result.rows), []).append(found.id)
+    rows = [Row([listed(ids), *(f"{n:,}" for n in sizes)]) for sizes, ids in alike.items()]
+    header = ["Hypothesis", "After the exclusions", "Lost to its own steps", "Lack a value or level", "Tested", "Rows"]
+    return Table("The sample of each test.", header, rows, figures=range(1, 6))
 
 
-def _spelled(column: Column) -> Iterator[str]:
-    for value in column.values.tolist():
-        yield "(missing)" if math.isnan(value) else column.shown(value)
-
-
-def _before_and_after(before: int, after: int) -> str:
-    return f"{after:,}" if before == after else f"{before:,} to {after:,}"
-
-
-def _descriptives(exhibits: Mapping[str, Exhibits]) -> Iterator[Table]:
-    """Hypotheses that take the same data share their rows."""
-    sharing: dict[tuple[str, tuple[Descriptive, ...]], list[str]] = {}
-    for name, each in exhibits.items():
-        if each.descriptives:
-            outcome = each.picture.outcome if isinstance(each.picture, Groups) else ""
-            sharing.setdefault((outcome, each.descriptives), []).append(name)
+def steps_table(
+    caption: Words, state: StudyState, plan: Plan, findings: Sequence[Reported], *, exclusions: bool
+) -> Iterator[Table]:
+    """The exclusions, or all other steps. Those with which several hypotheses begin alike are given once."""
+    labels = Labels.of(plan)
+    entries = [(("",), place, taken) for place, taken in enumerate(zip(plan.steps, state.steps, strict=True), start=1)]
+    sharing: dict[tuple[StepAccount, ...], tuple[list[str], Step]] = {}
+    for found in findings:
+        for place, step in enumerate(found.hypothesis.steps[: len(found.result.steps)], start=1):
+            sharing.setdefault(found.result.steps[:place], ([], step))[0].append(found.id)
+    entries += [(tuple(ids), len(so_far), (step, so_far[-1])) for so_far, (ids, step) in sharing.items()]
+    chosen = [entry for entry in entries if entry[2][0].is_exclusion == exclusions]
     rows: list[Row | Band] = []
-    one_each = all(len(descriptives) == 1 for _, descriptives in sharing)
-    for (outcome, descriptives), names in sharing.items():
-        if one_each:
-            rows.append(_described(descriptives[0], text(strong(listed(names, most=8)), ": ")))
-            continue
-        rows += [Band(join(": ", (listed(names, most=8), outcome))), *map(_described, descriptives[:MOST_ROWS])]
-        if len(descriptives) > MOST_ROWS:
-            rows.append(Band(f"{len(descriptives) - MOST_ROWS:,} more are in the JSON report."))
+    for ids, group in groupby(chosen, lambda entry: entry[0]):
+        rows += [Band(f"For {listed(ids)} alone")] if any(ids) else []
+        rows += [_step_row(place, taken, labels) for _, place, taken in group]
     if rows:
-        header: list[Words] = ["Values", em("n"), "Mean", "SD", "Median", "Smallest", "Largest"]
-        yield Table("Descriptives of the data in each test.", header, rows, figures=range(1, 7))
+        yield Table(caption, ["Step", plan.unit.many.capitalize(), "Rows"], rows, (66, 14, 20), (1, 2))
 
 
-def _described(found: Descriptive, whose: Words = "") -> Row:
-    values = (found.mean, found.sd or 0, found.median, found.smallest, found.largest)
-    mean, sd, *others = numbers.aligned(*values, spread=(found.sd or 0) / 2)
-    return Row([text(whose, found.name), f"{found.n:,}", mean, numbers.NONE if found.sd is None else sd, *others])
+def _step_row(place: int, taken: Taken, labels: Labels) -> Row:
+    step, account = taken
+    remarks = (
+        account.reason and f"Reason: {sentence(account.reason)}",
+        account.values_changed and f"{counted(account.values_changed, 'value')} changed.",
+        account.values_set_missing and f"{counted(account.values_set_missing, 'value')} set to missing.",
+        *map(labels.within, account.notes),
+    )
+    what = join("\n", (text(f"{place}. ", step_lines(labels.step(step))), *(em(each) for each in remarks if each)))
+    pairs = (account.participants_before, account.participants_after), (account.rows_before, account.rows_after)
+    return Row([what, *(f"{after:,}" if before == after else f"{before:,} to {after:,}" for before, after in pairs)])
 
 
-def _counts(exhibits: Mapping[str, Exhibits]) -> Iterator[Table]:
-    for name, each in exhibits.items():
-        if not isinstance(picture := each.picture, Counts):
-            continue
-        across, down, cells = picture.answers, picture.groups, picture.counts
-        if len(across) > max(MOST_ANSWERS, len(down)):
-            across, down, cells = down, across, cells.T
-        header = ["Count", *across[:MOST_ANSWERS]]
-        lines = zip(down[:MOST_ROWS], cells, strict=False)
-        rows = [Row([label or "All", *(f"{n:,.0f}" for n in row[:MOST_ANSWERS])]) for label, row in lines]
-        cut = len(across) > MOST_ANSWERS or len(down) > MOST_ROWS
-        note = f"This is a corner of the whole table, which is {len(down):,} by {len(across):,}." if cut else ""
-        yield Table(f"The counts in {name}.", header, rows, figures=range(1, len(header)), note=note)
+def step_lines(described: Text) -> Text:
+    """A step that makes many columns is easier to check with each on a line."""
+    if len(str(described)) <= 250:
+        return described
+    return Text(tuple(run._replace(words=run.words.replace("; ", ";\n")) for run in described.runs))
+
+
+def files_table(accounts: Sequence[FileAccount]) -> Iterator[Table]:
+    """Each file that was read. Beyond `MOST_FILES`, those of a table that were read alike share a row."""
+    alike: dict[object, list[FileAccount]] = {}
+    for place, account in enumerate(accounts):
+        reasons = tuple(each.why for each in account.passed_over)
+        alike.setdefault(place if len(accounts) <= MOST_FILES else (account.table, reasons), []).append(account)
+    rows = []
+    for files in alike.values():
+        counts = [sum(each.count for each in same) for same in zip(*(one.passed_over for one in files), strict=True)]
+        passed = (
+            f"{counted(count, 'row') if count else 'The whole file'}: {each.why}"
+            for count, each in zip(counts, files[0].passed_over, strict=True)
+        )
+        read = f"{sum(one.rows_read for one in files):,}"
+        rows.append(Row([listed((one.file for one in files), most=3), files[0].table or "", read, join("\n", passed)]))
+    if rows:
+        yield Table(
+            "The files, and their rows.", ["File", "Further table", "Read", "Passed over"], rows, (42, 14, 10, 34), (2,)
+        )

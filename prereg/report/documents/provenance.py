@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from prereg.plan.model import Plan
 from prereg.record.results import Event, Verification, Version
 from prereg.report.blocks.document import SIGNS, Block, Row, Table, Tone, listing
-from prereg.report.blocks.text import Words, code, join, strong
+from prereg.report.blocks.labels import Labels
+from prereg.report.blocks.text import Words, code, em, join, sentences, strong, text
 from prereg.report.blocks.verdicts import moment
 from prereg.words import counted
 
@@ -49,12 +51,22 @@ def versions_table(versions: Sequence[Version]) -> Iterator[Table]:
         yield Table("The versions of the plan.", ["Version", "In force from", "Hash"], rows, (10, 22, 68))
 
 
+def labels_table(plan: Plan) -> Iterator[Table]:
+    """Each label with its column, by which a reader can match a document to the plan and the data."""
+    labels, rows = Labels.of(plan), []
+    for name in sorted(plan.labels or ()):
+        levels = (text(code(level), f": {label}") for level, label in sorted(labels.levels.get(name, {}).items()))
+        rows.append(Row([code(name), join("\n", (labels.columns.get(name), join("; ", levels)))]))
+    if rows:
+        yield Table("The columns that are given by a label.", ["Column", "Label"], rows, (28, 72))
+
+
 def timeline_table(timeline: Sequence[Event]) -> Iterator[Table]:
     """A study that is run after every participant has many like entries, which are folded into one row."""
     rows: list[Row] = []
-    for kind, group in groupby(timeline, lambda event: event.kind):
+    for kind, group in groupby(timeline, lambda event: (event.kind, event.set_aside)):
         events = list(group)
-        if kind != "run" or len(events) <= LONGEST_RUN_OF_RUNS:
+        if kind != ("run", False) or len(events) <= LONGEST_RUN_OF_RUNS:
             rows += map(_event, events)
             continue
         first, *between, last = events
@@ -68,4 +80,5 @@ def timeline_table(timeline: Sequence[Event]) -> Iterator[Table]:
 
 
 def _event(event: Event) -> Row:
-    return Row([str(event.number), moment(event.at), event.summary, f"{event.arrived:,}", code(event.record_hash[:12])])
+    summary = sentences(event.summary, em("Later undone.") if event.set_aside else None)
+    return Row([str(event.number), moment(event.at), summary, f"{event.arrived:,}", code(event.record_hash[:12])])

@@ -4,11 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from prereg.analysis.design.results import DesignAnalysis
 from prereg.plan.describe import (
+    describe_corrections,
     describe_data,
-    describe_hypothesis,
-    describe_step,
     describe_stopping,
-    describe_thresholds,
 )
 from prereg.plan.describe.collection import describe_columns
 from prereg.plan.describe.hypotheses import describe_robustness
@@ -17,8 +15,10 @@ from prereg.plan.model import Plan
 from prereg.plan.stopping import Open
 from prereg.report.blocks.document import Block, Heading, Paragraph
 from prereg.report.blocks.evidence_words import interpretations
+from prereg.report.blocks.labels import Labels
 from prereg.report.blocks.text import Words, join, sentences, text
 from prereg.report.documents.design import sensitivity_summary
+from prereg.report.documents.plan_words import PlanWords
 
 CHOOSE = "[Choose on the form.]"
 MISSING_DATA = "A participant who lacks a value that a test needs is left out of that test, and counted in the report."
@@ -60,7 +60,7 @@ def osf(plan: Plan, digest: str, design: DesignAnalysis | None) -> Iterator[Bloc
             "Indices": ["Any index is defined under Transformations."],
         },
         "Analysis Plan": {
-            "Statistical models": map(_analysis, _planned(plan)),
+            "Statistical models": _analyses(plan),
             "Transformations": _steps(plan, excluding=False),
             "Inference criteria": _criteria(plan),
             "Data inclusion and exclusion": _steps(plan, excluding=True),
@@ -87,7 +87,7 @@ def as_predicted(plan: Plan, digest: str, design: DesignAnalysis | None) -> Iter
         ],
         "4) How many and which conditions will participants be assigned to?": [plan.design or _lacking("design")],
         "5) Specify exactly which analyses you will conduct to examine the main question/hypothesis.": [
-            *map(_analysis, _planned(plan)),
+            *_analyses(plan),
             *_criteria(plan),
         ],
         "6) Describe exactly how outliers will be defined and handled, and your precise rule(s) for excluding "
@@ -117,38 +117,57 @@ def _planned(plan: Plan) -> list[Hypothesis]:
 
 def _claim(hypothesis: Hypothesis) -> Words:
     role = " (outcome-neutral check)" if hypothesis.role == "check" else ""
-    direction = "(Directional.)" if hypothesis.side else "(Non-directional.)"
+    direction = "(Directional.)" if hypothesis.side or hypothesis.p_side else "(Non-directional.)"
     return sentences(f"{hypothesis.id}{role}:", hypothesis.question, hypothesis.claim or _lacking("claim"), direction)
 
 
-def _analysis(hypothesis: Hypothesis) -> Words:
-    steps = (f"For this hypothesis alone: {describe_step(step)}" for step in hypothesis.steps)
-    why = hypothesis.h1.justification and f"Why this prior: {hypothesis.h1.justification}"
-    return sentences(f"{hypothesis.id}:", *steps, describe_hypothesis(hypothesis), why, describe_robustness(hypothesis))
+def _analysis(hypothesis: Hypothesis, said: PlanWords) -> Words:
+    steps = (text("For this hypothesis alone: ", step) for step in said.own_steps(hypothesis))
+    why = hypothesis.h1 and hypothesis.h1.justification and f"Why this prior: {hypothesis.h1.justification}"
+    then = (why, describe_robustness(hypothesis), *said.conditions(hypothesis))
+    return sentences(f"{hypothesis.id}:", *steps, said.analysis(hypothesis), *then)
+
+
+def _analyses(plan: Plan) -> list[Words]:
+    said = PlanWords(plan)
+    shared = [
+        sentences(f"The shared steps “{name}”:", *map(said.step, steps))
+        for name, steps in (plan.shared_steps or {}).items()
+    ]
+    return [*shared, *(_analysis(hypothesis, said) for hypothesis in _planned(plan))]
 
 
 def _exploratory(plan: Plan) -> list[Words]:
-    chosen = (hypothesis for hypothesis in plan.hypotheses if hypothesis.role == "exploratory")
-    return [sentences("Exploratory.", hypothesis.claim, _analysis(hypothesis)) for hypothesis in chosen]
+    said, chosen = PlanWords(plan), (hypothesis for hypothesis in plan.hypotheses if hypothesis.role == "exploratory")
+    analyses = (
+        sentences("Exploratory.", each.claim, _analysis(each, said), said.own_decision(each)) for each in chosen
+    )
+    return [*analyses, *said.descriptives()]
 
 
 def _criteria(plan: Plan) -> Iterator[Words]:
-    yield f"Inference is by Bayes factors. {describe_thresholds(plan.evidence)}"
+    said = PlanWords(plan)
+    if thresholds := said.thresholds():
+        everywhere = not any(hypothesis.decide for hypothesis in plan.hypotheses)
+        yield sentences("Inference is by Bayes factors." if everywhere else None, thresholds)
     for hypothesis in _planned(plan):
-        own = describe_thresholds(hypothesis.thresholds) if hypothesis.thresholds != plan.evidence else None
-        if meanings := join("\n", (own, *(text(outcome, ": ", said) for outcome, said in interpretations(hypothesis)))):
-            yield text(f"For {hypothesis.id}:\n", meanings)
+        meanings = (text(outcome, ": ", meaning) for outcome, meaning in interpretations(hypothesis))
+        if lines := join("\n", (said.own_decision(hypothesis), *meanings)):
+            yield text(f"For {hypothesis.id}:\n", lines)
+    yield from describe_corrections(plan)
 
 
 def _measures(plan: Plan) -> list[Words | None]:
     columns = join("\n", (f"- {line}" for line in describe_columns(plan.data.columns)))
-    return [plan.measures or _lacking("measures"), describe_data(plan), columns]
+    labelled = join("\n", (f"- {name} is called “{label}”" for name, label in sorted(Labels.of(plan).columns.items())))
+    return [plan.measures or _lacking("measures"), describe_data(plan), columns, labelled]
 
 
 def _steps(plan: Plan, *, excluding: bool) -> list[Words]:
     """Steps keep their numbers, since their order matters and the forms part them."""
+    said = PlanWords(plan)
     return [
-        f"Step {place} of {len(plan.steps)}: {describe_step(step)}"
+        text(f"Step {place} of {len(plan.steps)}: ", said.step(step))
         for place, step in enumerate(plan.steps, start=1)
         if step.is_exclusion == excluding
     ]

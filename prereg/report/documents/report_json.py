@@ -2,10 +2,13 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core.core_schema import FloatSchema
 
+from prereg.analysis.descriptives import Descriptives
 from prereg.analysis.exhibits import Descriptive
+from prereg.analysis.what_if import WhatIf
 from prereg.descriptions import Described
 from prereg.plan.checks.compliance import Override
 from prereg.record.results import StudyState, Verification
@@ -36,6 +39,10 @@ class Report(Result):
     """The results, deviations and timeline."""
     statements: tuple[Statement, ...]
     """One for each of the study's `hypotheses`."""
+    descriptives: Descriptives = Field(default_factory=Descriptives)
+    """The demographics, tables, figures and reliabilities that the plan registers."""
+    what_if: tuple[WhatIf, ...] = ()
+    """Results that were asked for when the report was written, and are not registered."""
     verification: Verification | None
     """What the record proves; null in a dry run."""
     plan: dict[str, Any]

@@ -1,28 +1,69 @@
-"""The short table of results, which the verification report and the screens share."""
+"""The table of results: a line for each hypothesis, in documents and on screens."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from prereg.analysis.results import HypothesisResult
 from prereg.plan.model import Plan
 from prereg.record.results import Verification
-from prereg.report.blocks import evidence_words as words
-from prereg.report.blocks.document import Block, Paragraph, Row, Table
-from prereg.report.blocks.evidence_words import Notation
+from prereg.report.blocks.document import Band, Block, Callout, Paragraph, Row, Table
+from prereg.report.blocks.evidence_words import ROLES
+from prereg.report.blocks.text import Text, Words, em, join, strong, text
+from prereg.report.documents.reported import Reported, reported
+from prereg.report.documents.sentences import warnings_of
+from prereg.words import listed
+
+OBSERVED = "Observed effect [95% CI]"
 
 
 def results_table(title: str, results: Sequence[HypothesisResult], plans: Sequence[Plan]) -> Table:
-    """A line for each result. Its hypothesis is taken from the last of the `plans` that has it."""
-    stated = {hypothesis.id: hypothesis for plan in plans for hypothesis in plan.hypotheses}
-    rows = []
-    for result in results:
-        hypothesis = stated[result.id]
-        notation = Notation.of(hypothesis)
-        name = result.id + (f" ({result.role})" if result.role != "confirmatory" else "")
-        estimate = words.estimate(result.estimate, hypothesis.test.parameter.symbol)
-        rows.append(
-            Row([name, f"{result.n:,}", notation.bayes_factor(result.log_bf10), notation.outcome(result), estimate])
-        )
-    return Table(title, ["Hypothesis", "n", "Bayes factor", "Evidence", "Estimate [95% interval]"], rows, figures=(1,))
+    """The short form. Each result's hypothesis is taken from the last of the `plans` that has it."""
+    findings, rows = reported(plans, results), []
+    for found in findings:
+        role = found.result.role
+        name = found.id + (f" ({role})" if role != "confirmatory" else "")
+        conclusion = text(found.conclusion, " (contested)" * found.result.contested)
+        rows.append(Row([name, f"{found.result.n:,}", found.figure, conclusion, found.observed(found.result.observed)]))
+    return Table(title, ["Hypothesis", "n", _figure_name(findings), "Conclusion", OBSERVED], rows, figures=(1,))
+
+
+def summary_table(
+    caption: Words, findings: Sequence[Reported], anchors: Mapping[str, str], *, claims: bool = True
+) -> Table:
+    """The long form: by role, with what qualifies each conclusion, and linked to its section where it has an anchor."""
+    rows: list[Row | Band] = []
+    for role, title in ROLES.items():
+        if chosen := [found for found in findings if found.result.role == role]:
+            rows += [Band(title), *(_line(found, anchors.get(found.id, ""), claims) for found in chosen)]
+    header: list[Words] = ["Hypothesis", em("n"), _figure_name(findings), "Conclusion", OBSERVED]
+    return Table(caption, header, rows, (33, 6, 19, 19, 23) if claims else (14, 7, 24, 29, 26), (1,))
+
+
+def tally_table(caption: Words, findings: Sequence[Reported]) -> Table:
+    """The shortest form: the hypotheses that came to each conclusion."""
+    alike: dict[tuple[str, Text], list[str]] = {}
+    for found in sorted(findings, key=lambda found: list(ROLES).index(found.result.role)):
+        conclusion = text(strong(found.conclusion), em(", contested") if found.result.contested else None)
+        alike.setdefault((ROLES[found.result.role], conclusion), []).append(found.id)
+    rows = [Row([role, said, f"{len(ids):,}", listed(ids, most=24)]) for (role, said), ids in alike.items()]
+    header = ["Role", "Conclusion", "Count", "Hypotheses"]
+    return Table(caption, header, rows, (22, 20, 8, 50), (2,), "The next page has a line for each.")
+
+
+def _figure_name(findings: Sequence[Reported]) -> str:
+    return "Bayes factor" if all(found.hypothesis.by_bayes_factor for found in findings) else "Result"
+
+
+def _line(found: Reported, anchor: str, claims: bool) -> Row:
+    result, hypothesis = found.result, found.hypothesis
+    name = join(" ", (strong(found.id), hypothesis.claim if claims else None))
+    figures = [found.figure]
+    if hypothesis.decide and result.log_bf10 is not None:
+        figures.append(text(em("beside it: "), found.notation.bayes_factor(result.log_bf10)))
+    if result.all_data.evidence != result.evidence:
+        figures.append(text(em("all data: "), found.deciding(result.all_data)))
+    conclusion = join("\n", (strong(found.conclusion), *map(em, found.caveats)))
+    cells = [name, f"{result.n:,}", join("\n", figures), conclusion, found.observed(result.observed)]
+    return Row(cells, "caution" if result.contested else "plain", anchor)
 
 
 def results_blocks(found: Verification) -> Iterator[Block]:
@@ -36,3 +77,6 @@ def results_blocks(found: Verification) -> Iterator[Block]:
     yield from reversed(tables) if found.as_locked_first else tables
     if found.as_locked_note:
         yield Paragraph(found.as_locked_note)
+    for each in reported(found.plans, found.hypotheses):
+        if warnings := warnings_of(each):
+            yield Callout("caution", f"A warning about {each.id}", warnings)

@@ -1,201 +1,242 @@
 """The Stage 2 report: what was found, and how far the study kept to its plan."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 
-from prereg.analysis.exhibits import Exhibits, exhibit
-from prereg.analysis.sensitivity.curve_results import Curves
-from prereg.analysis.sensitivity.curves import curves
+from prereg.analysis.lint import lint
+from prereg.analysis.what_if import WhatIf
 from prereg.plan.checks.compliance import overrides
-from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.text.canonical import canonical_bytes
 from prereg.record.state import Snapshot
-from prereg.record.verify.checks import verify_snapshot
 from prereg.report.blocks import numbers
-from prereg.report.blocks.document import Block, Callout, Document, Heading, Paragraph, facts, prose, section
-from prereg.report.blocks.evidence_words import claim_heading, manuscript_sentence, steady_notations
-from prereg.report.blocks.text import Text, code, join, strong, text
-from prereg.report.blocks.verdicts import MARKS
-from prereg.report.documents.deviations import deviation_blocks
-from prereg.report.documents.findings import (
-    choices_figure,
-    finding_facts,
-    finding_figure,
-    finding_tables,
-    interpretation,
+from prereg.report.blocks.anonymous import anonymised
+from prereg.report.blocks.document import (
+    Block,
+    Bullets,
+    Callout,
+    Document,
+    Heading,
+    Paragraph,
+    Table,
+    facts,
+    prose,
+    section,
 )
-from prereg.report.documents.overview import Pair, paired, reading_guide, status_blocks, summary_table
-from prereg.report.documents.participants import participant_blocks
-from prereg.report.documents.provenance import proof_blocks, timeline_table, versions_table
+from prereg.report.blocks.evidence_words import claim_heading, steady_notations
+from prereg.report.blocks.text import Text, code, join, sentences, strong, text
+from prereg.report.documents.descriptives import demographics_table, registered_blocks, tested_values_table
+from prereg.report.documents.deviations import deviation_blocks
+from prereg.report.documents.findings import finding_facts, finding_figures, finding_tables
+from prereg.report.documents.manuscript import results_section
+from prereg.report.documents.overview import ended_early, fits_a_page, reading_guide, status_blocks, stop_sentence
+from prereg.report.documents.participants import files_table, flow_blocks, steps_table
+from prereg.report.documents.provenance import labels_table, proof_blocks, timeline_table, versions_table
 from prereg.report.documents.report_json import Report, Statement
-from prereg.report.documents.sensitivity import robustness_table
+from prereg.report.documents.reported import Reported, reported
+from prereg.report.documents.results_tables import summary_table, tally_table
+from prereg.report.documents.sentences import result_paragraph, warnings_of
 from prereg.report.documents.standard import standard_blocks
-from prereg.report.render.output import USUAL_FORMATS, Output, publish
+from prereg.report.documents.study import ReportedStudy
+from prereg.report.documents.values import named_values
+from prereg.report.documents.what_if import what_if_blocks
+from prereg.report.render.output import Output, chosen, publish
+from prereg.report.render.values import value_files
 from prereg.version import __version__
+from prereg.words import counted
 
+USUAL_FORMATS = ("html", "pdf", "docx", "json", "md", "values")
 PARTS = {"confirmatory": "Confirmatory results", "check": "Checks", "exploratory": "Exploratory results"}
 
 
-def stage2_report(snapshot: Snapshot, formats: Collection[str] = USUAL_FORMATS) -> Output:
-    """The files of the Stage 2 report."""
-    study = Stage2(snapshot)
-    return publish(study.document(), "report", formats, study.content() if "json" in formats else None)
+def stage2_report(
+    snapshot: Snapshot,
+    formats: Collection[str] = USUAL_FORMATS,
+    *,
+    anonymous: bool = False,
+    what_if: Sequence[WhatIf] = (),
+) -> Output:
+    """The report and, where there are results, the Results section (docx, md) and the values by name."""
+    study, wanted = ReportedStudy(snapshot), chosen(formats)
+
+    def published(document: Document, stem: str, formats: set[str], content: Report | None = None) -> Output:
+        return publish(
+            anonymised(document, (*snapshot.plans, study.plan)) if anonymous else document, stem, formats, content
+        )
+
+    # The JSON holds the whole plan, and so its authors.
+    content = _content(study, what_if) if "json" in wanted and not anonymous else None
+    output = published(Stage2(study, what_if).document(), "report", wanted - {"md"}, content)
+    files = dict(output.files)
+    if study.findings and (own := wanted & {"docx", "md"}):
+        files |= published(results_section(study), "results", own).files
+    if study.findings and "values" in wanted:
+        files |= value_files(named_values(study), study.mark)
+    return Output(files, output.notes)
+
+
+def _content(study: ReportedStudy, what_if: Sequence[WhatIf]) -> Report:
+    stopping = stop_sentence(study.state, study.plan)
+    statements = tuple(
+        Statement(
+            id=found.id,
+            sentence=str(sentences(result_paragraph(found, study.exhibits[found.id], stopping), *warnings_of(found))),
+            interpretation=found.meaning,
+            descriptives=study.exhibits[found.id].descriptives,
+        )
+        for found in study.findings
+    )
+    return Report(
+        written_by=__version__,
+        study=study.state,
+        statements=statements,
+        descriptives=study.descriptives,
+        what_if=tuple(what_if),
+        verification=study.verification,
+        plan=json.loads(canonical_bytes(study.snapshot.plans[-1] if study.snapshot.plans else study.plan)),
+        overrides=overrides(study.plan),
+    )
 
 
 class Stage2:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot, self.state, self.plan = snapshot, snapshot.state, snapshot.plan
-        self.verification = None if self.state.dry_run else verify_snapshot(snapshot)
-        self.in_force = paired(self.plan, self.state.hypotheses)
-        self.as_locked = paired(snapshot.plans[0], self.state.as_locked) if self.state.as_locked else []
-        self.removed = [(self._last_version_of(result.id), result) for result in self.state.removed]
-        names = [hypothesis.id for hypothesis, _ in (*self.in_force, *self.removed)]
+    """Lays out the report of one study."""
+
+    def __init__(self, study: ReportedStudy, what_if: Sequence[WhatIf] = ()) -> None:
+        self.study, self.state, self.plan, self.what_if = study, study.state, study.plan, what_if
+        self.byline = ", ".join(self.plan.authors)
+        self.warnings = [fault.cause for fault in lint(self.plan)]
+        names = [found.id for found in (*study.findings, *study.removed)]
         self.anchors = {name: f"hypothesis-{place}" for place, name in enumerate(names, start=1)}
 
-    @cached_property
-    def exhibits(self) -> dict[str, Exhibits]:
-        """What is drawn and tabulated of each hypothesis, by id."""
-        return exhibit(self.snapshot.examination) if self.in_force and self.snapshot.examination else {}
-
-    @cached_property
-    def curves(self) -> dict[str, Curves]:
-        """The curves of each hypothesis's sensitivity figures, by id."""
-        return curves(self.snapshot.examination) if self.in_force and self.snapshot.examination else {}
-
     def document(self) -> Document:
-        """The report for people to read."""
-        state = self.state
+        """The whole report."""
+        study = self.study
+        page_one, overflow = self._page_one()
         body = [
-            *section(Heading("Deviations"), self._deviations()),
-            *standard_blocks(self.plan),
+            *section(Heading("All results"), overflow),
             *section(
-                Heading("Participants and data"),
-                participant_blocks(state, self.snapshot.examination, self.exhibits),
+                Heading("What if: not registered"), what_if_blocks(self.what_if, [self.plan], self.state.hypotheses)
             ),
+            *section(Heading("Deviations"), self._deviations()),
+            *section(Heading("Warnings about the plan"), [Bullets(self.warnings)] if self.warnings else []),
+            *standard_blocks(self.plan),
+            *section(Heading("Participants and data"), self._participants()),
         ]
         for role, title in PARTS.items():
-            chosen = (pair for pair in self.in_force if pair[1].role == role)
-            body += section(Heading(title), (block for pair in chosen for block in self._finding(pair)))
-        dropped = (block for pair in self.removed for block in self._dropped(pair))
+            of_role = (found for found in study.findings if found.result.role == role)
+            body += section(Heading(title), (block for found in of_role for block in self._finding(found)))
+        dropped = (block for found in study.removed for block in self._dropped(found))
         body += section(Heading("Hypotheses removed by amendment"), dropped)
         body += section(Heading("The record"), self._record())
-        if self.in_force and isinstance(first := body[0], Heading):
+        body += section(Heading("Appendix: from the files to the tests"), self._appendix())
+        if study.findings and isinstance(first := body[0], Heading):
             body[0] = replace(first, new_page=True)
-        blocks = [*status_blocks(state, self.plan, self.verification), *self._summary(), *body]
-        footer = f"Plan {state.plan_hash}"
-        return Document("Stage 2 report", state.title, blocks, ", ".join(self.plan.authors), self._mark(), footer)
+        blocks, footer = [*page_one, *body], f"Plan {self.state.plan_hash}"
+        return Document("Stage 2 report", self.state.title, blocks, self.byline, study.mark, footer)
 
-    def content(self) -> Report:
-        """The report for programs to read."""
-        statements = tuple(
-            Statement(
-                id=result.id,
-                sentence=str(manuscript_sentence(hypothesis, result)),
-                interpretation=interpretation(hypothesis, result),
-                descriptives=self.exhibits[result.id].descriptives,
-            )
-            for hypothesis, result in self.in_force
+    def _page_one(self) -> tuple[list[Block], list[Block]]:
+        """The fullest summary that fits on the page, and what it leaves to the next."""
+        study, state = self.study, self.state
+        status = list(status_blocks(state, self.plan, study.verification))
+        status += facts(
+            (
+                "Warnings",
+                (self.warnings and f"{counted(len(self.warnings), 'warning')} about the plan, below.") or None,
+            ),
+            ("What if", "Results that were not registered were added on request, below." if self.what_if else None),
         )
-        return Report(
-            written_by=__version__,
-            study=self.state,
-            statements=statements,
-            verification=self.verification,
-            plan=json.loads(canonical_bytes(self.snapshot.plans[-1] if self.snapshot.plans else self.plan)),
-            overrides=overrides(self.plan),
-        )
+        tables = self._summaries()
+        notes = [*prose(state.removed_note), *reading_guide(tables[0][1] if tables else ())]
+        if state.as_locked_first and state.as_locked_note:
+            status.append(Callout("caution", "The first lock no longer runs", [state.as_locked_note]))
+        full: list[Block] = [summary_table(*table, self.anchors) for table in tables]
+        brief: list[Block] = [summary_table(*table, self.anchors, claims=False) for table in tables]
+        tallies: list[Block] = [tally_table(*table) for table in tables]
+        for page, rest in (([*full, *notes], []), ([*brief, *notes], []), (brief, notes), (tallies, [*full, *notes])):
+            if fits_a_page(state.title, self.byline, [*status, *page]):
+                return [*status, *page], rest
+        return status, [*full, *notes]
 
-    def _mark(self) -> str:
-        marks = [MARKS["failed"]] if self.verification and self.verification.verdict == "failed" else []
-        if self.state.dry_run:
-            marks.append("Dry run: not a registered result")
-        elif self.state.interim:
-            marks.append(MARKS["incomplete"])
-        return " · ".join(marks)
-
-    def _last_version_of(self, name: str) -> Hypothesis:
-        return next(each for plan in reversed(self.snapshot.plans) for each in plan.hypotheses if each.id == name)
-
-    def _summary(self) -> Iterator[Block]:
-        state = self.state
-        if not self.in_force and not self.as_locked:
-            return
+    def _summaries(self) -> list[tuple[str, list[Reported]]]:
+        study, state = self.study, self.state
         caption = "Results of the registered plan." if len(state.versions) < 2 else "Results of the plan as amended."
         if state.dry_run:
             caption = "Results of the dry run."
         elif state.as_locked_first:
             caption = "Results of the plan as amended after data had been seen."
-        current = [summary_table(caption, self.in_force, self.anchors)] if self.in_force else []
-        yield from (*self._locked_results(self.anchors), *current) if state.as_locked_first else current
-        if unlisted := [pair for pair in self.removed if not (state.as_locked_first and self._as_first_locked(pair))]:
-            yield summary_table("Hypotheses that an amendment removed.", unlisted, self.anchors)
-            yield from prose(state.removed_note)
-        yield from reading_guide(self.as_locked if state.as_locked_first and self.as_locked else self.in_force)
+        if ended_early(state):
+            caption += " Collection was ended early, so they rest on fewer data than were registered."
+        locked = study.as_locked if state.as_locked_first else []
+        removed = [found for found in study.removed if found.id not in {each.id for each in locked}]
+        tables = [
+            ("Results of the plan as first locked.", locked),
+            (caption, study.findings),
+            ("Hypotheses that an amendment removed.", removed),
+        ]
+        return [table for table in tables if table[1]]
 
     def _deviations(self) -> Iterator[Block]:
-        state = self.state
+        state, snapshot = self.state, self.study.snapshot
         yield from deviation_blocks(
-            state.deviations, steady_notations(self.snapshot.plans, state.deviations), self.plan.unit
+            state.deviations, steady_notations(snapshot.plans, state.deviations), self.plan.unit
         )
-        if state.as_edited and self.snapshot.edited:
+        if state.as_edited and snapshot.edited:
             caption = "What the edited plan file gives. These are not the registered results."
-            yield summary_table(caption, paired(self.snapshot.edited, state.as_edited), {})
+            yield summary_table(caption, reported([snapshot.edited], state.as_edited), {})
         if not state.as_locked_first:
-            yield from self._locked_results({})
+            if state.as_locked_note:
+                yield Callout("caution", "The first lock no longer runs", [state.as_locked_note])
+            if self.study.as_locked:
+                yield summary_table("Results of the plan as first locked.", self.study.as_locked, {})
 
-    def _locked_results(self, anchors: Mapping[str, str]) -> Iterator[Block]:
-        if self.state.as_locked_note:
-            yield Callout("caution", "The first lock no longer runs", [self.state.as_locked_note])
-        if self.as_locked:
-            yield summary_table("Results of the plan as first locked.", self.as_locked, anchors)
+    def _participants(self) -> Iterator[Block]:
+        study = self.study
+        if study.findings:
+            yield from flow_blocks(self.state, self.plan, study.findings)
+            yield from demographics_table(study.descriptives.demographics, self.plan)
+            yield from registered_blocks(study.descriptives, self.plan)
+            yield from tested_values_table(study.findings, study.exhibits)
 
-    def _as_first_locked(self, pair: Pair) -> Text | None:
-        return next((manuscript_sentence(*each) for each in self.as_locked if each[0].id == pair[0].id), None)
-
-    def _opening(self, pair: Pair) -> Iterator[Block]:
-        heading, rest = claim_heading(pair[0])
-        yield Heading(heading, 2, self.anchors[pair[0].id])
+    def _opening(self, found: Reported, paragraph: Text) -> Iterator[Block]:
+        heading, rest = claim_heading(found.hypothesis)
+        yield Heading(heading, 2, self.anchors[found.id])
         yield from prose(rest)
-        sentence, original = manuscript_sentence(*pair), self._as_first_locked(pair)
-        if self.state.as_locked_first and original and original != sentence:
+        if original := self.study.as_first_locked(found):
             yield Paragraph(text(strong("As first locked. "), original), "quote")
-            sentence = text(strong("As amended. "), sentence)
-        yield Paragraph(sentence, "quote")
-
-    def _finding(self, pair: Pair) -> Iterator[Block]:
-        hypothesis, result = pair
-        yield from self._opening(pair)
-        if result.id in self.state.added_later:
+            paragraph = text(strong("As amended. "), paragraph)
+        yield Paragraph(paragraph, "quote")
+        if found.id in self.state.added_later:
             yield Paragraph("It is exploratory because it was registered after data had been seen.")
-        yield from finding_facts(hypothesis, result, final=not self.state.interim)
-        if progress := self.state.progress:
-            yield from finding_figure(self.plan, progress, result, self.exhibits[result.id], self.curves.get(result.id))
-        yield from robustness_table(hypothesis, result)
-        yield from choices_figure(hypothesis, result, self.curves.get(result.id))
-        yield from finding_tables(hypothesis, result, self.plan.split_by)
+        yield from finding_facts(found, final=not self.state.interim)
 
-    def _dropped(self, pair: Pair) -> Iterator[Block]:
-        yield from self._opening(pair)
-        yield from finding_facts(*pair, final=not self.state.interim)
+    def _finding(self, found: Reported) -> Iterator[Block]:
+        exhibits, progress = self.study.exhibits[found.id], self.state.progress
+        assert progress
+        yield from self._opening(found, result_paragraph(found, exhibits, stop_sentence(self.state, self.plan)))
+        yield from finding_figures(found, progress, exhibits, self.study.curves.get(found.id))
+        yield from finding_tables(found, progress, exhibits)
+
+    def _dropped(self, found: Reported) -> Iterator[Block]:
+        return self._opening(found, result_paragraph(found))
 
     def _record(self) -> Iterator[Block]:
         state = self.state
         yield from timeline_table(state.timeline)
         yield from versions_table(state.versions)
-        errors = [(result.error, result.id) for result in state.hypotheses if result.error is not None]
-        each = join("; ", (text(f"{name}, ", _error(error)) for error, name in errors))
+        errors = [result.error for result in state.hypotheses if result.error is not None]
+        error = (
+            text("At most ", numbers.number(max(*errors, 1e-12), 1), " in any log Bayes factor.") if errors else None
+        )
         yield from facts(
             ("Software", ", ".join(f"{name} {version}" for name, version in state.software.items())),
             ("Report written by", f"prereg {__version__}"),
-            ("Numerical error", text("Estimated, in each log Bayes factor: ", each, ".") if errors else None),
+            ("Numerical error", error),
             ("Digest of the data", code(state.data_digest) if state.data_digest else None),
             ("Participant ids", "Replaced by pseudonyms." if state.pseudonymised else None),
             ("Notes", join("\n", state.notes)),
         )
-        if self.verification:
-            yield from proof_blocks(self.verification)
+        if self.study.verification:
+            yield from proof_blocks(self.study.verification)
             yield Heading("How to verify this report", 2)
             yield Paragraph(
                 "Ask the authors for the study's bundle, and take the plan's hash from the registration or the Stage 1 "
@@ -205,6 +246,9 @@ class Stage2:
             )
             yield Paragraph(f"prereg verify study.zip --expect PLAN_HASH --expect {state.record_hash}", "command")
 
-
-def _error(error: float) -> Text:
-    return text("under ", numbers.number(1e-12)) if error < 1e-12 else numbers.number(error, 1)
+    def _appendix(self) -> Iterator[Table]:
+        yield from files_table(self.state.inputs)
+        if findings := self.study.findings:
+            caption = "The steps that exclude nobody: joins, scores and transformations."
+            yield from steps_table(caption, self.state, self.plan, findings, exclusions=False)
+        yield from labels_table(self.plan)

@@ -22,7 +22,7 @@ def deviation_blocks(deviations: Sequence[Deviation], plans: Sequence[Plan], pat
     for deviation in deviations:
         state = "declared" if deviation.declared else "UNDECLARED"
         title = f"{deviation.id} {deviation.kind.replace('_', ' ')}: {state}"
-        seen = f"{unit.counted(deviation.n_seen)} had been analysed by then."
+        seen = f"{unit.counted(deviation.n_seen)} had been recorded by then."
         lines = [f"Registered: {deviation.registered}", f"Happened: {deviation.happened} {seen}"]
         lines += [f"Reason: {deviation.reason}"] if deviation.reason else []
         yield Callout("caution" if deviation.declared else "alarm", title, lines)
@@ -61,10 +61,7 @@ def _cell(line: Line) -> str:
 
 def _effect(effect: Effect, notation: Notation) -> Words:
     def said(outcome: Outcome | None) -> Words:
-        if outcome is None or outcome.log_bf10 is None:
-            return "no result"
-        evidence = notation.evidence(outcome.evidence)
-        return text(notation.bayes_factor(outcome.log_bf10), f" (n = {outcome.n:,}; ", evidence, ")")
+        return text(notation.recorded(outcome), f" (n = {outcome.n:,})") if outcome else "no result"
 
     if effect.as_registered is None:
         return text(f"{effect.id} has no registered result to compare; as done: ", said(effect.as_done), ".")

@@ -1,0 +1,176 @@
+"""The Results section of a paper, with the methods that it rests on and their references."""
+
+from collections.abc import Iterator, Sequence
+
+from prereg.methods.pictures import Forest
+from prereg.plan.describe import describe_corrections, describe_stopping, describe_thresholds
+from prereg.report.blocks import evidence_words as words
+from prereg.report.blocks.document import Block, Document, Figure, Heading, Paragraph, section
+from prereg.report.blocks.text import Text, em, join, sentences, text
+from prereg.report.documents.descriptives import demographics_sentence, demographics_table, registered_blocks
+from prereg.report.documents.deviations import deviation_sentences
+from prereg.report.documents.findings import listing_tables, picture_panel, splits_table
+from prereg.report.documents.overview import order_sentence, stop_sentence
+from prereg.report.documents.participants import flow_sentences
+from prereg.report.documents.reported import Reported
+from prereg.report.documents.results_tables import summary_table
+from prereg.report.documents.sentences import on_all_data, other_branches, result_paragraph, warnings_of
+from prereg.report.documents.study import ReportedStudy
+from prereg.version import __version__
+from prereg.words import listed, sentence
+
+PARTS = {
+    "check": "Outcome-neutral checks",
+    "confirmatory": "Confirmatory analyses",
+    "exploratory": "Exploratory analyses",
+}
+NOMINAL = text(
+    "Because the sample size depended on the data, those intervals and the ",
+    em("p"),
+    " values marked as nominal, which assume a fixed sample size, are descriptive only.",
+)
+# The works that prereg's own sentences cite, by the words that cite them.
+CITED = {
+    "Morey, 2008": "Morey, R. D. (2008). Confidence intervals from normalized data: A correction to Cousineau (2005). "
+    "Tutorials in Quantitative Methods for Psychology, 4(2), 61–64.",
+    "Holm’s method": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal "
+    "of Statistics, 6(2), 65–70.",
+    "Benjamini and Hochberg": "Benjamini, Y., & Hochberg, Y. (1995). Controlling the false discovery rate: A practical "
+    "and powerful approach to multiple testing. Journal of the Royal Statistical Society: Series B, 57(1), 289–300.",
+    "Lan and DeMets": "Lan, K. K. G., & DeMets, D. L. (1983). Discrete sequential boundaries for clinical trials. "
+    "Biometrika, 70(3), 659–663.",
+}
+
+
+def results_section(study: ReportedStudy) -> Document:
+    """The study must have results."""
+    blocks: list[Block] = [
+        *section(Heading("Analysis"), _analysis(study)),
+        *section(Heading("Sample"), _sample(study)),
+        *section(Heading("Deviations from the registered plan"), _deviations(study)),
+        *section(Heading("Descriptives"), registered_blocks(study.descriptives, study.plan)),
+    ]
+    for role, title in PARTS.items():
+        chosen = [found for found in study.findings if found.result.role == role]
+        blocks += section(Heading(title), (block for found in chosen for block in _finding(found, study)))
+    if len(study.findings) > 2:
+        blocks += [
+            Heading("Summary"),
+            summary_table("The registered hypotheses and their results.", study.findings, {}),
+        ]
+    blocks += section(Heading("References"), _references(study.findings, blocks))
+    return Document("", "Results", blocks, mark=study.mark)
+
+
+def _analysis(study: ReportedStudy) -> Iterator[Block]:
+    plan, state = study.plan, study.state
+    registered = f"The analyses were run by prereg {__version__} from a machine-readable plan"
+    if state.versions:
+        lock = state.versions[0]
+        registered += f", locked on {lock.at.day} {lock.at:%B %Y} (SHA-256 hash {lock.plan_hash})"
+    yield Paragraph(
+        sentences(
+            f"{registered}.",
+            f"The registered sampling plan was as follows. {describe_stopping(plan)}",
+            stop_sentence(state, plan),
+            order_sentence(state),
+        )
+    )
+    weighed = [found for found in study.findings if found.hypothesis.h1]
+    methods = dict.fromkeys(found.said(lambda test: test.method()) for found in weighed)
+    thresholds = {found.hypothesis.thresholds for found in study.findings if found.hypothesis.by_bayes_factor}
+    nominal = any(found.result.classical and found.result.classical.nominal for found in study.findings)
+    classical = [found.id for found in study.findings if found.hypothesis.decide]
+    yield Paragraph(
+        sentences(
+            *methods,
+            _notation(weighed),
+            words.typeset(describe_thresholds(*thresholds)) if len(thresholds) == 1 else None,
+            _other_rules(classical, len(study.findings)) if classical else None,
+            *describe_corrections(plan),
+            "Observed effects are given with classical 95% confidence intervals (CI), which rest on no prior.",
+            NOMINAL if nominal else None,
+        )
+    )
+
+
+def _other_rules(ids: Sequence[str], total: int) -> str:
+    which = "Each hypothesis was" if len(ids) == total else f"{listed(ids)} {'was' if len(ids) == 1 else 'were'}"
+    return f"{which} decided by the registered rule that is given with the result, and not by a Bayes factor."
+
+
+def _notation(findings: Sequence[Reported]) -> Text | None:
+    signs = dict.fromkeys(found.notation.sign for found in findings if found.result.log_bf10 is not None)
+    if not signs:
+        return None
+    kinds = {"1": "", "+": " of a positive effect", "−": " of a negative effect"}
+    predictions = [text(words.Notation(sign).h1, kinds[sign] and f" for that{kinds[sign]}") for sign in signs]
+    first = words.Notation(next(iter(signs)))
+    return text(
+        text("A Bayes factor (BF) compares the prediction (written ", join(", or ", predictions), ") with the null "),
+        text("hypothesis (", first.h0, "): ", first.bf10, " is the evidence for the prediction, and ", first.bf01),
+        " that for the null.",
+    )
+
+
+def _sample(study: ReportedStudy) -> Iterator[Block]:
+    yield Paragraph(
+        sentences(
+            flow_sentences(study.state, study.plan), demographics_sentence(study.descriptives.demographics, study.plan)
+        )
+    )
+    yield from demographics_table(study.descriptives.demographics, study.plan)
+
+
+def _deviations(study: ReportedStudy) -> Iterator[Block]:
+    if study.state.dry_run:
+        return
+    if not study.state.deviations:
+        yield Paragraph("The study's record holds no deviation from the plan, in the analysis, the data or the stop.")
+    for deviation in study.state.deviations:
+        yield Paragraph(deviation_sentences(deviation, study.plan.unit))
+    for found in study.removed:
+        yield Paragraph(sentences(f"An amendment removed {found.id}.", _claim(found), result_paragraph(found)))
+
+
+def _claim(found: Reported) -> str | None:
+    return found.hypothesis.claim and sentence(found.hypothesis.claim)
+
+
+def _finding(found: Reported, study: ReportedStudy) -> Iterator[Block]:
+    heading, rest = words.claim_heading(found.hypothesis)
+    exhibits, result = study.exhibits[found.id], found.result
+    yield Heading(heading, 2)
+    late = "This analysis is exploratory because it was registered after data had been seen."
+    later, others = on_all_data(found), other_branches(found)
+    yield Paragraph(
+        sentences(
+            rest and sentence(rest),
+            late if found.id in study.state.added_later else None,
+            result_paragraph(found, exhibits),
+            *words.posterior_sentences(found.hypothesis, result),
+            later and text("On all the data the result was ", later),
+            *warnings_of(found),
+            found.meaning and f"We registered this reading of such a result: {sentence(found.meaning)}",
+        )
+    )
+    if others:
+        yield Paragraph(sentences("The registered branches that were not taken were run as well.", *others))
+    if original := study.as_first_locked(found):
+        yield Paragraph(sentences("Under the plan as first locked, the result was as follows.", original))
+    yield from listing_tables(found)
+    yield from splits_table(found, exhibits)
+    if isinstance(exhibits.picture, Forest) and len(exhibits.picture.observed) > 1:
+        caption = f"{found.id}: the estimate of each {found.unit.one}, and their mean, with 95% intervals."
+        yield Figure(found.id, caption, [picture_panel(found, exhibits.picture)])
+
+
+def _references(findings: Sequence[Reported], blocks: Sequence[Block]) -> Iterator[Block]:
+    said = " ".join(
+        str(block.words if isinstance(block, Paragraph) else block.caption)
+        for block in blocks
+        if isinstance(block, Paragraph | Figure)
+    )
+    works = {work for found in findings if found.hypothesis.h1 for work in found.hypothesis.test.references}
+    works |= {work for citation, work in CITED.items() if citation in said}
+    return (Paragraph(work, "reference") for work in sorted(works, key=str.casefold))

@@ -1,0 +1,202 @@
+"""A hypothesis with its result, and the short phrases in which tables, screens and sentences give that result."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from prereg.analysis.results import Beside, Estimate, HypothesisResult, Observed, Weight
+from prereg.keys.prior_words import prior_label
+from prereg.methods.base import Scale
+from prereg.plan.hypothesis import Hypothesis
+from prereg.plan.model import Plan
+from prereg.report.blocks import numbers
+from prereg.report.blocks.evidence_words import Notation
+from prereg.report.blocks.labels import Labels
+from prereg.report.blocks.text import Text, em, join, listing_of, text
+from prereg.words import Unit
+
+STATUSES = {
+    "estimated": "Estimate only",
+    "untested": "Untested",
+    "not_computable": "Not computable",
+    "per_split": "Decided in each sample",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Reported:
+    """One result, with the plan that it is a result of."""
+
+    plan: Plan
+    result: HypothesisResult
+    labels: Labels
+
+    @property
+    def id(self) -> str:
+        """The hypothesis's id."""
+        return self.result.id
+
+    @property
+    def hypothesis(self) -> Hypothesis:
+        """As the branch that was taken has it."""
+        return self.branch(self.result.branch)
+
+    def branch(self, number: int) -> Hypothesis:
+        """The hypothesis as one of its branches has it; 0 is the registered one."""
+        return self.plan.hypothesis(self.id).branches[number]
+
+    @property
+    def notation(self) -> Notation:
+        """How its evidence is written."""
+        return Notation.of(self.hypothesis)
+
+    @property
+    def unit(self) -> Unit:
+        """What its n counts."""
+        return self.hypothesis.test.unit
+
+    @property
+    def names(self) -> Labels:
+        """The labels of the columns in its test or, for a meta-analysis, in the test that it pools."""
+        source = self.hypothesis.test.pools
+        return self.labels.about((self.plan.hypothesis(source) if source else self.hypothesis).test)
+
+    def said(self, describe: Callable[[Any], str]) -> str:
+        """What `describe` says of its test, with labels."""
+        return self.labels.said(self.hypothesis.test, describe)
+
+    @property
+    def analysis(self) -> str:
+        """Such as "a paired t test of recall against recognition"."""
+        return self.said(lambda test: test.describe())
+
+    @property
+    def parameter(self) -> str:
+        """Such as "the standardized mean difference, recall minus recognition"."""
+        return self.said(lambda test: test.parameter.name)
+
+    @property
+    def meaning(self) -> str | None:
+        """What the plan said that this outcome would mean. An untested hypothesis has had no outcome."""
+        stated = self.hypothesis.interpretation
+        return getattr(stated, self.result.evidence) if stated and self.result.status == "tested" else None
+
+    @property
+    def conclusion(self) -> Text:
+        """What became of it, in two or three words."""
+        result = self.result
+        if result.status != "tested":
+            return text(STATUSES[result.status])
+        if result.passed is not None:
+            return text("Check passed" if result.passed else "Check not passed")
+        return self.notation.evidence(result.evidence)
+
+    @property
+    def figure(self) -> Text:
+        """What stands for the result in a table: the figure that decides, an estimate, or a tally of the splits."""
+        result = self.result
+        if result.status == "per_split":
+            tally = Counter(self.verdict(split, opening=False) for split in result.splits)
+            return listing_of([text(verdict, f" in {times:,}") for verdict, times in tally.most_common()])
+        if self.hypothesis.aim == "estimate" and result.estimate:
+            return text("posterior ", self.posterior(result.estimate))
+        return self.deciding(result)
+
+    @property
+    def caveats(self) -> list[str]:
+        """What a reader of the conclusion alone must know, each in a few words."""
+        result = self.result
+        marks = {
+            "a better-suited analysis disagrees": result.contested,
+            "depends on the prior": result.robust is False and result.status == "tested",
+            "has a warning": result.warnings and not result.contested,
+            f"by branch {result.branch}": result.branch,
+        }
+        return [mark for mark, applies in marks.items() if applies]
+
+    def verdict(self, weight: Weight, *, opening: bool = True) -> Text:
+        """The conclusion in another sample or analysis, in the terms of the rule that decides there."""
+        return Notation.of(self.branch(weight.branch)).evidence(weight.evidence, opening=opening)
+
+    def outcome(self, weight: Weight) -> Text:
+        """The figure that decides and the conclusion, in another sample or analysis."""
+        if self.deciding(weight) == text(numbers.NONE):
+            return text("no result")
+        return text(self.deciding(weight), ", ", self.verdict(weight, opening=False))
+
+    def analysis_of(self, other: Beside) -> str:
+        """A noun phrase for an analysis that stands beside the registered one."""
+        if other.kind != "branch":
+            return self.names.within(other.analysis)
+        analysis = self.labels.said(self.branch(other.branch).test, lambda test: test.describe())
+        return f"{f'branch {other.branch}' if other.branch else 'the first analysis'} ({analysis})"
+
+    def deciding(self, weight: Weight) -> Text:
+        """The figure that decides: a Bayes factor, a p value, an interval or a probability."""
+        hypothesis, decided = self.branch(weight.branch), weight.decided
+        if hypothesis.decide is None:
+            return Notation.of(hypothesis).bayes_factor(weight.log_bf10)
+        parts = []
+        if decided.interval and hypothesis.decide.by == "interval":
+            kind = "CI" if hypothesis.decide.interval == "confidence" else "CrI"
+            level = 1 - decided.alpha if decided.alpha else hypothesis.decide.level
+            parts.append(text(numbers.number(100 * level, 4), f"% {kind} ", numbers.ends(*decided.interval)))
+        elif decided.probability is not None:
+            parts.append(text("probability ", numbers.chance(decided.probability)))
+        elif decided.p is not None:
+            corrected = "corrected " if self.is_corrected and weight is self.result else ""
+            parts.append(text(corrected, numbers.p_value(decided.p, decided.alpha)))
+        if decided.p_equivalence is not None:
+            parts.append(text("equivalence ", numbers.p_value(decided.p_equivalence, decided.alpha)))
+        return join(", ", parts) or text(numbers.NONE)
+
+    @property
+    def is_corrected(self) -> bool:
+        """Whether its p value is corrected together with others."""
+        return any(self.id in family.hypotheses for family in self.plan.corrections or ())
+
+    def observed(self, found: Observed | None, between: str = " ") -> Text:
+        """d = 0.41 [0.18, 0.64]"""
+        if found is None:
+            return text(numbers.NONE)
+        return self._effect(self.hypothesis.test.observed_symbol, found, between)
+
+    def posterior(self, found: Estimate | None, between: str = " ") -> Text:
+        """The posterior median with its interval, as `observed` writes them."""
+        if found is None:
+            return text(numbers.NONE)
+        return self._effect(self.hypothesis.test.parameter.symbol, found, between)
+
+    def on_shown_scale(self, effect: Observed | Estimate) -> list[float]:
+        """An effect and its interval. Where readers know another scale better, such as r for Fisher's z, on that."""
+        values = [effect.value if isinstance(effect, Observed) else effect.median, effect.lower, effect.upper]
+        scale = self.parameter_scale
+        return [scale.convert(value) for value in values] if scale else values
+
+    @property
+    def parameter_scale(self) -> Scale | None:
+        """The scale on which effects are shown, if it is not the tested one."""
+        return self.hypothesis.test.parameter.also_as
+
+    def _effect(self, symbol: str, effect: Observed | Estimate, between: str) -> Text:
+        symbol = self.parameter_scale.symbol if self.parameter_scale else symbol
+        middle, lower, upper = self.on_shown_scale(effect)
+        name = em(symbol) if symbol.isascii() and len(symbol) == 1 else symbol
+        return text(name, " = ", numbers.interval(middle, lower, upper, between))
+
+    @property
+    def prior(self) -> Text:
+        """The prior under H1, with the cut that the direction makes."""
+        hypothesis = self.hypothesis
+        if not hypothesis.side or hypothesis.null is None or hypothesis.aim != "test":
+            return text(prior_label(hypothesis.prior))
+        side = "above" if hypothesis.side == "greater" else "below"
+        return text(prior_label(hypothesis.prior), f" restricted to values {side} ", numbers.number(hypothesis.null, 6))
+
+
+def reported(plans: Sequence[Plan], results: Sequence[HypothesisResult]) -> list[Reported]:
+    """Each result with the last of the `plans` that has its hypothesis."""
+    labelled = [(plan, Labels.of(plan)) for plan in plans]
+    source = {hypothesis.id: (plan, labels) for plan, labels in labelled for hypothesis in plan.hypotheses}
+    return [Reported(source[result.id][0], result, source[result.id][1]) for result in results]

@@ -1,0 +1,225 @@
+"""A hypothesis's result as a paragraph for a paper, after APA's reporting standards and JASP's guidelines."""
+
+from collections.abc import Iterator
+
+from prereg.analysis.exhibits import Descriptive, Exhibits
+from prereg.analysis.results import Beside
+from prereg.keys.prior_words import prior_label
+from prereg.methods.pictures import Counts, Groups
+from prereg.plan.decision import ByInterval, ByP, ByPosterior
+from prereg.plan.describe.decisions import describe_range
+from prereg.report.blocks import evidence_words as words
+from prereg.report.blocks import numbers
+from prereg.report.blocks.text import Text, Words, em, join, listing_of, sentences, text
+from prereg.report.documents.reported import Reported
+from prereg.report.documents.sensitivity import robustness_sentence
+from prereg.words import capitalized, counted, listed
+
+MOST_IN_A_SENTENCE = 6
+FEWEST_TRIALS = 8
+
+
+def result_paragraph(found: Reported, exhibits: Exhibits | None = None, stopping: Words = "") -> Text:
+    """The whole result. Without `exhibits` it has no means; `stopping` is a sentence on how collection ended."""
+    result = found.result
+    if result.status == "not_computable":
+        return sentences(f"{found.id} could not be computed.", found.names.within(result.note or ""))
+    if result.status == "per_split":
+        return sentences(_each_split(found), stopping)
+    exhibits = exhibits or Exhibits()
+    return sentences(
+        result.branch_reason and found.labels.within(result.branch_reason),
+        _descriptives(found, exhibits),
+        observed_sentence(found, exhibits.trials),
+        stopping,
+        *decision_sentences(found),
+        robustness_sentence(found) if result.status == "tested" else None,
+        posterior_sentence(found),
+    )
+
+
+def mean_and_sd(found: Descriptive) -> tuple[Text, Text]:
+    """To the decimals that the spread calls for."""
+    mean, sd = numbers.aligned(found.mean, found.sd or 0, spread=(found.sd or 0) / 2)
+    return mean, text(numbers.NONE) if found.sd is None else sd
+
+
+def _descriptives(found: Reported, exhibits: Exhibits) -> Text | None:
+    picture, names, each = exhibits.picture, found.names, exhibits.descriptives
+    if isinstance(picture, Counts):
+        return _counts(picture, found)
+    if not 0 < len(each) <= MOST_IN_A_SENTENCE:
+        return None
+    ranked = isinstance(picture, Groups) and picture.ranked
+    outcome = names.name(picture.outcome) if isinstance(picture, Groups) else ""
+    sizes_differ = len({one.n for one in each}) > 1 or each[0].n != found.result.n
+    parts = []
+    for one in each:
+        mean, sd = mean_and_sd(one)
+        median = text(em("Mdn"), " = ", numbers.number(one.median, 4)) if ranked else None
+        size = text(em("n"), f" = {one.n:,}") if sizes_differ else None
+        whose = None if outcome and len(each) == 1 else f" for {names.name(one.name)}"
+        parts.append(text(mean, " (", join(", ", (text(em("SD"), " = ", sd), median, size)), ")", whose))
+    return text(f"The mean of {outcome} was " if outcome else "The mean was ", listing_of(parts), ".")
+
+
+def _counts(picture: Counts, found: Reported) -> Text | None:
+    groups, answers = ([found.names.name(name) for name in names] for names in (picture.groups, picture.answers))
+
+    def share(row: int, column: int) -> str:
+        count, total = picture.counts[row, column], picture.counts[row].sum()
+        return f"{count:,.0f} of {total:,.0f} ({numbers.percent(count / max(total, 1), 1)})"
+
+    if len(groups) == 1 and len(answers) <= MOST_IN_A_SENTENCE:
+        shown = enumerate(answers[:1] if len(answers) == 2 else answers)
+        return text("The count was ", listed(f"{share(0, place)} for {answer}" for place, answer in shown), ".")
+    if len(answers) == 2 and len(groups) <= MOST_IN_A_SENTENCE:
+        each = listed(f"{share(place, 0)} for {group}" for place, group in enumerate(groups))
+        return text(f"The count of {answers[0]} was {each}.")
+    return None
+
+
+def observed_sentence(found: Reported, trials: int = 0) -> Text:
+    """The analysis and its sample, the effect in the data, and the classical test."""
+    result = found.result
+    sample = found.unit.counted(result.n)
+    if (rows := trials or result.rows) > result.n:
+        # A few rows to a person are more likely conditions or visits.
+        sample += f", with {counted(rows, 'trial' if rows >= FEWEST_TRIALS * result.n else 'observation')} in all"
+    opening = f"In {found.analysis} ({sample}), "
+    test = result.classical and words.classical(result.classical, found.hypothesis.p_side, result.decided.alpha)
+    if result.observed:
+        effect = found.observed(result.observed, ", 95% CI ")
+        return text(opening, "the observed effect was ", join(", ", (effect, test)), ".")
+    if test:
+        return text(opening, "the classical test gave ", test, ".")
+    return text(f"The analysis was {found.analysis} ({sample}).")
+
+
+def decision_sentences(found: Reported) -> Iterator[Text]:
+    """The registered decision in its own terms, and any Bayes factor that stands beside it."""
+    result, hypothesis, notation = found.result, found.hypothesis, found.notation
+    tested = result.status == "tested"
+    if tested and hypothesis.decide:
+        yield _classical_decision(found)
+    if result.log_bf10 is not None:
+        likelihood = text(notation.likelihood(result.log_bf10), " (", notation.bayes_factor(result.log_bf10), ")")
+        opening = text("The Bayes factor decides nothing here: with " if hypothesis.decide else "With ", _models(found))
+        yield text(opening, ", ", likelihood, ".")
+        if result.rivals:
+            each = [text(numbers.factor(log), f" against {rival}") for rival, log in result.rivals.items()]
+            yield text("The Bayes factor of the order was ", listing_of(each), ".")
+        if tested and hypothesis.by_bayes_factor:
+            yield _threshold(found, result.log_bf10)
+    if result.status == "untested":
+        yield sentences("The hypothesis counts as untested.", result.note and found.labels.within(result.note))
+    elif result.passed is not None:
+        yield text("The check was passed." if result.passed else "The check was not passed.")
+
+
+def _models(found: Reported) -> Text:
+    hypothesis, notation = found.hypothesis, found.notation
+    if hypothesis.null is None:
+        return text("the prior ", found.prior)
+    null = None if hypothesis.has_exact_null else text(" and ", prior_label(hypothesis.h0), " under ", notation.h0)
+    symbol = hypothesis.test.parameter.symbol
+    if hypothesis.has_exact_null and hypothesis.null != 0:
+        null = text(f" and {symbol} = ", numbers.number(hypothesis.null, 6), " under ", notation.h0)
+    return text("the prior ", found.prior, f" on {symbol} under ", notation.h1, null)
+
+
+def _threshold(found: Reported, log_bf10: float) -> Text:
+    notation = found.notation
+    favoured, threshold = (notation.h1, notation.for_h1) if log_bf10 >= 0 else (notation.h0, notation.for_h0)
+    assert threshold
+    bar = text("the registered threshold of ", numbers.number(threshold, 6))
+    if found.result.evidence == "inconclusive":
+        return text("This falls short of ", bar, ", so the evidence is inconclusive.")
+    return text("This meets ", bar, ", and so is evidence for ", favoured, ".")
+
+
+def _classical_decision(found: Reported) -> Text:
+    result, rule = found.result, found.hypothesis.decide
+    figures, evidence = found.deciding(result), result.evidence
+    if isinstance(rule, ByInterval):
+        where = {"h1": "wholly outside", "h0": "wholly inside", "inconclusive": "neither wholly inside nor outside"}
+        region = text("the registered region of negligible effects, ", numbers.stated_range(*rule.region))
+        if found.hypothesis.side:
+            side = "above" if found.hypothesis.side == "greater" else "below"
+            where |= {"h1": f"wholly {side}", "inconclusive": f"neither wholly inside nor wholly {side}"}
+        close = ", so the result is inconclusive." if evidence == "inconclusive" else "."
+        return text("The ", figures, f" lies {where[evidence]} ", region, close)
+    if isinstance(rule, ByPosterior):
+        needed = text("the registered ", numbers.number(100 * rule.probability, 6), "%")
+        verdict = {
+            "h1": text("which meets ", needed),
+            "h0": text("so that all other values together meet ", needed),
+            "inconclusive": text("so neither it nor its opposite meets ", needed, ", and the result is inconclusive"),
+        }[evidence]
+        prior = f"With the prior {prior_label(found.hypothesis.prior)}"
+        return text(f"{prior}, an effect {describe_range(rule)} has posterior ", figures, ", ", verdict, ".")
+    assert isinstance(rule, ByP)
+    level = text("α = ", numbers.probability(rule.alpha))
+    if (spent := result.decided.alpha) and spent != rule.alpha:
+        level = text(level, ", which allows ", numbers.probability(spent), " at this look")
+    # An uncorrected p value stands in the sentence before.
+    shown = text(" (", figures, ")") if found.is_corrected or rule.equivalence else None
+    bounds = numbers.stated_range(*rule.equivalence) if rule.equivalence else None
+    if evidence == "h0":
+        return text("Two one-sided tests put the effect within ", bounds, " at the registered ", level, shown, ".")
+    if evidence == "h1":
+        return text("This is significant at the registered ", level, shown, ".")
+    neither = bounds and text(", and nor was the effect shown to lie within ", bounds)
+    return text("This is not significant at the registered ", level, neither, shown, ".")
+
+
+def posterior_sentence(found: Reported) -> Text | None:
+    """The posterior, with what it assumes."""
+    result, hypothesis = found.result, found.hypothesis
+    if result.estimate is None:
+        return None
+    if result.log_bf10 is None:
+        assuming = f"With the prior {prior_label(hypothesis.prior)}"
+    else:
+        assuming = (
+            f"Assuming that there is an effect, under that prior{' without its direction' * bool(hypothesis.side)}"
+        )
+    shown = found.posterior(result.estimate, ", 95% credible interval ")
+    return text(f"{assuming}, the posterior median was ", shown, ".")
+
+
+def beside_sentence(found: Reported, other: Beside) -> Text:
+    """A corrected or better-suited result, which stands beside the registered one."""
+    turn = "which is another conclusion" if other.differs else "which is the same conclusion"
+    return text(f"Beside the registered result, {found.analysis_of(other)} gives ", found.outcome(other), f", {turn}.")
+
+
+def warnings_of(found: Reported) -> list[Text]:
+    """Each doubt that the data raise about the analysis, with the result of any analysis that meets it."""
+    beside = [other for other in found.result.beside if other.kind != "branch"]
+    causes = dict.fromkeys([*found.result.warnings, *(other.reason for other in beside)])
+    return [
+        sentences(found.names.within(cause), *(beside_sentence(found, each) for each in beside if each.reason == cause))
+        for cause in causes
+    ]
+
+
+def _each_split(found: Reported) -> Text:
+    column = found.labels.column(found.plan.split_by or "")
+    opening = f"As registered, {found.analysis} was run for each {column} alone, and not on all the data together."
+    models = text(" With ", _models(found), ", the") if found.hypothesis.by_bayes_factor else " The"
+    return text(opening, models, " result was ", found.figure, f" of the {len(found.result.splits):,}.")
+
+
+def on_all_data(found: Reported) -> Text | None:
+    """The result with those who came after the stop, if there are any."""
+    everything = found.result.all_data
+    if everything.n == found.result.n or found.hypothesis.aim != "test":
+        return None
+    return text(found.outcome(everything), " (", em("n"), f" = {everything.n:,}, with those who came after the stop).")
+
+
+def other_branches(found: Reported) -> list[Text]:
+    """What each branch that was not taken would have given."""
+    others = (other for other in found.result.beside if other.kind == "branch")
+    return [text(capitalized(found.analysis_of(other)), " gives ", found.outcome(other), ".") for other in others]

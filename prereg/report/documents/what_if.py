@@ -1,0 +1,45 @@
+"""A reader's "what if" beside the registered results."""
+
+from collections.abc import Iterator, Sequence
+
+from prereg.analysis.results import HypothesisResult, Weight
+from prereg.analysis.what_if import WhatIf
+from prereg.plan.model import Plan
+from prereg.report.blocks.document import Block, Callout, Paragraph, Row, Table
+from prereg.report.blocks.text import Text, code, em, join, strong, text
+from prereg.report.documents.reported import Reported, reported
+
+NOT_REGISTERED = Callout(
+    "caution",
+    "These results are not registered",
+    ["They were asked for afterwards, use the data of the registered result, and are not in the record."],
+)
+
+
+def what_if_blocks(
+    questions: Sequence[WhatIf], plans: Sequence[Plan], results: Sequence[HypothesisResult]
+) -> Iterator[Block]:
+    """For each question, the tests whose result it changes. `results` are the registered ones."""
+    if questions:
+        yield NOT_REGISTERED
+    for question in questions:
+        assert question.plan
+        asked = text("What if ", join(" and ", (code(f"{path} = {value}") for path, value in question.changes.items())))
+        rows = []
+        for before, after in zip(reported(plans, results), reported([question.plan], results), strict=True):
+            weight = question.results[before.id]
+            registered, other = _result(before, before.result), _result(after, weight)
+            if registered != other:
+                turned = before.result.evidence != weight.evidence
+                rows.append(
+                    Row([before.id, registered, strong(other) if turned else other], "caution" if turned else "plain")
+                )
+        note = "No other test's result changes." if len(rows) < len(results) else ""
+        table = Table(
+            text(asked, "?"), ["Hypothesis", "As registered", "Not registered"], rows, (16, 42, 42), note=note
+        )
+        yield table if rows else Paragraph(text(asked, "? No test's result changes."))
+
+
+def _result(found: Reported, weight: Weight) -> Text:
+    return text(found.outcome(weight), " (", em("n"), f" = {weight.n:,})")
