@@ -82,7 +82,7 @@ class Notation:
         return text(self.bf10 if log_bf10 >= 0 else self.bf01, " = ", self.size(log_bf10))
 
     def evidence(self, evidence: str, *, opening: bool = True) -> Text:
-        """A conclusion in the terms of its rule, such as Evidence for H+. It has a capital if it is `opening` a line."""
+        """A conclusion in the terms of its rule, such as Evidence for H+. It has a capital when `opening` a line."""
         if said := CONCLUSIONS.get(self.by or "", {"inconclusive": "inconclusive"}).get(evidence):
             return text(capitalized(said) if opening else said)
         return text("Evidence for " if opening else "evidence for ", self.h1 if evidence == "h1" else self.h0)

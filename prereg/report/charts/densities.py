@@ -49,7 +49,7 @@ def posterior_panel(hypothesis: Hypothesis, name: str, densities: Densities, est
 def priors_panel(
     hypothesis: Hypothesis, title: str, priors: Sequence[tuple[Words, Densities]], effect: str = ""
 ) -> Panel:
-    """The first prior is filled. A point prior is a spike, whose height means nothing. `effect` renames the parameter."""
+    """The first prior is filled. A point prior is a spike of arbitrary height. `effect` names the parameter."""
     highest = max((float(each.prior.max()) for _, each in priors if each.prior is not None), default=1)
     null = [hypothesis.null or 0] if hypothesis.aim == "test" else []
     values = np.concatenate([null, *(_body(each) for _, each in priors)])
