@@ -52,7 +52,7 @@ def conduct(folder: Path) -> Snapshot:
             writer = csv.DictWriter(file, list(rows[0]))
             writer.writeheader()
             writer.writerows(rows[:supplied])
-        return run(plan, [data])
+        return run(plan, [data], accept_changes=True)
 
     lock(plan)
     run_on(supplied := 44)

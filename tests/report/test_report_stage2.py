@@ -14,7 +14,9 @@ from prereg.report.blocks.document import Paragraph
 from prereg.report.blocks.verdicts import DEVIATION_KINDS
 from prereg.report.documents.report_json import Report, result_schema
 from prereg.report.documents.stage2 import Stage2, stage2_report
+from prereg.report.documents.study import ReportedStudy
 from prereg.report.render.html import to_fragment
+from prereg.study.documents import stage2
 from support.reports import Conducted, Page, locked, mean_of, plan_of, scores
 
 
@@ -124,7 +126,7 @@ def test_extremes_are_put_into_words(extreme_files):
     words = Page(extreme_files["report.html"]).words
     assert re.search(r"BF\+0 = \d\.\d\d\s×\s10\^4\d\d", words)
     assert "BF10 = ∞" in words and "the data are impossible under H0" in words
-    assert "(n = 3)" in words and "lone could not be computed" in words
+    assert "(3 participants)" in words and "lone could not be computed" in words
     assert "counts as untested" in words and "Never to be shown." not in words
     assert not re.search(r"\b(nan|inf|None)\b", words)
 
@@ -136,13 +138,15 @@ def test_the_json_fits_its_schema_and_reads_back(extreme, extreme_files):
     assert [each["id"] for each in content["statements"]] == [each.id for each in extreme.plan.hypotheses]
 
 
-def test_a_mistyped_id_in_a_joined_table_is_named(tmp_path):
+def test_a_mistyped_id_in_a_joined_table_is_named_to_the_author_alone(tmp_path):
     join = {"do": "join", "table": "ages", "by": ["id"]}
     plan = plan_of([mean_of("H1")], steps=[join])
     plan["data"]["tables"] = {"ages": {"columns": {"id": {"type": "text"}, "age": {"type": "number"}}}}
     (ages := tmp_path / "ages.csv").write_text("id,age\nP0,20\nP1,21\nQ2,22\nP3,23\n")
-    words = words_of(locked(tmp_path, plan).run(scores(4), tables={"ages": [ages]}))
-    assert in_order(words, "No match in step 1", "participant P2.", "The rows of ages for Q2.")
+    output = stage2(locked(tmp_path, plan).run(scores(4), tables={"ages": [ages]}), ["html"])
+    words = Page(output.files["report.html"]).words
+    assert in_order(words, "Appendix", "ages.csv", "had no match in ages") and "P2" not in words
+    assert "no match for participant P2" in output.notes[0]
 
 
 def test_a_meta_analysis_counts_studies_and_draws_a_forest(tmp_path):
@@ -158,7 +162,7 @@ def test_a_linear_model_shows_its_own_tables(tmp_path):
     plan = plan_of([mean_of("H1", test=test, h1={"family": "g"})], columns=columns)
     snapshot = locked(tmp_path, plan).run(scores(30) | {"dose": ["low", "mid", "high"] * 10})
     listing = snapshot.state.hypotheses[0].listings[0]
-    assert in_order(words_of(snapshot), "10 in low", listing.title.rstrip("."), *listing.header)
+    assert in_order(words_of(snapshot), "n = 10) for low", listing.title.rstrip("."), *listing.header)
 
 
 def test_no_line_ends_inside_a_number():
@@ -172,5 +176,5 @@ def test_page_one_says_what_an_edit_changed(wayward):
 
 
 def test_a_document_survives_pickling(sample):
-    document = Stage2(sample).document()
+    document = Stage2(ReportedStudy(sample)).document()
     assert pickle.loads(pickle.dumps(document)) == document

@@ -48,7 +48,7 @@ class Conducted:
     def run(self, columns, **options):
         frame = pd.DataFrame(columns)
         frame.assign(id=[f"P{place}" for place in range(len(frame))]).to_csv(self.data, index=False)
-        return run(self.path, [self.data], **options)
+        return run(self.path, [self.data], accept_changes=True, **options)
 
 
 def locked(folder, plan):

@@ -88,7 +88,7 @@ class Labels:
         """A step in English, apart from its long expressions, which are easier to read as formulas."""
         own = self.about(step)
         marked = own._marked(step)
-        sentence, formulas = describe(marked), []
+        sentence, formulas = describe(marked), list[Text]()
         names = {mark: name for name, mark in own._marks.items()}
         for expression in sorted(marked.expressions(), key=len, reverse=True):
             formula = MARK.sub(lambda mark: names.get(mark[0], mark[0]), expression)
@@ -140,4 +140,7 @@ def _renamed(value: Any, rename: Callable[[str], str | None], expected: Expected
     keys = {key: getattr(value, key) for key in type(value).model_fields}
     for key in keys.keys() - NOT_NAMES:
         keys[key] = _renamed(keys[key], rename, expect(type(value).model_fields[key].annotation))
-    return type(value).model_construct(**keys)
+    copy = value.model_copy()
+    vars(copy).clear()  # Of what it has cached under the old names.
+    vars(copy).update(keys)
+    return copy

@@ -31,6 +31,9 @@ DEVIATION_KINDS = {
     "run_undone": "Run set aside",
     "copies_disagree": "Merged copies disagree",
 }
+# What the two sides of a deviation's effect are.
+USUAL_SIDES = ("as registered", "as done")
+COMPARED = {"run_undone": ("in the run set aside", "now"), "copies_disagree": ("in the other copy", "now")}
 
 
 def moment(at: datetime) -> str:

@@ -48,25 +48,27 @@ def demographics_table(found: Sequence[Characteristic], plan: Plan) -> Iterator[
     note = f"Where a participant's rows differ in {listed(varying, 'or')}, the first value counts." if varying else ""
     caption = f"The {plan.unit.many} who remained after the exclusions."
     if len(groups) <= MOST_GROUPS:
-        header = ["Characteristic", *map(heading, groups)]
+        header: list[Words] = ["Characteristic", *map(heading, groups)]
         yield Table(caption, header, list(rows(groups)), figures=range(1, len(header)), note=note)
     else:
-        banded = [row for group in groups for row in (Band(heading(group)), *rows([group]))]
+        banded: list[Row | Band] = []
+        for group in groups:
+            banded += [Band(heading(group)), *rows([group])]
         yield Table(caption, ["Characteristic", "Value"], banded, figures=(1,), note=note)
 
 
-def demographics_sentence(found: Sequence[Characteristic], plan: Plan) -> Text | None:
+def demographics_sentence(found: Sequence[Characteristic], plan: Plan) -> Text:
     """Everyone's demographics, as a paper gives them."""
     labels, parts = Labels.of(plan), []
     for each in found:
         name = labels.column(each.column)
         if each.group is None and each.numbers:
             mean, sd = mean_and_sd(each.numbers)
-            parts.append(text(f"the mean of {name} was ", mean, " (", em("SD"), " = ", sd, ")"))
+            parts.append(text(f"Their mean {name} was ", mean, " (", em("SD"), " = ", sd, ")."))
         elif each.group is None and each.counts and len(each.counts) <= MOST_GROUPS:
-            counts = (f"{labels.level(each.column, level)} for {n:,}" for level, n in each.counts.items())
-            parts.append(text(f"{name} was {listed(counts)}"))
-    return text(f"Among the {plan.unit.counted(found[0].n)}, ", join("; ", parts), ".") if parts else None
+            counts = (f"{labels.level(each.column, level)} ({n:,})" for level, n in each.counts.items())
+            parts.append(text(f"{capitalized(name)} was recorded as {listed(counts, 'or')}."))
+    return sentences(*parts)
 
 
 def _characteristic(found: Characteristic, labels: Labels) -> dict[Words, Words]:
@@ -85,12 +87,13 @@ def _characteristic(found: Characteristic, labels: Labels) -> dict[Words, Words]
 
 def reliability_sentence(found: Reliability, labels: Labels) -> Text:
     """Cronbach's alpha with its interval, and McDonald's omega."""
-    scale = f"{labels.column(found.scale)} ({counted(found.items, 'item')}, {counted(found.n, 'complete response')})"
+    scale = f"the {found.items} items of {labels.column(found.scale)}"
     if found.alpha is None or found.interval is None:
         return text(f"The reliability of {scale} could not be computed.")
     alpha, lower, upper = (numbers.coefficient(value) for value in (found.alpha, *found.interval))
     omega = "" if found.omega is None else f", and McDonald's ω = {numbers.coefficient(found.omega)}"
-    return text(f"For {scale}, Cronbach's α = {alpha}, 95% CI [{lower}, {upper}]{omega}.")
+    over = counted(found.n, "complete response")
+    return text(f"For {scale}, over {over}, Cronbach's α = {alpha}, 95% CI [{lower}, {upper}]{omega}.")
 
 
 def registered_blocks(found: Descriptives, plan: Plan) -> Iterator[Block]:
@@ -111,6 +114,13 @@ def cell_names(means: Means, design: Design, cell: Cell, labels: Labels) -> dict
     return names | {labels.column(factor): labels.level(factor, level) for factor, level in each}
 
 
+def cell_figures(cell: Cell) -> list[Text]:
+    """Its mean, its SD, and the ends of the mean's interval. For one participant the last three are empty."""
+    if cell.sd is None or cell.margin is None:
+        return [numbers.number(cell.mean, 4), Text(), Text(), Text()]
+    return numbers.aligned(cell.mean, cell.sd, cell.mean - cell.margin, cell.mean + cell.margin, spread=cell.sd / 2)
+
+
 def _measure(means: Means, labels: Labels) -> str:
     return means.measure or (labels.column(means.columns[0]) if len(means.columns) == 1 else "")
 
@@ -121,12 +131,10 @@ def _means_table(means: Means, design: Design, labels: Labels) -> Block:
     named = [cell_names(means, design, cell, labels) or {"": _measure(means, labels)} for cell in design.cells]
     rows = []
     for names, cell in zip(named, design.cells, strict=True):
-        margin = cell.margin or 0
-        values = (cell.mean, cell.sd or 0, cell.mean - margin, cell.mean + margin)
-        mean, sd, lower, upper = numbers.aligned(*values, spread=(cell.sd or 0) / 2)
-        spread = [sd, text("[", lower, ", ", upper, "]")] if cell.n > 1 else [numbers.NONE] * 2
+        mean, sd, lower, upper = cell_figures(cell)
+        spread = [sd, text("[", lower, ", ", upper, "]")] if sd else [numbers.NONE] * 2
         rows.append(Row([*map(capitalized, names.values()), f"{cell.n:,}", mean, *spread]))
-    header = [*(capitalized(name or "Measure") for name in named[0]), em("n"), em("M"), em("SD"), "95% CI"]
+    header: list[Words] = [*(capitalized(name or "Measure") for name in named[0]), em("n"), em("M"), em("SD"), "95% CI"]
     measure = _measure(means, labels)
     note = f"Means and SDs{measure and f' of {measure}'} are over participants, each of whom counts once in a cell."
     return Table(sentence(means.title), header, rows, figures=range(len(named[0]), len(header)), note=note)

@@ -13,7 +13,7 @@ from prereg.report.blocks.cells import cell_lines
 from prereg.report.blocks.document import SIGNS, Band, Block, Callout, Paragraph, Row, Table
 from prereg.report.blocks.evidence_words import Notation
 from prereg.report.blocks.text import Text, Words, em, join, sentences, shorten, strong, text
-from prereg.report.blocks.verdicts import DEVIATION_KINDS, moment
+from prereg.report.blocks.verdicts import COMPARED, DEVIATION_KINDS, USUAL_SIDES, moment
 from prereg.steps.base import shown
 from prereg.words import Unit, capitalized, counted, listed, sentence
 
@@ -68,8 +68,8 @@ def _consequence(deviation: Deviation) -> str | None:
         return None
     if deviation.kind in ("plan_edited", "overrun"):  # Neither displaces the registered result.
         return f"If it counted, it would change the conclusion for {listed(turned, most=5)}."
-    if deviation.kind == "run_undone":
-        return f"That run showed another conclusion for {listed(turned, most=5)}."
+    if deviation.kind in COMPARED:
+        return f"The conclusion for {listed(turned, most=5)} was different {COMPARED[deviation.kind][0]}."
     return f"It changes the conclusion for {listed(turned, most=5)}."
 
 
@@ -93,9 +93,16 @@ def deviation_blocks(deviations: Sequence[Deviation], notations: Notations, unit
         widths=(21, 20, 21, 19, 19),
         note="After Willroth and Atherton (2024). Deviations are derived from the record; reasons are the authors'.",
     )
-    if rows := [row for deviation in deviations for row in _effect_rows(deviation, notations)]:
-        header = ["Hypothesis", "Seen by then", "As registered", "As done"]
-        yield Table("The results without and with each deviation.", header, rows, (12, 16, 36, 36))
+    for sides in dict.fromkeys(COMPARED.get(each.kind, USUAL_SIDES) for each in deviations):
+        alike = (deviation for deviation in deviations if COMPARED.get(deviation.kind, USUAL_SIDES) == sides)
+        if rows := [row for deviation in alike for row in _effect_rows(deviation, notations)]:
+            header = ["Hypothesis", "Seen by then", *map(capitalized, sides)]
+            caption = (
+                "The results without and with each deviation."
+                if sides == USUAL_SIDES
+                else f"The results {sides[0]}, and now."
+            )
+            yield Table(caption, header, rows, (12, 16, 36, 36))
     for deviation in deviations:
         if not _fits_in_row(deviation):
             yield _changes(deviation)
@@ -154,8 +161,7 @@ def _timing(deviation: Deviation, unit: Unit) -> list[str]:
 
 
 def _effect(deviation: Deviation) -> Text:
-    compared = any(effect.as_registered or deviation.kind == "data_changed" for effect in deviation.effects)
-    if not compared:
+    if not any(effect.as_registered or deviation.kind == "data_changed" for effect in deviation.effects):
         return text(deviation.effect_note)
     plain = Notation()
     added = [effect.id for effect in deviation.effects if effect.as_done and not effect.as_registered]

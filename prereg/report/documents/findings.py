@@ -209,7 +209,7 @@ def listing_cells(row: Sequence[str | float | None], logs: Sequence[bool]) -> It
     """Counts stay whole. The other numbers of a row share their decimals, unless that would leave nothing of one."""
     plain = [value for value, is_log in zip(row, logs, strict=True) if isinstance(value, float) and not is_log]
     largest = max((abs(value) for value in plain if math.isfinite(value) and not value.is_integer()), default=0)
-    decimals = max(0, 3 - math.floor(math.log10(largest))) if 1e-4 < largest < 1e9 else None
+    decimals = max(0, 2 - math.floor(math.log10(largest))) if 1e-4 < largest < 1e9 else None
     for value, is_log in zip(row, logs, strict=True):
         if value is None or isinstance(value, str):
             yield value or numbers.NONE

@@ -1,17 +1,20 @@
 """The Results section of a paper, with the methods that it rests on and their references."""
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from prereg.methods.pictures import Forest
 from prereg.plan.describe import describe_corrections, describe_stopping, describe_thresholds
+from prereg.plan.stopping import Open
 from prereg.report.blocks import evidence_words as words
 from prereg.report.blocks.document import Block, Document, Figure, Heading, Paragraph, section
-from prereg.report.blocks.text import Text, em, join, sentences, text
+from prereg.report.blocks.text import Text, Words, em, join, sentences, text
 from prereg.report.documents.descriptives import demographics_sentence, demographics_table, registered_blocks
 from prereg.report.documents.deviations import deviation_sentences
 from prereg.report.documents.findings import listing_tables, picture_panel, splits_table
 from prereg.report.documents.overview import order_sentence, stop_sentence
-from prereg.report.documents.participants import flow_sentences
+from prereg.report.documents.participants import flow_sentences, mid_sentence
 from prereg.report.documents.reported import Reported
 from prereg.report.documents.results_tables import summary_table
 from prereg.report.documents.sentences import on_all_data, other_branches, result_paragraph, warnings_of
@@ -29,6 +32,7 @@ NOMINAL = text(
     em("p"),
     " values marked as nominal, which assume a fixed sample size, are descriptive only.",
 )
+JOURNAL = re.compile(r"(.*[.?!] )([^.?!]+, \d+)([(,].*)")
 # The works that prereg's own sentences cite, by the words that cite them.
 CITED = {
     "Morey, 2008": "Morey, R. D. (2008). Confidence intervals from normalized data: A correction to Cousineau (2005). "
@@ -59,7 +63,21 @@ def results_section(study: ReportedStudy) -> Document:
             summary_table("The registered hypotheses and their results.", study.findings, {}),
         ]
     blocks += section(Heading("References"), _references(study.findings, blocks))
-    return Document("", "Results", blocks, mark=study.mark)
+    return Document("", "Results", _with_pointers(blocks), mark=study.mark)
+
+
+def _with_pointers(blocks: Sequence[Block]) -> list[Block]:
+    """A journal wants every table and figure to be mentioned in the text before it."""
+    pointed: list[Block] = []
+    for is_exhibit, run in groupby(Document("", "", blocks).numbered(), lambda pair: bool(pair[1])):
+        exhibits, names = zip(*run, strict=True)
+        if is_exhibit:
+            before = pointed.pop() if isinstance(pointed[-1], Paragraph) else None
+            pointed.append(
+                Paragraph(sentences(before.words if isinstance(before, Paragraph) else None, f"See {listed(names)}."))
+            )
+        pointed += exhibits
+    return pointed
 
 
 def _analysis(study: ReportedStudy) -> Iterator[Block]:
@@ -71,19 +89,18 @@ def _analysis(study: ReportedStudy) -> Iterator[Block]:
     yield Paragraph(
         sentences(
             f"{registered}.",
-            f"The registered sampling plan was as follows. {describe_stopping(plan)}",
+            None if isinstance(plan.stopping, Open) else f"The registered rule was: {describe_stopping(plan)}",
             stop_sentence(state, plan),
             order_sentence(state),
         )
     )
     weighed = [found for found in study.findings if found.hypothesis.h1]
-    methods = dict.fromkeys(found.said(lambda test: test.method()) for found in weighed)
     thresholds = {found.hypothesis.thresholds for found in study.findings if found.hypothesis.by_bayes_factor}
     nominal = any(found.result.classical and found.result.classical.nominal for found in study.findings)
     classical = [found.id for found in study.findings if found.hypothesis.decide]
     yield Paragraph(
         sentences(
-            *methods,
+            *_methods(weighed),
             _notation(weighed),
             words.typeset(describe_thresholds(*thresholds)) if len(thresholds) == 1 else None,
             _other_rules(classical, len(study.findings)) if classical else None,
@@ -94,13 +111,24 @@ def _analysis(study: ReportedStudy) -> Iterator[Block]:
     )
 
 
+def _methods(findings: Sequence[Reported]) -> Iterator[Text]:
+    """Each method once, with the hypotheses that it is for unless it is for all."""
+    users: dict[str, list[str]] = {}
+    for found in findings:
+        if method := found.said(lambda test: test.methods_sentence()):
+            estimated = found.hypothesis.aim == "estimate"
+            users.setdefault(method.replace("Bayes factor", "posterior") if estimated else method, []).append(found.id)
+    for method, ids in users.items():
+        yield words.typeset(method if len(users) == 1 else f"For {listed(ids)}, {mid_sentence(method)}.")
+
+
 def _other_rules(ids: Sequence[str], total: int) -> str:
     which = "Each hypothesis was" if len(ids) == total else f"{listed(ids)} {'was' if len(ids) == 1 else 'were'}"
     return f"{which} decided by the registered rule that is given with the result, and not by a Bayes factor."
 
 
 def _notation(findings: Sequence[Reported]) -> Text | None:
-    signs = dict.fromkeys(found.notation.sign for found in findings if found.result.log_bf10 is not None)
+    signs = dict.fromkeys(found.notation.sign for found in findings if found.hypothesis.has_bayes_factor)
     if not signs:
         return None
     kinds = {"1": "", "+": " of a positive effect", "−": " of a negative effect"}
@@ -142,13 +170,14 @@ def _finding(found: Reported, study: ReportedStudy) -> Iterator[Block]:
     exhibits, result = study.exhibits[found.id], found.result
     yield Heading(heading, 2)
     late = "This analysis is exploratory because it was registered after data had been seen."
+    asks_for_probabilities = found.hypothesis.probabilities or found.hypothesis.prior_odds
     later, others = on_all_data(found), other_branches(found)
     yield Paragraph(
         sentences(
             rest and sentence(rest),
             late if found.id in study.state.added_later else None,
             result_paragraph(found, exhibits),
-            *words.posterior_sentences(found.hypothesis, result),
+            *(words.posterior_sentences(found.hypothesis, result) if asks_for_probabilities else ()),
             later and text("On all the data the result was ", later),
             *warnings_of(found),
             found.meaning and f"We registered this reading of such a result: {sentence(found.meaning)}",
@@ -173,4 +202,10 @@ def _references(findings: Sequence[Reported], blocks: Sequence[Block]) -> Iterat
     )
     works = {work for found in findings if found.hypothesis.h1 for work in found.hypothesis.test.references}
     works |= {work for citation, work in CITED.items() if citation in said}
-    return (Paragraph(work, "reference") for work in sorted(works, key=str.casefold))
+    return (Paragraph(_reference(work), "reference") for work in sorted(works, key=str.casefold))
+
+
+def _reference(work: str) -> Words:
+    """With the journal and its volume in italics."""
+    parts = JOURNAL.fullmatch(work)
+    return text(parts[1], em(parts[2]), parts[3]) if parts else work

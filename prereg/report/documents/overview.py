@@ -81,9 +81,14 @@ def stop_sentence(state: StudyState, plan: Plan) -> str:
     return f"Collection is under way, at {size}, with the next look at {progress.next_look:,}."
 
 
-def order_sentence(state: StudyState) -> str:
-    """Whether the conclusion hangs on an order of arrival that nothing in the data declares."""
-    return ""
+def order_sentence(state: StudyState) -> str | None:
+    """How far the conclusion hangs on an order of arrival that nothing in the data declares."""
+    if not (orders := state.other_orders):
+        return None
+    return (
+        "Who came before the stop was decided by the order in which the data were supplied. "
+        f"Of {orders.tried:,} other orders, {numbers.percent(orders.agree)} reach the same conclusion."
+    )
 
 
 def _collection(state: StudyState, plan: Plan) -> str:

@@ -97,9 +97,9 @@ def flow_sentences(state: StudyState, plan: Plan) -> Text:
     recorded = state.progress.analysed + sum(n for n, _ in early)
     people, rows, values = [], [], []
     for step, account in zip(plan.steps, state.steps, strict=True):
-        why = text(" (", _mid_sentence(why_removed(step, labels)), ")")
+        why = text(" (", mid_sentence(why_removed(step, labels)), ")")
         if gone := account.participants_before - account.participants_after:
-            people.append(text(f"{gone:,}", why))
+            people.append(text(f"{gone:,}" if people else unit.counted(gone), why))
         elif step.is_exclusion and step.removes and (gone := account.rows_before - account.rows_after) > 0:
             rows.append(text(f"{gone:,} of {account.rows_before:,}", why))
         elif step.is_exclusion and (altered := account.values_changed + account.values_set_missing):
@@ -118,7 +118,7 @@ def flow_sentences(state: StudyState, plan: Plan) -> Text:
     )
 
 
-def _mid_sentence(words: str) -> str:
+def mid_sentence(words: str) -> str:
     """Without its full stop, and without its capital unless the first word is an abbreviation or a name like H1."""
     words = " ".join(words.split()).removesuffix(".")
     first = words.partition(" ")[0]
@@ -141,6 +141,7 @@ def steps_table(
 ) -> Iterator[Table]:
     """The exclusions, or all other steps. Those with which several hypotheses begin alike are given once."""
     labels = Labels.of(plan)
+    entries: list[tuple[tuple[str, ...], int, Taken]]
     entries = [(("",), place, taken) for place, taken in enumerate(zip(plan.steps, state.steps, strict=True), start=1)]
     sharing: dict[tuple[StepAccount, ...], tuple[list[str], Step]] = {}
     for found in findings:

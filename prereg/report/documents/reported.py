@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from prereg.analysis.results import Beside, Estimate, HypothesisResult, Observed, Weight
-from prereg.keys.prior_words import prior_label
-from prereg.methods.base import Scale
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
+from prereg.report.blocks import evidence_words as words
 from prereg.report.blocks import numbers
 from prereg.report.blocks.evidence_words import Notation
 from prereg.report.blocks.labels import Labels
@@ -156,43 +155,49 @@ class Reported:
         """Whether its p value is corrected together with others."""
         return any(self.id in family.hypotheses for family in self.plan.corrections or ())
 
+    @property
+    def classical(self) -> Text | None:
+        """t(58) = 2.41, one-sided p = .010"""
+        test = self.result.classical
+        return words.classical(test, self.hypothesis.p_side, self.result.decided.alpha) if test else None
+
     def observed(self, found: Observed | None, between: str = " ") -> Text:
         """d = 0.41 [0.18, 0.64]"""
         if found is None:
             return text(numbers.NONE)
-        return self._effect(self.hypothesis.test.observed_symbol, found, between)
+        return self._effect(found, between)
 
     def posterior(self, found: Estimate | None, between: str = " ") -> Text:
         """The posterior median with its interval, as `observed` writes them."""
         if found is None:
             return text(numbers.NONE)
-        return self._effect(self.hypothesis.test.parameter.symbol, found, between)
+        return self._effect(found, between)
 
-    def on_shown_scale(self, effect: Observed | Estimate) -> list[float]:
-        """An effect and its interval. Where readers know another scale better, such as r for Fisher's z, on that."""
+    def as_shown(self, effect: Observed | Estimate) -> tuple[str, list[float]]:
+        """An effect's symbol, value and interval: on a better-known scale if it has one, as r is for Fisher's z."""
         values = [effect.value if isinstance(effect, Observed) else effect.median, effect.lower, effect.upper]
-        scale = self.parameter_scale
-        return [scale.convert(value) for value in values] if scale else values
+        parameter = self.hypothesis.test.parameter
+        if symbol := getattr(effect, "symbol", None):
+            return symbol, values
+        if scale := parameter.also_as:
+            return scale.symbol, [scale.convert(value) for value in values]
+        return parameter.symbol, values
 
-    @property
-    def parameter_scale(self) -> Scale | None:
-        """The scale on which effects are shown, if it is not the tested one."""
-        return self.hypothesis.test.parameter.also_as
-
-    def _effect(self, symbol: str, effect: Observed | Estimate, between: str) -> Text:
-        symbol = self.parameter_scale.symbol if self.parameter_scale else symbol
-        middle, lower, upper = self.on_shown_scale(effect)
+    def _effect(self, effect: Observed | Estimate, between: str) -> Text:
+        symbol, (middle, lower, upper) = self.as_shown(effect)
         name = em(symbol) if symbol.isascii() and len(symbol) == 1 else symbol
         return text(name, " = ", numbers.interval(middle, lower, upper, between))
 
     @property
-    def prior(self) -> Text:
-        """The prior under H1, with the cut that the direction makes."""
+    def restriction(self) -> Text | None:
+        """The cut that the direction makes in the prior under H1, such as "restricted to values above 0"."""
         hypothesis = self.hypothesis
-        if not hypothesis.side or hypothesis.null is None or hypothesis.aim != "test":
-            return text(prior_label(hypothesis.prior))
+        if not hypothesis.side or hypothesis.aim != "test":
+            return None
+        if hypothesis.null is None:
+            return text(f"restricted to a {'positive' if hypothesis.side == 'greater' else 'negative'} effect")
         side = "above" if hypothesis.side == "greater" else "below"
-        return text(prior_label(hypothesis.prior), f" restricted to values {side} ", numbers.number(hypothesis.null, 6))
+        return text(f"restricted to values {side} ", numbers.number(hypothesis.null, 6))
 
 
 def reported(plans: Sequence[Plan], results: Sequence[HypothesisResult]) -> list[Reported]:

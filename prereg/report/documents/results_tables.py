@@ -62,7 +62,7 @@ def _line(found: Reported, anchor: str, claims: bool) -> Row:
     if result.all_data.evidence != result.evidence:
         figures.append(text(em("all data: "), found.deciding(result.all_data)))
     conclusion = join("\n", (strong(found.conclusion), *map(em, found.caveats)))
-    cells = [name, f"{result.n:,}", join("\n", figures), conclusion, found.observed(result.observed)]
+    cells: list[Words] = [name, f"{result.n:,}", join("\n", figures), conclusion, found.observed(result.observed)]
     return Row(cells, "caution" if result.contested else "plain", anchor)
 
 

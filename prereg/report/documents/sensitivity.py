@@ -143,8 +143,9 @@ def _influence(influence: Influence, found: Reported) -> Words | None:
     if influence.changes_evidence:
         verdict = strong(f"Leaving out {_whose_absence(influence, found)} changes the conclusion.")
     if influence.participant is None or influence.log_bf10 is None:
-        return verdict
-    return text(verdict, " Without the most influential, ", found.notation.bayes_factor(influence.log_bf10), ".")
+        return sentences(verdict, influence.note)
+    most = text("Without the most influential, ", found.notation.bayes_factor(influence.log_bf10), ".")
+    return sentences(verdict, most, influence.note)
 
 
 def upper_bounds(found: Reported) -> Text | None:

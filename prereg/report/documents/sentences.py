@@ -86,8 +86,8 @@ def observed_sentence(found: Reported, trials: int = 0) -> Text:
     if (rows := trials or result.rows) > result.n:
         # A few rows to a person are more likely conditions or visits.
         sample += f", with {counted(rows, 'trial' if rows >= FEWEST_TRIALS * result.n else 'observation')} in all"
-    opening = f"In {found.analysis} ({sample}), "
-    test = result.classical and words.classical(result.classical, found.hypothesis.p_side, result.decided.alpha)
+    opening = text("In ", words.typeset(found.analysis), f" ({sample}), ")
+    test = found.classical
     if result.observed:
         effect = found.observed(result.observed, ", 95% CI ")
         return text(opening, "the observed effect was ", join(", ", (effect, test)), ".")
@@ -119,13 +119,21 @@ def decision_sentences(found: Reported) -> Iterator[Text]:
 
 def _models(found: Reported) -> Text:
     hypothesis, notation = found.hypothesis, found.notation
-    if hypothesis.null is None:
-        return text("the prior ", found.prior)
-    null = None if hypothesis.has_exact_null else text(" and ", prior_label(hypothesis.h0), " under ", notation.h0)
-    symbol = hypothesis.test.parameter.symbol
-    if hypothesis.has_exact_null and hypothesis.null != 0:
-        null = text(f" and {symbol} = ", numbers.number(hypothesis.null, 6), " under ", notation.h0)
-    return text("the prior ", found.prior, f" on {symbol} under ", notation.h1, null)
+    prior = text("the prior ", prior_label(hypothesis.prior))
+    if hypothesis.h0 is None or hypothesis.null is None:
+        return join(", ", (prior, found.restriction))
+    null = None
+    if not hypothesis.has_exact_null:
+        null = text("and ", prior_label(hypothesis.h0), " under ", notation.h0)
+    elif hypothesis.null != 0:
+        null = text("and the value ", numbers.number(hypothesis.null, 6), " under ", notation.h0)
+    return join(", ", (text(prior, f" on {_prior_scale(found)} under ", notation.h1), found.restriction, null))
+
+
+def _prior_scale(found: Reported) -> str:
+    """The parameter's symbol or, where effects are shown on another scale, its name."""
+    parameter = found.hypothesis.test.parameter
+    return found.parameter if parameter.also_as else parameter.symbol
 
 
 def _threshold(found: Reported, log_bf10: float) -> Text:
@@ -179,7 +187,7 @@ def posterior_sentence(found: Reported) -> Text | None:
     if result.estimate is None:
         return None
     if result.log_bf10 is None:
-        assuming = f"With the prior {prior_label(hypothesis.prior)}"
+        assuming = f"With the prior {prior_label(hypothesis.prior)} on {_prior_scale(found)}"
     else:
         assuming = (
             f"Assuming that there is an effect, under that prior{' without its direction' * bool(hypothesis.side)}"
@@ -206,7 +214,8 @@ def warnings_of(found: Reported) -> list[Text]:
 
 def _each_split(found: Reported) -> Text:
     column = found.labels.column(found.plan.split_by or "")
-    opening = f"As registered, {found.analysis} was run for each {column} alone, and not on all the data together."
+    alone = f" was run for each {column} alone, and not on all the data together."
+    opening = text("As registered, ", words.typeset(found.analysis), alone)
     models = text(" With ", _models(found), ", the") if found.hypothesis.by_bayes_factor else " The"
     return text(opening, models, " result was ", found.figure, f" of the {len(found.result.splits):,}.")
 

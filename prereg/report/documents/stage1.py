@@ -134,8 +134,8 @@ def _status(plan: Plan, digest: str, version: Version | None, versions: Sequence
 def _line(place: int, hypothesis: Hypothesis, labels: Labels) -> Row:
     test = labels.said(hypothesis.test, lambda test: test.describe())
     side = f"Direction: {hypothesis.side}" if hypothesis.side else None
-    rule = hypothesis.decide and f"Decided by {RULES[hypothesis.decide.by]}"
-    prior = hypothesis.h1 and prior_label(hypothesis.h1)
+    rule = f"Decided by {RULES[hypothesis.decide.by]}" if hypothesis.decide else None
+    prior = prior_label(hypothesis.h1) if hypothesis.h1 else None
     cells: list[Words] = [
         sentences(strong(hypothesis.id), hypothesis.claim),
         capitalized(test),

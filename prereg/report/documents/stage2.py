@@ -146,7 +146,7 @@ class Stage2:
             ("What if", "Results that were not registered were added on request, below." if self.what_if else None),
         )
         tables = self._summaries()
-        notes = [*prose(state.removed_note), *reading_guide(tables[0][1] if tables else ())]
+        notes: list[Block] = [*prose(state.removed_note), *reading_guide(tables[0][1] if tables else ())]
         if state.as_locked_first and state.as_locked_note:
             status.append(Callout("caution", "The first lock no longer runs", [state.as_locked_note]))
         full: list[Block] = [summary_table(*table, self.anchors) for table in tables]

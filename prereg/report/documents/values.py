@@ -6,12 +6,14 @@ from collections.abc import Iterator
 
 from prereg.analysis.descriptives import Design
 from prereg.analysis.exhibits import Descriptive, Exhibits
+from prereg.analysis.reliability import Reliability
 from prereg.analysis.results import Estimate, Observed, Split, Weight
+from prereg.keys.prior_words import prior_label
 from prereg.methods.pictures import Counts
-from prereg.report.blocks import evidence_words as words
 from prereg.report.blocks import numbers
-from prereg.report.blocks.text import Words, sentences
-from prereg.report.documents.descriptives import reliability_sentence
+from prereg.report.blocks.labels import Labels
+from prereg.report.blocks.text import Words, join, sentences
+from prereg.report.documents.descriptives import cell_figures, reliability_sentence
 from prereg.report.documents.findings import listing_cells
 from prereg.report.documents.overview import stop_sentence
 from prereg.report.documents.participants import flow_sentences, not_analysed, remaining
@@ -48,20 +50,20 @@ def _gathered(entries: Entries) -> Values:
 
 
 def _groups(study: ReportedStudy) -> Entries:
-    described, labels = study.descriptives, study.findings[0].labels
+    described = study.descriptives
     yield "study", _study(study)
     yield from ((found.id, _finding(found, study.exhibits[found.id])) for found in study.findings)
     yield "demographics", _demographics(study)
     for kind, designs in (("table", described.tables), ("figure", described.figures)):
         yield from ((f"{kind}{number}", _design(design)) for number, design in enumerate(designs, start=1))
-    for scale in described.reliability:
-        figures = zip(
-            ("alpha", "omega", "lower", "upper"), (scale.alpha, scale.omega, *(scale.interval or ())), strict=False
-        )
-        entries: list[tuple[str, Words]] = [
-            (name, numbers.coefficient(value)) for name, value in figures if value is not None
-        ]
-        yield f"reliability_{scale.scale}", iter([*entries, ("sentence", reliability_sentence(scale, labels))])
+    yield from ((f"reliability_{each.scale}", _reliability(each, study)) for each in described.reliability)
+
+
+def _reliability(scale: Reliability, study: ReportedStudy) -> Entries:
+    yield "sentence", reliability_sentence(scale, Labels.of(study.plan))
+    lower, upper = scale.interval or (None, None)
+    figures = {"alpha": scale.alpha, "lower": lower, "upper": upper, "omega": scale.omega}
+    yield from ((name, numbers.coefficient(value)) for name, value in figures.items() if value is not None)
 
 
 def _study(study: ReportedStudy) -> Entries:
@@ -92,12 +94,12 @@ def _finding(found: Reported, exhibits: Exhibits) -> Entries:
     yield from _weight(found, result)
     yield "trials", f"{exhibits.trials or result.rows:,}"
     yield "conclusion", found.conclusion
-    yield "prior", found.prior if found.hypothesis.h1 else None
+    yield "prior", join(", ", (prior_label(found.hypothesis.prior), found.restriction)) if found.hypothesis.h1 else None
     yield "robustness", robustness_sentence(found)
     yield "observed", _effect(found, result.observed)
     yield "posterior", _effect(found, result.estimate)
     if test := result.classical:
-        yield "test", words.classical(test, found.hypothesis.p_side, result.decided.alpha)
+        yield "test", found.classical
         yield "statistic", numbers.fixed(test.value, 2)
         yield "df", ", ".join(str(numbers.number(each, 6)) for each in (round(df, 1) for df in test.df))
         yield "p", numbers.p_value(test.p, result.decided.alpha)
@@ -106,7 +108,7 @@ def _finding(found: Reported, exhibits: Exhibits) -> Entries:
         for group, row in zip(picture.groups, picture.counts, strict=True):
             yield f"counts_{group}", zip(picture.answers, (f"{count:,.0f}" for count in row), strict=True)
     for number, other in enumerate(other_priors(found), start=1):
-        yield f"prior{number}", iter([("prior", other.label), ("bf", found.notation.bayes_factor(other.log_bf10))])
+        yield f"prior{number}", _named(prior=other.label, bf=found.notation.bayes_factor(other.log_bf10))
     yield from ((f"beside{number}", _weight(found, each)) for number, each in enumerate(result.beside, start=1))
     yield "all_data", _weight(found, result.all_data)
     yield "splits", ((each.level, _split(found, each, exhibits)) for each in result.splits)
@@ -145,7 +147,7 @@ def _effect(found: Reported, effect: Observed | Estimate | None) -> Entries:
         yield "text", found.observed(effect, ", 95% CI ")
     else:
         yield "text", found.posterior(effect, ", 95% credible interval ")
-    middle, lower, upper = found.on_shown_scale(effect)
+    _, (middle, lower, upper) = found.as_shown(effect)
     yield from zip(
         ("value", "lower", "upper"), numbers.aligned(middle, lower, upper, spread=upper - lower), strict=True
     )
@@ -166,11 +168,9 @@ def _demographics(study: ReportedStudy) -> Entries:
 
 def _design(design: Design) -> Entries:
     for cell in design.cells:
-        margin = cell.margin or 0
-        shown = numbers.aligned(
-            cell.mean, cell.sd or 0, cell.mean - margin, cell.mean + margin, spread=(cell.sd or 0) / 2
-        )
-        entries = zip(
-            ("n", "mean", "sd", "lower", "upper"), (f"{cell.n:,}", *shown[: 4 if cell.n > 1 else 1]), strict=False
-        )
-        yield "_".join((cell.column, *cell.levels)), entries
+        mean, sd, lower, upper = cell_figures(cell)
+        yield "_".join((cell.column, *cell.levels)), _named(n=f"{cell.n:,}", mean=mean, sd=sd, lower=lower, upper=upper)
+
+
+def _named(**values: Words | None) -> Entries:
+    yield from values.items()

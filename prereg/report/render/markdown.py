@@ -19,9 +19,10 @@ from prereg.report.blocks.text import Words, printable, strong, text
 
 MARKS = {"plain": "", "code": "", "sub": "~", "sup": "^", "em": "*", "strong": "**"}
 # R Markdown and Quarto run code between backticks and in double braces before any escape is read.
-ENTITIES = str.maketrans({"`": "&#96;", "{": "&#123;", "}": "&#125;", "<": "&lt;", ">": "&gt;", "&": "&amp;"})
-SPECIAL = re.compile(r"[\\*_~^$@|#\[\]]|(?<=:):|(?<=-)-")
-OPENS_A_LIST = re.compile(r"^(\(?\w{1,3}(?=[.)] )|(?=[-+:%] ))")
+ENTITIES = re.compile(r"[`{}]|<(?![ \d])|&(?! )")
+# Only brackets that pair up, and that no address follows, are left as they are.
+SPECIAL = re.compile(r"(?P<plain>(?<![!\]])\[[\w .,%−]*\](?=$|[ .,;)]))|[\\*_~^$@|#\[\]]|(?<=:):|(?<=-)-")
+OPENS_A_LIST = re.compile(r"^(\(?\w{1,3}(?=[.)] )|(?=[-+:%] |>))")
 
 
 def to_markdown(document: Document, pictures: Sequence[str]) -> str:
@@ -38,11 +39,16 @@ def marked_up(words: Words) -> str:
     """The words on one line, with their styles."""
     line = ""
     for run in text(words).runs:
-        escaped = SPECIAL.sub(r"\\\g<0>", re.sub(r"\s+", " ", printable(run.words))).translate(ENTITIES)
+        escaped = SPECIAL.sub(_escaped, re.sub(r"\s+", " ", printable(run.words)))
+        escaped = ENTITIES.sub(lambda found: f"&#{ord(found[0])};", escaped)
         # A mark must touch the words that it encloses.
         inner, mark = escaped.strip(), MARKS[run.style]
         line += escaped.replace(inner, f"{mark}{inner}{mark}", 1) if inner else escaped
     return line
+
+
+def _escaped(found: re.Match[str]) -> str:
+    return found[0].replace("_", "\\_") if found["plain"] else f"\\{found[0]}"
 
 
 def _paragraphs(block: Block, label: str, paths: Iterator[str]) -> Iterator[str]:
@@ -70,6 +76,7 @@ def _table(table: Table, label: str) -> Iterator[str]:
     rules = ["-" * share + ":" * (place in table.figures) for place, share in enumerate(table.shares())]
     lines = [[marked_up(name) for name in table.header], rules]
     for row in table.rows:
+        cells: Sequence[Words]
         cells = [strong(row.words), *[""] * (len(rules) - 1)] if isinstance(row, Band) else row.cells
         lines.append([marked_up(cell) for cell in cells])
     yield "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -9,6 +9,7 @@ from prereg.report.blocks.cells import KINDS, Line, cell_lines
 from prereg.report.blocks.document import Block, Bullets, Callout, Heading, Paragraph
 from prereg.report.blocks.evidence_words import Notation, steady_notations
 from prereg.report.blocks.text import Words, shorten, text
+from prereg.report.blocks.verdicts import COMPARED, USUAL_SIDES
 from prereg.report.screens import command
 from prereg.words import PARTICIPANTS
 
@@ -33,7 +34,8 @@ def deviation_blocks(deviations: Sequence[Deviation], plans: Sequence[Plan], pat
 
 def particulars(deviation: Deviation, notations: Mapping[str, Notation]) -> Bullets:
     """What a deviation changed, and its effect on each hypothesis."""
-    effects = (_effect(effect, notations.get(effect.id, Notation())) for effect in deviation.effects)
+    sides = COMPARED.get(deviation.kind, USUAL_SIDES)
+    effects = (_effect(effect, notations.get(effect.id, Notation()), sides) for effect in deviation.effects)
     return Bullets([*_what_changed(deviation), *effects])
 
 
@@ -59,12 +61,12 @@ def _cell(line: Line) -> str:
     return f"{line.place}: {line.what.lower()}."
 
 
-def _effect(effect: Effect, notation: Notation) -> Words:
+def _effect(effect: Effect, notation: Notation, sides: tuple[str, str]) -> Words:
     def said(outcome: Outcome | None) -> Words:
         return text(notation.recorded(outcome), f" (n = {outcome.n:,})") if outcome else "no result"
 
     if effect.as_registered is None:
-        return text(f"{effect.id} has no registered result to compare; as done: ", said(effect.as_done), ".")
+        return text(f"{effect.id} has no result {sides[0]} to compare; {sides[1]}: ", said(effect.as_done), ".")
     if effect.as_registered == effect.as_done:
         return text(f"{effect.id} is unchanged: ", said(effect.as_done), ".")
-    return text(f"{effect.id} as registered: ", said(effect.as_registered), "; as done: ", said(effect.as_done), ".")
+    return text(f"{effect.id} {sides[0]}: ", said(effect.as_registered), f"; {sides[1]}: ", said(effect.as_done), ".")

@@ -1,0 +1,215 @@
+import io
+import json
+import re
+import shutil
+import subprocess
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from ruamel.yaml import YAML
+from scipy import integrate, stats
+
+from prereg.errors import InputError
+from prereg.plan.text.load import load_plan_text
+from prereg.record.state import open_snapshot
+from prereg.record.storage.folder import record_path
+from prereg.record.write.declare import finish
+from prereg.report.blocks.document import Document, Paragraph
+from prereg.report.blocks.labels import Labels
+from prereg.report.documents.stage1 import stage1_report
+from prereg.report.documents.stage2 import Stage2, stage2_report
+from prereg.report.documents.study import ReportedStudy
+from prereg.report.render.markdown import to_markdown
+from prereg.report.render.output import publish
+from prereg.study.documents import answer, stage2
+from support.reports import HOSTILE, Page, locked, mean_of, plan_of, scores
+
+NUMBER = {"type": "number"}
+ARMS = {"x": NUMBER, "arm": {"type": "category", "levels": ["A", "B"]}}
+BETWEEN = {"type": "two_groups", "outcome": "x", "group": "arm", "levels": ["A", "B"], "units": "standardized"}
+LABELS = {"x": "recall (words)", "arm": {"label": "condition", "levels": {"A": "the nap group", "B": "the rest group"}}}
+
+
+def two_arms(n=40, shift=1.0):
+    return {"x": scores(n, 5)["x"] + shift * (np.arange(n) % 2 == 0), "arm": ["A", "B"] * (n // 2)}
+
+
+def results_of(snapshot):
+    """The Results section without Markdown's marks."""
+    return re.sub(r"[*~\\]", "", stage2_report(snapshot, ["md"]).files["results.md"].decode())
+
+
+@pytest.fixture(scope="module")
+def nap(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("nap")
+    trim = {"do": "outliers", "id": "trim", "column": "x", "method": "sd", "cutoff": 9, "reason": "Asked by Ada Quill"}
+    hypothesis = mean_of("H1.1", test=BETWEEN, direction="greater", claim=HOSTILE)
+    more = {"labels": LABELS, "authors": ["Ada Quill"], "steps": [trim]}
+    more["figures"] = [{"title": "Recall", "columns": ["x"], "by": ["arm"]}]
+    return locked(folder, plan_of([hypothesis], {"design": "fixed", "n": 40}, ARMS, **more)).run(two_arms())
+
+
+def test_the_sentence_is_complete_and_in_the_plans_words(nap):
+    said, x = results_of(nap), two_arms()["x"]
+    a, b = x[::2], x[1::2]
+    d = (a.mean() - b.mean()) / np.sqrt((a.var(ddof=1) + b.var(ddof=1)) / 2)
+    for part in (
+        f"The mean of recall (words) was {a.mean():.2f} (SD = {a.std(ddof=1):.2f}, n = 20) for the nap group",
+        "between the nap group and the rest group (40 participants)",
+        f"d = {d:.2f}, 95% CI [",
+        f"t(38) = {stats.ttest_ind(a, b).statistic:.2f}",
+        "Cauchy(0, 0.707) on d under H+, restricted to values above 0",
+        "on reaching the registered size",
+        "the registered threshold of 10",
+        "The conclusion held",
+        "Assuming that there is an effect",
+        "Rouder",
+    ):
+        assert part in said
+    assert "P7" not in said
+
+
+def test_labels_reach_every_table_and_axis(nap):
+    files = stage2_report(nap, ["txt", "svg"]).files
+    body = files["report.txt"].decode().partition("Appendix")[0]
+    drawn = " ".join(content.decode() for name, content in files.items() if name.endswith("svg"))
+    assert not re.search(r"\bx\b(?!\(\))|\barm\b|\bB\b(?![)>.])", body)
+    assert not re.search(r">(x|A \(n.*?)<", drawn) and "Recall (words)" in drawn
+
+
+def test_a_column_named_like_an_english_word_takes_its_label_and_no_word_does():
+    test = {"type": "paired", "outcomes": ["a", "test"], "units": "raw"}
+    long = "if_else(a > 1 and test < 2, log(a + test * 3), sqrt(a * test - 1)) / (a + test + if_else(a < 0, a, test))"
+    steps = [{"do": "derive", "columns": {"mean": "mean(a) + 1", "z": long}}]
+    labels = {"a": "Anger", "test": "Fear", "mean": "Level"}
+    written = plan_of([mean_of("H1", test=test)], columns={"a": NUMBER, "test": NUMBER}, steps=steps, labels=labels)
+    plan = load_plan_text(json.dumps(written)).plan
+    labelled = Labels.of(plan)
+    assert (
+        labelled.said(plan.hypotheses[0].test, lambda each: each.describe()) == "a paired t test of Anger against Fear"
+    )
+    step = labelled.step(plan.steps[0])
+    assert "Level is (the mean of Anger) + 1" in str(step)
+    assert [run.words for run in step.runs if run.style == "code"] == [long]
+
+
+@pytest.mark.parametrize(
+    ("decide", "shift", "said"),
+    [
+        ({"by": "p", "alpha": 0.05}, 2, "This is significant at the registered α = .05"),
+        ({"by": "p", "alpha": 0.05, "direction": "less"}, 2, "This is not significant"),
+        ({"by": "p", "alpha": 0.05, "equivalence": [-2, 2]}, 0, "Two one-sided tests put the effect within −2 to 2"),
+        ({"by": "interval", "region": [-0.1, 0.1]}, 3, "lies wholly outside the registered region"),
+        ({"by": "posterior", "lower": 0, "probability": 0.95}, 2, "which meets the registered 95%"),
+    ],
+)
+def test_only_the_registered_rule_gives_a_conclusion(tmp_path, decide, shift, said):
+    plan = plan_of([mean_of("H1", test=BETWEEN, decide=decide)], columns=ARMS)
+    snapshot = locked(tmp_path, plan).run(two_arms(shift=shift))
+    report = Page(stage2_report(snapshot, ["html"]).files["report.html"]).words
+    assert said in results_of(snapshot) and said in report
+    assert not re.search("[Ee]vidence for H|Although|threshold", report)
+    assert "stage1.html" in stage1_report(snapshot.plan, formats=["html"]).files
+
+
+def test_a_branch_is_told_with_its_reason_and_the_other_beside_it(tmp_path):
+    ranks = {"type": "rank_sum", "outcome": "x", "group": "arm", "levels": ["A", "B"]}
+    hypothesis = mean_of("H1", test=BETWEEN, instead=[{"when": "max(x) > 1", "test": ranks}])
+    said = results_of(locked(tmp_path, plan_of([hypothesis], columns=ARMS, labels=LABELS)).run(two_arms()))
+    assert re.search(r"Branch 1 was taken, because.*In a rank-sum test.*The first analysis \(a two-sample", said, re.S)
+
+
+def test_each_lab_has_a_row_and_nothing_is_pooled_unasked(tmp_path):
+    steps = [{"do": "exclude_rows", "when": "x > 6.5"}]
+    columns = ARMS | {"lab": {"type": "text"}}
+    plan = plan_of([mean_of("H1", test=BETWEEN, per_split=True)], columns=columns, split_by="lab", steps=steps)
+    data = two_arms(80) | {"lab": ["Oslo"] * 40 + ["York"] * 40}
+    said, york = results_of(locked(tmp_path, plan).run(data)), data["x"][40:]
+    kept = york[::2][york[::2] <= 6.5]
+    assert f"| York | {(york <= 6.5).sum()} | {(york > 6.5).sum()} | {kept.mean():.2f} ({kept.std(ddof=1):.2f})" in said
+    assert "not on all the data together" in said and "observed effect was" not in said
+
+
+def test_a_study_that_ended_early_is_marked_and_not_told_to_run_again(tmp_path):
+    plan = plan_of([mean_of("H1"), mean_of("H2", "y")], {"design": "fixed", "n": 60}, {"x": NUMBER, "y": NUMBER})
+    study = locked(tmp_path, plan)
+    study.run(scores(20) | {"y": [1.0] + [None] * 19})
+    finish(study.path, "The money ran out.")
+    files = stage2_report(open_snapshot(study.path), ["txt", "md"]).files
+    for said in (files["report.txt"].decode(), files["results.md"].decode()):
+        assert "ended early" in said and "times more likely" in said and "H2 could not be computed" in said
+        assert not re.search(r"\bagain\b|more data", said)
+
+
+def test_values_by_name_are_those_of_the_text(nap):
+    values = YAML(typ="safe").load(stage2_report(nap, ["values"]).files["values.yml"])
+    found = values["H1_1"]
+    assert float(found["bf10"].replace(",", "")) == pytest.approx(np.exp(nap.state.hypotheses[0].log_bf10), rel=1e-3)
+    assert found["groups"]["A"]["mean"] == values["figure1"]["x_A"]["mean"] == f"{two_arms()['x'][::2].mean():.2f}"
+    assert found["sentence"] in stage2_report(nap, ["md"]).files["results.md"].decode()
+    assert values["study"]["n"] == "40"
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_latex_sets_every_value(nap, tmp_path):
+    (tmp_path / "values.tex").write_bytes(macros := stage2_report(nap, ["values"]).files["values.tex"])
+    quoted = " ".join(rf"\prereg{{{name}}}" for name in re.findall(r"preregvalue\{(.*?)\}", macros.decode()))
+    (tmp_path / "paper.tex").write_text(
+        rf"\documentclass{{article}}\input{{values}}\begin{{document}}{quoted}\end{{document}}"
+    )
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", "-draftmode", "paper"], cwd=tmp_path, capture_output=True, timeout=60
+    )
+    assert done.returncode == 0, done.stdout.decode()[-500:]
+
+
+@given(st.text("`{}<>$*_[]():!\\#@ ar\n", max_size=30))
+def test_no_text_becomes_code_or_markup_in_markdown(words):
+    line = to_markdown(Document("", "T", [Paragraph(words)]), []).removeprefix("# T")
+    assert not re.search(r"[`{}$*_#@]|<[\w/!]|\][(\[:]|^\s*>", re.sub(r"\\.|&#?\w+;", "x", line))
+
+
+def test_a_version_for_blind_review_names_no_author(nap):
+    formats = ["html", "docx", "json", "md", "txt", "svg", "values"]
+    for anonymous in (False, True):
+        files = stage2_report(nap, formats, anonymous=anonymous).files
+        files |= stage1_report(nap.plan, formats=["html", "docx"], anonymous=anonymous).files
+        for name in [name for name in files if name.endswith("docx")]:
+            archive = zipfile.ZipFile(io.BytesIO(files[name]))
+            files[name] = b"".join(archive.read(part) for part in archive.namelist() if part.endswith("xml"))
+        assert any(b"Quill" in content for content in files.values()) != anonymous
+
+
+def test_a_what_if_is_marked_and_leaves_the_record_alone(tmp_path):
+    trim = {"do": "exclude_rows", "id": "trim", "when": "x > 9"}
+    study = locked(tmp_path, plan_of([mean_of("H1")], {"design": "fixed", "n": 30}, steps=[trim]))
+    snapshot, x = study.run(scores(40)), scores(40)["x"][:30]
+
+    def stored():
+        return {path: path.read_bytes() for path in record_path(study.path).rglob("*") if path.is_file()}
+
+    before, asked = stored(), ["hypotheses.H1.h1.scale=2", {"steps.trim.when": "x > 2"}]
+    wider, trimmed = answer(snapshot, asked)
+    t = stats.ttest_1samp(x, 0).statistic
+    marginal = integrate.quad(lambda d: stats.nct.pdf(t, 29, d * 30**0.5) * stats.cauchy.pdf(d, 0, 2), -1, 2)[0]
+    assert wider.results["H1"].log_bf10 == pytest.approx(np.log(marginal / stats.t.pdf(t, 29)), abs=1e-4)
+    assert trimmed.results["H1"].n == (x <= 2).sum()
+    words = Page(stage2(snapshot, ["html"], what_if=asked).files["report.html"]).words
+    assert "These results are not registered" in words and "hypotheses.H1.h1.scale = 2" in words
+    assert stored() == before
+    with pytest.raises(InputError, match=r"what if.*gives no value"):
+        answer(snapshot, "hypotheses.H1.h1")
+
+
+@pytest.mark.parametrize("hypotheses", [9, 22, 60])
+def test_page_one_stays_one_page(tmp_path, pdf_pages, hypotheses):
+    claim = "Those who took a nap after learning remember more of the words on the next day than those who rested."
+    plan = plan_of([mean_of(f"H{place}", claim=claim) for place in range(hypotheses)])
+    document = Stage2(ReportedStudy(locked(tmp_path, plan).run(scores(5)))).document()
+    end = next(place for place, block in enumerate(document.blocks) if getattr(block, "new_page", False))
+    (page,) = pdf_pages(publish(replace(document, blocks=document.blocks[:end]), "report", ["pdf"]))
+    assert "H0" in page and "…" not in page
