@@ -16,6 +16,7 @@ from prereg.steps import joins_in
 from prereg.table import Table
 from prereg.words import listed
 
+MOST_MISTYPED = 10
 ANONYMOUS = "The authors' names are left out. Read your own prose for anything else that would give them away."
 
 
@@ -75,10 +76,11 @@ def _likely_mistyped(snapshot: Snapshot) -> Iterator[str]:
     """A join with loose ends on both sides. Only the author is told, since a report names no participant."""
     examination = snapshot.examination
     for number, (step, account) in enumerate(zip(snapshot.plan.steps, snapshot.state.steps, strict=False), start=1):
-        if examination and account.unmatched and account.unused_rows and not any(j.matched for j in joins_in([step])):
+        by_id = any(snapshot.plan.data.shape().participant in join.by and not join.matched for join in joins_in([step]))
+        if examination and by_id and 0 < len(account.unmatched) <= MOST_MISTYPED and account.unused_rows:
             arrived = examination.arrived
             who = (arrived.who(row) for row in arrived.person.searchsorted(account.unmatched).tolist())
-            yield f"Step {number} found no match for {listed(who, most=10)}, and left rows unused. Is an id mistyped?"
+            yield f"Step {number} found no match for {listed(who)}, and left rows unused. Is an id mistyped?"
 
 
 def prepared_tables(snapshot: Snapshot) -> dict[str, Table]:

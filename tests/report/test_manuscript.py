@@ -77,7 +77,7 @@ def test_labels_reach_every_table_and_axis(nap):
     files = stage2_report(nap, ["txt", "svg"]).files
     body = files["report.txt"].decode().partition("Appendix")[0]
     drawn = " ".join(content.decode() for name, content in files.items() if name.endswith("svg"))
-    assert not re.search(r"\bx\b(?!\(\))|\barm\b|\bB\b(?![)>.])", body)
+    assert not re.search(r"\bx\b(?!\(\))|\barm\b|\b[AB] \(", body)
     assert not re.search(r">(x|A \(n.*?)<", drawn) and "Recall (words)" in drawn
 
 
@@ -137,11 +137,12 @@ def test_each_lab_has_a_row_and_nothing_is_pooled_unasked(tmp_path):
 def test_a_study_that_ended_early_is_marked_and_not_told_to_run_again(tmp_path):
     plan = plan_of([mean_of("H1"), mean_of("H2", "y")], {"design": "fixed", "n": 60}, {"x": NUMBER, "y": NUMBER})
     study = locked(tmp_path, plan)
-    study.run(scores(20) | {"y": [1.0] + [None] * 19})
+    study.run(scores(20) | {"y": [None] * 19 + [1.0]})
     finish(study.path, "The money ran out.")
     files = stage2_report(open_snapshot(study.path), ["txt", "md"]).files
     for said in (files["report.txt"].decode(), files["results.md"].decode()):
-        assert "ended early" in said and "times more likely" in said and "H2 could not be computed" in said
+        assert "ended early" in said and "times more likely" in said
+        assert "H2 could not be computed" in said
         assert not re.search(r"\bagain\b|more data", said)
 
 

@@ -65,7 +65,9 @@ def finding_figures(found: Reported, progress: Progress, exhibits: Exhibits, cur
     if result.log_bf10 is not None and hypothesis.by_bayes_factor:
         drawn += _over_time(found, progress, exhibits, curves)
         if curves and curves.by_scale:
-            drawn.append((evidence.over_scales(hypothesis, curves.by_scale), "The evidence under other widths."))
+            drawn.append(
+                (evidence.over_scales(hypothesis, curves.by_scale), "The evidence under narrower and wider priors.")
+            )
         if curves and curves.map:
             panel = evidence.over_locations(hypothesis, curves.map)
             choices.append((panel, "The conclusion had the prior been centred elsewhere."))

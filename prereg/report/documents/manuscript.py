@@ -6,14 +6,14 @@ from itertools import groupby
 
 from prereg.methods.pictures import Forest
 from prereg.plan.describe import describe_corrections, describe_stopping, describe_thresholds
-from prereg.plan.stopping import Open
+from prereg.plan.stopping import Fixed, Sequential
 from prereg.report.blocks import evidence_words as words
 from prereg.report.blocks.document import Block, Document, Figure, Heading, Paragraph, section
 from prereg.report.blocks.text import Text, Words, em, join, sentences, text
+from prereg.report.documents.collection import order_sentence, stop_sentence
 from prereg.report.documents.descriptives import demographics_sentence, demographics_table, registered_blocks
 from prereg.report.documents.deviations import deviation_sentences
 from prereg.report.documents.findings import listing_tables, picture_panel, splits_table
-from prereg.report.documents.overview import order_sentence, stop_sentence
 from prereg.report.documents.participants import flow_sentences, mid_sentence
 from prereg.report.documents.reported import Reported
 from prereg.report.documents.results_tables import summary_table
@@ -32,6 +32,7 @@ NOMINAL = text(
     em("p"),
     " values marked as nominal, which assume a fixed sample size, are descriptive only.",
 )
+POINTERS = {"Descriptives": "The registered descriptives are in", "Summary": "All the results are collected in"}
 JOURNAL = re.compile(r"(.*[.?!] )([^.?!]+, \d+)([(,].*)")
 # The works that prereg's own sentences cite, by the words that cite them.
 CITED = {
@@ -71,11 +72,10 @@ def _with_pointers(blocks: Sequence[Block]) -> list[Block]:
     pointed: list[Block] = []
     for is_exhibit, run in groupby(Document("", "", blocks).numbered(), lambda pair: bool(pair[1])):
         exhibits, names = zip(*run, strict=True)
-        if is_exhibit:
-            before = pointed.pop() if isinstance(pointed[-1], Paragraph) else None
-            pointed.append(
-                Paragraph(sentences(before.words if isinstance(before, Paragraph) else None, f"See {listed(names)}."))
-            )
+        if is_exhibit and isinstance(before := pointed[-1], Paragraph):
+            pointed[-1] = Paragraph(text(before.words, f" See {listed(names)}."))
+        elif is_exhibit and isinstance(before, Heading):
+            pointed.append(Paragraph(f"{POINTERS[str(before.words)]} {listed(names)}."))
         pointed += exhibits
     return pointed
 
@@ -89,7 +89,10 @@ def _analysis(study: ReportedStudy) -> Iterator[Block]:
     yield Paragraph(
         sentences(
             f"{registered}.",
-            None if isinstance(plan.stopping, Open) else f"The registered rule was: {describe_stopping(plan)}",
+            "The sample size was fixed in advance." if isinstance(plan.stopping, Fixed) else None,
+            f"The registered design was sequential. {describe_stopping(plan)}"
+            if isinstance(plan.stopping, Sequential)
+            else None,
             stop_sentence(state, plan),
             order_sentence(state),
         )

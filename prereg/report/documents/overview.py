@@ -10,16 +10,12 @@ from prereg.report.blocks.document import Band, Block, Callout, Facts, Paragraph
 from prereg.report.blocks.evidence_words import Notation
 from prereg.report.blocks.text import Words, code, sentences, strong, text
 from prereg.report.blocks.verdicts import moment
+from prereg.report.documents.collection import order_sentence, stop_sentence
 from prereg.report.documents.deviations import headline
 from prereg.report.documents.provenance import hashes
 from prereg.report.documents.reported import Reported
 from prereg.report.documents.verification import SIMULATED, failure
 
-STOPS = {
-    "evidence": "when the registered rule for the evidence was met",
-    "precision": "when the credible interval met the registered rule",
-    "size": "on reaching the registered size",
-}
 # A page holds about this many lines of a table, each of so many characters.
 LINES, CHARACTERS = 64, 112
 
@@ -56,38 +52,6 @@ def status_blocks(state: StudyState, plan: Plan, verification: Verification | No
         ("What is not", sentences(*verification.not_proven[:1], more)),
         ("Lab standard", plan.standard.label if plan.standard else None),
         *hashes(state.versions, state.record_hash),
-    )
-
-
-def ended_early(state: StudyState) -> bool:
-    """Whether the authors ended collection before the registered rule did."""
-    progress = state.progress
-    return bool(state.ended and progress and not progress.stopped_by and progress.next_look)
-
-
-def stop_sentence(state: StudyState, plan: Plan) -> str:
-    """How collection ended, or how far it has come."""
-    if not (progress := state.progress):
-        return ""
-    size = f"{plan.size_unit.counted(progress.count)} after exclusions"
-    if progress.stopped_by:
-        return f"Collection stopped at {size}, {STOPS[progress.stopped_by]}."
-    if ended_early(state):
-        return f"Collection was ended early, at {size}, before the registered rule was met."
-    if state.ended:
-        return f"Collection was ended at {size}."
-    if progress.next_look is None:
-        return "The design has no stopping rule, and the results use all data so far."
-    return f"Collection is under way, at {size}, with the next look at {progress.next_look:,}."
-
-
-def order_sentence(state: StudyState) -> str | None:
-    """How far the conclusion hangs on an order of arrival that nothing in the data declares."""
-    if not (orders := state.other_orders):
-        return None
-    return (
-        "Who came before the stop was decided by the order in which the data were supplied. "
-        f"Of {orders.tried:,} other orders, {numbers.percent(orders.agree)} reach the same conclusion."
     )
 
 

@@ -4,6 +4,7 @@ from prereg.plan.describe import (
     describe_conditions,
     describe_decision,
     describe_hypothesis,
+    describe_model,
     describe_step,
     describe_thresholds,
 )
@@ -35,6 +36,10 @@ class PlanWords:
     def analysis(self, hypothesis: Hypothesis) -> Text:
         """Its test and its priors."""
         return typeset(self.labels.said(hypothesis, describe_hypothesis))
+
+    def model(self, hypothesis: Hypothesis) -> list[str]:
+        """For a model given by a formula: its terms, its codings and its other priors."""
+        return [self.labels.about(hypothesis.test).within(line) for line in describe_model(hypothesis, self.plan)]
 
     def conditions(self, hypothesis: Hypothesis) -> list[Text]:
         """When it is tested, and its branches."""

@@ -124,7 +124,7 @@ def _claim(hypothesis: Hypothesis) -> Words:
 def _analysis(hypothesis: Hypothesis, said: PlanWords) -> Words:
     steps = (text("For this hypothesis alone: ", step) for step in said.own_steps(hypothesis))
     why = f"Why this prior: {hypothesis.h1.justification}" if hypothesis.h1 and hypothesis.h1.justification else None
-    then = (why, describe_robustness(hypothesis), *said.conditions(hypothesis))
+    then = (*said.model(hypothesis), why, describe_robustness(hypothesis), *said.conditions(hypothesis))
     return sentences(f"{hypothesis.id}:", *steps, said.analysis(hypothesis), *then)
 
 

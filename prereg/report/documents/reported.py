@@ -145,7 +145,7 @@ class Reported:
             parts.append(text("probability ", numbers.chance(decided.probability)))
         elif decided.p is not None:
             corrected = "corrected " if self.is_corrected and weight is self.result else ""
-            parts.append(text(corrected, numbers.p_value(decided.p, decided.alpha)))
+            parts.append(text(corrected, hypothesis.p_side and "one-sided ", numbers.p_value(decided.p, decided.alpha)))
         if decided.p_equivalence is not None:
             parts.append(text("equivalence ", numbers.p_value(decided.p_equivalence, decided.alpha)))
         return join(", ", parts) or text(numbers.NONE)
@@ -177,8 +177,8 @@ class Reported:
         """An effect's symbol, value and interval: on a better-known scale if it has one, as r is for Fisher's z."""
         values = [effect.value if isinstance(effect, Observed) else effect.median, effect.lower, effect.upper]
         parameter = self.hypothesis.test.parameter
-        if symbol := getattr(effect, "symbol", None):
-            return symbol, values
+        if isinstance(effect, Observed) and effect.symbol != parameter.symbol:
+            return effect.symbol, values
         if scale := parameter.also_as:
             return scale.symbol, [scale.convert(value) for value in values]
         return parameter.symbol, values

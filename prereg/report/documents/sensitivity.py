@@ -47,8 +47,9 @@ def robustness_sentence(found: Reported) -> Text | None:
         else:
             changed.append(text(f"in {multiverse.count - multiverse.agreeing:,} of the {analyses}"))
     if (influence := result.influence) and influence.checked:
-        who = _whose_absence(influence, found)
-        (changed if influence.changes_evidence else held).append(text(f"without {who}"))
+        (changed if influence.changes_evidence else held).append(
+            text(f"with {_whose_absence(influence, found)} left out")
+        )
     parts = (held and text("held ", listing_of(held)), changed and text("changed ", listing_of(changed)))
     return text("The conclusion ", join(", but ", (part or None for part in parts)), ".") if held or changed else None
 

@@ -1,6 +1,7 @@
 """A hypothesis's result as a paragraph for a paper, after APA's reporting standards and JASP's guidelines."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from prereg.analysis.exhibits import Descriptive, Exhibits
 from prereg.analysis.results import Beside
@@ -17,6 +18,7 @@ from prereg.words import capitalized, counted, listed
 
 MOST_IN_A_SENTENCE = 6
 FEWEST_TRIALS = 8
+LONG_LABELS = 50
 
 
 def result_paragraph(found: Reported, exhibits: Exhibits | None = None, stopping: Words = "") -> Text:
@@ -30,12 +32,20 @@ def result_paragraph(found: Reported, exhibits: Exhibits | None = None, stopping
     return sentences(
         result.branch_reason and found.labels.within(result.branch_reason),
         _descriptives(found, exhibits),
-        observed_sentence(found, exhibits.trials),
+        observed_sentence(_briefly(found, exhibits), exhibits.trials),
         stopping,
-        *decision_sentences(found),
-        robustness_sentence(found) if result.status == "tested" else None,
+        *decision_sentences(found, robustness_sentence(found)),
         posterior_sentence(found),
     )
+
+
+def _briefly(found: Reported, exhibits: Exhibits) -> Reported:
+    """Two long labels that the sentence before has spelt out become "the former" and "the latter"."""
+    columns = [each.name for each in exhibits.descriptives if each.name in found.labels.columns]
+    if len(columns) != 2 or sum(len(found.labels.column(name)) for name in columns) < LONG_LABELS:
+        return found
+    brief = {**found.labels.columns, columns[0]: "the former", columns[1]: "the latter"}
+    return replace(found, labels=replace(found.labels, columns=brief))
 
 
 def mean_and_sd(found: Descriptive) -> tuple[Text, Text]:
@@ -58,9 +68,12 @@ def _descriptives(found: Reported, exhibits: Exhibits) -> Text | None:
         mean, sd = mean_and_sd(one)
         median = text(em("Mdn"), " = ", numbers.number(one.median, 4)) if ranked else None
         size = text(em("n"), f" = {one.n:,}") if sizes_differ else None
-        whose = None if outcome and len(each) == 1 else f" for {names.name(one.name)}"
-        parts.append(text(mean, " (", join(", ", (text(em("SD"), " = ", sd), median, size)), ")", whose))
-    return text(f"The mean of {outcome} was " if outcome else "The mean was ", listing_of(parts), ".")
+        figures = text(mean, " (", join(", ", (text(em("SD"), " = ", sd), median, size)), ")")
+        if outcome:
+            parts.append(text(figures, f" for {names.name(one.name)}" if len(each) > 1 else None))
+        else:
+            parts.append(text(f"{'that' if parts else 'The mean'} of {names.name(one.name)} was ", figures))
+    return text(outcome and f"The mean of {outcome} was ", listing_of(parts), ".")
 
 
 def _counts(picture: Counts, found: Reported) -> Text | None:
@@ -96,21 +109,21 @@ def observed_sentence(found: Reported, trials: int = 0) -> Text:
     return text(f"The analysis was {found.analysis} ({sample}).")
 
 
-def decision_sentences(found: Reported) -> Iterator[Text]:
-    """The registered decision in its own terms, and any Bayes factor that stands beside it."""
+def decision_sentences(found: Reported, robustness: Text | None = None) -> Iterator[Text | None]:
+    """The registered decision in its own terms, with its `robustness`, and any Bayes factor that stands beside it."""
     result, hypothesis, notation = found.result, found.hypothesis, found.notation
     tested = result.status == "tested"
     if tested and hypothesis.decide:
-        yield _classical_decision(found)
+        yield from (_classical_decision(found), robustness)
     if result.log_bf10 is not None:
         likelihood = text(notation.likelihood(result.log_bf10), " (", notation.bayes_factor(result.log_bf10), ")")
-        opening = text("The Bayes factor decides nothing here: with " if hypothesis.decide else "With ", _models(found))
+        opening = text("For comparison, with " if hypothesis.decide else "With ", _models(found))
         yield text(opening, ", ", likelihood, ".")
         if result.rivals:
             each = [text(numbers.factor(log), f" against {rival}") for rival, log in result.rivals.items()]
             yield text("The Bayes factor of the order was ", listing_of(each), ".")
         if tested and hypothesis.by_bayes_factor:
-            yield _threshold(found, result.log_bf10)
+            yield from (_threshold(found, result.log_bf10), robustness)
     if result.status == "untested":
         yield sentences("The hypothesis counts as untested.", result.note and found.labels.within(result.note))
     elif result.passed is not None:

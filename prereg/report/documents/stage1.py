@@ -179,6 +179,7 @@ def _hypothesis(place: int, hypothesis: Hypothesis, said: PlanWords) -> Iterator
     yield Heading(heading, 2, f"hypothesis-{place}")
     yield from prose(rest)
     yield Paragraph(said.analysis(hypothesis))
+    yield from map(Paragraph, said.model(hypothesis))
     priors = [prior for prior in (hypothesis.h1, hypothesis.h0, *hypothesis.robustness) if prior]
     yield from facts(
         ("Role", {"check": "Outcome-neutral check", "exploratory": "Exploratory"}.get(hypothesis.role)),

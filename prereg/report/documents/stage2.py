@@ -25,11 +25,12 @@ from prereg.report.blocks.document import (
 )
 from prereg.report.blocks.evidence_words import claim_heading, steady_notations
 from prereg.report.blocks.text import Text, code, join, sentences, strong, text
+from prereg.report.documents.collection import ended_early, stop_sentence
 from prereg.report.documents.descriptives import demographics_table, registered_blocks, tested_values_table
 from prereg.report.documents.deviations import deviation_blocks
 from prereg.report.documents.findings import finding_facts, finding_figures, finding_tables
 from prereg.report.documents.manuscript import results_section
-from prereg.report.documents.overview import ended_early, fits_a_page, reading_guide, status_blocks, stop_sentence
+from prereg.report.documents.overview import fits_a_page, reading_guide, status_blocks
 from prereg.report.documents.participants import files_table, flow_blocks, steps_table
 from prereg.report.documents.provenance import labels_table, proof_blocks, timeline_table, versions_table
 from prereg.report.documents.report_json import Report, Statement

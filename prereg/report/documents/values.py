@@ -13,9 +13,9 @@ from prereg.methods.pictures import Counts
 from prereg.report.blocks import numbers
 from prereg.report.blocks.labels import Labels
 from prereg.report.blocks.text import Words, join, sentences
+from prereg.report.documents.collection import stop_sentence
 from prereg.report.documents.descriptives import cell_figures, reliability_sentence
 from prereg.report.documents.findings import listing_cells
-from prereg.report.documents.overview import stop_sentence
 from prereg.report.documents.participants import flow_sentences, not_analysed, remaining
 from prereg.report.documents.reported import Reported
 from prereg.report.documents.sensitivity import other_priors, robustness_sentence

@@ -12,6 +12,7 @@ from prereg.record.state import Snapshot
 from prereg.report.blocks.cells import cell_lines
 from prereg.report.blocks.document import Block, Callout, Facts, Heading, Paragraph, Row, Table, prose
 from prereg.report.blocks.text import shorten
+from prereg.report.documents.collection import ended_early, order_sentence
 from prereg.report.documents.results_tables import results_table
 from prereg.report.screens import MADE_UP, NEXT, command, command_with_scripts
 from prereg.report.screens.deviations import deviation_blocks
@@ -40,7 +41,10 @@ def state_screen(snapshot: Snapshot, path: Path, data: str) -> Iterator[Block]:
         yield from as_locked
     if state.hypotheses:
         title = "As amended" if as_locked else "Interim results" if state.interim else "Results"
-        yield from results_screen(title, state.hypotheses, plan)
+        title += " (collection was ended early)" * ended_early(state)
+        yield from results_screen(title, state.hypotheses, plan, final=state.ended)
+        if order := order_sentence(state):
+            yield Callout("caution", "The order of the data decided the stop", [order])
     elif state.unavailable:
         yield Paragraph(state.unavailable)
     if not state.as_locked_first:
@@ -66,7 +70,7 @@ def preview_screen(preview: ChangePreview) -> Iterator[Block]:
     yield Callout("caution" if preview.needs_consent else "plain", preview.sentences[0], preview.sentences[1:])
     yield _files_read(preview.inputs)
     if lines := cell_lines(preview.cells, MOST_LINES):
-        rows = [Row([line.place, line.what, line.before, line.after]) for line in lines[:MOST_LINES]]
+        rows = [Row([line.place, line.what, line.before or "", line.after or ""]) for line in lines[:MOST_LINES]]
         note = f"{counted(preview.cell_count, 'change')} in all."
         yield Table("What would change", ["Where", "What", "On record", "Supplied"], rows, note=note)
 
