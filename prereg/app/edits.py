@@ -73,7 +73,8 @@ class _Edit:
     def add(self, typed: str) -> str:
         field = self.field
         if field.widget == "absent":
-            return edit.put(self.text, self.path, {})
+            fixed = {key: each["const"] for key, each in field.schema["properties"].items() if "const" in each}
+            return edit.put(self.text, self.path, fixed)
         shape, schema = next(iter(shapes_of(entry_of(field.schema)).items()))
         new = _started(schema, typed) if shape == "kinds" and field.widget == "list" else _EMPTY[shape]
         if field.widget == "list":

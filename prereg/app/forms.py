@@ -59,6 +59,12 @@ class Field:
         return self.shapes[self.shape]
 
     @property
+    def key(self) -> str:
+        """Its key, or that of its list. Empty for an entry that the author has named."""
+        is_numbered = isinstance(self.path[-1], int)
+        return str(self.path[-2]) if is_numbered else "" if self.is_entry else str(self.path[-1])
+
+    @property
     def text(self) -> str:
         """Its value, as it is typed."""
         if not isinstance(self.value, list):
@@ -98,13 +104,13 @@ def _cell(word: str) -> str:
     return line.getvalue()
 
 
-def plan_form(draft: Draft, section: str) -> Field:
-    """The top-level keys of one page, each problem at the nearest field that there is."""
+def plan_form(draft: Draft, section: str, hypothesis: int | None = None) -> Field:
+    """The top-level keys of one page, each problem at the nearest field. Given a `hypothesis`, the others have none."""
     known = {*plan_schema()["properties"], *(draft.values or {})}
     wanted = {key for key in known if words.section_of(key) == section}
     schema = plan_schema() | {"properties": {k: v for k, v in plan_schema()["properties"].items() if k in wanted}}
     values = {key: value for key, value in (draft.values or {}).items() if key in wanted}
-    form = _Builder(draft).filled(Field((), "key", "", value=values, required=True), schema)
+    form = _Builder(draft, hypothesis).filled(Field((), "key", "", value=values, required=True), schema)
     by_path = {each.path: each for each in form.walk()}
     for problem in draft.problems:
         if problem.key and problem.key[0] in wanted:
@@ -117,8 +123,8 @@ def plan_form(draft: Draft, section: str) -> Field:
 
 
 class _Builder:
-    def __init__(self, draft: Draft) -> None:
-        self.draft = draft
+    def __init__(self, draft: Draft, hypothesis: int | None) -> None:
+        self.draft, self.hypothesis = draft, hypothesis
 
     def filled(self, field: Field, schema: Schema, owner: Schema | None = None) -> Field:
         """`owner` is the model that has the key."""
@@ -146,7 +152,7 @@ class _Builder:
         return field
 
     def _value(self, field: Field) -> None:
-        schema, key = field.schema, _key(field.path)
+        schema, key = field.schema, field.key
         if schema["types"] == {"boolean"}:
             field.widget = "flag" if field.default is False else "choice"
             field.options = [Option("true", "Yes"), Option("false", "No")]
@@ -157,15 +163,14 @@ class _Builder:
             field.widget, field.slider = "number", _slider(field)
         elif schema["is_expression"] or key == "formula":
             field.widget = "expression"
-        elif names := self._names(field.path, schema):
+        elif names := self._names(field.path, key, schema):
             field.widget, field.options = "choice", [Option(name, name) for name in names]
         else:
             field.widget = "prose" if schema.get("maxLength", 0) > 2 * LONGEST_LINE or "\n" in field.text else "text"
 
-    def _names(self, path: KeyPath, schema: Schema) -> list[str]:
+    def _names(self, path: KeyPath, key: str, schema: Schema) -> list[str]:
         """What the plan offers for a key that names columns, levels or hypotheses. Empty for any other key."""
-        key, values = _key(path), self.draft.values
-        holder = path[: len(path) - path[::-1].index(key) - 1]
+        values, holder = self.draft.values, path[: -2 if isinstance(path[-1], int) else -1]
         if key in words.NAME_HYPOTHESES:
             others = value_at(values, ("hypotheses",)) or ()
             own = path[1] if path[0] == "hypotheses" else None
@@ -183,7 +188,7 @@ class _Builder:
         return []
 
     def _list(self, field: Field, owner: Schema | None) -> None:
-        entry, key = entry_of(field.schema), _key(field.path)
+        entry, key = entry_of(field.schema), field.key
         shapes = shapes_of(entry)
         if not isinstance(field.value, list):
             field.value = [] if field.value is None else [field.value]
@@ -198,7 +203,7 @@ class _Builder:
             return
         elif are_values:
             one = shapes["value"]
-            field.options = [Option(name, name) for name in self._names(field.path, one)]
+            field.options = [Option(name, name) for name in self._names(field.path, key, one)]
             if not one["types"]:
                 field.options = [Option(str(word), words.choice_of(key, str(word))) for word in one["enum"]]
             field.widget = "chips" if 0 < len(field.options) <= MOST_CHIPS else "words"
@@ -208,19 +213,24 @@ class _Builder:
             field.options = self._kind_options(field, Kinds.of(shapes["kinds"]))
         for place in range(len(field.value)):
             title = f"{words.ENTRIES.get(key, 'entry').capitalize()} {place + 1}"
-            field.children.append(self.filled(_entry(field, place, place, title), entry))
+            child = _entry(field, place, place, title)
+            is_wanted = field.path != ("hypotheses",) or self.hypothesis in (None, place)
+            field.children.append(self.filled(child, entry) if is_wanted else child)
 
     def _named(self, field: Field) -> None:
         field.widget = "named"
-        if field.path[0] != "data" or _key(field.path) == "codes":
-            holder = value_at(self.draft.values, field.path[:-1])
-            levels = self._names((*field.path[:-1], "levels"), {}) or value_at(holder, ("levels",))
-            names = levels if isinstance(levels, list) else self.draft.columns_at(field.path)
-            field.options = [Option(str(name), str(name)) for name in names]
-        if field.path == ("without",) and self.draft.standard:
-            field.options = [Option(str(step.id), str(step.id)) for step in self.draft.standard.steps]
+        field.options = [Option(name, name) for name in self._suggested(field)]
         for place, name in enumerate(field.value or ()):
             field.children.append(self.filled(_entry(field, place, name, name), entry_of(field.schema)))
+
+    def _suggested(self, field: Field) -> list[str]:
+        """Likely names for a new entry: the levels of the column that it is about, or else columns."""
+        path, columns = field.path, self.draft.columns_at(field.path)
+        if path == ("without",):
+            return [str(step.id) for step in self.draft.standard.steps] if self.draft.standard else []
+        about = [*path[-2:], *(value_at(self.draft.values, (*path[:-1], key)) for key in ("group", "outcome"))]
+        levels = (columns[name].levels for name in about if isinstance(name, str) and name in columns)
+        return list(next(filter(None, levels), () if field.key in ("columns", "tables") else columns))
 
     def _kinds(self, field: Field) -> None:
         kinds, written = Kinds.of(field.schema), field.value or {}
@@ -276,11 +286,6 @@ class _Builder:
             field.children.append(
                 Field((*field.path, key), f"{field.id}-{place}", key, value=written[key], widget="unreadable")
             )
-
-
-def _key(path: KeyPath) -> str:
-    """The last key of a path, which for an entry is that of its list."""
-    return next((key for key in reversed(path) if isinstance(key, str)), "")
 
 
 def _entry(holder: Field, place: int, key: str | int, title: str) -> Field:

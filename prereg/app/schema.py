@@ -27,7 +27,9 @@ def shapes_of(schema: Schema) -> dict[Shape, Schema]:
         elif "properties" in form:
             shapes.setdefault("keys", form)
         elif form.get("type") in ("array", "object"):
-            shapes.setdefault("list" if form["type"] == "array" else "named", form)
+            shape: Shape = "list" if form["type"] == "array" else "named"
+            either = {"items": {"anyOf": [entry_of(shapes[shape]), entry_of(form)]}} if shape in shapes else {}
+            shapes[shape] = form | either
         elif form.get("type") != "null":
             merged = shapes.setdefault("value", form | {"types": set(), "enum": []})
             if "const" in form or "enum" in form:

@@ -87,6 +87,7 @@ FIRST = {
         *SECTIONS["tables"].keys,
     ),
     "Branch": ("when", "test", "h1"),
+    "Replication": ("t", "n1", "n2", "estimate", "se"),
     "ByP": ("alpha", "equivalence"),
     "ByInterval": ("region", "level", "interval"),
     "ByPosterior": ("lower", "upper"),
@@ -111,7 +112,7 @@ ONLY_FOR = {
 NAME_COLUMNS = {
     *("outcome", "outcomes", "group", "column", "columns", "by", "items", "reverse", "controls", "rows", "count"),
     *("participant", "order", "collected_at", "split_by", "estimate", "se", "df", "inputs", "between", "factors"),
-    *("trials", "predictors"),
+    *("trials", "exposure", "predictors"),
 }
 NAME_HYPOTHESES = {"requires", "monitor", "of", "after", "hypotheses", "hypothesis"}
 SLIDERS = {"scale", "sd", "mode", "mean", "location", "value", "a", "b", "h1", "h0", "n", "min_n", "max_n"}
@@ -248,6 +249,18 @@ TITLES = {
     "descriptives": "Tables of means",
     "figures": "Figures of means",
     "reliability": "Reliability of scales",
+    "count": "Column with the counts",
+    "likelihood": "The outcome is",
+    "term": "Term to test",
+    "between": "Constant within a participant",
+    "h0_slopes": "H0 keeps the random slopes",
+    "Coefficient.priors": "Other priors",
+    "sd_robustness": "Other priors to try for the SDs",
+    "p_value": "Classical test",
+    "sparse": "p value of a sparse table",
+    "sigma": "Residual SD",
+    "OtherPriors.sd": "SDs of random effects",
+    "Replication.t": "t of the original study",
     "ResidualsStep.name": "Name of the new column",
 }
 
@@ -338,6 +351,20 @@ CHOICES = {
     "when.any": "Any has met a threshold",
     "when.agree": "All agree",
     "p": "p value",
+    "likelihood.normal": "Continuous (normal)",
+    "lognormal": "Positive and skewed (lognormal)",
+    "bernoulli": "Yes or no (Bernoulli)",
+    "likelihood.binomial": "Successes in trials (binomial)",
+    "poisson": "A count (Poisson)",
+    "sampling.poisson": "Nothing was fixed (Poisson)",
+    "negative_binomial": "A count (negative binomial)",
+    "ordinal": "A rating (ordinal)",
+    "mixed_reaction_time": "Mixed model of times",
+    "mixed_accuracy": "Mixed model of accuracy",
+    "lkj": "LKJ",
+    "reml": "REML",
+    "knapp_hartung": "Knapp–Hartung",
+    "dersimonian_laird": "DerSimonian–Laird",
     "by.interval": "An interval against a region",
     "by.posterior": "A posterior probability",
     "after_steps": "Whoever remains after the steps",
@@ -351,9 +378,14 @@ BLANKS = {"decide": "The Bayes factor, as usual", "h0": "Exactly the null value"
 
 TEMPLATES = {
     "Means": ("two_groups", "paired", "one_sample", "model_comparison", "contrast", "ordering"),
-    "Many trials from each participant": ("reaction_time", "repeated_measures"),
+    "Many trials from each participant": (
+        "reaction_time",
+        "repeated_measures",
+        "mixed_reaction_time",
+        "mixed_accuracy",
+    ),
     "Associations and ranks": ("correlation", "regression", "rank_sum", "signed_rank"),
-    "Counts and rates": ("two_proportions", "binomial", "contingency", "multinomial"),
+    "Counts and rates": ("two_proportions", "binomial", "contingency", "multinomial", "logistic_regression"),
 }
 """Any other template is listed after these."""
 
@@ -369,7 +401,9 @@ ENTRIES = {
     "instead": "branch",
     "corrections": "correction",
     "effects": "effect",
-    "weights": "weight",
+    "weights": "level or column",
+    "coding": "factor",
+    "terms": "term",
     "labels": "column",
     "descriptives": "table",
     "figures": "figure",

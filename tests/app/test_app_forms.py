@@ -86,6 +86,11 @@ def test_a_mistake_finds_its_step_among_inherited_ones(tmp_path):
     ]
 
 
+def test_a_column_may_have_the_name_of_a_key():
+    text = template_text("two_groups").replace("condition", "group") + "labels: {group: Mood}\n"
+    assert _fields(text)["labels", "group"].widget == "text"
+
+
 def test_labels_stay_as_typed():
     path = ("data", "columns", "condition", "levels")
     text = _after(template_text("two_groups"), (path, "set", '007, "yes, often", true'))

@@ -32,11 +32,11 @@ def form(section: str) -> str:
         abort(404)
     outcome = _save(lambda study: _with_edit(study, section))
     study = opened()
-    fields = plan_form(study.draft, section) if study.draft.values is not None else None
     hypotheses = edit.value_at(study.draft.values, ("hypotheses",))
     last = len(hypotheses) - 1 if isinstance(hypotheses, list) else -1
     is_new = request.form.get("action") == "copy" or request.form.get("path") == '["hypotheses"]'
     item = last if is_new else min(max(request.args.get("item", 0, int), 0), last)
+    fields = plan_form(study.draft, section, item) if study.draft.values is not None else None
     job = _preview(study, section, item) if fields else None
     here = url_for(".form", section=section, item=item) if section == "hypotheses" else ""
     return render_template("plan.html", section=section, form=fields, item=item, job=job, here=here, **outcome)
@@ -52,7 +52,8 @@ def _with_edit(study: Opened, section: str) -> str:
             return renamed_column(study.draft, path[-1], typed.strip(), is_in_pilot=offer is not None)
         if offer:
             return edit.put(study.text, path, offer.keys)
-    return edited(study.text, plan_form(study.draft, section), path, action, typed)
+    item = path[1] if path[:1] == ("hypotheses",) and len(path) > 1 else -1
+    return edited(study.text, plan_form(study.draft, section, item), path, action, typed)
 
 
 def _preview(study: Opened, section: str, item: int) -> Job | None:

@@ -20,7 +20,7 @@ from prereg.plan.text.canonical import plan_hash
 from prereg.record.format.record import scripts_of
 from prereg.record.state import plan_in_force
 from prereg.record.storage.folder import is_locked
-from prereg.study.drafting.draft import Draft
+from prereg.study.drafting.draft import Draft, draft_of
 from prereg.study.drafting.plan_file import PlanFile, version_of
 from prereg.study.files import outside_records
 
@@ -81,7 +81,7 @@ class Opened:
     @cached_property
     def draft(self) -> Draft:
         """What its text says."""
-        return Draft(self.text, self.path, self.locked)
+        return draft_of(self.text, self.path, self.locked)
 
     @property
     def title(self) -> str:

@@ -6,7 +6,6 @@ Each change is read back. If the new text would say anything but what was meant,
 import json
 import re
 from collections.abc import Callable, Iterator
-from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -36,7 +35,7 @@ class Bare(str):
 
 def read_values(text: str) -> Any:
     """What the text says, as dicts, lists and text, with no default filled in."""
-    return deepcopy(_values(text))
+    return _value_of(tree_of(text))
 
 
 def value_at(values: Any, path: KeyPath) -> Any:
@@ -96,11 +95,11 @@ def swap(text: str, path: KeyPath, first: int) -> str:
 
 
 def _changed(text: str, meant: Any, change: "Callable[[_Page], str]") -> str:
-    if repr(meant) == repr(_values(text)):
+    if repr(meant) == repr(read_values(text)):
         return text
     try:
         new = change(_Page(tidy(text).removesuffix("\n") + "\n"))
-        if _values(new) == meant:
+        if read_values(new) == meant:
             return new
     except YAMLError:
         pass
@@ -108,8 +107,9 @@ def _changed(text: str, meant: Any, change: "Callable[[_Page], str]") -> str:
 
 
 @lru_cache(maxsize=8)
-def _values(text: str) -> Any:
-    return _value_of(parse(text, "")[0])
+def tree_of(text: str) -> Node:
+    """The parsed text. It is kept, since parsing takes most of an edit's time."""
+    return parse(text, "")[0]
 
 
 def _value_of(node: Node) -> Any:

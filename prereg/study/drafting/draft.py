@@ -1,5 +1,6 @@
 """What can be made of a plan's text so far. One mistake must not hide what the other parts say."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -19,10 +20,10 @@ from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.plan.standard import Standard
 from prereg.plan.text.coercion import Coercion
-from prereg.plan.text.edit import read_values, value_at
+from prereg.plan.text.edit import read_values, tree_of, value_at
 from prereg.plan.text.inherit import Heir, standard_named
 from prereg.plan.text.load import load_plan_text
-from prereg.plan.text.yaml_tree import Node, parse
+from prereg.plan.text.yaml_tree import Node
 from prereg.steps import Step
 
 
@@ -58,7 +59,7 @@ class Draft:
 
     @cached_property
     def _root(self) -> Node:
-        return Node({}, 1) if self.values is None else parse(self.text, self.path.name)[0]
+        return Node({}, 1) if self.values is None else tree_of(self.text)
 
     @cached_property
     def _inherited(self) -> Node:
@@ -135,6 +136,17 @@ class Draft:
             return _adapter(kind).validate_python(value_at(self._keys, path))
         except ValidationError:
             return None
+
+
+def draft_of(text: str, path: Path, locked: Plan | None) -> Draft:
+    """The last draft again if it is the same, unless it depends on other files, which may have changed."""
+    last = _last.get(path)
+    if last is None or last.text != text or last.locked is not locked or re.search(r"extends|\bscript\b", text):
+        last = _last[path] = Draft(text, path, locked)
+    return last
+
+
+_last: dict[Path, Draft] = {}
 
 
 @cache
