@@ -1,6 +1,6 @@
 """The results under a prior or a cutoff that was not registered, on the data of the registered result."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
@@ -16,6 +16,7 @@ from prereg.words import mentioned
 
 Changes = str | Mapping[str, object]
 """`PATH=VALUE`, or several paths with their values. A path is written as a diff prints it, and text is YAML."""
+Questions = Changes | Sequence[Changes]
 
 
 class WhatIf(Result):

@@ -1,10 +1,10 @@
 """Gathers what a document needs from the record and the plan."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
-from prereg.analysis.what_if import Changes, WhatIf, what_if
+from prereg.analysis.what_if import Questions, WhatIf, what_if
 from prereg.errors import InputError
 from prereg.plan.stopping import Open
 from prereg.plan.text.load import load_plan
@@ -41,9 +41,7 @@ def stage1(path: Path, formats: Collection[str], progress: OnProgress | None, *,
     return Output(output.files, (*notes, *output.notes))
 
 
-def stage2(
-    snapshot: Snapshot, formats: Collection[str], *, anonymous: bool = False, what_if: Changes | Sequence[Changes] = ()
-) -> Output:
+def stage2(snapshot: Snapshot, formats: Collection[str], *, anonymous: bool = False, what_if: Questions = ()) -> Output:
     """The Stage 2 report, with notes on any mark that it bears."""
     from prereg.report.documents.stage2 import USUAL_FORMATS, stage2_report
 
@@ -62,7 +60,7 @@ def stage2(
     return Output(output.files, (*marks, *_likely_mistyped(snapshot), *output.notes))
 
 
-def answer(snapshot: Snapshot, questions: Changes | Sequence[Changes]) -> list[WhatIf]:
+def answer(snapshot: Snapshot, questions: Questions) -> list[WhatIf]:
     """The results under each change that a reader asks about. Nothing is recorded."""
     asked = [questions] if isinstance(questions, str | Mapping) else questions
     if not questions:

@@ -42,4 +42,7 @@ def what_if_blocks(
 
 
 def _result(found: Reported, weight: Weight) -> Text:
-    return text(found.outcome(weight), " (", em("n"), f" = {weight.n:,})")
+    size = text(em("n"), f" = {weight.n:,}")
+    is_beside = found.branch(weight.branch).decide and weight.log_bf10 is not None
+    beside = found.notation.bayes_factor(weight.log_bf10) if is_beside else None
+    return text(found.outcome(weight), " (", join("; ", (size, beside)), ")")
