@@ -99,7 +99,7 @@ class Snapshot:
             ended=now.ended,
             interim=timeline.is_interim(record),
             blind=self._blind,
-            inputs=self.inputs,
+            inputs=self.inputs or next((run.read for at, run in record.runs() if at == now.run), ()),
             dry_run=bool(self.trial),
             simulated=now.simulated,
             arrived=present - len(pending),

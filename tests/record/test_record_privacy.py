@@ -10,6 +10,7 @@ from prereg.record.state import open_snapshot
 from prereg.record.verify.checks import verify_files
 from prereg.record.verify.on_disk import verify
 from prereg.record.write import declare
+from prereg.record.write.run import run
 from support.labs import (
     ANONYMOUS,
     TRIALS,
@@ -239,3 +240,14 @@ def test_an_id_of_several_columns_is_erased_respelt_and_replaced_as_one(tmp_path
     contents, held = unpacked(lab, pseudonyms=True)
     assert b"b/00" not in held and "stays, in group" in contents.notes[0]
     assert verify(tmp_path / "study.zip").verdict == "incomplete"
+
+
+def test_the_account_of_the_files_is_kept_without_their_names(tmp_path):
+    lab = Lab(tmp_path / "lab")
+    (lab.folder / "raw").mkdir()
+    for at in range(3):
+        lab.sheet(people(2, first=2 * at + 1), f"raw/secret{at}.csv")
+    (lab.folder / "raw" / "secret.docx").write_text("Notes")
+    assert len(run(lab.plan, [lab.folder / "raw"]).state.inputs) == 4
+    assert sorted((one.file, one.rows_read) for one in lab.status().inputs) == [("1 file", 0), ("3 files", 6)]
+    assert b"secret" not in on_disk(lab)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, AwareDatetime, Field, StringConstraints
 
+from prereg.data.read.account import FileAccount
 from prereg.keys.base import Hash
 from prereg.record.results import Outcome, ReasonKind
 from prereg.result import Result
@@ -97,6 +98,8 @@ class Run(AnalysedEntry):
     """Where data both changed and arrived: the results on the earlier participants alone."""
     as_edited: tuple[Outcome, ...] = ()
     """The results under the edit that stands in the plan file."""
+    read: tuple[FileAccount, ...] = ()
+    """The rows read and passed over, summed over files. `file` says how many, since a name may identify someone."""
     late: bool = False
     """Whether rows of a further table came late and changed no tested row, so that they are not listed as changes."""
     simulated: bool = False

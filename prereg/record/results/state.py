@@ -92,7 +92,7 @@ class StudyState(Result):
     pseudonymised: bool = False
     """Whether ids have been replaced by pseudonyms."""
     inputs: tuple[FileAccount, ...] = ()
-    """What a run read from each file. It is not stored, since the name of a file may identify someone."""
+    """What a run has just read from each file. Later, only the last run's totals, since no file's name is stored."""
     data_digest: str | None = None
     """The SHA-256 of the arrived values, ids apart. The same data in any file format give the same digest."""
     progress: Progress | None = None

@@ -1,11 +1,13 @@
 """Running the plan in force on all data so far."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from prereg.data.identity import check_identities
 from prereg.data.read import Recorded, Source, read_dataset
+from prereg.data.read.account import FileAccount, PassedOver
 from prereg.errors import Action, InputError
 from prereg.plan.text.load import load_plan
 from prereg.progress import OnProgress
@@ -28,6 +30,7 @@ from prereg.record.write.lock import opened_with
 from prereg.record.write.transaction import with_results, witnessed, writable, writing
 from prereg.record.write.withdrawn import Withdrawn, withdrawn_path
 from prereg.table import Dataset
+from prereg.words import counted
 
 
 @dataclass(frozen=True)
@@ -127,12 +130,26 @@ def _draft(analyst: Analyst, folder: Path, supply: Supply, *, dry_run: bool = Fa
     withdrawn = Withdrawn.beside(folder) if record.erased else Withdrawn()
     intake = Intake(record, withdrawn.knows)
     intake.take(supplied.dataset, _as_locked(record, supply))
-    entry = _entry(analyst, intake, made_up)
+    entry = _entry(analyst, intake, made_up).model_copy(update={"read": tuple(_without_names(supplied.files))})
     unknown = max(len(record.erased) - withdrawn.count(record.ids.values()), 0) if record.erased else 0
     unrecognised, name = unknown if intake.new_ids else 0, withdrawn_path(folder).name
     shown = preview_of(record.drafted(entry, intake.files), entry, unrecognised, name)
     shown = shown.model_copy(update={"notes": (*notes, *intake.notes), "inputs": supplied.files})
     return _Draft(analyst, entry, intake.files, shown)
+
+
+def _without_names(accounts: Sequence[FileAccount]) -> Iterator[FileAccount]:
+    """One account for each table, and one for each reason for which files were not opened."""
+    groups = defaultdict(list)
+    for account in accounts:
+        groups[account.table, *(one.why for one in account.passed_over if not one.count)].append(account)
+    for (table, *_), alike in groups.items():
+        counts = Counter[str]()
+        for account in alike:
+            counts.update({one.why: one.count for one in account.passed_over})
+        passed_over = tuple(PassedOver(why=why, count=count) for why, count in counts.items())
+        rows = sum(account.rows_read for account in alike)
+        yield FileAccount(file=counted(len(alike), "file"), table=table, rows_read=rows, passed_over=passed_over)
 
 
 def _recorded(record: Record) -> Recorded:
