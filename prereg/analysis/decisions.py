@@ -158,7 +158,13 @@ class Decisions:
         hypothesis, family = self._hypotheses[name].branches[branch], self.plan.family_of(name)
         alphas = None
         if hypothesis.alpha and self.counts:
-            alphas = tuple(look_alphas(self.plan, hypothesis, self.counts)[:, self.looks])
+            nominal = look_alphas(self.plan, hypothesis, self.counts)
+            # A stage that is over may get no more data, and must not come undone by the smaller alpha of a later look.
+            widest = np.maximum.accumulate(nominal, axis=1)[:, self.looks]
+            alphas = tuple(
+                np.where(self.settled.get(name, False), *pair)
+                for pair in zip(widest, nominal[:, self.looks], strict=True)
+            )
         others = [self.taken(other)[1] for other in family.hypotheses if other != name] if family else []
         return Criteria(alphas, family.method if family else None, others, self.has_started(name) & self.applies(name))
 

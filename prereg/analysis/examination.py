@@ -59,7 +59,7 @@ class Examination:
     context: Context
     common: Pipeline
     samples: dict[str, Sample]
-    counted: list[Sample]
+    counted: dict[str, Sample]
     splits: Splits
     monitoring: Monitoring
     corrected_dataset: Dataset | None = None
@@ -103,14 +103,16 @@ class Examination:
     def fits_at(self, end: int) -> Fits:
         """Each hypothesis on the first `end` rows to arrive."""
         settled = self.monitoring.settled(self.plan, bisect_left(self.monitoring.ends, end))
-        return Fits(self.plan, self.common, self.samples, end, self.counts_until(end), settled)
+        return Fits(self.plan, self.common, self.samples, end, self.counts_until(end), settled, self.splits.fits)
 
     def under(self, plan: Plan) -> dict[str, Weight]:
         """The results of a changed plan on the same participants, wherever that plan would have stopped."""
         dataset = Dataset(self.analysed, self.context.tables)
         other = examine(plan.model_copy(update={"stopping": Open(design="open")}), dataset, self.context.run_script)
         settled = self.fits.decisions.settled
-        fits = Fits(plan, other.common, other.samples, self.end, self.counts_until(self.end), settled)
+        fits = Fits(
+            plan, other.common, other.samples, self.end, self.counts_until(self.end), settled, other.splits.fits
+        )
         return {name: fit.weight for name, fit in fits.items()}
 
     def counts_until(self, end: int) -> list[int]:
@@ -119,7 +121,12 @@ class Examination:
         if not isinstance(stopping, Sequential) or not stopping.spending:
             return []
         earlier = self.monitoring.counts[: bisect_left(self.monitoring.ends, end)]
-        return [*earlier, max([schedule.count_at(self.counted, end, stopping.count), *earlier])]
+        return [*earlier, self._count(end, len(earlier))]
+
+    def _count(self, end: int, looks: int) -> int:
+        """The sample size in the first `end` rows, for the stage that had been reached after this many looks."""
+        stage = self.plan.stage(self.monitoring.settled(self.plan, looks))
+        return schedule.count_at([self.counted[name] for name in stage], end, self.plan.stopping.count)
 
     def _refuse_useless_data(self, fits: Fits) -> None:
         """Early data may be too thin for any test. Final data that are no use to any test are a mistake."""
@@ -156,7 +163,7 @@ class Examination:
             return any(without_rounding_error(fit.table) for fit in self.fits.values())
         if unset.path[0] == "stopping":
             counted, ends = counted_samples(corrected, self.common, self.samples), self.monitoring.ends
-            looks = schedule.looks(self.arrived, counted, corrected.stopping)
+            looks = schedule.looks(self.arrived, [counted[name] for name in corrected.stage()], corrected.stopping)
             return [end for end, _ in islice(looks, len(ends) + (not self.monitoring.stopped_by))] != ends
         return unset.path[0] != "data" or self.corrected_dataset is not None
 
@@ -164,8 +171,9 @@ class Examination:
         """Where collection stands, given the fits on all the data."""
         stopping, monitoring = self.plan.stopping, self.monitoring
         stopped = monitoring.stopped_by is not None
-        count = monitoring.counts[-1] if stopped else schedule.count_at(self.counted, self.end, stopping.count)
-        reached = max(monitoring.counts, default=0)
+        looks = len(monitoring.ends)
+        count = monitoring.counts[-1] if stopped else self._count(self.end, looks)
+        reached = self._count(monitoring.ends[-1], looks) if looks and not stopped else 0
         tables = [found.table for found in on_all_data.values() if not found.hypothesis.test.pools]
         late = [(table.row if stopping.count == "rows" else table.person)[table.row >= self.end] for table in tables]
         surplus = len(np.unique(np.concatenate(late)))

@@ -1,8 +1,8 @@
 """One hypothesis, or one branch of it, on one table."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -39,6 +39,8 @@ class Fit:
     branch: int = 0
     criteria: Callable[[], Criteria] = Criteria
     """Gives what it is judged against in its plan, which may need the other hypotheses."""
+    splits: Mapping[str, "Fit"] = field(default_factory=dict)
+    """For a hypothesis that is tested in each split alone: its fit there."""
 
     @classmethod
     def of(cls, hypothesis: Hypothesis, table: Table) -> "Fit":
@@ -98,7 +100,14 @@ class Fit:
             ends = observed and (float(observed.lower), float(observed.upper))
             decided = decided.model_copy(update={"interval": ends})
         log_bf10, evidence = number(decision.measures.log_bf10[0]), EVIDENCE[decision.sides[0]]
-        return Weight(n=self.table.people, log_bf10=log_bf10, evidence=evidence, decided=decided, branch=self.branch)
+        return Weight(
+            n=self.table.people,
+            log_bf10=log_bf10,
+            evidence=evidence,
+            decided=decided,
+            branch=self.branch,
+            split_evidence=tuple(fit.weight.evidence for fit in self.splits.values()),
+        )
 
     @cached_property
     def posterior(self) -> Posterior | None:

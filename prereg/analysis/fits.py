@@ -1,6 +1,6 @@
 """All the hypotheses of a plan on the same data, each in the branch that it takes there."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -10,6 +10,7 @@ from prereg.analysis.fit import Fit
 from prereg.analysis.measures import Measures
 from prereg.analysis.pipeline import Pipeline
 from prereg.analysis.sample import Sample, about
+from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.table import Mask
 
@@ -28,7 +29,9 @@ class Fits(Mapping[str, Fit]):
         end: int,
         counts: Sequence[int] = (),
         settled: Mapping[str, Mask | bool] | None = None,
+        in_splits: Callable[[Hypothesis, int, Sequence[int]], Mapping[str, Fit]] | None = None,
     ) -> None:
+        self._in_splits = in_splits
         self._samples, self._end = samples, end
         self._fits: dict[tuple[str, int], Fit] = {}
         self.decisions = Decisions(
@@ -56,6 +59,8 @@ class Fits(Mapping[str, Fit]):
             with about(self._samples[name].hypothesis):
                 fit = self._fits[name, branch] = self._samples[name].fit(self._end, branch)
             fit.criteria = partial(self.decisions.criteria, name, branch)
+            if fit.hypothesis.per_split and self._in_splits:
+                fit.splits = self._in_splits(fit.hypothesis, self._end, self.decisions.counts)
         return self._fits[name, branch]
 
     def fitted(self, name: str, branch: int) -> Fit | None:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from prereg.errors import PreregError
-from prereg.keys import priors
 from prereg.keys.base import Fault
 from prereg.keys.shape import Shape
 from prereg.methods.base import Series
@@ -62,7 +61,7 @@ def _vague(hypothesis: Hypothesis, plan: Plan) -> Iterator[Fault]:
     measured = plan.hypothesis(hypothesis.test.pools or hypothesis.id)
     h1, parameter = hypothesis.prior, measured.test.parameter
     mend = "Narrow it to the effects that the theory predicts."
-    if isinstance(h1, priors.G) and max(h1.fixed, h1.continuous) > VAGUE:
+    if h1.effect_scale > VAGUE:
         yield Fault(("h1",), f"The prior of {hypothesis.id} is so wide that most data will favour H0.", mend)
     if not h1.has_density or not hypothesis.has_exact_null:
         return
@@ -74,7 +73,7 @@ def _vague(hypothesis: Hypothesis, plan: Plan) -> Iterator[Fault]:
     if huge or (span and upper - lower > 0.6 * span):
         cause = f"The prior of {hypothesis.id} is so vague that any plausible effect will favour H0"
         yield Fault(("h1",), f"{cause}: half of it lies outside {lower:.3g} to {upper:.3g}.", mend)
-    elif parameter.raw and isinstance(h1, priors.Cauchy) and round(h1.scale, 3) == 0.707 and not h1.justification:
+    elif parameter.raw and h1.is_usual_for_d and not h1.justification:
         cause = f"The prior of {hypothesis.id} is the usual one for Cohen's d, but this test is in raw units."
         yield Fault(("h1",), cause, "Use units: standardized, or give the size of the effect on the outcome's scale.")
 

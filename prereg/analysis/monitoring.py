@@ -29,8 +29,8 @@ class Trail:
     """One hypothesis's looks."""
 
     looks: list[Look] = field(default_factory=list)
-    series: list[Series] = field(default_factory=list)
-    """End to end, they start with the statistic of each look, and may run past the stop. Empty if it has branches."""
+    series: list[tuple[Series, int]] = field(default_factory=list)
+    """The statistics of each batch of looks, and how many of those looks were taken. Empty if it has branches."""
 
 
 @dataclass(eq=False)
@@ -41,33 +41,42 @@ class Monitoring:
     stopped_by: Literal["evidence", "precision", "size"] | None = None
 
     def settled(self, plan: Plan, looks: int) -> dict[str, bool]:
-        """For each hypothesis that another comes `after`, whether it was settled at one of the first `looks`."""
-        awaited = {name for hypothesis in plan.hypotheses for name in hypothesis.after or ()}
-        return {
-            name: any(one.evidence != "inconclusive" for one in self.trails[name].looks[:looks]) for name in awaited
-        }
+        """Those hypotheses that another comes `after` and that were settled at one of the first `looks`."""
+        trails = {name: self.trails[name].looks[:looks] for name in _awaited(plan)}
+        return {name: True for name, trail in trails.items() if any(look.evidence != "inconclusive" for look in trail)}
+
+
+def _awaited(plan: Plan) -> set[str]:
+    return {name for hypothesis in plan.hypotheses for name in hypothesis.after or ()}
 
 
 def monitor(
-    plan: Plan, arrived: Table, common: Pipeline, samples: Mapping[str, Sample], counted: Sequence[Sample]
+    plan: Plan, arrived: Table, common: Pipeline, samples: Mapping[str, Sample], counted: Mapping[str, Sample]
 ) -> Monitoring:
-    """Takes each look that is due. The sample size is that of the `counted` samples."""
-    found = Monitoring({name: Trail() for name in samples})
-    sequential = plan.stopping if isinstance(plan.stopping, Sequential) else None
-    due = _observed(schedule.looks(arrived, counted, plan.stopping), plan, common, samples)
+    """Takes each look that is due. A new stage takes up the schedule at the size of its own samples."""
+    found, stopping = Monitoring({name: Trail() for name in samples}), plan.stopping
+    stage = [counted[name] for name in plan.stage()]
+    due = _observed(schedule.looks(arrived, stage, stopping), plan, common, samples)
     # Batches that double keep the arithmetic on arrays, and at most half of it wasted beyond the stop.
     while not found.stopped_by and (looks := list(islice(due, max(FIRST_BATCH, len(found.ends))))):
-        batch, taken = _Batch(plan, samples, found, looks), len(looks)
-        if sequential and (met := batch.stops(sequential)).any():
-            taken = int(met.argmax()) + 1
-            found.stopped_by = "precision" if sequential.precision else "evidence"
-        elif batch.counts[-1] >= plan.stopping.sizes[-1]:
-            found.stopped_by = "size"
+        batch = _Batch(plan, samples, found, looks)
+        met = batch.stops(stopping) if isinstance(stopping, Sequential) else np.zeros(len(looks), dtype=bool)
+        opens = batch.opens_a_stage()
+        last = int(np.append((met | opens)[:-1], True).argmax())
         for name, trail in found.trails.items():
-            trail.looks += islice(batch.looks(name), taken)
-            trail.series += [] if samples[name].hypothesis.instead else batch.series[name].values()
-        found.ends += batch.ends[:taken]
-        found.counts += batch.counts[:taken]
+            trail.looks += islice(batch.looks(name), last + 1)
+            trail.series += [] if samples[name].hypothesis.instead else [(batch.series[name][0], last + 1)]
+        found.ends += batch.ends[: last + 1]
+        found.counts += batch.counts[: last + 1]
+        count = found.counts[-1]
+        if opens[last]:
+            stage = [counted[name] for name in plan.stage(found.settled(plan, len(found.ends)))]
+            due = _observed(schedule.looks(arrived, stage, stopping, found.ends[-1]), plan, common, samples)
+            count = schedule.count_at(stage, found.ends[-1], stopping.count)
+        if met[last] and count >= stopping.sizes[0]:
+            found.stopped_by = "precision" if isinstance(stopping, Sequential) and stopping.precision else "evidence"
+        elif count >= stopping.sizes[-1]:
+            found.stopped_by = "size"
     return found
 
 
@@ -126,6 +135,13 @@ class _Batch:
                 elif stopping.robust:
                     sides[hypothesis.id] = self._if_robust(hypothesis)
         return self.decisions.stops(sides)
+
+    def opens_a_stage(self) -> Mask:
+        """The looks by which a hypothesis that another comes `after` has newly been settled."""
+        opens = np.zeros(len(self.ends), dtype=bool)
+        for name in _awaited(self.plan) - self.decisions.settled.keys():
+            opens |= self.decisions.has_been_settled(name)
+        return opens
 
     def _branches(self, hypothesis: Hypothesis) -> Iterator[tuple[Hypothesis, Series, Mask]]:
         """Each branch that was computed, with its statistics and the looks that take it."""

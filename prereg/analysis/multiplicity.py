@@ -28,7 +28,7 @@ def corrected_p(method: str, p: Floats) -> Floats:
 
 
 def look_alphas(plan: Plan, hypothesis: Hypothesis, counts: Sequence[int]) -> Floats:
-    """The nominal alpha at looks with these rising sample sizes: a row for p, and one for the equivalence tests."""
+    """The nominal alpha at looks with these sample sizes: a row for p, and one for the equivalence tests."""
     alpha, stopping, rule = hypothesis.alpha, plan.stopping, hypothesis.decide
     assert alpha
     if not isinstance(stopping, Sequential) or not stopping.spending:

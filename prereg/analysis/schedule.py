@@ -19,8 +19,8 @@ def count_at(samples: Sequence[Sample], end: int, count: str) -> int:
     return min(sizes)
 
 
-def looks(arrived: Table, samples: Sequence[Sample], stopping: Stopping) -> Iterator[tuple[int, int]]:
-    """For each look, how many rows had arrived and the sample size after exclusions."""
+def looks(arrived: Table, samples: Sequence[Sample], stopping: Stopping, after: int = 0) -> Iterator[tuple[int, int]]:
+    """For each look, how many rows had arrived and the sample size. Only those beyond the first `after` rows."""
     sizes = stopping.sizes
     if not sizes or not len(arrived):
         return
@@ -28,7 +28,8 @@ def looks(arrived: Table, samples: Sequence[Sample], stopping: Stopping) -> Iter
     ends = np.arange(1, len(arrived) + 1) if stopping.count == "rows" else whole
     ceiling = np.min([_ceiling(sample, ends, whole, stopping.count) for sample in samples], axis=0)
     exact = all(sample.settled is not None for sample in samples)
-    position = reached = 0
+    position = int(ends.searchsorted(after, side="right"))
+    reached = bisect_right(sizes, count_at(samples, after, stopping.count)) if after else 0
     while reached < len(sizes):
         position = max(position, int(ceiling.searchsorted(sizes[reached])))
         if position == len(ends):

@@ -27,21 +27,21 @@ def samples_of(plan: Plan, table: Table, context: Context) -> tuple[Pipeline, di
     }
 
 
-def counted_samples(plan: Plan, common: Pipeline, samples: Mapping[str, Sample]) -> list[Sample]:
-    """The samples of which the smallest is the study's sample size.
+def counted_samples(plan: Plan, common: Pipeline, samples: Mapping[str, Sample]) -> dict[str, Sample]:
+    """What is counted for each hypothesis. The study's sample size is the smallest among those of its stage.
 
     A hypothesis with branches is counted after the common steps, so that the branch taken can't move a look.
     """
     stopping = plan.stopping
     by_group = stopping.count == "per_group"
     after_steps = isinstance(stopping, Fixed) and stopping.setting("counted") == "after_steps"
-    counted: list[Sample] = []
-    for monitored in plan.monitored:
-        sample = samples[monitored.test.pools or monitored.id]
+    counted: dict[str, Sample] = {}
+    for each in plan.hypotheses:
+        sample = samples[each.test.pools or each.id]
         hypothesis = sample.hypothesis
         # Groups that a hypothesis's own steps may make or change can be counted only after those.
         is_common = (after_steps or hypothesis.instead) and not (by_group and hypothesis.steps)
-        counted.append(CommonSample(hypothesis, common, by_group=by_group) if is_common else sample.in_branch(0))
+        counted[each.id] = CommonSample(hypothesis, common, by_group=by_group) if is_common else sample.in_branch(0)
     return counted
 
 

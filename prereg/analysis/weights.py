@@ -41,3 +41,5 @@ class Weight(Result):
     """What the conclusion rests on."""
     branch: int = 0
     """The analysis that counts: 0, or its place under `instead`, from 1."""
+    split_evidence: tuple[Evidence, ...] = ()
+    """For a hypothesis that is tested in each split alone: the conclusion in each."""

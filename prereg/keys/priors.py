@@ -24,6 +24,16 @@ class BasePrior(Model):
         return None
 
     @property
+    def effect_scale(self) -> float:
+        """For a prior on many effects: its widest scale for them, in standard deviations."""
+        return 0
+
+    @property
+    def is_usual_for_d(self) -> bool:
+        """Whether it is the customary default for Cohen's d."""
+        return False
+
+    @property
     def counts_as(self) -> str:
         """The family that a parameter must allow."""
         return self.family
@@ -111,6 +121,11 @@ class Cauchy(ContinuousPrior):
     """The most likely value."""
     scale: Positive
     """Half of the prior lies within this distance of the location."""
+
+    @property
+    def is_usual_for_d(self) -> bool:
+        """Whether its scale is √2 / 2."""
+        return round(self.scale, 3) == 0.707
 
 
 class StudentT(ContinuousPrior):
@@ -251,6 +266,11 @@ class G(BasePrior):
     """The scale for slopes of numbers."""
     slopes: Literal["per_cell", "per_trial"] | None = None
     """Whose noise random slopes are scaled by: a cell mean's (the default), or one row's (where `random` is given)."""
+
+    @property
+    def effect_scale(self) -> float:
+        """The larger of the scales for factors and for covariates."""
+        return max(self.fixed, self.continuous)
 
     def corrected_defaults(self) -> Iterator[CorrectedDefault]:
         reason = "On trial-level data, the old scale of random slopes forced large differences between people."

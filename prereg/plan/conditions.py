@@ -132,6 +132,8 @@ def _question(node: Node) -> Question | None:
 
 def _in_words(node: Node, inside: bool = False) -> str:
     if question := _question(node):
+        if question.outcomes == ("h1", "h0"):
+            return f"{question.hypothesis} is settled"
         said = f"{question.hypothesis} {listed((OUTCOMES[each] for each in question.outcomes), 'or')}"
         return f"({said})" if inside and len(question.outcomes) > 1 else said
     if isinstance(node, Call) and _joins_questions(node):

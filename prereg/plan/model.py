@@ -1,6 +1,7 @@
 """The plan, format 1."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -129,6 +130,19 @@ class Plan(Model):
     def hypothesis(self, name: str) -> Hypothesis:
         """The hypothesis with this id."""
         return next(hypothesis for hypothesis in self.hypotheses if hypothesis.id == name)
+
+    def stage(self, settled: Collection[str] = ()) -> list[str]:
+        """The hypotheses whose samples are counted, once these have been settled for others to come `after` them."""
+
+        @cache
+        def collecting_for(name: str) -> set[str]:
+            waiting = [other for other in self.hypothesis(name).after or () if other not in settled]
+            return set().union(*map(collecting_for, waiting)) or {name}
+
+        monitored = [hypothesis.id for hypothesis in self.monitored]
+        if not isinstance(self.stopping, Sequential):
+            return monitored
+        return sorted(set().union(*map(collecting_for, monitored)) - set(settled)) or monitored
 
     def family_of(self, name: str) -> Correction | None:
         """The correction that covers this hypothesis, if any."""

@@ -109,7 +109,7 @@ def test_a_test_for_each_lab_has_no_pooled_result():
     assert (found.status, found.n, found.evidence) == ("per_split", 120, "inconclusive")
     assert (found.log_bf10, found.decided.p, found.observed, found.looks[0].log_bf10) == (None,) * 4
     assert [split.decided.p for split in found.splits] == pytest.approx(stats.ttest_1samp(y.reshape(-1, 2), 0).pvalue)
-    assert [split.evidence for split in found.splits] == ["inconclusive", "h1"]
+    assert [split.evidence for split in found.splits] == list(found.split_evidence) == ["inconclusive", "h1"]
 
 
 @pytest.mark.parametrize("count", ["participants", "per_group"])
@@ -133,3 +133,19 @@ def test_other_orders_agree_as_often_as_a_random_half_would():
     assert other_orders(examination).agree == pytest.approx(expected, abs=0.15)
     assert other_orders(examination, np.arange(120) // 60) is None
     assert other_orders(examine(study, dataset(y=y[:60]))) is None
+
+
+@pytest.mark.parametrize("spending", [None, "pocock"])
+def test_a_second_stage_may_start_from_nobody(spending):
+    def experiment(mean, start, end):
+        return np.where((np.arange(120) >= start) & (np.arange(120) < end), np.tile([1.0, -1], 60) + mean, np.nan)
+
+    rule = {"decide": {"by": "p", "alpha": 0.05}} if spending else {}
+    stopping = {"design": "sequential", "looks": [20, 40, 60], "spending": spending}
+    study = plan({"test": ONE_SAMPLE, **rule}, {"test": OF_X, "after": ["H1"], **rule}, stopping=stopping)
+    y, x = experiment(0.54, 0, 40), experiment(2, 36, 120)
+    waiting = analyse(study, dataset(y=y[:45], x=x[:45])).progress
+    assert (waiting.decision, waiting.count, waiting.next_look) == ("continue", 9, 20)
+    found = analyse(study, dataset(y=y, x=x))
+    assert (found.progress.looks, found.progress.analysed, found.progress.stopped_by) == ((20, 40, 20), 56, "evidence")
+    assert [(each.n, each.evidence) for each in found.hypotheses] == [(40, "h1"), (20, "h1")]

@@ -120,7 +120,7 @@ def test_the_english_says_each_rule_and_branch():
         "A two-sided p value of at most 0.05 is evidence for H1. A larger one is inconclusive",
         "put the effect between −1 and 1",
         "if H1 gives evidence for H1 and the standard deviation of y is above 2",
-        "Branch 2: if the analysis can't be computed",
+        "Branch 2 is taken if the analysis can't be computed",
         "corrected together, by Holm’s method",
     ):
         assert words in said

@@ -92,6 +92,5 @@ def _map(fit: Fit) -> PriorMap | None:
 def _trajectories(hypothesis: Hypothesis, trail: Trail) -> Floats:
     logs = np.full((len(hypothesis.robustness), len(trail.looks)), np.nan)
     for row, prior in zip(logs, hypothesis.robustness if trail.series else (), strict=False):
-        each = [hypothesis.log_bf10(series, prior) for series in trail.series]
-        row[:] = np.concatenate(each)[: len(row)]
+        row[:] = np.concatenate([hypothesis.log_bf10(series, prior)[:taken] for series, taken in trail.series])
     return logs

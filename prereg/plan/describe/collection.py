@@ -74,6 +74,8 @@ def describe_stopping(plan: Plan) -> str:
     else:
         rule = f"{_looks(stopping, unit)} {_stop(stopping, plan.monitored, unit)}"
         rule += f" Alpha is spent over the looks by {SPENDING[stopping.spending]}." if stopping.spending else ""
+        if any(each.after for each in plan.monitored):
+            rule += " These sizes count the samples of the stage that is under way."
     booked = (plan.size_unit if stopping.count == "rows" else plan.unit).counted(stopping.allowance)
     return sentences(
         rule,

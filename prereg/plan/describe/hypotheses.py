@@ -48,14 +48,18 @@ def describe_model(hypothesis: Hypothesis, plan: Plan) -> list[str]:
 def describe_prediction(hypothesis: Hypothesis) -> str:
     """What a typical effect under h1 looks like; empty where the test can't say, or it is plain from the prior."""
     h1, null, test = hypothesis.h1, hypothesis.null, hypothesis.test
-    if not (hypothesis.has_bayes_factor and h1 and null is not None and test.effect_in_words(null, None)):
+    if not h1 or null is None or test.parameter.raw or not hypothesis.has_bayes_factor:
         return ""
     try:
         median, upper = hypothesis.curve_of(h1, hypothesis.side).quantile(np.array([0.5, 0.75]))
     except PreregError:
         return ""
-    typical = float(upper if abs(median - null) < (upper - median) / 10 else median)
-    return f"A typical effect under {_name(hypothesis)} is {typical:.2g}: {test.effect_in_words(typical, None)}."
+    is_centred = abs(median - null) < (upper - median) / 10
+    typical = float(f"{upper if is_centred else median:.2g}")
+    if not (said := test.effect_in_words(typical, None)):
+        return ""
+    size = f"{figure(typical)} either way" if is_centred else figure(typical)
+    return f"A typical effect under {_name(hypothesis)} is {size}: {said}."
 
 
 def describe_own_steps(steps: Sequence[Step], plan: Plan | None = None) -> list[str]:
@@ -76,8 +80,8 @@ def describe_conditions(hypothesis: Hypothesis, plan: Plan | None = None) -> lis
         changed = [said for part in parts if (said := part(whole)) != part(registered)]
         known = describe_model(registered, plan) if plan else []
         changed += [line for line in describe_model(whole, plan) if line not in known] if plan else []
-        opening = "if" if number == 1 or branch.is_fallback else "otherwise, if"
-        condition = f"Branch {number}: {opening} {condition_in_words(branch.when)}, the analysis changes."
+        opening = "Branch" if number == 1 or branch.is_fallback else "Otherwise, branch"
+        condition = f"{opening} {number} is taken if {condition_in_words(branch.when)}."
         lines.append(sentences(condition, steps, *changed, branch.reason and f"Reason: {sentence(branch.reason)}"))
     return [line for line in lines if line]
 
