@@ -20,8 +20,8 @@ from prereg.evidence.numerics.integral import log_sum
 
 BEYOND = 8.0  # no latent score lies further than this from its mean
 WINDOW_SDS, WINDOW_GAPS = 6.0, 3.0  # half a window: SDs of the cut, plus gaps between neighbouring scores
-STRETCH = 3.0  # how far the cuts may move, in their SDs, before the window moves with them
-STEEP = 60.0
+# How far the cuts may move, in their SDs, before the window moves too. Errors grow faster in a large sample.
+STRETCH, SHORT_STRETCH, LARGE_SAMPLE = 3.0, 1.5, 1000
 MOST_STEPS = 100
 TINY = 1e-300
 
@@ -80,7 +80,8 @@ class LatentOrder:
         narrower, wider = np.minimum(sds[:, 1:], sds[:, :-1]), np.maximum(sds[:, 1:], sds[:, :-1])
         moves = np.append(0, np.hypot(np.diff(cuts) / narrower, 1.5 * turns * np.minimum(wider, 1)).max(axis=0))
         self._is_large = (moves > STRETCH) & (self._sizes[:-1] > 1)
-        self._stretch = (moves + STRETCH * (self._is_large | np.roll(self._is_large, 1))).cumsum() // STRETCH
+        length = STRETCH if self._sizes.sum() < LARGE_SAMPLE else SHORT_STRETCH
+        self._stretch = (moves + length * (self._is_large | np.roll(self._is_large, 1))).cumsum() // length
 
     def _derivatives(self, edges: Floats) -> tuple[Floats, Floats, Floats]:
         """At each cut: the slope of log G, the gradient, and the two bands of minus the second derivatives."""
@@ -123,11 +124,12 @@ class LatentOrder:
         """Takes in small blocks a score at a time. G is held as an exponential times a polynomial."""
         start, end = self._starts[:, blocks[0] - 1, None], self._ends[:, blocks[-1], None]
         width = end - start
-        points *= math.ceil((width / self._sds[:, blocks[0] - 1 : blocks[-1] + 1].clip(max=0.7)).max() / 24)
-        nodes, node_weights, _ = _chebyshev(points)
-        # The exponent is rounded, so that windows can share their matrices.
         slopes = self._slopes[:, blocks[0] : blocks[-1] + 1].mean(axis=1, keepdims=True)
-        tilt = (np.rint(4 * np.sqrt(slopes * width)) / 4) ** 2
+        tilt = 2 * np.rint(slopes * width / 2)  # rounded, so that windows can share their matrices
+        # A window needs more points where it is many SDs wide, and where it holds many scores.
+        sds_wide = (width / self._sds[:, blocks[0] - 1 : blocks[-1] + 1].clip(max=0.7)).max()
+        points = points // 4 * math.ceil(4 * max(sds_wide / 20, math.sqrt(tilt.max()) / 14, 1))
+        nodes, node_weights, _ = _chebyshev(points)
         integrate = np.stack([_integrator(points, each) for each in tilt[:, 0].tolist()])
         x = start + width * nodes
         logs = below(x) - tilt * nodes
@@ -190,10 +192,7 @@ def _chebyshev(points: int) -> tuple[Floats, Floats, Floats]:
 
 @lru_cache(maxsize=512)
 def _integrator(points: int, tilt: float) -> Floats:
-    """Takes a row of heights y to the solution of g' + tilt g = y that starts at 0, or level if the tilt is steep.
-
-    A steep window lies far from the lowest scores, and a start at 0 would be too sudden for its nodes to follow.
-    """
-    equations, heights = _chebyshev(points)[2] + tilt * np.eye(points), np.eye(points)
-    equations[0], heights[0, 0] = heights[0], 1 / tilt if tilt > STEEP else 0
-    return np.asarray(np.linalg.solve(equations, heights).T, float)
+    """Takes a row of heights y to the solution of g' + tilt g = y that starts at 0."""
+    matrix = np.zeros((points, points))
+    matrix[1:, 1:] = np.linalg.inv(_chebyshev(points)[2][1:, 1:] + tilt * np.eye(points - 1)).T
+    return matrix

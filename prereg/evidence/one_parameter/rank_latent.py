@@ -44,8 +44,7 @@ class LatentLikelihood:
                 break
             reach = np.where(too_near, 2 * np.maximum(reach, 1), reach)
         if not self.error < max(LARGEST_RANK_ERROR, LARGEST_RELATIVE_ERROR * logs.max()):
-            cause = f"The likelihood of these ranks could not be computed to within {LARGEST_RANK_ERROR:g}."
-            raise NumericalError.of(cause, "Round the outcome to fewer values, or use a t test.")
+            raise _too_rough()
         self._ends = ends
         self._outward_slopes = np.minimum(self._curve.deriv()(ends) * [-1, 1], 0) * ~self._levels_off
         self._bends = np.maximum(-self._curve.deriv(2)(ends), 0) * ~self._levels_off
@@ -92,10 +91,18 @@ class LatentLikelihood:
         exact -= self._signed * math.log(2) * sum(sizes[self._has_zeros :])
         order = LatentOrder(self._counts, np.append(0, d * self._shift), self._signed, self._has_zeros)
         for points in POINTS:
-            logs = order.log_chance(points)
-            if (error := abs(float(logs[0]) - exact)) < WANTED_ERROR:
+            with np.errstate(all="ignore"):
+                logs = order.log_chance(points)
+            if (error := abs(float(logs[0]) - exact)) < WANTED_ERROR and np.isfinite(logs).all():
                 break
+        if not np.isfinite(logs).all():
+            raise _too_rough()
         return logs[1:] - logs[0], error
+
+
+def _too_rough() -> NumericalError:
+    cause = f"The likelihood of these ranks could not be computed to within {LARGEST_RANK_ERROR:g}."
+    return NumericalError.of(cause, "Round the outcome to fewer values, or use a t test.")
 
 
 def _joined(counts: Ints) -> Ints:
