@@ -38,6 +38,7 @@ IN_R = {
     "fixed_rows": '"indepMulti", "rows"',
     "fixed_columns": '"indepMulti", "cols"',
 }
+THEIRS = priors.G(slopes="per_trial")
 
 
 class Pair(NamedTuple):
@@ -66,7 +67,7 @@ class Model(NamedTuple):
         return len(dense_model.kernels(self.data, self.rivals[0], self.units)[1])
 
     def ours(self) -> float:
-        return stats.ModelComparison(self.data, "y", *self[1:]).weigh(priors.G()).log_bf10
+        return stats.ModelComparison(self.data, "y", *self[1:]).weigh(THEIRS).log_bf10
 
 
 def ask_r_about(data: pd.DataFrame, code: str) -> list[float]:
@@ -144,7 +145,7 @@ def orders(seed: int) -> Iterator[Pair]:
     rng = np.random.default_rng(seed)
     for falling, dropped in itertools.product(itertools.permutations(("c0", "c1", "c2")), (0, 0.25)):
         data = _study(rng, int(rng.choice([1, 20])), dropped)
-        ours = stats.Ordering(data, "y", "c", " > ".join(falling)).weigh(priors.G()).log_bf10
+        ours = stats.Ordering(data, "y", "c", " > ".join(falling), contradicted="ignored").weigh(THEIRS).log_bf10
         yield Pair(ours, dense_model.log_ordered(data, "c", falling))
 
 
@@ -158,7 +159,7 @@ def orders_within(seed: int) -> Iterator[Pair]:
             holds <- draws[, "c-{high}"] > draws[, "c-{middle}"] & draws[, "c-{middle}"] > draws[, "c-{low}"]
             cat(log(6 * mean(holds)), sd(colMeans(matrix(holds, ncol = 50))) / sqrt(50) / mean(holds))"""
         order = stats.Ordering(data, "y", "c", f"{high} > {middle} > {low}", "unconstrained", ["b"], random)
-        yield Pair(order.weigh(priors.G()).log_bf10, *ask_r_about(data, code))
+        yield Pair(order.weigh(THEIRS).log_bf10, *ask_r_about(data, code))
 
 
 def tables(seed: int) -> Iterator[Pair]:
@@ -221,11 +222,13 @@ def ranks(seed: int) -> Iterator[Pair]:
         pairs, places = size * (n - size), np.array(list(itertools.combinations(range(n), size)))
         every = pairs - places.sum(axis=1) + size * (size - 1) // 2
         hidden = (np.sort(scores)[places] == np.sort(scores[:size])).all(axis=1)
-        yield _enumerated(stats.RankSum(scores[:size], scores[size:]), every, hidden, 0, pairs, 0.5**0.5)
+        yield _enumerated(
+            stats.RankSum(scores[:size], scores[size:], model="exponential"), every, hidden, 0, pairs, 0.5**0.5
+        )
         signs = np.array(list(itertools.product((1, -1), repeat=n)))
         hidden = (np.sort(np.sort(np.abs(scores)) * signs) == np.sort(scores)).all(axis=1)
         every = (signs < 0) @ np.arange(1, n + 1)
-        yield _enumerated(stats.SignedRank(scores), every, hidden, n, n * (n - 1) // 2, 2**0.5)
+        yield _enumerated(stats.SignedRank(scores, model="exponential"), every, hidden, n, n * (n - 1) // 2, 2**0.5)
 
 
 def _enumerated(

@@ -1,27 +1,31 @@
 """ANOVA, ANCOVA, regression and linear mixed models."""
 
 import math
-from collections.abc import Iterator
-from typing import Annotated, Literal
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field
 
+from prereg.errors import NumericalError
 from prereg.evidence import priors, stats
-from prereg.evidence.linear.terms import MOST_SUBMODEL_TERMS, Term, parts
+from prereg.evidence.linear.terms import MOST_SUBMODEL_TERMS, Factor, Term, has_covariate, parts
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Fault, Flag, KeyPath
+from prereg.keys.priors import G, Prior
 from prereg.keys.shape import Shape
-from prereg.methods.base import Direction, Listing, Parameter
+from prereg.methods.base import Concern, Direction, Listing, Parameter, is_yes_no
 from prereg.methods.pictures import Picture, Scatter
 from prereg.methods.population import Population
 from prereg.methods.shared.factors import planned_levels
+from prereg.methods.shared.linear_concerns import logistic_statistic, precisions_of_cells
 from prereg.methods.shared.linear_models import LinearTest, Terms
 from prereg.methods.simulation.linear_simulation import StudyLayout, assumptions
-from prereg.table import Table
+from prereg.table import Floats, Table
 from prereg.words import listed
 
 MOST_SUBMODELS_LISTED = 64
+NEARLY_SPHERICAL = 0.85
 
 
 class ModelComparison(LinearTest):
@@ -33,39 +37,125 @@ class ModelComparison(LinearTest):
     """The terms to test, such as condition or "condition:group". H0 is the model without them."""
     submodels: Flag = False
     """Whether also to weigh each subset of the effects, and give each effect's inclusion Bayes factor."""
+    each_term: Flag | None = None
+    """Makes one hypothesis of each effect, which is tested against the model that lacks it alone."""
+    sphericity: Literal["assumed", "greenhouse_geisser"] | None = None
+    """Whether the classical F test of a repeated measure is corrected for sphericity (default: assumed)."""
 
     @property
     def parameter(self) -> Parameter:
         name = f"the effect of {listed(self.effect)} on {self.outcome}"
         is_random = any(not set(term).isdisjoint(self.units(None)) for _, term in self.tested())
-        return Parameter(name, "f", ("g",), null=None, random_scale=is_random)
+        slopes = self.has_slopes and not is_random
+        return Parameter(name, "f", ("g",), null=None, random_scale=is_random, random_slopes=slopes)
+
+    @property
+    def has_p_value(self) -> bool:
+        return not self.parameter.random_scale
+
+    @property
+    def pooled_parameter(self) -> Parameter | None:
+        is_one = len(self.effect) == 1 and not self.parameter.random_scale
+        return Parameter(self.parameter.name, "b", raw=True) if is_one else None
+
+    def can_be_pooled(self, shape: Shape) -> bool:
+        return self.pooled_parameter is not None and not self._not_of_two_levels(shape)
+
+    def _not_of_two_levels(self, shape: Shape) -> list[str]:
+        """The tested factors that the plan does not give two levels, so that the effect is not one signed number."""
+        factors = (name for _, term in self.tested() for name in term if not self.is_covariate(name, shape))
+        return [name for name in factors if len(planned_levels(shape, name, self.levels) or ()) != 2]
+
+    def separately(self) -> list[tuple[str, Self]]:
+        if not self.each_term:
+            return []
+        others = {term: (*self.nuisance, *(each for each in self.effect if each != term)) for term in self.effect}
+        keys = ({"effect": (term,), "nuisance": others[term], "each_term": None} for term in self.effect)
+        return [(term, self.model_copy(update=own)) for term, own in zip(self.effect, keys, strict=True)]
 
     def tested(self) -> list[tuple[KeyPath, Term]]:
         return [(("effect", position), parts(term)) for position, term in enumerate(self.effect)]
 
     def describe(self) -> str:
-        effect = listed(self.effect)
-        return f"a comparison of linear models of {self.outcome} with and without {effect}{self.adjustments()}"
+        compared = f"of {self.outcome} with and without {listed(self.effect)}"
+        corrected = ", with the Greenhouse-Geisser correction of F" if self.sphericity == "greenhouse_geisser" else ""
+        return f"a comparison of linear models {compared}{self.adjustments()}{corrected}"
 
     def faults(self, shape: Shape, direction: Direction) -> Iterator[Fault]:
         if found := list(super().faults(shape, direction)):
             yield from found
             return
-        names = [name for _, term in self.tested() for name in term]
+        names = (name for _, term in self.tested() for name in term)
         is_random = not set(names).isdisjoint(self.units(shape.participant))
         if self.submodels and (is_random or len(self.effect) > MOST_SUBMODEL_TERMS):
             cause = f"Sub-models need at most {MOST_SUBMODEL_TERMS} effects, none of them random."
             yield Fault(("submodels",), cause, "Move some effects to nuisance, or remove submodels.")
+        is_one_repeated = self.takes_trials(shape.participant) and len(self.effect) == 1
+        if self.sphericity == "greenhouse_geisser" and (is_random or not is_one_repeated):
+            cause = "The Greenhouse-Geisser correction needs one fixed effect, and the participant under random."
+            yield Fault(("sphericity",), cause, "For several effects, add each_term: true.")
         if direction and (is_random or len(self.effect) > 1):
             yield Fault(("effect",), "A direction needs one fixed effect.", "Remove direction, or test each alone.")
         elif direction:
-            for name in (name for name in names if not self.is_covariate(name, shape)):
-                if len(planned_levels(shape, name, self.levels) or ()) != 2:
-                    mend = f"Name them, as in levels: {{{name}: [a, b]}}; or test an ordering."
-                    yield Fault(("effect",), f"A direction needs {name} to have two levels in a known order.", mend)
+            for name in self._not_of_two_levels(shape):
+                mend = f"Name them, as in levels: {{{name}: [a, b]}}; or test an ordering."
+                yield Fault(("effect",), f"A direction needs {name} to have two levels in a known order.", mend)
 
-    def reduce(self, table: Table) -> Statistic:
-        return stats.ModelComparison(self.columns(table), self.outcome, self.effect, self.nuisance, self.random)
+    def prior_cautions(self, hypothesis: str, h1: Prior) -> Iterator[Fault]:
+        yield from super().prior_cautions(hypothesis, h1)
+        if self.parameter.random_scale and isinstance(h1, G) and h1.random == 1:
+            cause = f"{hypothesis} predicts differences about as large as the noise, so smaller ones will favour H0."
+            yield Fault(("h1",), cause, "Set random to the size that the theory predicts, in SDs of one row's noise.")
+
+    def reduce(self, table: Table, weights: Floats | None = None) -> "stats.ModelComparison":
+        within = table.participant if self.sphericity == "greenhouse_geisser" else None
+        terms = self.effect, self.nuisance, self.random
+        return stats.ModelComparison(
+            self.columns(table), self.outcome, *terms, greenhouse_geisser=within, weights=weights
+        )
+
+    def concerns(self, table: Table, h1: priors.Prior | None) -> Iterator[Concern]:
+        yield from super().concerns(table, h1)
+        if is_yes_no(table[self.outcome].values):
+            return
+        if not self.random:
+            yield from self._unequal_variances(table)
+        elif table.participant in self.units(table.participant) and self.sphericity != "greenhouse_geisser":
+            yield from self._not_spherical(table)
+
+    def as_logistic(self, concern: Concern, table: Table, h1: priors.Prior | None, slopes: Sequence[str]) -> Concern:
+        if self.parameter.random_scale:
+            return concern
+        columns, tested = self.columns(table), [term for _, term in self.tested()]
+        others = [parts(term) for term in (*self.nuisance, *self.random, *slopes)]
+        try:
+            statistic = logistic_statistic(table, self.outcome, columns, tested, others)
+        except (ValueError, NumericalError):
+            return concern
+        # One coefficient's g prior is a Cauchy prior in SDs of the noise, which is logistic here.
+        scale = (h1.continuous if has_covariate(tested[0], columns) else h1.fixed) if isinstance(h1, priors.G) else 1
+        prior = priors.Cauchy(scale=scale * math.pi / math.sqrt(3))
+        return Concern(concern.cause, "the logistic model with the same terms", statistic, prior)
+
+    def _unequal_variances(self, table: Table) -> Iterator[Concern]:
+        columns, names = self.columns(table), (name for _, term in self.tested() for name in term)
+        factors = {name: factor for name in names if isinstance(factor := columns[name], Factor)}
+        if factors and (weights := precisions_of_cells(self.least_squares_residuals(table), factors)) is not None:
+            cause = (
+                f"The groups of {listed(list(factors))} differ in size, and their SDs by a factor of up to"
+                f" {math.sqrt(weights.max() / weights.min()):.1f}, so one pooled variance misjudges the evidence."
+            )
+            yield Concern(cause, "the model with each group weighted by its own variance", self.reduce(table, weights))
+
+    def _not_spherical(self, table: Table) -> Iterator[Concern]:
+        corrected = self.model_copy(update={"sphericity": "greenhouse_geisser"}).reduce(table)
+        found = corrected.sphericity(str(table.participant))
+        if found and found.p < 0.05 and found.epsilon < NEARLY_SPHERICAL:
+            cause = (
+                f"The differences between the conditions of {self.effect[0]} have unequal variances"
+                f" (ε = {found.epsilon:.2f}), so the Bayes factor and the uncorrected F overstate the evidence."
+            )
+            yield Concern(cause, "the test with the Greenhouse-Geisser correction of F", corrected)
 
     def describe_simulation(self, population: Population) -> str:
         return (
@@ -83,7 +173,7 @@ class ModelComparison(LinearTest):
         ]
         return layout.table(effect * np.sum(each, axis=0) / math.sqrt(len(each)))
 
-    def picture(self, table: Table, h1: priors.Prior) -> Picture:
+    def picture(self, table: Table, h1: priors.Prior | None) -> Picture:
         predictors = self.predictors(table.participant)
         names = list(dict.fromkeys(name for _, term in self.tested() for name in term if name in predictors))
         covariates = [name for name in names if self.is_covariate(name, table)]
@@ -91,10 +181,15 @@ class ModelComparison(LinearTest):
             return Scatter(covariates[0], self.outcome, table[covariates[0]].values, table[self.outcome].values)
         return self.cell_means(table, [name for name in names if name not in covariates])
 
-    def listings(self, table: Table, statistic: Statistic, h1: priors.Prior) -> list[Listing]:
+    def listings(self, table: Table, statistic: Statistic, h1: priors.Prior | None) -> list[Listing]:
         assert isinstance(statistic, stats.ModelComparison)
-        found = self.effect_listings(table, statistic.effects(h1), f"Effects on {self.outcome} in the full model")
-        if not self.submodels:
+        effects = statistic.effects(h1) if h1 else {}
+        found = self.effect_listings(table, effects, f"Effects on {self.outcome} in the full model")
+        if self.sphericity == "greenhouse_geisser" and (row := statistic.sphericity(str(table.participant))):
+            found.append(
+                Listing(title="Sphericity", header=("Greenhouse-Geisser ε", "p of Mauchly's test"), rows=(row,))
+            )
+        if not self.submodels or h1 is None:
             return found
         rivals = statistic.submodels(h1)
         rows = [(" + ".join(map(":".join, r.terms)) or "none", r.log_bf10, r.probability) for r in rivals]

@@ -20,7 +20,7 @@ from support import dense_model
 from support.model_designs import DATA, MODELS, arguments, study
 
 EXPECTED = json.loads(Path(__file__).with_name("expected.json").read_text())
-G = priors.G()
+G = priors.G(slopes="per_trial")
 
 
 def weigh(data, effect, nuisance="", random="", prior=G, direction=None):
@@ -49,7 +49,7 @@ def test_agrees_with_long_runs_of_bayesfactor(name):
 @pytest.mark.parametrize("scale", [0.02, 0.5])
 def test_one_or_two_dimensions_are_within_a_millionth(terms, scale):
     data = study(6, 5, dropped=0.2, effect=1)
-    found = weigh(data, *terms, prior=priors.G(scale, 1, scale))
+    found = weigh(data, *terms, prior=priors.G(scale, 1, scale, "per_trial"))
     assert found.error < 1e-6
     expected = by_quadrature(data, *terms, scales=(scale, 1, scale), reach=28, step=0.3)
     assert found.log_bf10 == pytest.approx(expected, abs=1e-6)
@@ -68,7 +68,7 @@ def test_one_or_two_dimensions_are_within_a_millionth(terms, scale):
 )
 def test_more_dimensions_are_within_the_stated_error(terms, dropped, effect, scale):
     data = study(7, 4, dropped=dropped, effect=effect)
-    found = weigh(data, *terms, prior=priors.G(fixed=scale))
+    found = weigh(data, *terms, prior=priors.G(fixed=scale, slopes="per_trial"))
     assert found.error < 1e-3
     expected = by_quadrature(data, *terms, scales=(scale, 1, G.continuous), step=0.55, reach=19)
     assert found.log_bf10 == pytest.approx(expected, abs=found.error + 2e-5)
@@ -212,7 +212,7 @@ def test_both_peaks_count_where_either_random_factor_can_absorb_an_effect(effect
     person, item, b = np.indices((12, 12, 2)).reshape(3, -1)
     y = rng.normal((b - 0.5) * (effect + 0.6 * rng.normal(size=12)[person] + 0.6 * rng.normal(size=12)[item]))
     factors = {"id": Factor(person, tuple("abcdefghijkl"), True), "item": Factor(item, tuple("abcdefghijkl"), True)}
-    marginals = Marginals(Design(y, factors | {"b": Factor(b, ("u", "v"))}, [("id", "b"), ("item", "b")]))
+    marginals = Marginals(Design(y, factors | {"b": Factor(b, ("u", "v"))}, [("id", "b"), ("item", "b")], "y"))
     on_grid, on_lattice = (marginals.of(marginals.model(()), USUAL, fine=fine) for fine in (True, False))
     assert on_lattice.log == pytest.approx(on_grid.log, abs=on_lattice.error)
 
@@ -221,6 +221,6 @@ def test_both_peaks_count_where_either_random_factor_can_absorb_an_effect(effect
 def test_nearly_confounded_terms(scale):
     data = study(12, 4, effect=0)
     data = data.assign(x=(data.a == "a1") + data.x / 30, y=data.y + 300 * (data.a == "a1"))
-    found = weigh(data, "c", "a x", prior=priors.G(scale, 1, scale))
+    found = weigh(data, "c", "a x", prior=priors.G(scale, 1, scale, "per_trial"))
     expected = by_quadrature(data, "c", "a x", scales=(scale, 1, scale), step=0.55, reach=24)
     assert found.log_bf10 == pytest.approx(expected, abs=found.error)

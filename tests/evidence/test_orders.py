@@ -17,26 +17,28 @@ G = priors.G()
 
 
 def weigh(data, order, **keys):
-    return bayes_factor(stats.Ordering(data, "y", "c", order, **keys), G)
+    return bayes_factor(stats.Ordering(data, "y", "c", order, contradicted="ignored", **keys), G)
 
 
 @pytest.mark.parametrize(
-    ("text", "blocks", "chains"),
+    ("text", "blocks", "above", "share"),
     [
-        ("a > b > c", "a b c", {(0, 1, 2)}),
-        ("a<b = c", "a bc", {(1, 0)}),
-        ("a > b, c", "a b c", {(0, 1, 2), (0, 2, 1)}),
-        ("a > b < c", "a b c", {(0, 2, 1), (2, 0, 1)}),
-        ("a = b, c", "ab c", set()),
-        ("'<18' > \"1,2\"", "<18 1,2", {(0, 1)}),
+        ("a > b > c", "a b c", {(0, 1), (1, 2), (0, 2)}, 1 / 6),
+        ("a<b = c", "a bc", {(1, 0)}, 1 / 2),
+        ("a > b, c", "a b c", {(0, 1), (0, 2)}, 1 / 3),
+        ("a > b < c", "a b c", {(0, 1), (2, 1)}, 1 / 3),
+        ("a = b, c", "ab c", set(), 1),
+        (("a > b", "c = d"), "a b cd", {(0, 1)}, 1 / 2),
+        (("a > b", "c > d", "b = c"), "a bc d", {(0, 1), (1, 2), (0, 2)}, 1 / 6),
+        ("'<18' > \"1,2\"", "<18 1,2", {(0, 1)}, 1 / 2),
     ],
 )
-def test_orders_are_read(text, blocks, chains):
+def test_orders_are_read(text, blocks, above, share):
     order = Order.parse(text)
-    assert (" ".join(map("".join, order.blocks)), set(order.chains)) == (blocks, chains)
+    assert (" ".join(map("".join, order.blocks)), order.above, order.share) == (blocks, above, share)
 
 
-@pytest.mark.parametrize("text", ["", "a", "a = b", "a, b", "a >", "a >= b", "a > b > a", "a > b, c, d, e, f, g"])
+@pytest.mark.parametrize("text", ["", "a", "a = b", "a, b", "a >", "a >= b", "a > b > a", "a, b > c, d, e, f, g"])
 def test_other_text_is_refused(text):
     with pytest.raises(InputError):
         Order.parse(text)
@@ -81,6 +83,17 @@ def test_orders_average_to_no_constraint_where_random_effects_dwarf_the_noise(or
     orders = map(" > ".join, itertools.permutations(order.split(" > ")))
     each = [stats.Ordering(data, "y", group, text, "unconstrained", random=random).weigh(G).bf10 for text in orders]
     assert np.mean(each) == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.parametrize("order", [("a > b", "c > d"), ("a, b > c, d",), ("a > b, c", "d < c")])
+def test_several_constraints_are_the_mean_of_the_full_orders_that_obey_them(order):
+    rng, codes = np.random.default_rng(0), np.repeat(np.arange(4), 12)
+    data = {"y": rng.normal(np.array([0.5, 0, 0.4, 0.1])[codes]), "c": np.array([*"abcd"])[codes]}
+    pairs = {"a > b": ["ab"], "c > d": ["cd"], "a, b > c, d": ["ac", "ad", "bc", "bd"], "a > b, c": ["ab", "ac"]}
+    wanted = [pair for text in order for pair in pairs.get(text, ["cd"])]
+    obeying = [full for full in itertools.permutations("abcd") if all(full.index(a) < full.index(b) for a, b in wanted)]
+    expected = np.mean([weigh(data, " > ".join(full)).bf10 for full in obeying])
+    assert weigh(data, order).bf10 == pytest.approx(expected, rel=2e-3)
 
 
 def test_equal_levels_are_one_level():

@@ -13,8 +13,8 @@ from prereg.analysis.exhibits import exhibit
 from prereg.data.read import read_dataset
 from prereg.errors import InputError
 from prereg.methods.population import Population
-from prereg.plan.checks.consistency import shapes
 from prereg.plan.design_settings import DesignSettings
+from prereg.plan.shapes import shapes
 from prereg.plan.text.load import load_plan_text
 from support.model_designs import DATA, study
 
@@ -199,7 +199,7 @@ def cautions(test, **keys):
 
 def test_missing_random_slopes_are_caught():
     test = COMPARISON | {"effect": ["a:b"], "nuisance": ["a", "b"], "random": ["id"], "between": ["a"]}
-    assert 'Add "id:b" to random' in cautions(test)
+    assert 'add "id:b" to random' in cautions(test)
     assert '"id:c"' in cautions(ORDERING | {"random": ["id"]})
     assert '"item:b"' in cautions(COMPARISON | {"effect": ["b"], "random": ["id", "id:b", "item"]})
     assert not cautions(test | {"random": ["id", "b:id"]})
@@ -207,8 +207,8 @@ def test_missing_random_slopes_are_caught():
     assert not cautions(test, steps=[means])
     cells = {"do": "summarize", "by": ["b", "c"], "columns": {"y": "mean(y)"}}
     two_way = COMPARISON | {"effect": ["b", "b:c"], "nuisance": ["c"], "random": ["id"]}
-    assert 'Add "id:b" to random' in cautions(two_way, steps=[cells])
-    assert "summarize by b and c" in cautions(two_way)
+    assert 'Add "id:b" and "id:c" to random' in cautions(two_way, steps=[cells])
+    assert "summarize step by b and c" in cautions(two_way)
     with pytest.raises(InputError, match="each level of id:b:c has one row"):
         load(two_way | {"random": ["id", "id:b:c"]}, steps=[cells])
     assert '"item:a"' in cautions(COMPARISON | {"effect": ["a"], "random": ["id", "item"], "between": ["a"]})
@@ -220,7 +220,7 @@ def test_missing_random_slopes_are_caught():
     [
         (COMPARISON | {"effect": ["a:b"], "nuisance": ["b:a"]}, "both", "listed twice"),
         (COMPARISON | {"effect": ["y"]}, "both", "is the outcome"),
-        (COMPARISON | {"effect": ["a*b"]}, "both", "joined by colons"),
+        (COMPARISON | {"effect": ["a::b"]}, "both", "joined by colons"),
         (COMPARISON | {"effect": ["a"], "nuisance": ["id"]}, "both", "List id under random"),
         (COMPARISON | {"effect": ["b"], "random": ["item:b"]}, "both", "has no random factor"),
         (COMPARISON | {"effect": ["a"], "random": ["id", "id:a"], "between": ["a"]}, "both", "between participants"),

@@ -1,33 +1,85 @@
 """The classical test of a linear model's fixed effects.
 
-Without random terms it is the exact F or t test. With them, the variances are fitted by REML and the degrees of freedom
-are Satterthwaite's. In a balanced design that is the usual ANOVA, unless a variance is fitted as 0.
+Without random terms, and in a balanced design with one random factor, it is the exact test of the analysis of variance.
+Otherwise the variances are fitted by REML, and the degrees of freedom are Satterthwaite's.
 """
 
-import numpy as np
-from scipy.special import fdtrc
+from dataclasses import dataclass
 
+import numpy as np
+from scipy.special import fdtrc, ncfdtr
+
+from prereg.evidence.linear.cross_products import Design
 from prereg.evidence.linear.submodel import Submodel
 from prereg.evidence.numerics.arrays import Floats
 from prereg.evidence.numerics.proposal import climb
-from prereg.evidence.result import Classical
-from prereg.evidence.statistic import p_value
+from prereg.evidence.one_parameter.raw_units import Estimate
+from prereg.evidence.result import Classical, Observed
 
 PROBE = 1e-3
 
 
-def wald_test(model: Submodel, weights: Floats, direction: str | None = None) -> Classical:
-    """Whether these weighted sums of the coefficients are all 0."""
-    fit, count = _Fit(model, weights), len(weights)
-    point, spread = fit.best()
-    _, (estimates,), (covariance,) = fit.at(point[:, None])
-    variances, axes = np.linalg.eigh(covariance)
-    t = estimates @ axes / np.sqrt(variances)
-    df = float(fit.df) if len(point) == 1 else _satterthwaite(fit, point, spread, axes)
-    if direction:
-        return Classical("t", float(t[0] * axes[0, 0]), (df,), p_value(t[0] * axes[0, 0], df, direction))
-    value = float(t @ t) / count
-    return Classical("F", value, (count, df), float(fdtrc(count, df, value)))
+@dataclass(frozen=True, eq=False)
+class Contrasts:
+    """Estimates of weighted sums of the coefficients, their covariance, and the degrees of freedom of their error."""
+
+    estimates: Floats
+    covariance: Floats
+    df: float
+
+    @classmethod
+    def of(cls, model: Submodel, weights: Floats) -> "Contrasts":
+        """`weights` has a row for each sum, on the design's fixed columns. `model` has all of those."""
+        if exact := _in_one_stratum(model.design, weights):
+            return exact
+        fit = _Fit(model, weights @ model.basis[:-1, :-1])
+        point, spread = fit.best()
+        _, (estimates,), (covariance,) = fit.at(point[:, None])
+        df = fit.df if len(point) == 1 else _satterthwaite(fit, point, spread, np.linalg.eigh(covariance)[1])
+        return cls(estimates, covariance, float(df))
+
+    def estimate(self) -> Estimate:
+        """The only sum, with its standard error."""
+        return Estimate(self.estimates.item(), self.covariance.item() ** 0.5, self.df)
+
+    def f_test(self, epsilon: float = 1) -> Classical:
+        """Whether all the sums are 0. A correction for sphericity multiplies the degrees of freedom by `epsilon`."""
+        count = len(self.estimates)
+        value = float(self.estimates @ np.linalg.solve(self.covariance, self.estimates)) / count
+        df = count * epsilon, self.df * epsilon
+        return Classical("F", value, df, float(fdtrc(*df, value)))
+
+    def partial_eta_squared(self, level: float, epsilon: float = 1) -> Observed:
+        """Its interval holds the values whose noncentral F distribution does not reject the observed F."""
+        test = self.f_test(epsilon)
+        (count, df), tails = test.df, np.array([1 + level, 1 - level]) / 2
+        low, high = np.zeros(2), np.ones(2)
+        for _ in range(40):
+            middle = (low + high) / 2
+            too_small = ncfdtr(count, df, middle / (1 - middle) * (count + df + 1), test.value) > tails
+            low, high = np.where(too_small, middle, low), np.where(too_small, high, middle)
+        return Observed(count * test.value / (count * test.value + df), float(low[0]), float(low[1]), "partial η²")
+
+
+def _in_one_stratum(design: Design, weights: Floats) -> Contrasts | None:
+    """In a balanced design each random term has an error stratum, and each fixed column lies wholly in one.
+
+    `None` where that is not so, or where the sums span several strata.
+    """
+    strata, whole = design.effects.error_strata(design.rows), np.diag(design.effects.total)[:-1]
+    for products, directions in strata:
+        share = np.diag(products)[:-1] / whole
+        inside = share > 0.5
+        if np.abs(share - inside).max() > 1e-9:
+            return None
+        # The products start with the intercept, which the weights leave out.
+        if not weights[:, ~inside[1:]].any() and (df := directions - int(inside.sum())) > 0:
+            inverse, edge = np.linalg.inv(products[:-1, :-1][inside][:, inside]), products[-1, :-1][inside]
+            own = np.pad(weights, ((0, 0), (1, 0)))[:, inside]
+            variance = (products[-1, -1] - edge @ inverse @ edge) / df
+            if variance > 1e-12 * design.squares / design.rows:
+                return Contrasts(own @ inverse @ edge, own @ inverse @ own.T * variance, float(df))
+    return None
 
 
 class _Fit:

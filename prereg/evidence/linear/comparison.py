@@ -1,24 +1,29 @@
 """ANOVA, regression and linear mixed models under the g priors of Rouder et al. (2012)."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from prereg.errors import InputError
-from prereg.evidence.linear.classical import wald_test
+from prereg.evidence.linear.classical import Contrasts
 from prereg.evidence.linear.cross_products import Design
 from prereg.evidence.linear.estimates import estimate_effects
 from prereg.evidence.linear.inputs import Data, Terms, read_columns, read_terms
 from prereg.evidence.linear.marginal import Constraint, Marginals, is_fine, ratio
+from prereg.evidence.linear.sphericity import Sphericity, sphericity
 from prereg.evidence.linear.submodel import Scales, Submodel
 from prereg.evidence.linear.terms import MOST_SUBMODEL_TERMS, Term, readable_effects, spell
 from prereg.evidence.many_parameters import require_family, weigh_singly
+from prereg.evidence.numerics.arrays import Floats
 from prereg.evidence.numerics.integral import Integral, log_sum
 from prereg.evidence.numerics.mixture import Effect
+from prereg.evidence.one_parameter.raw_units import Estimate
 from prereg.evidence.priors import G, Prior
-from prereg.evidence.result import BayesFactor, Classical
+from prereg.evidence.result import BayesFactor, Classical, Observed
 from prereg.evidence.statistic import Statistic
 from prereg.evidence.truncation import check_direction
 
@@ -43,27 +48,44 @@ class Inclusion(NamedTuple):
 
 
 class ModelComparison(Statistic):
-    """The model with all three lists of terms, such as "a" and "a:b", against the one without `effect`."""
+    """The model with all three lists of terms, such as "a" and "a:b", against the one without `effect`.
 
-    def __init__(self, data: Data, outcome: str, effect: Terms, nuisance: Terms = (), random: Terms = ()) -> None:
+    `greenhouse_geisser` names the participant, to correct the F test for sphericity. `weights` are the relative
+    precisions of the rows' noise.
+    """
+
+    def __init__(
+        self,
+        data: Data,
+        outcome: str,
+        effect: Terms,
+        nuisance: Terms = (),
+        random: Terms = (),
+        *,
+        greenhouse_geisser: str | None = None,
+        weights: Floats | None = None,
+    ) -> None:
+        self._corrected_within = greenhouse_geisser
         self.effect, others, random_terms = read_terms(effect, nuisance, random)
         if not self.effect:
             raise InputError.of("There is no effect to test.", "Name at least one term.")
         values, variables = read_columns(data, outcome, (*self.effect, *others), random_terms)
-        self._design = design = Design(values, variables, (*others, *random_terms, *self.effect), outcome)
+        self._design = design = Design(values, variables, (*others, *random_terms, *self.effect), outcome, weights)
         self._full = self._null = Marginals(design)
         self._nuisance = tuple(term for term in others if term in design.fixed)
         if any(term in design.random for term in self.effect):
-            self._null = Marginals(Design(values, variables, (*others, *random_terms), outcome))
+            self._null = Marginals(Design(values, variables, (*others, *random_terms), outcome, weights))
 
     def weigh(self, h1: Prior, h0: Prior | None = None, direction: str | None = None) -> BayesFactor:
-        def weigh(*scales: float) -> Integral:
-            found = self._against_null(self._full.model(self._design.fixed), Scales(*scales), direction)
+        def weigh(scales: Scales) -> Integral:
+            found = self._against_null(self._full.model(self._design.fixed), scales, direction)
             return Integral(found.log + math.log(2 if direction else 1), found.error)
 
-        return weigh_singly(weigh, G, h1, h0, direction)
+        return weigh_under_g(weigh, h1, h0, direction)
 
     def _against_null(self, model: Submodel, scales: Scales, direction: str | None = None) -> Integral:
+        if self._null is not self._full:  # The scale of a random effect is the prediction, so it is taken as stated.
+            scales = scales._replace(per_cell=False)
         constraint, fine = self._constraint(direction), is_fine(model)
         null = self._null.of(self._null.model(self._nuisance), scales, fine=fine)
         return ratio(self._full.of(model, scales, constraint, fine=fine), null, fine=fine)
@@ -79,13 +101,46 @@ class ModelComparison(Statistic):
         weights = readable_effects(term, self._design.variables)[1]
         return Constraint.of(term, weights if direction == "greater" else -weights)
 
-    def classical(self, direction: str | None = None) -> Classical | None:
+    @cached_property
+    def _contrasts(self) -> Contrasts | None:
+        """The effect's one difference or slope, or else all of its coefficients; `None` for a random effect."""
         if self._null is not self._full:
             return None
-        model, constraint = self._full.model(self._design.fixed), self._constraint(direction and "greater")
-        if constraint:
-            return wald_test(model, constraint.on(model), direction)
-        return wald_test(model, np.vstack([model.basis[self._design.columns[term], :-1] for term in self.effect]))
+        design = self._design
+        widths = {term: len(design.columns[term]) for term in self.effect}
+        weights = [design.on_columns(term, np.eye(width)) for term, width in widths.items()]
+        if sum(widths.values()) == 1:
+            weights = [design.on_columns(self.effect[0], readable_effects(self.effect[0], design.variables)[1])]
+        return Contrasts.of(self._full.model(design.fixed), np.vstack(weights))
+
+    @property
+    def _estimate(self) -> Estimate | None:
+        return self._contrasts.estimate() if self._contrasts and len(self._contrasts.estimates) == 1 else None
+
+    def poolable(self) -> tuple[float, float] | None:
+        return self._estimate.effect() if self._estimate else None
+
+    def classical(self, direction: str | None = None, against: float | None = None) -> Classical | None:
+        if self._constraint(direction) or against is not None:
+            return self._estimate.classical(direction, against) if self._estimate else None
+        return self._contrasts.f_test(self._epsilon) if self._contrasts else None
+
+    def observed(self, level: float = 0.95) -> Observed | None:
+        """A single difference or slope, in the data's units. Any larger effect is given as partial η²."""
+        if self._estimate:
+            (name,), _ = readable_effects(self.effect[0], self._design.variables)
+            return replace(self._estimate.observed(level), symbol=name.replace("per unit", "change per unit", 1))
+        return self._contrasts.partial_eta_squared(level, self._epsilon) if self._contrasts else None
+
+    def sphericity(self, participant: str) -> Sphericity | None:
+        """Of the one fixed effect, within the levels of this random factor; `None` where it can't be violated."""
+        is_one = len(self.effect) == 1 and self._null is self._full
+        return sphericity(self._design, self.effect[0], participant) if is_one else None
+
+    @property
+    def _epsilon(self) -> float:
+        found = self.sphericity(self._corrected_within) if self._corrected_within else None
+        return found.epsilon if found else 1
 
     def effects(self, prior: Prior) -> dict[Term, list[Effect]]:
         """The fixed effects of the full model, in the outcome's units, without any cut by direction."""
@@ -130,7 +185,15 @@ def scales_of(prior: Prior) -> Scales:
     g = require_family(prior, G)
     if g.batch_shape:
         raise InputError.of("This takes one prior, not an array of them.")
-    return Scales(g.fixed, g.random, g.continuous)
+    return Scales(g.fixed, g.random, g.continuous, g.slopes == "per_cell")
+
+
+def weigh_under_g(
+    weigh: Callable[[Scales], Integral], h1: Prior, h0: Prior | None, direction: str | None
+) -> BayesFactor:
+    """The Bayes factor under each of an array of g priors."""
+    per_cell = require_family(h1, G).slopes == "per_cell"
+    return weigh_singly(lambda *scales: weigh(Scales._make((*scales, per_cell))), G, h1, h0, direction)
 
 
 def _subsets(terms: tuple[Term, ...]) -> Iterator[tuple[Term, ...]]:

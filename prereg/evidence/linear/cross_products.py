@@ -1,5 +1,6 @@
 """A linear model's data, reduced once to the cross-products that all its sub-models share."""
 
+import math
 from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
@@ -19,7 +20,10 @@ COSTLY = 1e5
 class Design:
     """A model's terms and cross-products. The outcome and covariates are standardized, as the priors have no units."""
 
-    def __init__(self, outcome: Floats, variables: Variables, terms: Sequence[Term], name: str = "The outcome") -> None:
+    def __init__(
+        self, outcome: Floats, variables: Variables, terms: Sequence[Term], name: str, weights: Floats | None = None
+    ) -> None:
+        """`weights` are the relative precisions of the rows' noise, where those differ."""
         used = {key: variables[key] for term in terms for key in term}
         used = {key: value.as_observed() if isinstance(value, Factor) else value for key, value in used.items()}
         self.rows = len(outcome)
@@ -36,14 +40,17 @@ class Design:
         for key, variable in used.items():
             if not isinstance(variable, Factor):
                 used[key], self.units[key] = _standardize(variable)
-        self.variables, means, counts, within = _cells(outcome, used)
-        data_checks.require_distinct_terms(self.fixed, self.random, self.variables, counts)
+        self.variables, self.means, self.counts, within = _cells(outcome, used, merge=weights is None)
+        means, counts = self.means, self.counts if weights is None else weights
+        data_checks.require_distinct_terms(self.fixed, self.random, self.variables, self.counts)
+        self.trials = np.array([_trials(term, variables) for term in self.random])
+        """For each random slope, the mean number of rows in a cell of its random factor; 1 for an intercept."""
 
         coded = [columns(term, self.variables, len(means)) for term in self.fixed]
         ends = list(accumulate((matrix.shape[1] for matrix in coded), initial=0))
         self.columns = {term: np.arange(ends[k], ends[k + 1]) for k, term in enumerate(self.fixed)}
         dense = np.column_stack([np.ones(len(means)), *coded, means])
-        dense[:, 1:] -= counts @ dense[:, 1:] / self.rows
+        dense[:, 1:] -= counts @ dense[:, 1:] / counts.sum()
         dense *= np.sqrt(counts)[:, None]
         self.effects = RandomEffects(self._blocks(np.sqrt(counts)), dense, within)
         self.products: Floats = self.effects.total[-ends[-1] - 1 :, -ends[-1] - 1 :]
@@ -65,6 +72,16 @@ class Design:
         exact = copy(self)
         exact.stand_in, exact._remembered = None, {}
         return exact
+
+    def on_columns(self, term: Term, weights: Floats) -> Floats:
+        """Weights on one term's columns, as weights on all the fixed columns that give sums in the data's units."""
+        spread = np.zeros((len(weights), len(self.products) - 1))
+        spread[:, self.columns[term]] = weights * self.unit_of(term)
+        return spread
+
+    def unit_of(self, term: Term) -> float:
+        """What takes a term's standardized effects back to the data's units."""
+        return self.outcome_sd / math.prod(self.units.get(name, 1) for name in term)
 
     def _blocks(self, weights: Floats) -> list[Block]:
         blocks = []
@@ -105,6 +122,14 @@ class Design:
         return np.array(log_dets), np.array(products)
 
 
+def _trials(term: Term, variables: Variables) -> float:
+    units = factors_of(term, variables, random=True)
+    if len(units) == len(term):
+        return 1
+    factors = [*units.values(), *factors_of(tuple(variables), variables, random=False).values()]
+    return len(factors[0].codes) / combinations(factors)[1]
+
+
 def _standardize(values: Floats) -> tuple[Floats, float]:
     centred = values - values.mean()
     centred -= centred.mean()
@@ -113,10 +138,10 @@ def _standardize(values: Floats) -> tuple[Floats, float]:
     return centred / sd, float(sd)
 
 
-def _cells(outcome: Floats, variables: Variables) -> tuple[Variables, Floats, Ints, float]:
+def _cells(outcome: Floats, variables: Variables, *, merge: bool) -> tuple[Variables, Floats, Ints, float]:
     """Rows that the model can't tell apart are one cell: its variables, mean and count, and the squares within all."""
     factors = {name: factor for name, factor in variables.items() if isinstance(factor, Factor)}
-    if not factors or len(factors) < len(variables):
+    if not merge or not factors or len(factors) < len(variables):
         return variables, outcome, np.ones(len(outcome), dtype=np.intp), 0.0
     cell, cells = combinations(factors.values())
     counts = np.bincount(cell)

@@ -17,6 +17,7 @@ from prereg.evidence.linear.terms import (
     factors_of,
     has_covariate,
     spell,
+    varies_within,
     width,
 )
 from prereg.evidence.numerics.arrays import Floats, Ints
@@ -72,8 +73,8 @@ def require_distinct_terms(fixed: Sequence[Term], random: Sequence[Term], variab
     for term in fixed:
         _require_cells(term, variables)
     units = {term: combinations(factors_of(term, variables, random=True).values()) for term in random}
-    for term, (codes, levels) in units.items():
-        _require_slope_within(term, variables, codes, levels)
+    for term, (codes, _) in units.items():
+        _require_slope_within(term, variables, codes)
     partitions = {term: unit for term, unit in units.items() if _is_intercept(term, variables)}
     for term, (_, levels) in partitions.items():
         if levels == counts.sum():
@@ -83,19 +84,13 @@ def require_distinct_terms(fixed: Sequence[Term], random: Sequence[Term], variab
         plain = (term for term in fixed if not has_covariate(term, variables))
         partitions |= {term: combinations(factors_of(term, variables, random=False).values()) for term in plain}
     for (first, (codes, levels)), (second, (others, count)) in itertools.combinations(partitions.items(), 2):
-        if first in units and levels == count and _constant_within(others, codes, levels):
+        if first in units and levels == count and not varies_within(Factor(others, ()), codes):
             cause = f"{spell(first)} and {spell(second)} divide the rows in the same way, so they can't be told apart."
             raise NotComputableError.of(cause, f"{WAIT}, or leave one of them out.")
 
 
 def _is_intercept(term: Term, variables: Variables) -> bool:
     return len(factors_of(term, variables, random=True)) == len(term)
-
-
-def _constant_within(values: Ints | Floats, codes: Ints, levels: int) -> bool:
-    example = np.empty(levels, dtype=values.dtype)
-    example[codes] = values
-    return bool(np.all(example[codes] == values))
 
 
 def _require_cells(term: Term, variables: Variables) -> None:
@@ -111,11 +106,10 @@ def _require_cells(term: Term, variables: Variables) -> None:
         raise NotComputableError.of(cause, f"{WAIT}, or leave that interaction out.")
 
 
-def _require_slope_within(term: Term, variables: Variables, codes: Ints, levels: int) -> None:
+def _require_slope_within(term: Term, variables: Variables, codes: Ints) -> None:
     units = factors_of(term, variables, random=True)
     for name in (name for name in term if name not in units):
-        variable = variables[name]
-        if _constant_within(variable.codes if isinstance(variable, Factor) else variable, codes, levels):
+        if not varies_within(variables[name], codes):
             cause = (
                 f"{name} does not vary within any level of {spell(units)}, "
                 f"so {spell(term)} can't be told apart from the same term without {name}."

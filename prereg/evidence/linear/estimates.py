@@ -1,7 +1,5 @@
 """Posterior medians and intervals of a linear model's fixed effects."""
 
-import math
-
 import numpy as np
 
 from prereg.evidence.linear.marginal import Marginals, conditional
@@ -22,7 +20,6 @@ def estimate_effects(marginals: Marginals, scales: Scales) -> dict[Term, list[Ef
     model = marginals.model(design.fixed)
     given, size = conditional(model, scales), COSTLY_POINTS if design.is_costly else POINTS
     readable = {term: readable_effects(term, design.variables) for term in design.fixed}
-    units = {term: design.outcome_sd / math.prod(design.units.get(name, 1) for name in term) for term in readable}
     weights = np.vstack([model.own_weights(term, rows) for term, (_, rows) in readable.items()])
 
     drawn = []
@@ -37,6 +34,6 @@ def estimate_effects(marginals: Marginals, scales: Scales) -> dict[Term, list[Ef
     shares, each = np.exp(logs - log_sum(logs)), zip(means, sds, strict=True)
     found = {term: [summarize(name, shares, *next(each)) for name in names] for term, (names, _) in readable.items()}
     return {
-        term: [Effect(name, *(value * units[term] for value in values)) for name, *values in effects]
+        term: [Effect(name, *(value * design.unit_of(term) for value in values)) for name, *values in effects]
         for term, effects in found.items()
     }

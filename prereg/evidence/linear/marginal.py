@@ -19,7 +19,8 @@ from prereg.evidence.numerics.integral import Integral, total
 from prereg.evidence.numerics.orthant import log_t_cdf
 from prereg.evidence.numerics.trapezoid import integrate_on_grid
 
-# The error allowed in one model, so that a ratio of two is within 1e-6 or 0.1%.
+MOST_FINE_ERROR, MOST_COARSE_ERROR = 1e-6, 1e-3
+# The error allowed in one model, so that a ratio of two stays within those.
 FINE_TOLERANCE, COARSE_TOLERANCE = 3e-7, 6.5e-4
 USUAL = Scales(0.5, 1, math.sqrt(2) / 4)
 COSTLY_REPEATS = 64
@@ -113,13 +114,15 @@ class Marginals:
     ) -> list[Piece]:
         """A proposal for each peak of the integrand. In a costly design, similar scales share their proposals."""
         if self.design.is_costly:
-            fixed, _, continuous = (
-                u * RUNG ** round(math.log(s / u, RUNG)) for s, u in zip(scales, USUAL, strict=True)
-            )
-            scales, given = Scales(fixed, scales.random, continuous), None
+            fixed, continuous = _rung(scales.fixed, USUAL.fixed), _rung(scales.continuous, USUAL.continuous)
+            scales, given = scales._replace(fixed=fixed, continuous=continuous), None
         if (key := (model, model.log_scales(scales).tobytes(), constraint)) not in self._pieces:
             self._pieces[key] = find_pieces(given or conditional(model, scales, constraint))
         return self._pieces[key]
+
+
+def _rung(scale: float, usual: float) -> float:
+    return usual * RUNG ** round(math.log(scale / usual, RUNG))
 
 
 def _is_near(scales: Scales, usual: Scales) -> bool:
@@ -140,7 +143,7 @@ def is_fine(model: Submodel, constraint: Constraint | None = None) -> bool:
 def ratio(over: Integral, under: Integral, *, fine: bool) -> Integral:
     """The Bayes factor of two marginal likelihoods. It is refused if its error is above the promised bound."""
     found = Integral(over.log - under.log, over.error + under.error if fine else math.hypot(over.error, under.error))
-    if not found.error <= max(1e-6 if fine else 1e-3, 1e-9 * abs(found.log)):
+    if not found.error <= max(MOST_FINE_ERROR if fine else MOST_COARSE_ERROR, 1e-9 * abs(found.log)):
         cause = "The model fits so nearly exactly that rounding would spoil the Bayes factor."
         raise NumericalError.of(cause, "Check that no term was made from the outcome.")
     return found

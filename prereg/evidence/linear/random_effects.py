@@ -126,6 +126,15 @@ class RandomEffects:
         summed = self._pooled_size if self._pools else groups * depth
         return float(size**3 / 3 + 2 * size**2 * summed + 40 * len(self._repeats) * depth**3)
 
+    def error_strata(self, rows: int) -> list[tuple[Floats, int]]:
+        """The cross-products within each term and within none, with their dimensions. Empty unless balanced."""
+        if not self.terms or len(self.crossed_terms) or self.stratum.scores.shape[1] > 1:
+            return []
+        if len(self._repeats) > self.terms:
+            return []
+        parts = (self.stratum.scores[self.stratum.pattern == each, 0] for each in range(len(self._repeats)))
+        return [*((part.T @ part, len(part)) for part in parts), (self.remainder, rows - self.absorbed)]
+
     def crossed_effects(self, log_g: Floats) -> tuple[float, Floats]:
         """At one value of the variances: the log determinant, and the crossed effects that fit each dense column."""
         from scipy.linalg import solve_triangular

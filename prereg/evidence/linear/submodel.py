@@ -17,6 +17,8 @@ class Scales(NamedTuple):
     fixed: float
     random: float
     continuous: float
+    per_cell: bool = False
+    """Whether random slopes are scaled by the noise of a cell's mean, and not by that of one row."""
 
 
 class Submodel:
@@ -62,6 +64,8 @@ class Submodel:
         random = len(self.design.random)
         each = [scales.random] * random + [scales.fixed] * self._factor_terms
         logs = 2 * np.log(each + [scales.continuous] * (self.dimensions - len(each)))
+        if scales.per_cell:
+            logs[:random] -= np.log(self.design.trials)
         if np.any(np.abs(logs) > 50) or np.any(logs[:random] > self.design.effects.largest_log_g - 7):
             raise NumericalError.of("A scale of the g prior is too extreme for these data.", "Choose one nearer to 1.")
         return logs

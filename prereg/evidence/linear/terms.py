@@ -62,6 +62,14 @@ def has_covariate(term: Term, variables: Variables) -> bool:
     return not all(isinstance(variables[name], Factor) for name in term)
 
 
+def varies_within(variable: Factor | Floats, codes: Ints) -> bool:
+    """Whether any two rows with the same code differ in the variable."""
+    values = variable.codes if isinstance(variable, Factor) else variable
+    example = np.empty(codes.max() + 1, dtype=values.dtype)
+    example[codes] = values
+    return bool(np.any(example[codes] != values))
+
+
 def combinations(factors: Iterable[Factor]) -> tuple[Ints, int]:
     """Numbers the combinations of levels that occur: each row's number, and how many there are."""
     first, *others = factors

@@ -2,19 +2,23 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, combinations
 from typing import Annotated, Self
 
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
 from prereg.errors import InputError
-from prereg.evidence.linear.terms import MOST_TERMS, Factor, Term, parts
+from prereg.evidence import priors
+from prereg.evidence.linear.terms import MOST_TERMS, Factor, Term, has_covariate, parts, spell
 from prereg.evidence.numerics.mixture import Effect
+from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Fault, KeyPath, Label, Name
 from prereg.keys.shape import LABELLED, NUMERIC, Shape
-from prereg.methods.base import GROUPING, Direction, Listing, StatisticalTest, Use
-from prereg.methods.pictures import Groups
+from prereg.methods.base import GROUPING, Concern, Direction, Listing, StatisticalTest, Use, is_yes_no
+from prereg.methods.pictures import Groups, Residuals
 from prereg.methods.shared.factors import (
     INTERVAL,
     Levels,
@@ -26,22 +30,32 @@ from prereg.methods.shared.factors import (
     single_levels,
     stray_levels,
 )
+from prereg.methods.shared.linear_concerns import possible_slopes, with_lower_orders
 from prereg.table import Floats, Ints, Table
 from prereg.words import listed
 
 MOST_CELLS = 1000
 MOST_CELLS_DRAWN = 24
 MOST_LEFT_OUT_WITH_SLOPES = 60
+MOST_CROSSED = 5
 
 
-def _is_term(term: str) -> str:
-    names = parts(term)
-    if "" in names or "*" in term or len(set(names)) < len(names):
-        raise ValueError('A term is one column, or different columns joined by colons. For a * b, list a, b and "a:b".')
-    return ":".join(names)
+def _spelt_out(written: tuple[str, ...]) -> tuple[str, ...]:
+    """Each term with its columns joined by colons. "a * b" stands for a, b and a:b."""
+    terms = []
+    for text in written:
+        crossed = [parts(each) for each in text.split("*")]
+        if len(crossed) > MOST_CROSSED or any("" in names or len(set(names)) < len(names) for names in crossed):
+            raise ValueError(
+                f'{text} is not a term. Write a column, different columns joined by colons like "a:b", or up to'
+                f' {MOST_CROSSED} joined by stars: "a * b" stands for a, b and "a:b".'
+            )
+        for size in range(1, len(crossed) + 1):
+            terms += [spell(dict.fromkeys(chain(*some))) for some in combinations(crossed, size)]
+    return tuple(terms)
 
 
-Terms = Annotated[tuple[Annotated[Label, AfterValidator(_is_term)], ...], Field(max_length=MOST_TERMS)]
+Terms = Annotated[tuple[Label, ...], Field(max_length=MOST_TERMS), AfterValidator(_spelt_out)]
 
 
 class LinearTest(StatisticalTest):
@@ -169,22 +183,78 @@ class LinearTest(StatisticalTest):
         yield from self._missing_slopes(shape, terms)
 
     def _missing_slopes(self, shape: Shape, terms: set[frozenset[str]]) -> Iterator[Fault]:
-        person, within, by = shape.participant, self.within(shape), shape.summarized_by
-        units = self.units(person)
+        """The plan alone can't show which factors vary within whom, so the advice says what it depends on."""
+        person, units, by = str(shape.participant), self.units(shape.participant), shape.summarized_by
         tested = [term for _, term in self.tested() if set(term).isdisjoint(units)]
-        slopes = ((str(person), *(n for n in term if n in within and (by is None or n in by))) for term in tested)
-        missing = [s for s in slopes if len(s) > 1 and frozenset(s) not in terms and not self._is_noise(s, shape)]
-        if missing:
+        within = [name for name in self.within(shape) if by is None or name in by]
+        parts_within = with_lower_orders([tuple(name for name in term if name in within) for term in tested])
+        lacking = [part for part in parts_within if frozenset((person, *part)) not in terms]
+        # With one row for each participant and cell, the slope of all the factors at once is the noise itself.
+        factors = {name for name in within if not self.is_covariate(name, shape)}
+        largest = [part for part in lacking if set(part) == factors]
+        mends = []
+        if others := [f'"{spell((person, *part))}"' for part in lacking if part not in largest]:
+            mends.append(f"Add {listed(others)} to random, but list under between what does not vary within a person.")
+        if largest and by is None:
+            slope = spell((person, *largest[0]))
+            mends.append(f'If a participant has several rows in each cell, add "{slope}" to random.')
+            mends.append(f"If only one, say so with a summarize step by {listed(largest[0])}.")
+        if mends:
             cause = "On repeated measures, a model without random slopes overstates the evidence."
-            quoted = dict.fromkeys(f'"{":".join(slope)}"' for slope in missing)
-            mend = f"Add {listed(list(quoted))} to random. List group factors under between."
-            if by is None and any(set(slope) >= set(within) for slope in missing):
-                mend += f" If a participant has one row for each cell, summarize by {listed(within)} instead."
-            yield Fault(("random",), cause, mend)
+            yield Fault(("random",), cause, " ".join(mends))
         for unit in (unit for unit in units if unit != person and not any(unit in t and len(t) > 1 for t in terms)):
             cause = f"Without random slopes, the evidence is overstated if one {unit} occurs in several conditions."
             if tested:
                 yield Fault(("random",), cause, f'If so, add a term like "{unit}:{tested[0][0]}" to random.')
+
+    @property
+    def has_slopes(self) -> bool:
+        """Whether a random term may be a slope: it has a column that is also in a fixed term."""
+        fixed = {name for path, term in self.terms() if path[0] != "random" for name in term}
+        return any(len(term) > 1 and not fixed.isdisjoint(term) for term in map(parts, self.random))
+
+    def concerns(self, table: Table, h1: priors.Prior | None) -> Iterator[Concern]:
+        slopes, statistic = self._with_slopes(table)
+        if slopes:
+            cause = f"The data have repeated measures, but the model lacks the random slopes {listed(slopes)}."
+            effect = "If those effects differ, it misjudges the evidence."
+            # The scale of the slopes is left to the prior, as it would be in a plan that had them.
+            prior = replace(h1, slopes=None) if isinstance(h1, priors.G) else None
+            yield Concern(f"{cause} {effect}", f"the model with random slopes {listed(slopes)}", statistic, prior)
+        if is_yes_no(table[self.outcome].values):
+            cause = f"{self.outcome} has only two values, so its noise is not normal. A logistic model suits it."
+            yield self.as_logistic(Concern(cause), table, h1, slopes)
+
+    def as_logistic(self, concern: Concern, table: Table, h1: priors.Prior | None, slopes: Sequence[str]) -> Concern:
+        """The concern, with the logistic model that has these further `slopes`, if the test has such a form."""
+        return concern
+
+    def _with_slopes(self, table: Table) -> tuple[list[str], Statistic | None]:
+        """The random slopes that the model lacks although the data allow them, and its statistic with those."""
+        variables, units = self.columns(table), self.units(table.participant)
+        tested, known = [term for _, term in self.tested()], {frozenset(term) for _, term in self.terms()}
+        nuisance = [term for term in map(parts, self.nuisance) if not has_covariate(term, variables)]
+        found = () if self.parameter.random_scale else possible_slopes(variables, units, [*tested, *nuisance])
+        slopes = [spell(slope) for slope in sorted(found, key=len) if frozenset(slope) not in known][:MOST_TERMS]
+        # The largest slopes may be too many, or may leave no noise.
+        for count in range(len(slopes), 0, -1):
+            with suppress(InputError):
+                return slopes[:count], self.model_copy(update={"random": (*self.random, *slopes[:count])}).reduce(table)
+        return [], None
+
+    def least_squares_residuals(self, table: Table) -> Floats:
+        """What the model leaves of the outcome when all its coefficients, random or fixed, are free."""
+        from prereg.evidence.linear.residuals import least_squares_residuals
+
+        return least_squares_residuals(table[self.outcome].values, self.columns(table), (t for _, t in self.terms()))
+
+    def residuals(self, table: Table, statistic: Statistic, h1: priors.Prior | None) -> Residuals:
+        residuals = self.least_squares_residuals(table)
+        return Residuals(table[self.outcome].values - residuals, residuals / residuals.std())
+
+    def methods_sentence(self) -> str:
+        slopes = " Random terms were independent of each other." if len(self.random) > 1 else ""
+        return f"Linear models were compared under g priors (Rouder et al., 2012), by numerical integration.{slopes}"
 
     def columns(self, table: Table) -> dict[str, Factor | Floats]:
         """The outcome and each predictor, as the statistic takes them."""

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from prereg.errors import Action, InputError
-from prereg.evidence.linear.terms import Term
+from prereg.evidence.linear.terms import Term, parts
 from prereg.keys.shape import Shape
 from prereg.methods.population import Population
 from prereg.methods.shared.factors import simulated_column, simulated_levels
+from prereg.methods.shared.linear_concerns import with_lower_orders
 from prereg.methods.shared.linear_models import MOST_CELLS, LinearTest
 from prereg.table import Column, Floats, Ints, Table
 from prereg.words import counted, listed
@@ -24,11 +25,14 @@ def assumptions(test: LinearTest, population: Population) -> str:
     if not test.random:
         return said
     between = f" but {listed(test.between)}" if test.between else ""
+    given = [f"{name} has {sd:g}" for name, sd in population.random_sd.items()]
+    sds = f"{listed(given)}; other" if given else "the"
     return (
-        f"{said} Where the noise has an SD of 1, random intercepts have {INTERCEPT_SD:g} and slopes {SLOPE_SD:g}."
-        f" Where participants have several rows, every factor{between} that the steps leave free varies within them,"
-        f" with {counted(population.trials, 'trial')} in each cell. Other random factors have the levels that the plan"
-        f" lists, or else one for each of a participant's rows, and at least {USUAL_LEVELS}."
+        f"{said} Where participants have several rows, every factor{between} that the steps leave free varies within"
+        f" them, with {counted(population.trials, 'trial')} in each cell. They differ in each such effect that can be"
+        f" told from noise, whether or not the model has its slope. In SDs of the noise, {sds} random intercepts have"
+        f" {INTERCEPT_SD:g} and slopes {SLOPE_SD:g}. Other random factors have the terms of the model, and the levels"
+        f" that are given, or else one for each of a participant's rows and at least {USUAL_LEVELS}."
     )
 
 
@@ -38,7 +42,7 @@ class StudyLayout:
     def __init__(
         self, test: LinearTest, rng: np.random.Generator, shape: Shape, participants: int, population: Population
     ) -> None:
-        self._test, self._rng, self._shape = test, rng, shape
+        self._test, self._rng, self._shape, self._population = test, rng, shape, population
         names, within = test.predictors(shape.participant), test.within(shape)
         factors = [name for name in names if not test.is_covariate(name, shape)]
         self.levels = {name: simulated_levels(shape, name, test.listed_levels) for name in factors}
@@ -60,8 +64,8 @@ class StudyLayout:
         }
         self.units = test.units(shape.participant)
         for name in self.units:
-            planned = len(shape.columns[name].levels or ()) or max(rows_each, USUAL_LEVELS)
-            count = participants if name == shape.participant else planned
+            planned = population.levels.get(name) or len(shape.columns[name].levels or ())
+            count = participants if name == shape.participant else planned or max(rows_each, USUAL_LEVELS)
             self.levels[name] = tuple(map(str, range(1, count + 1)))
             self.codes[name] = self.person if name == shape.participant else (position + turn * trials) % count
 
@@ -72,6 +76,21 @@ class StudyLayout:
             if trials == 1 and set(term) >= saturating:
                 cause = f"With one row for each participant and cell, {':'.join(term)} can't be told apart from noise."
                 raise InputError.of(cause, "Give the trials in each cell.", action=Action("design", "trials"))
+
+    def _random_terms(self) -> list[Term]:
+        """Those of the model, the participants' slopes that it lacks, and any other whose SD is given."""
+        test, person, within = self._test, str(self._shape.participant), self._test.within(self._shape)
+        fixed = [term for _, term in test.terms() if set(term).isdisjoint(self.units)]
+        is_noise = {name for name in within if name in self.levels} if self._population.trials == 1 else None
+        varying = with_lower_orders([tuple(name for name in term if name in within) for term in fixed])
+        slopes = [(person, *part) for part in varying if set(part) != is_noise]
+        if self._shape.summarized_by is not None:
+            slopes = [slope for slope in slopes if self.covariates.keys().isdisjoint(slope)]
+        named = [term for term in map(parts, self._population.random_sd) if not set(term).isdisjoint(self.units)]
+        known = [term for term in named if set(term) <= {*self.codes, *self.covariates}]
+        terms = {frozenset(term): term for term in (*map(parts, test.random), *slopes, *known)}
+        tested = {frozenset(term) for _, term in test.tested()}
+        return [term for key, term in terms.items() if key not in tested]
 
     def trend(self, term: Term) -> Floats:
         """With a variance of 1: for a factor, even steps down from its first level."""
@@ -96,8 +115,9 @@ class StudyLayout:
     def table(self, signal: Floats) -> Table:
         """The study's table. Its outcome is the signal plus the random effects and the noise."""
         outcome = signal + self._rng.standard_normal(len(signal))
-        for term in (term for path, term in self._test.terms() if path[0] == "random"):
-            outcome += self.random_effect(term) * (INTERCEPT_SD if set(term) <= set(self.units) else SLOPE_SD)
+        for term in self._random_terms():
+            usual = INTERCEPT_SD if set(term) <= set(self.units) else SLOPE_SD
+            outcome += self.random_effect(term) * self._population.sd_of(term, usual)
         columns = {
             name: simulated_column(self._shape, name, self.codes[name], self.levels[name]) for name in self.codes
         }

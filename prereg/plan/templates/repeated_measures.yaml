@@ -19,12 +19,11 @@ hypotheses:
       # People differ in their level, and in their effect. Without that slope the evidence is overstated.
       # If stimuli are a sample too, declare their column and add it here in the same way.
       random: [subject, subject:condition]
-    h1: {family: g, fixed: 0.5}   # the scale of the effect, in SDs of a single trial
-    robustness:   # the last expects people to differ less
-      - {family: g, fixed: 0.25}
-      - {family: g, fixed: 1}
-      - {family: g, fixed: 0.5, random: 0.25}
+    # The scale of the effect, in SDs of a single trial: 0.15 suits a difference of about 30 ms where that SD is 150 ms.
+    h1: {family: g, fixed: 0.15}
 
 evidence: {h1: 10, h0: 10}   # how many times more likely the data must be under H1, or under H0
-stopping: {design: sequential, min_n: 20, max_n: 120, every: 10}   # or {design: fixed, n: 120}
-design_analysis: {trials: 40}   # of each participant in each condition
+stopping: {design: sequential, min_n: 20, max_n: 160, every: 10}   # or {design: fixed, n: 160}
+design_analysis:
+  trials: 40   # of each participant in each condition
+  random_sd: {subject:condition: 0.05}   # how much people differ in half their effect, in SDs of a single trial
