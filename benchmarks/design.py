@@ -29,6 +29,7 @@ OTHERS = {
     "raw units": (GROUPS + "raw", HALF_NORMAL, 0.5, 20),
     "raw units, Welch": (GROUPS + "raw, variances: unequal", HALF_NORMAL, 0.5, 20),
 }
+SD_PRIORS = {"a uniform": "family: uniform, lower: 0.5, upper: 2", "a half-normal": "family: half_normal, sd: 2"}
 # The quickest way through the package: t from the data, and its Bayes factor from ttest.tstat.
 LOOP = f"""
 set.seed(1)
@@ -42,10 +43,11 @@ cat(system.time(for (study in 1:{STUDIES_IN_R}) {{
 """
 
 
-def _ours(test: str, h1: str, effect: float) -> float:
+def _ours(test: str, h1: str, effect: float, studies: int = STUDIES, repeats: int = 3) -> float:
     count = "per_group" if test.startswith(GROUPS) else "participants"
     plan = load_plan_text(PLAN.format(test=test, h1=h1, count=count)).plan
-    return seconds(lambda: simulate_design(plan, DesignSettings(effects=(effect,), sd=1, studies=STUDIES), workers=1))
+    settings = DesignSettings(effects=(effect,), sd=1, studies=studies)
+    return seconds(lambda: simulate_design(plan, settings, workers=1), repeats)
 
 
 def measure() -> Iterator[Row]:
@@ -54,3 +56,6 @@ def measure() -> Iterator[Row]:
     yield Row("Design analysis, 10,000 studies", default, f"BayesFactor, from {STUDIES_IN_R} studies", in_r, 1000)
     for name, (test, h1, effect, allowed) in OTHERS.items():
         yield Row(f"Design analysis, {name}", _ours(test, h1, effect), "our default design", default, 1 / allowed)
+    for name, prior in SD_PRIORS.items():
+        taken = _ours(f"type: one_sample, outcome: y, units: raw, sd_prior: {{{prior}}}", HALF_NORMAL, 0.3, 1000, 1)
+        yield Row(f"Design analysis, 1,000 studies with {name} prior on the SD", taken, "budget", 1.2, 1)

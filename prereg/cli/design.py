@@ -42,6 +42,11 @@ def design(
     sd: Annotated[str | None, _option("S", "The outcome's SD, for raw units: 80 or H1=80,H2=12.")] = None,
     baseline: Annotated[float | None, _option("RATE", "The rate in the second group, for two rates.")] = None,
     trials: Annotated[int | None, _option("N", "Trials for each participant and condition (default: 1).")] = None,
+    random_sd: Annotated[str | None, _option("TERM=S,...", "SDs of random terms, as id=1,id:condition=0.1.")] = None,
+    levels: Annotated[str | None, _option("NAME=N,...", "How many items or labs there are, as item=40.")] = None,
+    coefficients: Annotated[str | None, _option("NAME=X,...", "A formula's other coefficients: intercept=1.2.")] = None,
+    heterogeneity: Annotated[float | None, _option("S", "The true SD of the effects in a meta-analysis.")] = None,
+    loss: Annotated[float | None, _option("SHARE", "The share of participants whom you expect to lose.")] = None,
     n: Annotated[int | None, _option("N", "Simulate this in place of the plan's n or max_n.")] = None,
     chance: Annotated[float | None, _option("P", "Find the n or max_n with this chance of the right answer.")] = None,
     studies: Annotated[int | None, _option("N", "Studies in each scenario (default: 10,000; slow tests: 500).")] = None,
@@ -64,6 +69,11 @@ def design(
             sd=None if sd is None else _numbers(sd, "--sd"),
             baseline=baseline,
             trials=trials,
+            random_sd=_named(random_sd, "--random-sd", "id=1,id:condition=0.1"),
+            levels=_named(levels, "--levels", "item=40"),
+            coefficients=_named(coefficients, "--coefficients", "intercept=1.2,load=0.3"),
+            heterogeneity=heterogeneity,
+            loss=loss,
             n=n,
             chance=chance,
             studies=studies,
@@ -79,15 +89,21 @@ def design(
             terminal.note(line, "")
 
 
-def _numbers(words: str, option: str) -> float | dict[str, float]:
+def _numbers(words: str, option: str) -> float | dict[str, float] | None:
     try:
-        if "=" not in words:
-            return float(words)
-        pairs = (pair.rpartition("=") for pair in words.split(","))
-        return {name.strip(): float(value) for name, _, value in pairs}
+        return float(words)
     except ValueError:
-        mend = "Write one number, like 0.5, or one for each hypothesis, like H1=0.5,H2=0.3."
-        raise InputError.of(f"{option} can't be {words}.", mend) from None
+        return _named(words, option, "0.5, or one for each hypothesis, like H1=0.5,H2=0.3")
+
+
+def _named(words: str | None, option: str, example: str) -> dict[str, float] | None:
+    if words is None:
+        return None
+    try:
+        pairs = (pair.rsplit("=", 1) for pair in words.split(","))
+        return {name.strip(): int(value) if value.strip().isdecimal() else float(value) for name, value in pairs}
+    except ValueError:
+        raise InputError.of(f"{option} can't be {words}.", f"Write it like {example}.") from None
 
 
 def _prior(words: str) -> object:

@@ -47,4 +47,4 @@ def _scenario(experiment: Experiment, world: World, looks: list[int], pool: Work
     tally = pool.tally(experiment.simulator(world, looks), experiment.studies)
     chance = experiment.settings.chance
     needed = Search(experiment, world, pool, chance).needed(looks, tally) if chance else None
-    return summary.scenario(world, looks, tally, needed)
+    return summary.scenario(experiment, world, looks, tally, needed)

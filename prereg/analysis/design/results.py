@@ -15,7 +15,7 @@ class Chances(Result):
     inconclusive: float
     """With neither."""
     misleading: float
-    """With evidence for the hypothesis that is false."""
+    """With evidence for a hypothesis that is false. Where a p value decides and H0 is true, this is the error rate."""
 
 
 class Errors(Chances):
@@ -32,6 +32,12 @@ class HypothesisChances(Chances):
     """As in the plan."""
     effect: float | None
     """Its true effect; null where that is drawn anew for each study."""
+    untested: float = 0
+    """The share of studies in which its `only_if` or `after` keeps it from being tested. They count as inconclusive."""
+    not_computable: float = 0
+    """The share in which it has no result at the stop. They count as inconclusive too."""
+    branches: tuple[float, ...] = ()
+    """Where it has branches: the share that end with the registered analysis, and then with each of `instead`."""
 
 
 class Stop(Result):
@@ -60,6 +66,19 @@ class Needed(Result):
     """Its Monte Carlo standard error."""
     note: str | None = None
     """Why no size gives it."""
+    recruit: int | None = None
+    """If a loss was given: the number to recruit for a 95% chance of keeping n."""
+
+
+class Recruits(Result):
+    """How many must be recruited where a share of them is lost, each independently of the others."""
+
+    loss: float
+    """That share."""
+    mean: float
+    """The mean number."""
+    enough: int
+    """The number that is enough for 95% of the studies."""
 
 
 class Scenario(Chances):
@@ -85,6 +104,8 @@ class Scenario(Chances):
     """The distribution of the sample size: each look at which a study ended."""
     needed: Needed | None = None
     """The size for a wanted chance, if one was asked for."""
+    recruits: Recruits | None = None
+    """The number to recruit, if a loss was given."""
 
 
 class DesignAnalysis(Result):
@@ -93,7 +114,7 @@ class DesignAnalysis(Result):
     design: Literal["fixed", "sequential"]
     """The kind of rule. An open design is simulated as a fixed one."""
     by: Literal["evidence", "precision"]
-    """Whether Bayes factors or credible intervals decide."""
+    """Whether each hypothesis's own rule decides, or the stopping rule's credible intervals."""
     count: Literal["participants", "per_group", "rows"]
     """What a sample size counts."""
     min_n: int

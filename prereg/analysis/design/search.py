@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from prereg.analysis.design.experiment import Experiment
 from prereg.analysis.design.results import Needed
 from prereg.analysis.design.simulator import StudyCounts
-from prereg.analysis.design.summary import error_of
+from prereg.analysis.design.summary import error_of, to_recruit
 from prereg.analysis.design.truths import World
 from prereg.analysis.design.workers import Workers
 
@@ -34,8 +36,8 @@ class Search:
             return self._answer(None)
         stopping = self.experiment.stopping
         # A run at a large max_n has shown every size that a regular schedule, or the first look, allows.
-        while not (stopping and (stopping.every or high == stopping.sizes[0])):
-            low = max((n for n in self.chances if n < high), default=0)
+        while not (stopping and ((stopping.every and not stopping.spending) or high == stopping.sizes[0])):
+            low = max((n for n in self.chances if n < high), default=stopping.sizes[0] - 1 if stopping else 0)
             if high - low <= max(high // 200, 1):
                 break
             self._try((low + high) // 2)
@@ -47,7 +49,7 @@ class Search:
         return min((n for n, chance in self.chances.items() if chance >= self.wanted), default=0)
 
     def _largest(self) -> int:
-        by_rows = any(self.experiment.generators[name].keeps_rows for name in self.world.truths)
+        by_rows = any(generator.keeps_rows for generator in self.experiment.generators([*self.world.truths]))
         largest, stopping = LARGEST_N_BY_ROWS if by_rows else LARGEST_N, self.experiment.stopping
         if stopping and stopping.every:
             return min(largest, stopping.sizes[0] + MOST_LOOKS_TRIED * stopping.every)
@@ -61,9 +63,10 @@ class Search:
     def _learn(self, looks: list[int], tally: StudyCounts) -> None:
         """Had a look been the last, every study that met the rule by then would have ended just as it did."""
         right, wrong = tally.met.cumsum(axis=1) / self.experiment.studies
-        self.chances = dict(zip(looks, right.tolist(), strict=True)) | self.chances
-        stopping = self.experiment.stopping
-        self.misled = float(wrong[-2]) if stopping and len(looks) > 1 else 0
+        stopping, shown = self.experiment.stopping, list(zip(looks, right.tolist(), strict=True))
+        # That does not hold where alpha is spent, since the alpha of each look depends on the last.
+        self.chances = dict(shown[-1:] if stopping and stopping.spending else shown) | self.chances
+        self.misled = float(wrong[-2]) if stopping and len(looks) > 1 and not stopping.spending else 0
 
     def _answer(self, n: int | None) -> Needed:
         chance, note = self.chances[n or max(self.chances)], None
@@ -72,4 +75,6 @@ class Search:
         elif n is None:
             note = f"No size up to {max(self.chances):,} gives it."
         error = error_of(chance, self.experiment.studies)
-        return Needed(wanted=self.wanted, n=n, chance=chance, error=error, note=note)
+        loss = self.experiment.settings.loss
+        recruit = to_recruit([n], np.ones(1, dtype=np.intp), loss) if n and loss else None
+        return Needed(wanted=self.wanted, n=n, chance=chance, error=error, note=note, recruit=recruit)

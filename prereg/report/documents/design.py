@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Literal
 
 from prereg.analysis.design.results import Chances, DesignAnalysis, Scenario
-from prereg.plan.describe import describe_stopping, describe_thresholds
+from prereg.plan.describe import describe_corrections, describe_decision, describe_stopping
 from prereg.plan.model import Plan
 from prereg.plan.text.canonical import plan_hash
 from prereg.report.blocks import numbers
@@ -21,10 +21,14 @@ OUTCOMES = ("h1", "h0", "inconclusive", "misleading")
 def design_report(plan: Plan, analysis: DesignAnalysis, formats: Collection[str] = ("html", "pdf")) -> Output:
     """The design analysis as a document of its own."""
     digest = plan_hash(plan)
+    rules: dict[str, list[str]] = {}
+    for name in dict.fromkeys(each.id for scenario in analysis.scenarios for each in scenario.hypotheses):
+        rules.setdefault(describe_decision(plan.hypothesis(name)), []).append(name)
     rule = facts(
         ("Plan hash", code(digest)),
         ("Stopping rule", describe_stopping(plan)),
-        ("Thresholds", typeset(describe_thresholds(plan.evidence))),
+        *((f"Decision on {listed(names)}", typeset(words)) for words, names in rules.items() if words),
+        *(("Correction", words) for words in describe_corrections(plan)),
     )
     blocks = [*rule, *design_blocks(plan, analysis, level=1)]
     document = Document("Design analysis", plan.title, blocks, ", ".join(plan.authors), footer=f"Plan {digest}")
@@ -43,6 +47,9 @@ def design_blocks(plan: Plan, analysis: DesignAnalysis, level: Literal[1, 2] = 2
         f"For each assumption about the truth, {analysis.studies:,} {whole} of {sizes} {unit} were simulated "
         f"and analysed as registered (seed {analysis.seed}). An outcome is misleading when it favours what is false."
     )
+    if any(plan.hypothesis(each.id).alpha for each in analysis.scenarios[0].hypotheses):
+        power = "Where an effect exists, the share with evidence for H1 is the power."
+        yield Paragraph(f"{power} Where none does, the misleading share is the rate of false positives.")
     rows = [[each.label, *(_chance(each, key) for key in OUTCOMES), *_sizes(each)] for each in analysis.scenarios]
     sized = (text("Mean ", em("n")), text("Median ", em("n")), "90% stop by")
     header = ["If the truth is", *endings.values(), *sized]
@@ -58,8 +65,14 @@ def design_blocks(plan: Plan, analysis: DesignAnalysis, level: Literal[1, 2] = 2
     yield Figure("design", "The simulated studies, under each assumption about the truth.", panels)
     if several:
         yield _by_hypothesis(analysis, _endings(analysis))
+    if shares := list(_other_shares(analysis)):
+        yield Bullets(shares)
     if needed := [_needed(scenario, unit) for scenario in analysis.scenarios if scenario.needed]:
         yield from (Heading("The sample size needed", level), Bullets(needed))
+    if recruits := [(each.label, each.recruits) for each in analysis.scenarios if each.recruits]:
+        rows = [[label, f"{each.mean:,.1f}", f"{each.enough:,}"] for label, each in recruits]
+        caption = f"The {unit} to recruit, if {numbers.percent(recruits[0][1].loss)} of them are lost."
+        yield Table(caption, ["If the truth is", "Mean", "Enough in 95%"], [*map(Row, rows)], figures=range(1, 3))
     if analysis.assumptions:
         yield from (Heading("What the simulation assumes", level), Bullets(analysis.assumptions))
 
@@ -104,6 +117,16 @@ def _by_hypothesis(analysis: DesignAnalysis, endings: dict[str, Words]) -> Table
     return Table("How they end for each hypothesis.", ["Hypothesis", *endings.values()], rows, figures=range(1, 5))
 
 
+def _other_shares(analysis: DesignAnalysis) -> Iterator[str]:
+    for scenario in analysis.scenarios:
+        for each in scenario.hypotheses:
+            shares = {f"takes branch {number}": share for number, share in enumerate(each.branches) if number}
+            failures = {"is left untested": each.untested, "has no result": each.not_computable}
+            shares |= {what: share for what, share in failures.items() if share}
+            if said := [f"{what} in {numbers.percent(share, 1)}" for what, share in shares.items()]:
+                yield f"{scenario.label}: {each.id} {listed(said)} of the studies."
+
+
 def _needed(scenario: Scenario, unit: str) -> str:
     needed = scenario.needed
     assert needed
@@ -111,4 +134,5 @@ def _needed(scenario: Scenario, unit: str) -> str:
     reached = f"{numbers.percent(needed.chance, 1)} ±{100 * needed.error:.1f}"
     if needed.n is None:
         return f"{scenario.label}: no size tried gives {goal} (the largest gives {reached}). {needed.note or ''}"
-    return f"{scenario.label}: {needed.n:,} {unit} give {goal} (simulated: {reached})."
+    recruit = f" To keep as many in 95% of studies, recruit {needed.recruit:,}." if needed.recruit else ""
+    return f"{scenario.label}: {needed.n:,} {unit} give {goal} (simulated: {reached}).{recruit}"

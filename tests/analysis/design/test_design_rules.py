@@ -161,7 +161,7 @@ def test_a_chance_out_of_reach_is_said_to_be():
     ("tested", "stopping", "effect", "message"),
     [
         (hypothesis(RAW), fixed(20), 1, "H1.*sd="),
-        (hypothesis(RATES), fixed(20), 1, "--baseline"),
+        (hypothesis(RATES), fixed(20), 1, "baseline="),
         (hypothesis(PEARSON, FLAT), fixed(20), 1, "between -1 and 1"),
         (hypothesis(COIN, FLAT), fixed(20), -0.1, "between 0 and 1"),
         (hypothesis(), None, 1, "n="),
