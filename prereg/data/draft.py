@@ -29,6 +29,7 @@ from prereg.plan.columns import MOST_COLUMNS, DataSpec
 from prereg.words import quoted
 
 _MOST_EXAMPLES, _LONGEST_LABEL = 5, 200
+_COLLECTED = re.compile(r"start|creat|collect|record|submit|stamp|(^|_)(date|day|time|when)$")
 _SITE = re.compile(r"(lab|site|cent(er|re)|university|country)(_?(id|name|code))?")
 _RESERVED = re.compile(r"true|false|null|_[_\d.]*", re.IGNORECASE)
 _CHOICES = "1,2 may be two choices or the number 1.2. For choices, use includes(); for numbers, set type: number."
@@ -90,6 +91,9 @@ def draft(sources: Sequence[Source]) -> Draft:
     except InputError as error:
         raise error.at(file=pilot.name) from None
     _name_participant(block, pilot, origins)
+    times = [one.name for one in block.columns if one.keys["type"] == "datetime" and _COLLECTED.search(one.name)]
+    if times:
+        block.keys["collected_at"] = min(times, key=lambda name: "start" not in name)
     return block
 
 

@@ -9,13 +9,18 @@ from dataclasses import replace
 import numpy as np
 
 from prereg.errors import InputError
+from prereg.expressions import parse
 from prereg.expressions.evaluate import Evaluator
 from prereg.expressions.evaluate.groups import Groups
+from prereg.expressions.tree import walk
 from prereg.plan.model import Plan
 from prereg.steps import Context, Step, apply_step
 from prereg.steps.base import LabelTaken
 from prereg.table import Dataset, Table
 from prereg.words import capitalized
+
+_BOTH_WAYS = ("rows", "columns", "formula")
+"""Keys of a test that may name an outcome as well as a group."""
 
 
 def check_identities(plan: Plan, dataset: Dataset) -> list[str]:
@@ -77,3 +82,13 @@ def _mend(plan: Plan, column: str) -> str:
         return "If different people share an id, list under participant the columns that tell them apart."
     together = ", ".join((column, *plan.data.participant_columns))
     return f"If different people share an id, write participant: [{together}]. If not, correct {column}."
+
+
+def outcomes_of(plan: Plan) -> set[str]:
+    """The columns that the plan computes with or tests, other than as the groups to which people are assigned."""
+    steps, uses = plan.all_variants(), [use for one in plan.hypotheses for use in one.test.uses()]
+    computing = [step for step in steps if not step.removes]
+    read = {node.text for step in computing for text in step.expressions() for node in walk(parse(text))}
+    read |= {one.column for step in computing for one in step.literals()} | {use.column for use in uses}
+    taken = {label.column for step in steps for label in step.labels_taken(plan.data.participant)}
+    return read - taken - {use.column for use in uses if use.path[0] != "outcome" and use.path[0] not in _BOTH_WAYS}

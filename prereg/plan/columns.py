@@ -85,6 +85,8 @@ class ColumnSpec(Model):
     """What stands for a missing value in this column, besides the table's own `missing`."""
     format: Pattern | None = None
     """How a datetime is spelt, as in `%d/%m/%Y %H:%M`, `unix` or `unix_ms`; for a duration, `m:ss` or `h:mm`."""
+    optional: Flag | None = None
+    """Whether a file may lack this column, whose values are then missing."""
 
     @model_validator(mode="after")
     def _fill_levels(self) -> Self:
@@ -107,6 +109,8 @@ class ColumnSpec(Model):
         for level, times in Counter(self.levels or ()).items():
             if times > 1:
                 yield Fault(("levels",), f"The level {level} is listed twice.", "Remove one.")
+        if self.optional and isinstance(self.source, int | FileName):
+            yield Fault(("optional",), "Only a column that is found by its header can be optional.", "Remove optional.")
         if isinstance(self.source, FileName):
             yield from _pattern_faults(("from", "file_name"), self.source.file_name, values=1)
         if self.format and self.kind == "number":
@@ -191,6 +195,8 @@ class TableSpec(Model):
         sources = [column.source for column in self.columns.values()]
         if all(isinstance(source, FileName) for source in sources):
             yield Fault(("columns",), "No column comes from inside the files.", "Declare the columns to analyse.")
+        elif all(column.optional or isinstance(column.source, FileName) for column in self.columns.values()):
+            yield Fault(("columns",), "Every column is optional, so any file would do.", "Require at least one.")
         if self.header_rows == 0 and any(isinstance(source, str) for source in sources):
             mend = "Give every column a position, as in from: 3, or remove header_rows."
             yield Fault(("header_rows",), "There is no header, but some columns are found by theirs.", mend)

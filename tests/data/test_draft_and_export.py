@@ -34,7 +34,12 @@ def test_a_draft_has_types_and_leaves_out_what_identifies(tmp_path):
         "day": "datetime",
         "born": "text",
     }
-    assert spec.participant == "subject" and plain(table)["rt_s"] == [0.11, 0.21, 0.31, 0.41]
+    assert (spec.participant, spec.collected_at) == ("subject", "day") and plain(table)["rt_s"] == [
+        0.11,
+        0.21,
+        0.31,
+        0.41,
+    ]
     assert "identify people: First Name, Q9" in text and "Kim" not in text and "@" not in text
 
 

@@ -168,3 +168,13 @@ def test_the_novelty_study_gives_its_published_values_from_its_rdata(shared, tmp
     found = prereg.Study(tmp_path / "plan.yaml").run(shared / "studies" / "novelty" / "data", dry_run=True)
     published = [1 / 9.2, 1 / 7.72, 1.17, 1.29, 0.385, 0.486]
     assert [np.exp(one.log_bf10) for one in found.hypotheses] == pytest.approx(published, rel=0.006)
+
+
+def test_a_file_may_lack_an_optional_column(tmp_path):
+    columns = {"y": "number", "when": {"type": "datetime", "optional": True}}
+    result = supplied(
+        tmp_path, {"a.csv": "When,y\n1970-01-02,3\n", "b.csv": "y\n5\ny\n", "c.json": '{"y": 7}'}, columns
+    )
+    assert plain(result.dataset.main) == {"y": [3, 5, 7], "when": [86_400, None, None]}
+    assert result.notes[-1].endswith('c.json: there is no column "when", so those values count as missing.')
+    assert columns_of(pd.DataFrame({"y": [1.0]}), columns) == {"y": [1], "when": [None]}

@@ -249,3 +249,11 @@ def test_whoever_is_on_record_never_becomes_a_template(tmp_path):
     columns = {"id": "text", "total": "number"}
     for keys, recorded in (({"participant": "id"}, Recorded(ids=["6"])), ({}, Recorded(count=6))):
         assert len(read_dataset(spec_of(columns, **keys), [tmp_path], recorded=recorded).dataset.main) == 6
+
+
+def test_a_row_with_an_outcome_is_no_template(tmp_path):
+    text = "x,y,id\n2.6,1.5,P0\n" + "".join(f"{n}.5,,P{n}\n" for n in range(1, 9))
+    assert len(read(tmp_path, text, {"id": "text", "x": "number", "y": "number"}, participant="id")["x"]) == 9
+    put(tmp_path, {"d.csv": SHEET + "6,a,,,\n7,b,,,\n8,a,,,\n"})
+    spec = spec_of({"id": "text", "group": "category", "total": "number"}, participant="id")
+    assert len(read_dataset(spec, [tmp_path], recorded=Recorded(outcomes=["group"])).dataset.main) == 8

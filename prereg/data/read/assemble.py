@@ -64,7 +64,8 @@ def _typed(field: Field) -> Column:
 
 def _repeated_headers(batch: Batch, fields: Mapping[str, Field]) -> Mask:
     """Files that were pasted end to end keep their headers."""
-    headed = [(field, fold(field.spec.source)) for field in fields.values() if isinstance(field.spec.source, str)]
+    required = [field for field in fields.values() if not field.spec.optional]
+    headed = [(field, fold(field.spec.source)) for field in required if isinstance(field.spec.source, str)]
     rows = np.full(len(batch.file), bool(headed))
     for field, header in headed:
         if rows.any():

@@ -10,12 +10,11 @@ from prereg.data.read.account import QUIT_EARLY
 from prereg.data.read.formats import read_sheet
 from prereg.data.read.layout import MisfitError, Recorded, looks_like_data
 from prereg.data.read.limits import check_size
-from prereg.data.read.sheet import Cells, Sheet, as_cells
+from prereg.data.read.sheet import Sheet, as_cells
 from prereg.data.read.sources import SIDE_ENDINGS, Origin
 from prereg.data.read.words import fold, text_of
 from prereg.errors import InputError
 from prereg.plan.columns import ColumnSpec, FileName, TableSpec
-from prereg.words import listed, quoted
 
 _ANY_COLUMN = ""  # No declared column has this name.
 
@@ -76,7 +75,9 @@ def _lacking_columns(
     people is no session. Both stay refused.
     """
     header = [text for text in misfit.header if text]
-    inside = {name for name, column in spec.columns.items() if not isinstance(column.source, FileName)}
+    inside = {
+        name for name, column in spec.columns.items() if not isinstance(column.source, FileName) and not column.optional
+    }
     only_ids = inside - set(misfit.absent or inside) <= set(ids)
     if only_ids and origin.in_folder and origin.name.lower().endswith(SIDE_ENDINGS):
         return Sheet.empty(spec, origin.name, "passed over, as it has none of the declared columns.")
@@ -101,7 +102,4 @@ def _lacking_columns(
         return sheet.set_aside(spec, QUIT_EARLY)
     if strangers or only_ids or set(ids) & set(misfit.absent):
         return None
-    blank = dict.fromkeys(misfit.absent, Cells([None], np.zeros(rows, np.intp)))
-    headers = listed([quoted(str(spec.columns[name].source)) for name in misfit.absent], "or", most=5)
-    note = f"there is no column {headers}, so those values count as missing."
-    return replace(sheet, columns={**sheet.columns, **blank}, notes=[*sheet.notes, note])
+    return sheet.lacking(spec, misfit.absent)

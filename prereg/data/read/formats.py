@@ -10,7 +10,7 @@ import numpy as np
 
 from prereg.data.read.delimited import ARROW_PAYS_FROM_BYTES, as_utf8, text_grids
 from prereg.data.read.grid import Grid
-from prereg.data.read.layout import NOBODY_RECORDED, Layout, MisfitError, Recorded, lacking
+from prereg.data.read.layout import NOBODY_RECORDED, Layout, MisfitError, Recorded, found_in, lacking
 from prereg.data.read.limits import MB, MOST_FILE_BYTES, too_large
 from prereg.data.read.nested import inner_cells
 from prereg.data.read.other_formats import other_format
@@ -38,14 +38,16 @@ def read_sheet(origin: Origin, spec: TableSpec, batch_bytes: int, recorded: Reco
             if not origin.in_folder and origin.size == batch_bytes:
                 raise InputError.of("This file is empty.", "Export it again.")
             return Sheet.empty(spec, origin.name, "this file is empty.")
-        grid, layout = _fitting(_chosen(grids, origin, spec), spec)
+        grid, layout = _with_optional(_chosen(grids, origin, spec), spec)
         sheet = grid.cut(replace(layout, recorded=recorded), spec)
         inner = {name: inner_cells(as_cells([sheet.columns[name]]), key) for name, key in layout.inner.items()}
-    if absent := sorted(name for name, cells in inner.items() if cells is None and len(sheet.rows)):
+    absent = sorted(name for name, cells in inner.items() if cells is None and len(sheet.rows))
+    if not all(spec.columns[name].optional for name in absent):
         raise lacking(absent, spec, layout.header)
-    columns = {**sheet.columns, **{name: cells for name, cells in inner.items() if cells}}
+    columns = {name: inner.get(name) or cells for name, cells in sheet.columns.items() if name not in absent}
     columns |= _from_name(origin, spec, len(sheet.rows))
-    return replace(sheet, name=origin.name, columns=columns, notes=layout.notes, layout=layout)
+    sheet = replace(sheet, name=origin.name, columns=columns, notes=layout.notes, layout=layout)
+    return sheet.lacking(spec, sorted(spec.columns.keys() - columns.keys()))
 
 
 @contextmanager
@@ -102,6 +104,17 @@ def _chosen(grids: Sequence[Grid], origin: Origin, spec: TableSpec) -> Sequence[
         if not (grids := [titled[one] for one in titled if any(match_name(PurePath(one), each) for each in patterns)]):
             raise no_file_for(origin.lent_to, spec)
     return grids
+
+
+def _with_optional(grids: Sequence[Grid], spec: TableSpec) -> tuple[Grid, Layout]:
+    """The table is found by the columns that it must have, and then gives the optional ones that it does have."""
+    required = {name: column for name, column in spec.columns.items() if not column.optional}
+    if len(required) == len(spec.columns):
+        return _fitting(grids, spec)
+    grid, layout = _fitting(grids, spec.model_copy(update={"columns": required}))
+    optional = {name: str(column.source) for name, column in spec.columns.items() if column.optional}
+    present = {name: spec.columns[name] for name in found_in(layout.header, optional)}
+    return grid, grid.locate(spec.model_copy(update={"columns": required | present})) if present else layout
 
 
 def _fitting(grids: Sequence[Grid], spec: TableSpec) -> tuple[Grid, Layout]:

@@ -24,6 +24,8 @@ class Recorded:
     ids: Collection[str] = ()
     count: int = 0
     """In a plan without ids, how many of the first rows."""
+    outcomes: Collection[str] = ()
+    """The categories that hold what a participant did. A row with a value in one is no template either."""
 
 
 NOBODY_RECORDED = Recorded()
@@ -111,6 +113,12 @@ def _by_header(
         if (score := (len(found), sum(bool(cell) and not is_numeral(cell) for cell in row))) > closeness:
             closest, closeness, absent = row, score, [name for name in headers if name not in found]
     raise _misfit(_absences([headers[name] for name in absent], closest, len(headers)), closeness, closest, absent)
+
+
+def found_in(row: Sequence[str], headers: Mapping[str, str]) -> set[str]:
+    """The columns whose headers this row has."""
+    found = _matches(headers, row, ())
+    return {*found, *_outer_headers(headers, found, row)}
 
 
 def _outer_headers(headers: Mapping[str, str], found: Mapping[str, list[int]], row: Sequence[str]) -> dict[str, str]:

@@ -63,7 +63,8 @@ def _inner_table(lines: Sequence[list[Record]], spec: TableSpec | None, notes: l
         return next((key for key in keys if is_one_object or key.lower() in _USUAL_KEYS), "")
     if chosen := [key for key in keys if spec.sheet and fold(key) == fold(spec.sheet)]:
         return chosen[0]
-    wanted = {loosely(column.source) for column in spec.columns.values() if isinstance(column.source, str)}
+    required = (column.source for column in spec.columns.values() if not column.optional)
+    wanted = {loosely(source) for source in required if isinstance(source, str)}
     outer = _among(wanted, records)
     inner = {
         key: _among(wanted, [row for record in records if _is_table(record.get(key)) for row in record[key]])

@@ -11,6 +11,7 @@ from prereg.data.read.layout import Layout
 from prereg.data.read.words import Cell
 from prereg.plan.columns import TableSpec
 from prereg.table import Floats, Ints
+from prereg.words import listed, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +128,15 @@ class Sheet:
     def empty(cls, spec: TableSpec, name: str, note: str) -> "Sheet":
         """A file with no rows to give."""
         return cls(np.empty(0, np.intp), {column: Cells.of([]) for column in spec.columns}, name, notes=[note])
+
+    def lacking(self, spec: TableSpec, names: Sequence[str]) -> "Sheet":
+        """With missing values in the declared columns that the file does not have."""
+        if not names:
+            return self
+        blank = dict.fromkeys(names, Cells([None], np.zeros(len(self.rows), np.intp)))
+        headers = listed([quoted(str(spec.columns[name].source)) for name in names], "or", most=5)
+        note = f"there is no column {headers}, so those values count as missing."
+        return replace(self, columns={**self.columns, **blank}, notes=[*self.notes, note])
 
     def set_aside(self, spec: TableSpec, why: str) -> "Sheet":
         """The file with all its rows passed over."""

@@ -40,6 +40,12 @@ class Guess:
             (table, name): tables[table].columns[name] for table in tables for name in tables[table].columns
         }
         self.uses = [(hypothesis.test, use) for hypothesis in plan.hypotheses for use in hypothesis.test.uses()]
+        self.plausible = {
+            name: values
+            for one in plan.hypotheses
+            for name, values in getattr(one.test, "plausible_values", dict)().items()
+        }
+        self.between = {name for one in plan.hypotheses for name in getattr(one.test, "between", ())}
         self.compared = self._by_column(self._comparisons())
         self.wished = self._by_column(self._wishes())
         self.grouping = {name for step in self.steps for key in ("by", "factors") for name in getattr(step, key, ())}
@@ -122,6 +128,8 @@ class Guess:
         crossed = bool(values) and (name in self.grouping or bool(column.levels) or name in self.compared)
         if column.kind == "boolean" and name not in self.grouping:
             crossed = False
+        if name in self.plausible:  # An outcome or item that went round with the conditions would mimic them.
+            crossed = False
         between |= key[0] == MAIN and self._is_constant(name)
         if isinstance(column.source, FileName) and values and not between:
             return Draw("within", values)
@@ -134,7 +142,7 @@ class Guess:
         data = self.plan.data
         labels = {label.column for step in self.steps for label in step.labels_taken(data.participant)}
         is_label = name in labels and data.columns[name].kind in ("category", "text")
-        return is_label or name in (self.plan.split_by, *data.participant_columns)
+        return is_label or name in (self.plan.split_by, *self.between, *data.participant_columns)
 
     def _is_between(self, name: str) -> bool:
         participant = self.plan.data.participant
@@ -155,6 +163,8 @@ class Guess:
     def _values(self, name: str, column: ColumnSpec) -> tuple[Value, ...]:
         if column.levels or column.kind == "boolean":
             return column.levels or (0.0, 1.0)
+        if plausible := self._plausible(name, column):
+            return plausible
         found = [one for one in self.compared.get(name, []) if one.operator not in ("<", "<=", ">", ">=")]
         is_recoded = any(one.column == name for step in self.steps if step.lists_values for one in step.literals())
         if column.kind != "number" and (numerals := self._numerals(name)):
@@ -169,6 +179,17 @@ class Guess:
             near = min(numbers, default=max(low, 1))
             numbers |= {number for number in (near - 1, near, near + 1) if low <= number <= high}
         return tuple(sorted(numbers))
+
+    def _plausible(self, name: str, column: ColumnSpec) -> tuple[Value, ...]:
+        """What a model needs of a column that it takes as it is read: counts, say, or enough different items."""
+        wanted, (low, high) = self.plausible.get(name, ()), _bounds(column)
+        if isinstance(wanted, int):
+            if column.kind != "number":
+                return () if name in self.compared else tuple(f"{name}{number + 1}" for number in range(wanted))
+            wanted = tuple(max(low, 1) + number for number in range(wanted))
+        elif column.kind != "number" or min(wanted, default=0) > 100:
+            return ()  # Times and the like need only be positive, as the usual spans are.
+        return tuple(value for value in wanted if low <= value <= high)
 
     def _numerals(self, name: str) -> tuple[str, ...]:
         """Text such as 2_2_2, for a column out of which a step takes a number."""
