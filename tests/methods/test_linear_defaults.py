@@ -101,8 +101,8 @@ def test_a_yes_or_no_outcome_gets_a_logistic_model_beside_it(plan, keys):
     data = study(3, 12, trials=4, effect=0.8, slopes=0)
     found = result(plan(keys | {"random": ["id", "id:b", "id:c"]}), data.assign(y=1.0 * (data.y > data.y.median())))
     assert "logistic" in found.beside[-1].analysis
-    # With rates near a half, the two models all but agree.
-    assert found.beside[-1].log_bf10 == pytest.approx(found.log_bf10, abs=1.5)
+    # With rates near a half, the two differ mainly by their priors on the slopes.
+    assert found.beside[-1].log_bf10 == pytest.approx(found.log_bf10, abs=2.5)
 
 
 def test_unequal_variances_of_differences_are_found(plan):

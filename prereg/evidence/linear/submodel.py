@@ -18,7 +18,7 @@ class Scales(NamedTuple):
     random: float
     continuous: float
     per_cell: bool = False
-    """Whether random slopes are scaled by the noise of a cell's mean, and not by that of one row."""
+    """Whether the scale of random slopes shrinks with the number of rows in a cell."""
 
 
 class Submodel:
@@ -65,7 +65,8 @@ class Submodel:
         each = [scales.random] * random + [scales.fixed] * self._factor_terms
         logs = 2 * np.log(each + [scales.continuous] * (self.dimensions - len(each)))
         if scales.per_cell:
-            logs[:random] -= np.log(self.design.trials)
+            # With one row in a cell that is no change. With many, it is half the standard error of the cell's mean.
+            logs[:random] -= np.log(4 * self.design.trials - 3)
         if np.any(np.abs(logs) > 50) or np.any(logs[:random] > self.design.effects.largest_log_g - 7):
             raise NumericalError.of("A scale of the g prior is too extreme for these data.", "Choose one nearer to 1.")
         return logs
