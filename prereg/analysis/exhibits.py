@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import dropwhile
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -14,9 +15,10 @@ from prereg.errors import NumericalError
 from prereg.evidence.distributions import Curve
 from prereg.keys.priors import Prior
 from prereg.methods.pictures import Groups, Picture, Residuals, Scatter
+from prereg.methods.shared.moments import MomentTest
 from prereg.plan.hypothesis import Hypothesis
 from prereg.result import Result
-from prereg.steps import Step, apply_step
+from prereg.steps import Step, apply_step, joins_in
 from prereg.table import Floats, Ints, Table, starts_of
 
 POINTS = 160
@@ -107,7 +109,9 @@ class _Trials:
 
     def of(self, fit: Fit) -> int:
         steps = (*self.examination.plan.steps, *fit.hypothesis.steps)
-        if fit.hypothesis.test.pools or not any(step.summarizes for step in steps):
+        since_summary = list(dropwhile(lambda step: not step.summarizes, steps))
+        # After a later join, the test may be of columns that owe nothing to the trials.
+        if fit.hypothesis.test.pools or not since_summary or joins_in(since_summary):
             return 0
         table, reached = self.common
         if not reached:
@@ -163,7 +167,10 @@ def _accrual(fit: Fit) -> tuple[Ints, Floats] | None:
     hypothesis, table = fit.hypothesis, fit.table
     if not hypothesis.by_bayes_factor or table.people < FEWEST_FOR_ACCRUAL:
         return None
-    points = 40 if hypothesis.test.is_quick else 8
+    in_one_pass = isinstance(hypothesis.test, MomentTest)
+    if not in_one_pass and len(table) > table.people:
+        return None  # A model of trials is too costly to fit again for a figure that decides nothing.
+    points = 40 if in_one_pass else 8
     sizes = np.unique(np.linspace(0, table.people, points + 1)[1:].round().astype(np.intp).clip(1))
     ends = np.append(starts_of(table.person), len(table))[sizes]
     logs = hypothesis.log_bf10(hypothesis.test.reduce_first(table, ends))

@@ -84,7 +84,7 @@ def test_labels_reach_every_table_and_axis(nap):
 def test_a_column_named_like_an_english_word_takes_its_label_and_no_word_does():
     test = {"type": "paired", "outcomes": ["a", "test"], "units": "raw"}
     long = "if_else(a > 1 and test < 2, log(a + test * 3), sqrt(a * test - 1)) / (a + test + if_else(a < 0, a, test))"
-    steps = [{"do": "derive", "columns": {"mean": "mean(a) + 1", "z": long}}]
+    steps = [{"do": "derive", "columns": {"mean": "mean(a) + 1", "z": long, "w": 'if_else(a > 0, "a", "b")'}}]
     labels = {"a": "Anger", "test": "Fear", "mean": "Level"}
     written = plan_of([mean_of("H1", test=test)], columns={"a": NUMBER, "test": NUMBER}, steps=steps, labels=labels)
     plan = load_plan_text(json.dumps(written)).plan
@@ -94,6 +94,7 @@ def test_a_column_named_like_an_english_word_takes_its_label_and_no_word_does():
     )
     step = labelled.step(plan.steps[0])
     assert "Level is (the mean of Anger) + 1" in str(step)
+    assert "“a”" in str(step)
     assert [run.words for run in step.runs if run.style == "code"] == [long]
 
 

@@ -29,7 +29,10 @@ OWN_WORDS = re.compile(
     r"[aAItp]|[Aa]n|in|is|no|not|of|on|all|each|one|first|second|data|(model|mean|order|rate|share|group|test|effect|"
     r"value|row|level|trial|participant|score|estimate|error|outcome|slope|prior|item|study|answer|step|term)s?"
 )
-LONGEST_IN_ENGLISH = 130
+LEVEL_KEYS = {"levels", "order", "values", "missing", "factors"}
+LONGEST_IN_ENGLISH = 100
+Rename = Callable[[str, bool], str | None]
+"""From a name, and whether it is known to be a level, to what stands in its place."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class Labels:
         """Only those of the columns that a test, a step or a hypothesis names."""
         named: set[str] = set()
         if self.columns or self.levels:
-            _renamed(part, lambda name: named.add(name))
+            _renamed(part, lambda name, is_level: None if is_level else named.add(name))
         columns = {name: self.columns[name] for name in named & self.columns.keys()}
         return Labels(columns, {name: self.levels[name] for name in named & self.levels.keys()})
 
@@ -71,13 +74,17 @@ class Labels:
         parts = [name] if name in self._by_name else BETWEEN_NAMES.split(name)
         return "".join(self._by_name.get(part, part) for part in parts)
 
+    def cell(self, words: str) -> str:
+        """A table's cell, which holds either names alone or a phrase."""
+        return self.within(words) if self.name(words) == words else self.name(words)
+
     def within(self, sentence: str) -> str:
         """A finished sentence, with labels for the names that can't be its own words."""
 
         def labelled(word: re.Match[str]) -> str:
             return word[0] if OWN_WORDS.fullmatch(word[0]) else self._by_name.get(word[0], word[0])
 
-        return re.sub(r"(?<![\w'’])[^\W\d]\w*", labelled, sentence)
+        return re.sub(r"(?<![\w'’“])[^\W\d]\w*", labelled, sentence)
 
     def said(self, part: Part, describe: Callable[[Part], str]) -> str:
         """What `describe` says of a test, a step or a hypothesis, with labels."""
@@ -89,9 +96,8 @@ class Labels:
         own = self.about(step)
         marked = own._marked(step)
         sentence, formulas = describe(marked), list[Text]()
-        names = {mark: name for name, mark in own._marks.items()}
         for expression in sorted(marked.expressions(), key=len, reverse=True):
-            formula = MARK.sub(lambda mark: names.get(mark[0], mark[0]), expression)
+            formula = own._unmarked(expression, labelled=False)
             for english in (in_words(expression, condition=True), in_words(expression)):
                 if len(MARK.sub("name", english)) > LONGEST_IN_ENGLISH and english in sentence:
                     sentence = sentence.replace(english, f"\0{len(formulas)}\0")
@@ -100,46 +106,59 @@ class Labels:
         return text(*(formulas[int(piece)] if place % 2 else own._unmarked(piece) for place, piece in pieces))
 
     @cached_property
-    def _by_name(self) -> dict[str, str]:
+    def _by_level(self) -> dict[str, str]:
         """A level that two columns label differently keeps its own name."""
         found: dict[str, str] = {}
         for levels in self.levels.values():
             for level, label in levels.items():
                 found[level] = label if found.get(level, label) == label else level
-        return {**found, **self.columns}
+        return found
 
     @cached_property
-    def _marks(self) -> dict[str, str]:
-        return {name: f"ǂ{place:06}ǂ" for place, name in enumerate(sorted(self._by_name))}
+    def _by_name(self) -> dict[str, str]:
+        return {**self._by_level, **self.columns}
+
+    @cached_property
+    def _entries(self) -> list[tuple[str, str]]:
+        """Each name with its label, the columns first. A mark is a place in this list."""
+        return [*sorted(self.columns.items()), *sorted(self._by_level.items())]
 
     def _marked(self, part: Part) -> Part:
-        marked: Part = _renamed(part, self._marks.get) if self._marks else part
+        marks = [(name, f"ǂ{place:06}ǂ") for place, (name, _) in enumerate(self._entries)]
+        columns, levels = dict(marks[: len(self.columns)]), dict(marks[len(self.columns) :])
+
+        def mark(name: str, is_level: bool) -> str | None:
+            return levels.get(name) if is_level else columns.get(name, levels.get(name))
+
+        marked: Part = _renamed(part, mark) if marks else part
         return marked
 
-    def _unmarked(self, sentence: str) -> str:
-        labels = {mark: self._by_name[name] for name, mark in self._marks.items()}
-        return MARK.sub(lambda mark: labels.get(mark[0], mark[0]), sentence)
+    def _unmarked(self, sentence: str, *, labelled: bool = True) -> str:
+        words = {f"ǂ{place:06}ǂ": entry[labelled] for place, entry in enumerate(self._entries)}
+        return MARK.sub(lambda mark: words.get(mark[0], mark[0]), sentence)
 
 
-def _renamed(value: Any, rename: Callable[[str], str | None], expected: Expected | None = None) -> Any:
+def _renamed(value: Any, rename: Rename, expected: Expected | None = None, *, is_level: bool = False) -> Any:
     """A copy of part of a plan with other names, also inside its expressions. The format's own words stay."""
 
     def in_place(match: re.Match[str]) -> str:
         name = match[match.lastgroup or 0]
-        return match[0].replace(name, rename(name) or name, 1)
+        return match[0].replace(name, rename(name, is_level or match[0][0] in "\"'") or name, 1)
 
     expected = expected or Expected()
     if isinstance(value, str):
-        return value if value in expected.words else rename(value) or NAME.sub(in_place, value)
+        return value if value in expected.words else rename(value, is_level) or NAME.sub(in_place, value)
     if isinstance(value, tuple):
-        return tuple(_renamed(each, rename, expected.entry) for each in value)
+        return tuple(_renamed(each, rename, expected.entry, is_level=is_level) for each in value)
     if isinstance(value, dict):
-        return {_renamed(key, rename): _renamed(each, rename, expected.named) for key, each in value.items()}
+        inner = (_renamed(each, rename, expected.named, is_level=is_level) for each in value.values())
+        return dict(zip((_renamed(key, rename) for key in value), inner, strict=True))
     if not isinstance(value, Model):
         return value
     keys = {key: getattr(value, key) for key in type(value).model_fields}
     for key in keys.keys() - NOT_NAMES:
-        keys[key] = _renamed(keys[key], rename, expect(type(value).model_fields[key].annotation))
+        expected = expect(type(value).model_fields[key].annotation)
+        keys[key] = _renamed(keys[key], rename, expected, is_level=key in LEVEL_KEYS)
     copy = value.model_copy()
     vars(copy).clear()  # Of what it has cached under the old names.
     vars(copy).update(keys)

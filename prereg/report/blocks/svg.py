@@ -182,15 +182,16 @@ def paragraph(
 
 
 def _advance(character: str) -> float:
+    """In ems, about as in DejaVu Sans, the widest of `FONTS`."""
     if unicodedata.combining(character):
         return 0
-    if unicodedata.east_asian_width(character) in "WF" or character in "mwMW%@…∞":
-        return 1 if character > "\x7f" else 0.9
-    if character in " iljI.,:;'|!()[]/":
-        return 0.29
-    if character in "ftr-₀₁₂₃₄₅₆₇₈₉₊₋⁰¹²³⁴⁵⁶⁷⁸⁹⁻":
-        return 0.31 if character < "\x7f" else 0.43
-    return 0.7 if character.isupper() else 0.56
+    if unicodedata.east_asian_width(character) in "WF" or character in "mwMW%@…∞=<>":
+        return 1 if character > "\x7f" else 0.92
+    if character in " iljI.,:;'|/":
+        return 0.31
+    if character in "ftr-!()[]₀₁₂₃₄₅₆₇₈₉₊₋⁰¹²³⁴⁵⁶⁷⁸⁹⁻":
+        return 0.4 if character < "\x7f" else 0.48
+    return 0.72 if character.isupper() else 0.62
 
 
 def _file(width: float, height: float, alt: str, body: str) -> str:

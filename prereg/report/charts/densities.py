@@ -17,10 +17,12 @@ from prereg.table import Floats
 from prereg.words import capitalized
 
 MOST_PRIORS = len(OTHERS) + 1
+LONGEST_NAME = 100
 VISIBLE = 0.05
 
 
 def _plot(hypothesis: Hypothesis, name: str, ends: tuple[float, float], highest: float) -> Plot:
+    name = name if len(name) <= LONGEST_NAME else "effect"
     label = f"{capitalized(name.removeprefix('the '))} ({hypothesis.test.parameter.symbol})"
     return Plot(axes.linear(label, *ends), Axis("Density", 0, 1.06 * (highest or 1)))
 

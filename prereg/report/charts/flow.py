@@ -8,7 +8,7 @@ from prereg.report.blocks.svg import Panel, Pen
 
 WIDTH = 440
 MAIN = 235
-SIDE = 165
+SIDE = 140
 ARROW = Pen(svg.MUTED, 0.9)
 
 
@@ -46,7 +46,7 @@ def flow_panel(stages: Sequence[Stage]) -> Panel:
 
 def _box(left: float, right: float, top: float, first: str, rest: str, colour: str) -> tuple[str, float]:
     room = right - left - 14
-    heading = svg.wrap(first, room, 10.6)
+    heading = svg.wrap(first, room, 11.2)
     lines = [line for part in rest.split("\n") for line in svg.wrap(part, room)]
     bottom = top + 8 + svg.LINE * (len(heading) + len(lines))
     outline = svg.box(left, top, right, bottom)

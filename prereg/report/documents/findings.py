@@ -38,10 +38,9 @@ def finding_facts(found: Reported, *, final: bool) -> Iterator[Block]:
     if warnings := warnings_of(found):
         title = "Another analysis suits these data better, and disagrees" if result.contested else "Warning"
         yield Callout("caution", title, warnings)
-    lost = words.left_out(result, found.unit)
     yield from facts(
         ("Registered meaning" if final else "Meaning, if it ends so", found.meaning),
-        ("Left out", lost and f"{lost}, for lack of a value or level that the test needs."),
+        ("The model", sentences(*found.model)),
         ("On all data", on_all_data(found)),
         ("Posterior", sentences(*words.posterior_sentences(found.hypothesis, result))),
         ("Branches not taken", join("\n", other_branches(found))),
@@ -99,14 +98,14 @@ def picture_panel(found: Reported, picture: Picture) -> Panel:
 
 def _labelled(picture: Picture, names: Labels) -> Picture:
     def each(intervals: Sequence[Interval]) -> tuple[Interval, ...]:
-        return tuple(replace(one, label=names.name(one.label)) for one in intervals)
+        return tuple(replace(one, label=axis(one.label)) for one in intervals)
 
     def axis(name: str) -> str:
         return name if names.name(name) == name else capitalized(names.name(name))
 
     match picture:
         case Groups():
-            values = {names.name(name): values for name, values in picture.values.items()}
+            values = {axis(name): values for name, values in picture.values.items()}
             if len(values) < len(picture.values):  # Two groups have one label.
                 return picture
             return replace(picture, outcome=axis(picture.outcome), values=values, fitted=each(picture.fitted))
@@ -132,11 +131,14 @@ def _over_time(found: Reported, progress: Progress, exhibits: Exhibits, curves: 
     if len(looks) > 1:
         logs = np.array([look.log_bf10 for look in looks], dtype=float)
         others = list(zip(map(prior_label, hypothesis.robustness), curves.trajectories, strict=False)) if curves else []
-        panel = evidence.over_time(hypothesis, capitalized(found.plan.size_unit.many), progress.looks, logs, others)
+        unit, sizes = capitalized(found.plan.size_unit.many), list(progress.looks)
+        if sizes != sorted(sizes):  # A later stage counts its own sample, from the start.
+            unit, sizes = "Look", list(range(1, len(looks) + 1))
+        panel = evidence.over_time(hypothesis, unit, sizes, logs, others)
         return [(panel, "The evidence at each registered look, on the data that had arrived by then.")]
     if exhibits.accrual:
-        sizes, logs = exhibits.accrual
-        panel = evidence.over_time(hypothesis, f"{capitalized(found.unit.many)} in the test", sizes.tolist(), logs, [])
+        people, logs = exhibits.accrual
+        panel = evidence.over_time(hypothesis, f"{capitalized(found.unit.many)} in the test", people.tolist(), logs, [])
         return [(panel, "How the evidence built up, in order of arrival; these were not registered looks.")]
     return []
 
@@ -197,7 +199,7 @@ def listing_tables(found: Reported) -> Iterator[Table]:
 def _listing(found: Reported, listing: Listing) -> Table:
     logs, names = [heading in listing.log_bayes_factors for heading in listing.header], found.names
     labelled = (
-        [names.name(cell) if isinstance(cell, str) else cell for cell in row] for row in listing.rows[:MOST_LISTED]
+        [names.cell(cell) if isinstance(cell, str) else cell for cell in row] for row in listing.rows[:MOST_LISTED]
     )
     rows = [Row(list(listing_cells(row, logs))) for row in labelled]
     numeric = [place for place in range(len(logs)) if not any(isinstance(row[place], str) for row in listing.rows)]

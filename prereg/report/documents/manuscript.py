@@ -9,7 +9,7 @@ from prereg.plan.describe import describe_corrections, describe_stopping, descri
 from prereg.plan.stopping import Fixed, Sequential
 from prereg.report.blocks import evidence_words as words
 from prereg.report.blocks.document import Block, Document, Figure, Heading, Paragraph, section
-from prereg.report.blocks.text import Text, Words, em, join, sentences, text
+from prereg.report.blocks.text import Text, Words, em, sentences, text
 from prereg.report.documents.collection import order_sentence, stop_sentence
 from prereg.report.documents.descriptives import demographics_sentence, demographics_table, registered_blocks
 from prereg.report.documents.deviations import deviation_sentences
@@ -131,16 +131,14 @@ def _other_rules(ids: Sequence[str], total: int) -> str:
 
 
 def _notation(findings: Sequence[Reported]) -> Text | None:
-    signs = dict.fromkeys(found.notation.sign for found in findings if found.hypothesis.has_bayes_factor)
-    if not signs:
+    if not (tested := [found for found in findings if found.hypothesis.has_bayes_factor]):
         return None
-    kinds = {"1": "", "+": " of a positive effect", "−": " of a negative effect"}
-    predictions = [text(words.Notation(sign).h1, kinds[sign] and f" for that{kinds[sign]}") for sign in signs]
-    first = words.Notation(next(iter(signs)))
+    plain = words.Notation()
     return text(
-        text("A Bayes factor (BF) compares the prediction (written ", join(", or ", predictions), ") with the null "),
-        text("hypothesis (", first.h0, "): ", first.bf10, " is the evidence for the prediction, and ", first.bf01),
-        " that for the null.",
+        text("A Bayes factor (BF) compares the prediction, ", plain.h1, ", with the null hypothesis, ", plain.h0, ": "),
+        text(plain.bf10, " is the evidence for the prediction, and ", plain.bf01, " that for the null."),
+        " Where the prediction has a direction, + or − stands for the 1."
+        * any(each.hypothesis.side for each in tested),
     )
 
 
@@ -172,6 +170,8 @@ def _finding(found: Reported, study: ReportedStudy) -> Iterator[Block]:
     heading, rest = words.claim_heading(found.hypothesis)
     exhibits, result = study.exhibits[found.id], found.result
     yield Heading(heading, 2)
+    if found.model:
+        yield Paragraph(sentences(*found.model))
     late = "This analysis is exploratory because it was registered after data had been seen."
     asks_for_probabilities = found.hypothesis.probabilities or found.hypothesis.prior_odds
     later, others = on_all_data(found), other_branches(found)

@@ -11,6 +11,7 @@ from prereg.report.blocks.labels import Labels
 from prereg.report.blocks.text import Text, Words, em, join, listing_of, sentences, text
 from prereg.report.charts.flow import Stage, flow_panel
 from prereg.report.documents.reported import Reported
+from prereg.report.documents.sentences import trials
 from prereg.steps import Step, StepAccount
 from prereg.words import Unit, capitalized, counted, listed, sentence
 
@@ -105,6 +106,11 @@ def flow_sentences(state: StudyState, plan: Plan) -> Text:
         elif step.is_exclusion and (altered := account.values_changed + account.values_set_missing):
             how = "changed" if account.values_changed else "set to missing"
             values.append(text(f"We {how} {counted(altered, 'outlying value')}", why, "."))
+    summaries = (account for step, account in zip(plan.steps, state.steps, strict=True) if step.summarizes)
+    summarized = None
+    if (summary := next(summaries, None)) and summary.rows_before > summary.rows_after:
+        summarized = f"The scores summarize {trials(summary.rows_before, summary.participants_before)}"
+        summarized += f" from {unit.counted(summary.participants_before)}."
     first = f"Data were recorded from {unit.counted(recorded)}"
     first += f", of whom we set aside {listed(f'{n:,} {why}' for n, why in early)}." if early else "."
     excluded = text(
@@ -115,6 +121,7 @@ def flow_sentences(state: StudyState, plan: Plan) -> Text:
         excluded if people else f"No {unit.one} was excluded.",
         text("Of the rows of data we removed ", listing_of(rows), ".") if rows else None,
         *values,
+        summarized,
     )
 
 
@@ -163,7 +170,7 @@ def _step_row(place: int, taken: Taken, labels: Labels) -> Row:
         account.reason and f"Reason: {sentence(account.reason)}",
         account.values_changed and f"{counted(account.values_changed, 'value')} changed.",
         account.values_set_missing and f"{counted(account.values_set_missing, 'value')} set to missing.",
-        *map(labels.within, account.notes),
+        *map(labels.about(step).within, account.notes),
     )
     what = join("\n", (text(f"{place}. ", step_lines(labels.step(step))), *(em(each) for each in remarks if each)))
     pairs = (account.participants_before, account.participants_after), (account.rows_before, account.rows_after)

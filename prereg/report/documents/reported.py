@@ -13,6 +13,7 @@ from prereg.report.blocks import numbers
 from prereg.report.blocks.evidence_words import Notation
 from prereg.report.blocks.labels import Labels
 from prereg.report.blocks.text import Text, em, join, listing_of, text
+from prereg.report.documents.plan_words import PlanWords
 from prereg.words import Unit
 
 STATUSES = {
@@ -74,6 +75,11 @@ class Reported:
     def parameter(self) -> str:
         """Such as "the standardized mean difference, recall minus recognition"."""
         return self.said(lambda test: test.parameter.name)
+
+    @property
+    def model(self) -> list[str]:
+        """For a model given by a formula: its terms, its codings and its other priors."""
+        return PlanWords(self.plan).model(self.hypothesis)
 
     @property
     def meaning(self) -> str | None:

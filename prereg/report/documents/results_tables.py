@@ -34,8 +34,14 @@ def summary_table(
     for role, title in ROLES.items():
         if chosen := [found for found in findings if found.result.role == role]:
             rows += [Band(title), *(_line(found, anchors.get(found.id, ""), claims) for found in chosen)]
-    header: list[Words] = ["Hypothesis", em("n"), _figure_name(findings), "Conclusion", OBSERVED]
-    return Table(caption, header, rows, (33, 6, 19, 19, 23) if claims else (14, 7, 24, 29, 26), (1,))
+    header: list[Words] = [
+        "Hypothesis",
+        em("n"),
+        _figure_name(findings),
+        "Conclusion",
+        OBSERVED.replace("% ", "%\u00a0"),
+    ]
+    return Table(caption, header, rows, (30, 6, 21, 19, 24) if claims else (14, 7, 24, 29, 26), (1,))
 
 
 def tally_table(caption: Words, findings: Sequence[Reported]) -> Table:
@@ -58,7 +64,7 @@ def _line(found: Reported, anchor: str, claims: bool) -> Row:
     name = join(" ", (strong(found.id), hypothesis.claim if claims else None))
     figures = [found.figure]
     if hypothesis.decide and result.log_bf10 is not None:
-        figures.append(text(em("beside it: "), found.notation.bayes_factor(result.log_bf10)))
+        figures.append(text("(", found.notation.bayes_factor(result.log_bf10), ")"))
     if result.all_data.evidence != result.evidence:
         figures.append(text(em("all data: "), found.deciding(result.all_data)))
     conclusion = join("\n", (strong(found.conclusion), *map(em, found.caveats)))

@@ -62,7 +62,7 @@ def _whose_absence(influence: Influence, found: Reported) -> str:
     if not influence.changes_evidence:
         return f"any one {found.unit.one}"
     if influence.changers == 1:
-        return f"the most influential {found.unit.one}"
+        return f"one particular {found.unit.one}"
     return f"any one of {found.unit.counted(influence.changers)}"
 
 
@@ -105,7 +105,8 @@ def _priors(found: Reported) -> Words | None:
     if differing := [each for each in others if each.evidence != found.result.evidence]:
         verdict = f"The conclusion changes under {len(differing)} of {counted(len(others), 'robustness prior')}."
         return text(strong(verdict), " ", _named(found, differing), ".")
-    return text(f"The conclusion holds under {_every(len(others), 'robustness prior')}. ", _named(found, others), ".")
+    each = text(_named(found, others), ".") if len(others) <= MOST_NAMED else None
+    return sentences(f"The conclusion holds under {_every(len(others), 'robustness prior')}.", each)
 
 
 def _region(region: Region, found: Reported) -> Text:
@@ -143,7 +144,10 @@ def _influence(influence: Influence, found: Reported) -> Words | None:
     verdict: Words = f"The conclusion holds with {_whose_absence(influence, found)} left out."
     if influence.changes_evidence:
         verdict = strong(f"Leaving out {_whose_absence(influence, found)} changes the conclusion.")
-    if influence.participant is None or influence.log_bf10 is None:
+    if influence.min_p is not None and influence.max_p is not None:
+        ends = (numbers.p_value(p, found.result.decided.alpha) for p in (influence.min_p, influence.max_p))
+        return sentences(verdict, text("They give ", join(" to ", dict.fromkeys(ends)), "."))
+    if not found.hypothesis.by_bayes_factor or influence.log_bf10 is None:
         return sentences(verdict, influence.note)
     most = text("Without the most influential, ", found.notation.bayes_factor(influence.log_bf10), ".")
     return sentences(verdict, most, influence.note)

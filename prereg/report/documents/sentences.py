@@ -33,9 +33,10 @@ def result_paragraph(found: Reported, exhibits: Exhibits | None = None, stopping
         result.branch_reason and found.labels.within(result.branch_reason),
         _descriptives(found, exhibits),
         observed_sentence(_briefly(found, exhibits), exhibits.trials),
-        stopping,
         *decision_sentences(found, robustness_sentence(found)),
         posterior_sentence(found),
+        left_out_sentence(found),
+        stopping,
     )
 
 
@@ -92,13 +93,23 @@ def _counts(picture: Counts, found: Reported) -> Text | None:
     return None
 
 
-def observed_sentence(found: Reported, trials: int = 0) -> Text:
+def trials(rows: int, participants: int) -> str:
+    """4,800 trials. A few rows to a person are more likely conditions or visits, and are called observations."""
+    return counted(rows, "trial" if rows >= FEWEST_TRIALS * participants else "observation")
+
+
+def left_out_sentence(found: Reported) -> str | None:
+    """Who passed the steps, and is not in the test."""
+    lost = words.left_out(found.result, found.unit)
+    return f"For lack of a value or level that it needs, the analysis leaves out {lost}." if lost else None
+
+
+def observed_sentence(found: Reported, summarized: int = 0) -> Text:
     """The analysis and its sample, the effect in the data, and the classical test."""
     result = found.result
     sample = found.unit.counted(result.n)
-    if (rows := trials or result.rows) > result.n:
-        # A few rows to a person are more likely conditions or visits.
-        sample += f", with {counted(rows, 'trial' if rows >= FEWEST_TRIALS * result.n else 'observation')} in all"
+    if (rows := summarized or result.rows) > result.n:
+        sample += f", with {trials(rows, result.n)} in all"
     opening = text("In ", words.typeset(found.analysis), f" ({sample}), ")
     test = found.classical
     if result.observed:

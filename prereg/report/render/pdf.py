@@ -43,7 +43,7 @@ def to_pdf(document: Document) -> bytes:
     collecting = gc.isenabled()
     gc.disable()
     try:
-        return bytes(page.write_pdf())
+        return bytes(page.write_pdf(presentational_hints=True))
     finally:
         if collecting:
             gc.enable()

@@ -14,6 +14,7 @@ from prereg.report.documents.results_tables import results_table
 from prereg.report.documents.sensitivity import sensitivity_facts
 from prereg.report.documents.sentences import (
     decision_sentences,
+    left_out_sentence,
     observed_sentence,
     on_all_data,
     other_branches,
@@ -64,8 +65,7 @@ def _main_points(found: Reported) -> Iterator[Words | None]:
     if result.classical and result.classical.nominal:
         yield "A nominal p value assumes a fixed sample size, which this design does not have."
     yield from words.posterior_sentences(found.hypothesis, result)
-    if lost := words.left_out(result, found.unit):
-        yield f"Left out for a missing value or another level: {lost}."
+    yield left_out_sentence(found)
     if later := on_all_data(found):
         yield text("On all data: ", later)
     yield from (text("Not taken: ", each) for each in other_branches(found))
