@@ -186,6 +186,7 @@ def outcomes_of(weights: Mapping[str, Weight]) -> tuple[Outcome, ...]:
             p=one.decided.p,
             probability=one.decided.probability,
             branch=one.branch,
+            split_evidence=one.split_evidence,
         )
         for name, one in weights.items()
     )

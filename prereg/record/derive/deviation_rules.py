@@ -74,8 +74,8 @@ def stopped_otherwise(record: Record, at: int, entry: Merge) -> bool:
     return not here.ended or _conclusions(here) != _conclusions(there)
 
 
-def _conclusions(state: LedgerState) -> list[str]:
-    return [outcome.evidence for outcome in state.results.outcomes] if state.results else []
+def _conclusions(state: LedgerState) -> list[tuple[str, ...]]:
+    return [(one.evidence, *one.split_evidence) for one in state.results.outcomes] if state.results else []
 
 
 class _Reader:

@@ -45,6 +45,8 @@ class Outcome(Result):
     """The posterior probability, where that decides."""
     branch: int = 0
     """The analysis taken: 0, or its place in `instead` from 1."""
+    split_evidence: tuple[Evidence, ...] = ()
+    """Where each lab is tested alone: the conclusion in each."""
     erased: bool = False
     """Whether its figures went with an erasure, which leaves only `n` and the conclusion."""
 

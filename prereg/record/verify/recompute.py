@@ -137,7 +137,7 @@ def _outcome_differences(plan: Plan, recorded: Sequence[Outcome], found: Sequenc
 
 
 def _agree(hypothesis: Hypothesis, recorded: Outcome, found: Outcome) -> bool:
-    if (recorded.n, recorded.evidence, recorded.branch) != (found.n, found.evidence, found.branch):
+    if any(getattr(recorded, key) != getattr(found, key) for key in ("n", "evidence", "split_evidence", "branch")):
         return False
     tolerance = hypothesis.branches[found.branch].test.tolerance
     return recorded.erased or (
@@ -155,6 +155,7 @@ def _close(one: float | None, other: float | None, relative: float, absolute: fl
 
 def _said(outcome: Outcome) -> str:
     log = "none" if outcome.log_bf10 is None else f"{outcome.log_bf10:.7f}"
+    evidence = ", ".join(outcome.split_evidence) or outcome.evidence
     said = [f"log BF10 = {log}", f"branch {outcome.branch}" if outcome.branch else ""]
     said += [f"{key} = {value:.7g}" for key in ("p", "probability") if (value := getattr(outcome, key)) is not None]
-    return f"{', '.join(filter(None, said))} (n = {outcome.n:,}, {outcome.evidence})"
+    return f"{', '.join(filter(None, said))} (n = {outcome.n:,}, {evidence})"
