@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from prereg.data.identity import check_identities
+from prereg.data.identity import check_identities, outcomes_of
 from prereg.data.read import Recorded, Source, read_dataset
 from prereg.data.read.account import FileAccount, PassedOver
 from prereg.errors import Action, InputError
@@ -155,7 +155,8 @@ def _without_names(accounts: Sequence[FileAccount]) -> Iterator[FileAccount]:
 def _recorded(record: Record) -> Recorded:
     """Who is on record, so that the reader never takes them for template rows. Undone runs don't count."""
     people = [] if record.now.simulated else record.log(None).everyone().tolist()
-    return Recorded([record.ids[person] for person in people if person in record.ids], len(people))
+    ids = [record.ids[person] for person in people if person in record.ids]
+    return Recorded(ids, len(people), outcomes_of(record.versions[-1]))
 
 
 def _without_practice(analyst: Analyst) -> Analyst:
