@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.harness import Row
 
-OF_ACCURACY = ("accuracy", "model_accuracy")
+OF_ACCURACY = ("accuracy", "model_accuracy", "error_rates")
 OF_SPEED = (
     *("commands", "bayes_factors", "models", "templates", "steps", "scale"),
     *("looks", "multiverse", "design", "record", "report", "app"),

@@ -20,8 +20,15 @@ Reason = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why, in y
 Formats = Annotated[
     list[str] | None,
     typer.Option(
-        "--format", metavar="NAME", help="html, pdf, docx, json, txt, or svg or png for the figures. Repeatable."
+        "--format",
+        metavar="NAME",
+        help="html, pdf, docx, json, md, values, txt, or svg or png for the figures. Repeatable.",
     ),
+]
+Anonymous = Annotated[bool, typer.Option("--anonymous", help="Leave out the authors' names, for blind review.")]
+WhatIf = Annotated[
+    list[str] | None,
+    typer.Option(metavar="KEY=VALUE", help="Add a result that was not registered, as in steps.2.cutoff=3. Repeatable."),
 ]
 Kind = Literal["unforeseen_event", "plan_error", "left_open", "violated_assumption", "reviewer_request", "other"]
 ReasonKind = Annotated[

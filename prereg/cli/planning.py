@@ -7,7 +7,7 @@ import typer
 
 import prereg
 from prereg.cli import terminal
-from prereg.cli.options import AllowScripts, AsJson, Authority, Formats, PlanFile, out_folder
+from prereg.cli.options import AllowScripts, Anonymous, AsJson, Authority, Formats, PlanFile, out_folder
 from prereg.cli.terminal import present
 
 
@@ -66,11 +66,12 @@ def stage1(
     plan: PlanFile,
     out: Annotated[Path, out_folder("Where to write it.")] = Path("stage1"),
     formats: Formats = None,
+    anonymous: Anonymous = False,
     as_json: AsJson = False,
 ) -> None:
     """Write the Stage 1 document, and texts for the OSF and AsPredicted forms."""
     with terminal.progress("Simulating the design") as progress:
-        written = prereg.Study(plan).stage1(out, formats=formats or (), progress=progress)
+        written = prereg.Study(plan).stage1(out, formats=formats or (), anonymous=anonymous, progress=progress)
     present(written, as_json)
 
 

@@ -7,7 +7,7 @@ import typer
 
 import prereg
 from prereg.cli import terminal
-from prereg.cli.options import AllowScripts, AsJson, Formats, PlanFile, out_folder
+from prereg.cli.options import AllowScripts, Anonymous, AsJson, Formats, PlanFile, WhatIf, out_folder
 from prereg.cli.terminal import present
 
 
@@ -15,10 +15,12 @@ def report(
     plan: Annotated[Path, typer.Argument(metavar="PLAN", help="The plan file, or a bundle.")],
     out: Annotated[Path, out_folder("Where to write it.")] = Path("report"),
     formats: Formats = None,
+    anonymous: Anonymous = False,
+    what_if: WhatIf = None,
     as_json: AsJson = False,
 ) -> None:
     """Write the report: results and every deviation."""
-    present(prereg.Study(plan).report(out, formats=formats or ()), as_json)
+    present(prereg.Study(plan).report(out, formats=formats or (), anonymous=anonymous, what_if=what_if or ()), as_json)
 
 
 def export(
@@ -49,6 +51,7 @@ def verify(
         list[Path] | None, typer.Option(metavar="FILE", help="The root certificate of a timestamp authority you trust.")
     ] = None,
     out: Annotated[Path | None, out_folder("Also write a report for an editor there.")] = None,
+    what_if: WhatIf = None,
     allow_scripts: AllowScripts = False,
     as_json: AsJson = False,
 ) -> None:
@@ -56,7 +59,9 @@ def verify(
 
     Exit status: 0 verified, or all deviations declared; 1 undeclared deviations, or incomplete; 3 failed.
     """
-    found = prereg.verify(target, expect=expect or (), trust=trust or (), allow_scripts=allow_scripts, out=out)
+    found = prereg.verify(
+        target, expect=expect or (), trust=trust or (), allow_scripts=allow_scripts, out=out, what_if=what_if or ()
+    )
     present(found, as_json)
     raise typer.Exit(found.exit_status)
 

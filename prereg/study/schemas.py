@@ -7,11 +7,11 @@ from prereg.analysis.design.results import DesignAnalysis
 from prereg.plan.schema import plan_schema, standard_schema
 from prereg.record.format.entries import Line
 from prereg.record.format.manifest import Manifest
-from prereg.record.results import Audit, StudyState, Verification
+from prereg.record.results import Audit, StudyState
 from prereg.report.documents.report_json import Report, result_schema
 from prereg.study import files
 from prereg.study.files import Where
-from prereg.study.views import Written
+from prereg.study.views import Verification, Written
 
 OUTPUTS: dict[str, Any] = {
     "ledger-entry": Line,

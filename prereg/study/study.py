@@ -37,6 +37,7 @@ from prereg.study.views import (
 if TYPE_CHECKING:
     import pandas as pd
 
+    from prereg.analysis.what_if import Questions
     from prereg.data.read import Source
     from prereg.study.design import Design
 
@@ -93,12 +94,17 @@ class Study:
         return design(self._file().plan, settings, workers=workers, dask=dask, progress=progress)
 
     def stage1(
-        self, out: Where = "stage1", *, formats: Collection[str] = (), progress: OnProgress | None = None
+        self,
+        out: Where = "stage1",
+        *,
+        formats: Collection[str] = (),
+        anonymous: bool = False,
+        progress: OnProgress | None = None,
     ) -> Written:
         """Writes the Stage 1 document: of the plan in force or, before the lock, of the file as a draft."""
         from prereg.study.documents import stage1
 
-        output = stage1(self.path, formats, progress)
+        output = stage1(self.path, formats, progress, anonymous=anonymous)
         return files.write(out, output.files, output.notes)
 
     def lock(self, *, allow_scripts: bool = False, timestamp: str | None = None) -> Receipt:
@@ -223,13 +229,24 @@ class Study:
 
     # For others
 
-    def report(self, out: Where = "report", *, formats: Collection[str] = ()) -> Written:
-        """Writes the Stage 2 report. `formats` are among html, pdf, docx, json, txt, svg and png."""
+    def report(
+        self,
+        out: Where = "report",
+        *,
+        formats: Collection[str] = (),
+        anonymous: bool = False,
+        what_if: "Questions" = (),
+    ) -> Written:
+        """Writes the Stage 2 report, a Results section and its values by name.
+
+        `formats` are among html, pdf, docx, json, md, values, txt, svg and png. `anonymous` leaves out the authors.
+        `what_if` adds results that were not registered, each asked for like "hypotheses.H1.h1.scale=1".
+        """
         from prereg.study.documents import stage2
 
         files.outside_records(out)
         snapshot = open_snapshot(self._target)
-        output = stage2(snapshot, formats)
+        output = stage2(snapshot, formats, anonymous=anonymous, what_if=what_if)
         return self._holding_data(files.write(out, output.files, output.notes), snapshot.record)
 
     def prepared(self) -> "dict[str, pd.DataFrame]":
@@ -275,9 +292,12 @@ class Study:
         trust: Sequence[Where] = (),
         allow_scripts: bool = False,
         out: Where | None = None,
+        what_if: "Questions" = (),
     ) -> Verification:
         """Checks the record and recomputes every result."""
-        return review.verify(self._target, expect=expect, trust=trust, allow_scripts=allow_scripts, out=out)
+        return review.verify(
+            self._target, expect=expect, trust=trust, allow_scripts=allow_scripts, out=out, what_if=what_if
+        )
 
     def _holding_data(self, written: Written, record: Record) -> Written:
         """Notes where the study's data went, so that `erase` can name those files."""

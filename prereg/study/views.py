@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any, Literal
 
 from prereg.analysis.results import HypothesisResult
+from prereg.analysis.what_if import WhatIf
 from prereg.errors import suggest
 from prereg.plan.diff import Change
 from prereg.record import results
@@ -51,6 +52,9 @@ class Receipt(View, results.Receipt):
 
 class Verification(View, results.Verification):
     """What a record proves."""
+
+    what_if: tuple[WhatIf, ...] = ()
+    """Results that were asked for, and are not registered."""
 
     def _rows(self) -> list[dict[str, Any]]:
         return [check.model_dump() for check in self.checks]
