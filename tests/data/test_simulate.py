@@ -145,3 +145,24 @@ def test_made_up_files_fit_joined_ids_a_list_of_patterns_and_numbers_inside_text
     supplied = read_dataset(plan.data, [tmp_path])
     assert supplied.made_up and supplied.dataset.main["id"].levels[0].startswith("north/")
     assert examine(plan, simulate_for(plan)).analysis.hypotheses[0].n > 20
+
+
+@pytest.mark.parametrize(
+    ("columns", "keys"),
+    [
+        ("y: {type: number}, item: {type: text}", "formula: y ~ c + (1 | id) + (1 | item), likelihood: poisson"),
+        ("y: {type: number}, n: {type: number}", "formula: y ~ c + (1 + c | id), likelihood: binomial, trials: n"),
+        ("y: {type: integer}", "formula: y ~ c + (1 | id), likelihood: bernoulli, between: [c]"),
+        ("y: {type: number}, lab: {type: text}", "formula: y ~ c + (1 | lab / id), likelihood: lognormal"),
+    ],
+)
+def test_a_model_runs_on_its_made_up_data(columns, keys):
+    plan = load_plan_text(f"""
+format: 1
+title: A model
+data: {{participant: id, columns: {{id: {{type: text}}, c: {{type: category, levels: [a, b]}}, {columns}}}}}
+hypotheses: [{{id: H1, test: {{type: coefficient, term: c, {keys}}}, h1: {{family: normal, mean: 0, sd: 1}}}}]
+evidence: {{h1: 10, h0: 10}}
+stopping: {{design: fixed, n: 20}}
+""").plan
+    assert examine(plan, simulate_for(plan)).analysis.hypotheses[0].log_bf10 is not None
