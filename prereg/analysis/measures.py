@@ -7,7 +7,8 @@ import numpy as np
 
 from prereg.evidence import posterior, stack
 from prereg.evidence.numerics.arrays import Numbers
-from prereg.evidence.statistic import Classical, Statistic
+from prereg.evidence.result import Classical
+from prereg.evidence.statistic import Statistic
 from prereg.keys.priors import Prior
 from prereg.methods.base import Direction, Series
 from prereg.plan.decision import ByInterval, ByP, ByPosterior
