@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from prereg.analysis.decisions import Criteria, Decision, decide
-from prereg.analysis.measures import Measures, classical_test, measure
+from prereg.analysis.measures import Measures, measure
 from prereg.analysis.results import Classical, Estimate, Observed, Probability, RobustnessResult
 from prereg.analysis.weights import BY_BAYES_FACTOR, Decided, Weight
 from prereg.errors import InputError, NotComputableError, NumericalError, PreregError
@@ -156,7 +156,7 @@ class Fit:
     def classical(self) -> Classical | None:
         """The classical test of the null value, where there is one."""
         hypothesis = self.hypothesis
-        found = classical_test(self.statistic, hypothesis.p_side, hypothesis.shifted_null) if self.statistic else None
+        found = self.statistic.classical(hypothesis.p_side, hypothesis.shifted_null) if self.statistic else None
         if found is None:
             return None
         return Classical(name=found.name, value=float(found.value), df=tuple(map(float, found.df)), p=float(found.p))

@@ -7,7 +7,6 @@ import numpy as np
 
 from prereg.evidence import posterior, stack
 from prereg.evidence.numerics.arrays import Numbers
-from prereg.evidence.result import Classical
 from prereg.evidence.statistic import Statistic
 from prereg.keys.priors import Prior
 from prereg.methods.base import Direction, Series
@@ -47,14 +46,12 @@ def measure(hypothesis: Hypothesis, series: Series, prior: Prior | None = None, 
     if hypothesis.by_bayes_factor or (beside and hypothesis.has_bayes_factor):
         found.log_bf10[:] = hypothesis.log_bf10(series, prior)
     if hypothesis.alpha:
-        found.p[:], found.p_equivalence[:] = _of_each(series, 2, lambda statistic: _p_values(hypothesis, statistic))
+        found.p[:], found.p_equivalence[:] = of_each(series, 2, lambda statistic: _p_values(hypothesis, statistic))
     elif isinstance(rule, ByInterval):
         found.lower[:], found.upper[:] = credible_intervals(hypothesis, series, rule.level, prior)
     elif isinstance(rule, ByPosterior):
         built, h0 = (prior or hypothesis.prior).build(), hypothesis.null_prior
-        found.probability[:] = _of_each(series, 1, lambda one: [posterior(one, built, h0=h0).probability(*rule.ends)])[
-            0
-        ]
+        found.probability[:] = of_each(series, 1, lambda one: [posterior(one, built, h0=h0).probability(*rule.ends)])[0]
     found.computed[~np.isnan(found.p) if hypothesis.alpha else series.computable] = 1
     return found
 
@@ -67,17 +64,12 @@ def strength(hypothesis: Hypothesis, measures: Measures) -> Floats:
 def credible_intervals(hypothesis: Hypothesis, series: Series, level: float, prior: Prior | None = None) -> Floats:
     """The lower ends and the upper ends, under a prior that the direction does not cut."""
     built, h0 = (prior or hypothesis.prior).build(), hypothesis.null_prior
-    return _of_each(series, 2, lambda statistic: posterior(statistic, built, h0=h0).interval(level))
-
-
-def classical_test(statistic: Statistic, side: Direction, against: float | None) -> Classical | None:
-    """The test of the null value, or of another."""
-    return statistic.classical(side) if against is None else statistic.classical(side, against)
+    return of_each(series, 2, lambda statistic: posterior(statistic, built, h0=h0).interval(level))
 
 
 def _p_values(hypothesis: Hypothesis, statistic: Statistic) -> tuple[Numbers, Numbers]:
     def p(side: Direction, against: float | None) -> Numbers:
-        found = classical_test(statistic, side, against)
+        found = statistic.classical(side, against)
         return np.nan if found is None else found.p
 
     rule = hypothesis.decide
@@ -93,8 +85,8 @@ def _p_values(hypothesis: Hypothesis, statistic: Statistic) -> tuple[Numbers, Nu
     return np.minimum(2 * outside, 1), np.minimum(2 * np.maximum(p("greater", start), p("less", end)), 1)
 
 
-def _of_each(series: Series, size: int, compute: Callable[[Statistic], Sequence[Numbers]]) -> Floats:
-    """[which of the `size` numbers that `compute` gives, statistic]"""
+def of_each(series: Series, size: int, compute: Callable[[Statistic], Sequence[Numbers]]) -> Floats:
+    """The `size` numbers that `compute` gives, each as a row with NaN where the series has no statistic."""
     values, found = np.full((size, *series.computable.shape), np.nan), np.empty((size, series.computable.sum()))
     for positions, statistic in _batches(series):
         for row, numbers in zip(found, compute(statistic), strict=True):
@@ -107,3 +99,6 @@ def _batches(series: Series) -> Iterator[tuple[slice | list[int], Statistic]]:
     if series.computable.any():
         whole = series.statistics
         yield from [(slice(None), whole)] if isinstance(whole, Statistic) else stack(whole)
+
+
+_of_each = of_each

@@ -1,44 +1,17 @@
 """The stopping rule, on arrays, for real looks and simulated ones alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from prereg.analysis.measures import credible_intervals
-from prereg.methods.base import Direction, Series
-from prereg.plan.hypothesis import Hypothesis, Thresholds
+from prereg.methods.base import Direction
+from prereg.plan.hypothesis import Thresholds
 from prereg.plan.stopping import Precision, Sequential
 from prereg.table import Floats, Mask
 
 Sides = NDArray[np.int8]
 """1 where a hypothesis is settled for H1, -1 for H0, and 0 where it is not settled."""
-
-
-@dataclass(frozen=True, eq=False)
-class Judgement:
-    """What the rule reads off each of a series of statistics; NaN where there is none."""
-
-    log_bf10: Floats
-    sides: Sides
-    robustness: Sequence[Floats] = ()
-    interval: tuple[Floats, Floats] | None = None
-
-
-def read(hypothesis: Hypothesis, series: Series, rule: Sequential | None) -> Judgement:
-    """`rule` is `None` for a hypothesis that is judged by its thresholds alone."""
-    logs = hypothesis.log_bf10(series) if hypothesis.aim == "test" else np.full(series.computable.shape, np.nan)
-    if rule and rule.precision:
-        lower, upper = credible_intervals(hypothesis, series, rule.precision.level)
-        interval = lower, upper
-        return Judgement(logs, sides_by_precision(*interval, rule.precision), interval=interval)
-    sides = sides_by_evidence(logs, hypothesis.thresholds)
-    priors = hypothesis.robustness if rule and rule.robust else ()
-    robustness = [hypothesis.log_bf10(series, prior) for prior in priors]
-    for others in robustness:
-        sides[sides_by_evidence(others, hypothesis.thresholds) != sides] = 0
-    return Judgement(logs, sides, robustness)
 
 
 def sides_by_evidence(log_bf10: Floats, thresholds: Thresholds) -> Sides:

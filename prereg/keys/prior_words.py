@@ -57,7 +57,7 @@ def _keys(prior: Prior, digits: int) -> dict[str, str]:
     numbers = {key: value for key, value in prior if isinstance(value, int | float)}
     keys = {key: figure(value if abs(value) >= 100 else float(f"{value:.{digits}g}")) for key, value in numbers.items()}
     if isinstance(prior, priors.G):
-        keys["per_cell"] = " (random slopes in SDs of a cell's mean)" if prior.slopes == "per_cell" else ""
+        keys["per_cell"] = " (less for slopes, by the trials in a cell)" if prior.slopes == "per_cell" else ""
         keys["continuous"] = figure(float(f"{prior.continuous:.4g}"))
     return keys | {"n": " and ".join(keys[key] for key in ("n1", "n2") if key in keys)}
 

@@ -265,7 +265,7 @@ class G(BasePrior):
     continuous: Positive = 0.3535533905932738
     """The scale for slopes of numbers."""
     slopes: Literal["per_cell", "per_trial"] | None = None
-    """Whose noise random slopes are scaled by: a cell mean's (the default), or one row's (where `random` is given)."""
+    """Whether the scale of random slopes shrinks with the trials in a cell (the default unless `random` is given)."""
 
     @property
     def effect_scale(self) -> float:

@@ -117,7 +117,7 @@ Decide = Annotated[ByBayesFactor | ByP | ByInterval | ByPosterior, Field(discrim
 class Correction(Model):
     """A family of hypotheses whose p values are corrected together."""
 
-    hypotheses: Annotated[tuple[Label, ...], Field(min_length=2, max_length=500)]
+    hypotheses: Annotated[tuple[Label, ...], Field(min_length=1, max_length=500)]
     """Their ids. Each must be decided by a p value, at the same alpha."""
     method: Literal["holm", "bonferroni", "benjamini_hochberg"]
     """Holm and Bonferroni limit the chance of any false finding; Benjamini-Hochberg limits their expected share."""

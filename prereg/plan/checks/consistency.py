@@ -17,14 +17,12 @@ from prereg.plan.checks.priors import prior_faults
 from prereg.plan.conditions import condition_faults
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.shapes import POOLED, further_shapes, shape_finder, shapes
+from prereg.plan.shapes import POOLED, further_shapes, shape_finder
 from prereg.plan.stopping import PlannedStopping, Sequential
 from prereg.steps import Step, check_steps, scripts_in
 from prereg.words import COUNTS
 
 MOST_UNIVERSES = 10_000
-
-__all__ = ["faults", "in_each_branch", "shapes"]
 
 
 def faults(plan: Plan) -> list[Fault]:

@@ -9,6 +9,7 @@ from prereg.errors import InputError, Problem
 from prereg.keys.base import Fault, KeyPath
 from prereg.plan.corrected import write_corrected
 from prereg.plan.model import Plan
+from prereg.plan.text.each_term import spell_out
 from prereg.plan.text.inherit import Heir, standard_named
 from prereg.plan.text.located_errors import ParsedFile, checked_plan
 from prereg.plan.text.shared_steps import with_shared_steps
@@ -64,6 +65,7 @@ def load_plan_text(
     scripts = _pin_scripts(source, folder, locked)
 
     def with_corrected_defaults(plan: Plan) -> Plan:
+        plan = spell_out(source, plan)
         written = write_corrected(source.data, plan, None if adopt else locked)
         return Plan.model_validate(source.data) if written else plan
 
