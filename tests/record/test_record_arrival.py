@@ -225,3 +225,11 @@ def test_the_record_grows_with_the_data_and_not_with_the_runs(tmp_path):
         lab.run([row for row in rows if row["trial"] <= day])
     stored = sum(content.count(b"\n") - 1 for name, content in lab.files().items() if name.startswith("rows/"))
     assert (stored, flags(lab.status())) == (len(rows), [])
+
+
+def test_dates_before_1970_are_recorded_and_shown(tmp_path):
+    lab = Lab(tmp_path, {"data.columns.born": {"type": "datetime"}, "data.timezone": "Europe/Berlin"})
+    rows = people(5, born="1948-03-01 12:00")
+    lab.run(rows)
+    (cell,) = lab.run(with_cell(rows, 0, born="1931-12-24 08:30")).deviations[0].cells
+    assert (cell.before, cell.after) == ("1948-03-01 11:00:00 UTC", "1931-12-24 07:30:00 UTC")

@@ -173,3 +173,15 @@ def test_racing_locks_make_one_record(tmp_path):
         receipts = list(pool.map(lambda _: lock.lock(lab.plan), range(3)))
     assert sorted(receipt.recorded for receipt in receipts) == [False, False, True]
     assert is_locked(lab.plan) and flags(lab.verify()) == [] and len(lab.entries()) == 1
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows can't replace a file that is held open")
+def test_an_erasure_that_an_open_file_holds_up_says_so_and_is_completed_later(tmp_path):
+    lab = Lab(tmp_path)
+    lab.run(people(6))
+    with (lab.record / "ids" / "0002.csv").open():
+        with pytest.raises(InputError, match="could not be replaced yet"):
+            lab.erase("P002")
+        assert "not complete" in lab.status().notes[0]
+    assert lab.status().notes == ()
+    assert not any(b"P002" in path.read_bytes() for path in lab.record.rglob("*.csv"))

@@ -6,6 +6,7 @@ import math
 import os
 import random
 import stat
+import sys
 import zipfile
 
 import pytest
@@ -273,6 +274,12 @@ def test_litter_and_gits_line_ends_change_no_verdict(tmp_path):
         (lab.record / name).write_bytes(b"\0litter")
     lab.run(people(8))
     assert lab.verify(expect=[first.record_hash.upper()]).verdict == "verified"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows lets only administrators make links")
+def test_a_link_in_a_record_fails(tmp_path):
+    lab = Lab(tmp_path)
+    lab.run(people(6))
     (lab.record / "rows" / "link").symlink_to(lab.plan)
     assert lab.verify().verdict == "failed"
     with pytest.raises(DamagedRecordError):
@@ -373,6 +380,7 @@ def test_an_audit_goes_on_past_a_broken_study(study, tmp_path):
     assert (found.exit_status, audit(tmp_path / "c").exit_status) == (3, 0)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a file's name is always Unicode")
 def test_names_in_another_encoding_still_give_json(tmp_path):
     name = os.fsdecode("étude".encode("latin-1"))
     Lab(tmp_path / "study").folder.rename(tmp_path / name)
