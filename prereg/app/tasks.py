@@ -19,6 +19,7 @@ from prereg.record.results import ReasonKind
 from prereg.record.state import open_snapshot, plan_in_force
 from prereg.report.blocks.document import Block, Callout, Facts, Heading, Paragraph, Table
 from prereg.report.documents.stage2 import Stage2
+from prereg.report.documents.study import ReportedStudy
 from prereg.report.documents.verification import verification_document
 from prereg.report.screens.plan import diff_screen, plan_screen
 from prereg.report.screens.review import VERDICTS
@@ -28,10 +29,10 @@ from prereg.study.drafting.draft import Draft
 from prereg.study.drafting.pilot import PilotTable, pilot_tables
 from prereg.study.drafting.plan_file import PlanFile
 from prereg.study.drafting.trial import Trial, try_steps
-from prereg.study.prior_sweep import Sweep, sweeps
 from prereg.study.scripts import scripts_to_read
 from prereg.study.study import Study
 from prereg.study.views import Receipt, Results, Verification
+from prereg.study.what_if import Choice, Sweep, answer_blocks, variations
 
 Consent = Collection[str]
 """The keys of the scripts that the user has read and allowed."""
@@ -196,9 +197,14 @@ def verdict(target: Target, hashes: Sequence[str]) -> tuple[Verification, list[B
 
 def own_report(target: Target) -> Sequence[Block]:
     """The Stage 2 report, made anew from the record, so that a reviewer need not trust the one that was sent."""
-    return Stage2(open_snapshot(_opened(target))).document().blocks
+    return Stage2(ReportedStudy(open_snapshot(_opened(target)))).document().blocks
 
 
-def what_if(target: Target) -> list[Sweep]:
-    """The evidence under narrower and wider priors."""
-    return sweeps(_opened(target))
+def what_if(target: Target) -> tuple[list[Sweep], list[Choice]]:
+    """The evidence under narrower and wider priors, and what else can be changed."""
+    return variations(_opened(target))
+
+
+def answer(target: Target, path: str, value: str) -> list[Block]:
+    """The results with one value of the plan changed."""
+    return answer_blocks(_opened(target), path, value)

@@ -252,6 +252,11 @@ def test_a_reviewer_checks_a_bundle_on_a_phone_and_moves_a_prior(visit, tmp_path
         slider.press("Home")
         assert "at 0.0707, which was not registered" in slider.get_attribute("aria-valuetext")
         assert "another conclusion" in user.reads
+        user.chooses("Change", "Bayes factor for H1 (3)")
+        user.types("To", "10")
+        user.clicks("Work it out")
+        user.sees("These results are not registered")
+        assert "Inconclusive" in user.page.get_by_role("row", name="n = 12").inner_text()
         user.looks_at("review")
         user.clicks("Make the report")
         user.sees("Confirmatory results")

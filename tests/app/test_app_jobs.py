@@ -27,7 +27,7 @@ def test_a_job_shows_progress_and_is_cancelled_gently_or_by_force():
         process = jobs.start("", os.getpid).wait(60).result
         job = jobs.start("", _endless)
         while job.wait(0.05).progress != (3, 10):
-            pass
+            assert job.running
         job.cancelled = True
         assert job.wait(60).cancelled and jobs.start("", os.getpid).wait(60).result == process
         deaf = jobs.start("", partial(time.sleep, 600))

@@ -39,6 +39,12 @@ def what_if() -> str:
     return _start("Trying other priors", "what-if", tasks.what_if)
 
 
+@pages.post("/answer")
+def answer() -> str:
+    """The results with one value changed."""
+    return _start("Working it out", "answer", tasks.answer, request.form["path"], request.form["value"])
+
+
 @pages.post("/own-report")
 def own_report() -> str:
     """The whole report, recomputed."""

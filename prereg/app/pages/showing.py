@@ -18,6 +18,7 @@ from prereg.record.results.deviation import REASON_LABELS
 from prereg.report.blocks import verdicts
 from prereg.report.blocks.text import printable
 from prereg.report.render.html import to_markup
+from prereg.study.what_if import Choice
 from prereg.words import counted, listed
 
 # What a problem's action is in the browser: by command, or else by option. Each is a label, a page and an anchor.
@@ -45,6 +46,7 @@ def install(environment: Environment) -> None:
     environment.finalize = _printable
     environment.filters |= {"blocks": to_markup, "help": _help, "counted": counted, "listed": listed, "size": _size}
     environment.filters |= {"button": _button, "bad_rows": _bad_rows, "key_url": _key_url, "key_words": _key_words}
+    environment.filters["choice_words"] = _choice_words
     environment.globals |= {"words": words, "verdicts": verdicts, "reason_kinds": REASON_LABELS, "functions": FUNCTIONS}
     environment.tests["bad_cell"] = lambda problem: isinstance(problem, BadCell)
 
@@ -101,3 +103,12 @@ def _key_words(key: KeyPath) -> str:
     if len(key) > 1 and isinstance(key[1], int):
         return f"{words.ENTRIES.get(str(key[0]), str(key[0])).capitalize()} {key[1] + 1}"
     return words.SECTIONS[words.section_of(str(key[0]))].title if key and key[0] not in words.HIDDEN else "The text"
+
+
+def _choice_words(choice: Choice) -> str:
+    """Such as "H1: prior under H1, scale"."""
+    key = choice.key
+    if key[0] == "evidence":
+        return words.title_of("Thresholds", str(key[-1]))
+    where = choice.path.split(".")[1] if key[0] == "hypotheses" else _key_words(key)
+    return f"{where}: " + ", ".join(words.title_of("Branch", each) for each in key[2:] if isinstance(each, str))

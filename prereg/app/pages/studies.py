@@ -79,8 +79,8 @@ def write(what: str) -> Response:
     """Writes files beside the plan, and offers them."""
     study = opened()
     writers: dict[str, tuple[str, str, dict[str, Any]]] = {
-        "stage1": ("Stage 1 document", "stage1", {"progress": progress}),
-        "report": ("Report", "report", {}),
+        "stage1": ("Stage 1 document", "stage1", {"progress": progress, "anonymous": "anonymous" in request.form}),
+        "report": ("Report", "report", {"anonymous": "anonymous" in request.form}),
         "export": ("Prepared tables", "prepared", {}),
         "simulate": ("Made-up data", "simulated", {}),
         "bundle": ("Bundle for reviewers", "study.zip", {"pseudonyms": "pseudonyms" in request.form}),

@@ -29,7 +29,10 @@ document.addEventListener("change", ({ target: control }) => {
 });
 
 document.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && event.target.dataset.enter) byId(event.target.dataset.enter).click();
+  if (event.key === "Enter" && event.target.dataset.enter) {
+    event.preventDefault();
+    byId(event.target.dataset.enter).click();
+  }
   if (event.key === "Enter" && "oneLine" in event.target.dataset) event.preventDefault();
   if (event.key === "Escape") event.target.closest(".menu")?.removeAttribute("open");
 });

@@ -1,21 +1,28 @@
-"""Each result under narrower and wider priors, for a reviewer to move through. Nothing is recorded."""
+"""What a reviewer can vary: each prior's width, step by step, or any one value. Nothing is recorded."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
 from prereg.analysis.fit import Fit
 from prereg.analysis.sensitivity.curve_results import ScaleCurve
 from prereg.analysis.sensitivity.scale import OverScale, scale_name, to_vary
+from prereg.keys.base import KeyPath
+from prereg.plan.text.canonical import canonical_data
+from prereg.plan.text.located_errors import readable
+from prereg.plan.what_if import CHANGEABLE
 from prereg.record.state import open_snapshot
 from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Block, Callout, Figure
 from prereg.report.blocks.evidence_words import Notation
 from prereg.report.blocks.text import text
 from prereg.report.charts.evidence import over_scales
+from prereg.report.documents.what_if import what_if_blocks
+from prereg.study.documents import answer
 
 STOPS_EACH_WAY, COSTLY_STOPS_EACH_WAY = 20, 5
 REACH = math.log(10)
@@ -31,10 +38,39 @@ class Sweep:
     figure: Block
 
 
-def sweeps(target: Path | BinaryIO) -> list[Sweep]:
-    """For each hypothesis whose prior has a width. There are none while results are withheld."""
+class Choice(NamedTuple):
+    """A number or a condition of the plan."""
+
+    path: str
+    """As a what-if names it."""
+    key: KeyPath
+    value: object
+
+
+def variations(target: Path | BinaryIO) -> tuple[list[Sweep], list[Choice]]:
+    """A sweep for each prior that has a width, and the values to choose from. None while results are withheld."""
     examination = open_snapshot(target).examination
-    return [sweep for fit in examination.fits.values() if (sweep := _sweep(fit))] if examination else []
+    if examination is None:
+        return [], []
+    keys = canonical_data(examination.plan)
+    found = (leaf for name in CHANGEABLE for leaf in _choices(keys.get(name), (name,)))
+    choices = [Choice(readable(key, keys), key, value) for key, value in found]
+    return [sweep for fit in examination.fits.values() if (sweep := _sweep(fit))], choices
+
+
+def _choices(value: object, key: KeyPath) -> Iterator[tuple[KeyPath, object]]:
+    if isinstance(value, dict | list):
+        for inner, each in value.items() if isinstance(value, dict) else enumerate(value):
+            if inner not in ("alternatives", "robustness", "rough_maximum", "max_seconds", "evidence"):
+                yield from _choices(each, (*key, inner))
+    elif type(value) in (int, float) or key[-1] == "when":
+        yield key, value
+
+
+def answer_blocks(target: Path | BinaryIO, path: str, value: str) -> list[Block]:
+    """The results with one value changed, beside the registered ones."""
+    snapshot = open_snapshot(target)
+    return list(what_if_blocks(answer(snapshot, {path: value}), snapshot.plans, snapshot.state.hypotheses))
 
 
 def _sweep(fit: Fit) -> Sweep | None:
