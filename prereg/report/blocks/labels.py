@@ -17,6 +17,7 @@ from prereg.plan.model import Plan
 from prereg.plan.text.expected_keys import Expected, expect
 from prereg.report.blocks.text import Text, code, text
 from prereg.steps.base import BaseStep
+from prereg.words import capitalized
 
 Part = TypeVar("Part", bound=Model)
 # The letter makes a mark a valid name inside an expression or a formula.
@@ -73,6 +74,10 @@ class Labels:
         """A column or a level, or several with commas or colons between them, such as the cell "nap, deep"."""
         parts = [name] if name in self._by_name else BETWEEN_NAMES.split(name)
         return "".join(self._by_name.get(part, part) for part in parts)
+
+    def heading(self, name: str) -> str:
+        """Like `name`, with a capital for a label. A column's own name keeps its spelling."""
+        return name if self.name(name) == name else capitalized(self.name(name))
 
     def cell(self, words: str) -> str:
         """A table's cell, which holds either names alone or a phrase."""

@@ -1,8 +1,11 @@
 """How data collection ended, in words. Documents and screens share these."""
 
+from collections.abc import Iterator
+
 from prereg.plan.model import Plan
 from prereg.record.results import StudyState
 from prereg.report.blocks import numbers
+from prereg.report.blocks.document import Callout, Tone
 
 STOPS = {
     "evidence": "when the registered rule for the evidence was met",
@@ -41,3 +44,10 @@ def order_sentence(state: StudyState) -> str | None:
         "Who came before the stop was decided by the order in which the data were supplied. "
         f"Of {orders.tried:,} other orders, {numbers.percent(orders.agree)} reach the same conclusion."
     )
+
+
+def order_callout(state: StudyState) -> Iterator[Callout]:
+    """The same, where it must be seen."""
+    if state.other_orders and (sentence := order_sentence(state)):
+        tone: Tone = "plain" if state.other_orders.agree == 1 else "caution"
+        yield Callout(tone, "The order of the data decided the stop", [sentence])

@@ -98,19 +98,16 @@ def picture_panel(found: Reported, picture: Picture) -> Panel:
 
 def _labelled(picture: Picture, names: Labels) -> Picture:
     def each(intervals: Sequence[Interval]) -> tuple[Interval, ...]:
-        return tuple(replace(one, label=axis(one.label)) for one in intervals)
-
-    def axis(name: str) -> str:
-        return name if names.name(name) == name else capitalized(names.name(name))
+        return tuple(replace(one, label=names.heading(one.label)) for one in intervals)
 
     match picture:
         case Groups():
-            values = {axis(name): values for name, values in picture.values.items()}
+            values = {names.heading(name): values for name, values in picture.values.items()}
             if len(values) < len(picture.values):  # Two groups have one label.
                 return picture
-            return replace(picture, outcome=axis(picture.outcome), values=values, fitted=each(picture.fitted))
+            return replace(picture, outcome=names.heading(picture.outcome), values=values, fitted=each(picture.fitted))
         case Scatter():
-            return replace(picture, x_label=axis(picture.x_label), y_label=axis(picture.y_label))
+            return replace(picture, x_label=names.heading(picture.x_label), y_label=names.heading(picture.y_label))
         case Counts():
             groups, answers = (tuple(map(names.name, side)) for side in (picture.groups, picture.answers))
             return replace(picture, groups=groups, answers=answers)
@@ -184,7 +181,7 @@ def splits_table(found: Reported, exhibits: Exhibits) -> Iterator[Table]:
             cells.append(found.posterior(split.estimate))
         rows.append(Row(cells))
     header: list[Words] = [capitalized(found.labels.column(column)), "Tested", "Excluded"]
-    header += [text(capitalized(found.names.name(name)), ", ", em("M"), " (", em("SD"), ")") for name in names]
+    header += [text(found.names.heading(name), ", ", em("M"), " (", em("SD"), ")") for name in names]
     header += ["Observed effect [95% CI]", *(["Result", "Conclusion"] if tested else ["Posterior [95% CrI]"])]
     note = "Bayes factors from samples that test one effect must not be multiplied."
     caption = f"{found.id} for each {found.labels.column(column)} alone."

@@ -32,6 +32,7 @@ NOMINAL = text(
     em("p"),
     " values marked as nominal, which assume a fixed sample size, are descriptive only.",
 )
+BRANCHES = "Where the plan registered other analyses (branches) for stated conditions, we say which one applied."
 POINTERS = {"Descriptives": "The registered descriptives are in", "Summary": "All the results are collected in"}
 JOURNAL = re.compile(r"(.*[.?!] )([^.?!]+, \d+)([(,].*)")
 # The works that prereg's own sentences cite, by the words that cite them.
@@ -108,6 +109,7 @@ def _analysis(study: ReportedStudy) -> Iterator[Block]:
             words.typeset(describe_thresholds(*thresholds)) if len(thresholds) == 1 else None,
             _other_rules(classical, len(study.findings)) if classical else None,
             *describe_corrections(plan),
+            BRANCHES if any(hypothesis.instead for hypothesis in plan.hypotheses) else None,
             "Observed effects are given with classical 95% confidence intervals (CI), which rest on no prior.",
             NOMINAL if nominal else None,
         )

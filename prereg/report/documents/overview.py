@@ -10,7 +10,7 @@ from prereg.report.blocks.document import Band, Block, Callout, Facts, Paragraph
 from prereg.report.blocks.evidence_words import Notation
 from prereg.report.blocks.text import Words, code, sentences, strong, text
 from prereg.report.blocks.verdicts import moment
-from prereg.report.documents.collection import order_sentence, stop_sentence
+from prereg.report.documents.collection import order_callout, stop_sentence
 from prereg.report.documents.deviations import headline
 from prereg.report.documents.provenance import hashes
 from prereg.report.documents.reported import Reported
@@ -40,8 +40,7 @@ def status_blocks(state: StudyState, plan: Plan, verification: Verification | No
         yield Callout("plain", "No results", [state.unavailable])
     elif state.interim:
         yield Callout("plain", "Interim results", ["Collection has not ended, so none of these results is final."])
-    if order := order_sentence(state):
-        yield Callout("caution", "The order of the data decided the stop", [order])
+    yield from order_callout(state)
     lock, more = state.versions[0], "(More at the end.)" * (len(verification.not_proven) > 1)
     merges = sum(event.kind == "merge" for event in state.timeline)
     yield from facts(

@@ -150,7 +150,7 @@ class Reported:
         elif decided.probability is not None:
             parts.append(text("probability ", numbers.chance(decided.probability)))
         elif decided.p is not None:
-            corrected = "corrected " if self.is_corrected and weight is self.result else ""
+            corrected = "corrected " if self.is_corrected else ""
             parts.append(text(corrected, hypothesis.p_side and "one-sided ", numbers.p_value(decided.p, decided.alpha)))
         if decided.p_equivalence is not None:
             parts.append(text("equivalence ", numbers.p_value(decided.p_equivalence, decided.alpha)))

@@ -41,11 +41,11 @@ def robustness_sentence(found: Reported) -> Text | None:
         else:
             held.append(text(f"under {_every(len(others), 'other prior')}", _range(found, others)))
     if multiverse := result.multiverse:
-        analyses = f"{multiverse.count:,} combinations of the registered alternatives"
         if multiverse.agreeing == multiverse.count:
-            held.append(text(f"in all {analyses}"))
+            held.append(text(f"in {_every(multiverse.count, 'combination')} of the registered alternatives"))
         else:
-            changed.append(text(f"in {multiverse.count - multiverse.agreeing:,} of the {analyses}"))
+            share = f"{multiverse.count - multiverse.agreeing:,} of the {multiverse.count:,}"
+            changed.append(text(f"in {share} combinations of the registered alternatives"))
     if (influence := result.influence) and influence.checked:
         (changed if influence.changes_evidence else held).append(
             text(f"with {_whose_absence(influence, found)} left out")

@@ -12,7 +12,7 @@ from prereg.record.state import Snapshot
 from prereg.report.blocks.cells import cell_lines
 from prereg.report.blocks.document import Block, Callout, Facts, Heading, Paragraph, Row, Table, prose
 from prereg.report.blocks.text import shorten
-from prereg.report.documents.collection import ended_early, order_sentence
+from prereg.report.documents.collection import ended_early, order_callout
 from prereg.report.documents.results_tables import results_table
 from prereg.report.screens import MADE_UP, NEXT, command, command_with_scripts
 from prereg.report.screens.deviations import deviation_blocks
@@ -43,8 +43,7 @@ def state_screen(snapshot: Snapshot, path: Path, data: str) -> Iterator[Block]:
         title = "As amended" if as_locked else "Interim results" if state.interim else "Results"
         title += " (collection was ended early)" * ended_early(state)
         yield from results_screen(title, state.hypotheses, plan, final=state.ended)
-        if order := order_sentence(state):
-            yield Callout("caution", "The order of the data decided the stop", [order])
+        yield from order_callout(state)
     elif state.unavailable:
         yield Paragraph(state.unavailable)
     if not state.as_locked_first:
@@ -80,9 +79,10 @@ def _files_read(inputs: Sequence[FileAccount]) -> Table:
     rows = []
     for file in inputs[:MOST_LINES]:
         passed = "; ".join(f"{each.why} ({each.count:,})" if each.count else each.why for each in file.passed_over)
-        rows.append(Row([file.file, f"{file.rows_read:,}", passed]))
-    total = f"{counted(sum(file.rows_read for file in inputs), 'row')} in all, of {counted(len(inputs), 'file')}."
-    return Table("Files", ["File", "Rows read", "Passed over"], rows, figures=(1,), note=total * (len(inputs) > 1))
+        rows.append(Row([f"{file.file} ({file.table})" if file.table else file.file, f"{file.rows_read:,}", passed]))
+    names = len({file.file for file in inputs})
+    total = f"{counted(sum(file.rows_read for file in inputs), 'row')} in all, of {counted(names, 'file')}."
+    return Table("Files", ["File", "Rows read", "Passed over"], rows, figures=(1,), note=total * (names > 1))
 
 
 def _arrivals(state: StudyState, unit: Unit) -> str:
