@@ -75,12 +75,14 @@ class Table:
     landscape: bool = False
 
     def shares(self) -> list[int]:
-        """The relative width of each column: `widths`, or else about what its longest cell needs."""
+        """The relative width of each column: `widths`, or else room for its longest word or half its longest cell."""
         if self.widths:
             return list(self.widths)
-        longest_words = [max(str(name).split(), key=len, default="") for name in self.header]
-        columns = zip(longest_words, *(row.cells for row in self.rows if isinstance(row, Row)), strict=True)
-        return [4 + min(40, max(len(str(cell)) for cell in column)) for column in columns]
+        shares = []
+        for name, *cells in zip(self.header, *(row.cells for row in self.rows if isinstance(row, Row)), strict=True):
+            longest_word = max((len(word) for cell in (name, *cells) for word in str(cell).split()), default=0)
+            shares.append(4 + min(30, max(longest_word, *(len(str(cell)) // 2 for cell in (name, *cells)))))
+        return shares
 
 
 @dataclass(frozen=True)

@@ -88,11 +88,6 @@ def picture_panel(found: Reported, picture: Picture) -> Panel:
     """The chart of a test's data, with labels."""
     if isinstance(picture, Groups) and found.hypothesis.aim == "estimate":
         picture = replace(picture, reference=None)
-    if isinstance(picture, Forest) and found.hypothesis.test.pools:
-        split_by = found.plan.split_by or ""
-        return data_panel(
-            _labelled(picture, Labels(found.names.columns, {split_by: found.labels.levels.get(split_by, {})}))
-        )
     return data_panel(_labelled(picture, found.names))
 
 
@@ -194,28 +189,34 @@ def listing_tables(found: Reported) -> Iterator[Table]:
 
 
 def _listing(found: Reported, listing: Listing) -> Table:
-    logs, names = [heading in listing.log_bayes_factors for heading in listing.header], found.names
+    names = found.names
     labelled = (
         [names.cell(cell) if isinstance(cell, str) else cell for cell in row] for row in listing.rows[:MOST_LISTED]
     )
-    rows = [Row(list(listing_cells(row, logs))) for row in labelled]
-    numeric = [place for place in range(len(logs)) if not any(isinstance(row[place], str) for row in listing.rows)]
+    rows = [Row(list(listing_cells(row, listing))) for row in labelled]
+    numeric = [
+        place for place in range(len(listing.header)) if not any(isinstance(row[place], str) for row in listing.rows)
+    ]
     rest = len(listing.rows) - len(rows)
     note = f"{counted(rest, 'further row')} can be found in the JSON report." if rest else ""
     caption = f"{found.id}: {names.within(listing.title).rstrip('.')}."
     return Table(caption, [names.name(name) for name in listing.header], rows, figures=numeric, note=note)
 
 
-def listing_cells(row: Sequence[str | float | None], logs: Sequence[bool]) -> Iterator[Words]:
-    """Counts stay whole. The other numbers of a row share their decimals, unless that would leave nothing of one."""
-    plain = [value for value, is_log in zip(row, logs, strict=True) if isinstance(value, float) and not is_log]
+def listing_cells(row: Sequence[str | float | None], listing: Listing) -> Iterator[Words]:
+    """Counts stay whole. In a row with an interval the other numbers share their decimals, if that shows them."""
+    pairs = list(zip(listing.header, row, strict=True))
+    plain = [value for name, value in pairs if isinstance(value, float) and name not in listing.log_bayes_factors]
     largest = max((abs(value) for value in plain if math.isfinite(value) and not value.is_integer()), default=0)
-    decimals = max(0, 2 - math.floor(math.log10(largest))) if 1e-4 < largest < 1e9 else None
-    for value, is_log in zip(row, logs, strict=True):
+    is_shared = 1e-4 < largest < 1e9 and any(name.startswith("95%") for name in listing.header)
+    decimals = max(0, 2 - math.floor(math.log10(largest))) if is_shared else None
+    for name, value in pairs:
         if value is None or isinstance(value, str):
             yield value or numbers.NONE
-        elif is_log:
+        elif name in listing.log_bayes_factors:
             yield numbers.factor(value)
+        elif name == "p":
+            yield str(numbers.p_value(value)).removeprefix("p ").removeprefix("= ")
         elif float(value).is_integer() and abs(value) < 1e9:
             yield numbers.fixed(value, 0)
         elif decimals is not None and 10.0**-decimals <= abs(value) < 1e9:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from prereg.methods.pictures import Forest
@@ -74,11 +75,20 @@ def _with_pointers(blocks: Sequence[Block]) -> list[Block]:
     for is_exhibit, run in groupby(Document("", "", blocks).numbered(), lambda pair: bool(pair[1])):
         exhibits, names = zip(*run, strict=True)
         if is_exhibit and isinstance(before := pointed[-1], Paragraph):
-            pointed[-1] = Paragraph(text(before.words, f" See {listed(names)}."))
+            pointed[-1] = Paragraph(text(before.words, f" See {_numbers_of(names)}."))
         elif is_exhibit and isinstance(before, Heading):
-            pointed.append(Paragraph(f"{POINTERS[str(before.words)]} {listed(names)}."))
+            pointed.append(Paragraph(f"{POINTERS[str(before.words)]} {_numbers_of(names)}."))
         pointed += exhibits
     return pointed
+
+
+def _numbers_of(names: Sequence[str]) -> str:
+    """Tables 2, 3 and 4 and Figure 1"""
+    parts = []
+    for kind in ("Table", "Figure"):
+        if numbers := [name.split()[1] for name in names if name.startswith(kind)]:
+            parts.append(f"{kind}{'s' * (len(numbers) > 1)} {listed(numbers)}")
+    return listed(parts)
 
 
 def _analysis(study: ReportedStudy) -> Iterator[Block]:
@@ -196,7 +206,7 @@ def _finding(found: Reported, study: ReportedStudy) -> Iterator[Block]:
     yield from splits_table(found, exhibits)
     if isinstance(exhibits.picture, Forest) and len(exhibits.picture.observed) > 1:
         caption = f"{found.id}: the estimate of each {found.unit.one}, and their mean, with 95% intervals."
-        yield Figure(found.id, caption, [picture_panel(found, exhibits.picture)])
+        yield Figure(found.id, caption, [replace(picture_panel(found, exhibits.picture), title="")])
 
 
 def _references(findings: Sequence[Reported], blocks: Sequence[Block]) -> Iterator[Block]:

@@ -160,7 +160,10 @@ def steps_table(
     for ids, group in groupby(chosen, lambda entry: entry[0]):
         rows += [Band(f"For {listed(ids)} alone")] if any(ids) else []
         rows += [_step_row(place, taken, labels) for _, place, taken in group]
-    if rows:
+    if rows and all(isinstance(row, Band) or row.cells[1] == row.cells[2] for row in rows):
+        rows = [row if isinstance(row, Band) else Row(row.cells[:2]) for row in rows]
+        yield Table(caption, ["Step", plan.unit.many.capitalize()], rows, (82, 18), (1,))
+    elif rows:
         yield Table(caption, ["Step", plan.unit.many.capitalize(), "Rows"], rows, (66, 14, 20), (1, 2))
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from prereg.analysis.results import Beside, Estimate, HypothesisResult, Observed, Weight
@@ -37,7 +38,7 @@ class Reported:
         """The hypothesis's id."""
         return self.result.id
 
-    @property
+    @cached_property
     def hypothesis(self) -> Hypothesis:
         """As the branch that was taken has it."""
         return self.branch(self.result.branch)
@@ -56,15 +57,18 @@ class Reported:
         """What its n counts."""
         return self.hypothesis.test.unit
 
-    @property
+    @cached_property
     def names(self) -> Labels:
-        """The labels of the columns in its test or, for a meta-analysis, in the test that it pools."""
-        source = self.hypothesis.test.pools
-        return self.labels.about((self.plan.hypothesis(source) if source else self.hypothesis).test)
+        """The labels of the columns in its test or, for a meta-analysis, of the pooled test's and the labs."""
+        if not (source := self.hypothesis.test.pools):
+            return self.labels.about(self.hypothesis.test)
+        pooled, split_by = self.labels.about(self.plan.hypothesis(source).test), self.plan.split_by or ""
+        return Labels(pooled.columns, {**pooled.levels, split_by: self.labels.levels.get(split_by, {})})
 
     def said(self, describe: Callable[[Any], str]) -> str:
         """What `describe` says of its test, with labels."""
-        return self.labels.said(self.hypothesis.test, describe)
+        test = self.hypothesis.test
+        return self.names.within(describe(test)) if test.pools else self.labels.said(test, describe)
 
     @property
     def analysis(self) -> str:
@@ -76,7 +80,7 @@ class Reported:
         """Such as "the standardized mean difference, recall minus recognition"."""
         return self.said(lambda test: test.parameter.name)
 
-    @property
+    @cached_property
     def model(self) -> list[str]:
         """For a model given by a formula: its terms, its codings and its other priors."""
         return PlanWords(self.plan).model(self.hypothesis)

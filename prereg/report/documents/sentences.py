@@ -155,9 +155,9 @@ def _models(found: Reported) -> Text:
 
 
 def _prior_scale(found: Reported) -> str:
-    """The parameter's symbol or, where effects are shown on another scale, its name."""
+    """The parameter's symbol or, where effects are pooled or shown on another scale, its name."""
     parameter = found.hypothesis.test.parameter
-    return found.parameter if parameter.also_as else parameter.symbol
+    return found.parameter if parameter.also_as or found.hypothesis.test.pools else parameter.symbol
 
 
 def _threshold(found: Reported, log_bf10: float) -> Text:

@@ -77,7 +77,7 @@ def stage1_report(
     digest = plan_hash(plan)
     version = next((each for each in reversed(versions) if each.plan_hash == digest), None)
     mark = "" if version else "Draft: this plan is not locked"
-    warnings = [sentences(fault.cause, None if version else fault.mend) for fault in lint(plan)]
+    warnings = [sentences(Labels.of(plan).within(fault.cause), None if version else fault.mend) for fault in lint(plan)]
     blocks = [
         *_status(plan, digest, version, versions),
         *section(Heading("Warnings about the plan"), [Bullets(warnings)] if warnings else []),

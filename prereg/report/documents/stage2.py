@@ -24,6 +24,7 @@ from prereg.report.blocks.document import (
     section,
 )
 from prereg.report.blocks.evidence_words import claim_heading, steady_notations
+from prereg.report.blocks.labels import Labels
 from prereg.report.blocks.text import Text, code, join, sentences, strong, text
 from prereg.report.documents.collection import ended_early, stop_sentence
 from prereg.report.documents.descriptives import demographics_table, registered_blocks, tested_values_table
@@ -105,7 +106,7 @@ class Stage2:
     def __init__(self, study: ReportedStudy, what_if: Sequence[WhatIf] = ()) -> None:
         self.study, self.state, self.plan, self.what_if = study, study.state, study.plan, what_if
         self.byline = ", ".join(self.plan.authors)
-        self.warnings = [fault.cause for fault in lint(self.plan)]
+        self.warnings = [Labels.of(self.plan).within(fault.cause) for fault in lint(self.plan)]
         names = [found.id for found in (*study.findings, *study.removed)]
         self.anchors = {name: f"hypothesis-{place}" for place, name in enumerate(names, start=1)}
 

@@ -113,10 +113,9 @@ def _finding(found: Reported, exhibits: Exhibits) -> Entries:
     yield "all_data", _weight(found, result.all_data)
     yield "splits", ((each.level, _split(found, each, exhibits)) for each in result.splits)
     for number, listing in enumerate(result.listings, start=1):
-        logs = [heading in listing.log_bayes_factors for heading in listing.header]
         header = [heading.lower() for heading in listing.header]
         rows = (
-            ("_".join(c for c in row if isinstance(c, str)), zip(header, listing_cells(row, logs), strict=True))
+            ("_".join(c for c in row if isinstance(c, str)), zip(header, listing_cells(row, listing), strict=True))
             for row in listing.rows
         )
         yield f"table{number}", rows

@@ -17,7 +17,7 @@ FOLDER = files("prereg.report.render")
 # No line should end inside 3.75 × 10 or [0.18, 0.64].
 WITHIN_A_FIGURE = re.compile(r"(?<=\d) (?=× 10)|(?<=×) (?=10)|(?<=\d,) (?=−?[\d.,]+\])")
 # Pango would end a line after the point of p = .008.
-BARE_DECIMAL = re.compile(r"(?<= )\.\d+")
+BARE_DECIMAL = re.compile(r"(?<=[ \[\u00a0])\.\d+")
 
 
 def data_url(content: bytes, media_type: str) -> str:
