@@ -2,13 +2,14 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 from prereg.keys.base import SUBSCRIPTS
 from prereg.report.blocks import numbers
-from prereg.report.blocks.text import Text, em, join, sub, text
+from prereg.report.blocks.text import Text, em, join, listing_of, sub, text
 from prereg.words import Unit, capitalized, counted
 
 if TYPE_CHECKING:
@@ -87,6 +88,11 @@ class Notation:
             return text(capitalized(said) if opening else said)
         return text("Evidence for " if opening else "evidence for ", self.h1 if evidence == "h1" else self.h0)
 
+    def tally(self, conclusions: Sequence[str]) -> Text:
+        """The conclusions in each lab alone, such as: evidence for H1 in 3 and inconclusive in 2"""
+        counts = Counter(conclusions).most_common()
+        return listing_of([text(self.evidence(each, opening=False), f" in {times:,}") for each, times in counts])
+
     def recorded_figure(self, outcome: "Outcome") -> Text:
         """The figure that decided a result, as the record keeps it."""
         if outcome.erased:
@@ -97,6 +103,8 @@ class Notation:
 
     def recorded(self, outcome: "Outcome") -> Text:
         """That figure and the conclusion."""
+        if outcome.split_evidence:
+            return self.tally(outcome.split_evidence)
         figure, conclusion = self.recorded_figure(outcome), self.evidence(outcome.evidence, opening=False)
         if figure != text(numbers.NONE):
             return text(figure, ", ", conclusion, f", by branch {outcome.branch}" if outcome.branch else None)

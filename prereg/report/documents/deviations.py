@@ -78,7 +78,9 @@ def _turned(deviation: Deviation) -> list[str]:
     return [
         effect.id
         for effect in deviation.effects
-        if effect.as_registered and effect.as_done and effect.as_registered.evidence != effect.as_done.evidence
+        if (before := effect.as_registered)
+        and (after := effect.as_done)
+        and (before.evidence, before.split_evidence) != (after.evidence, after.split_evidence)
     ]
 
 

@@ -126,10 +126,14 @@ class Reported:
 
     def verdict(self, weight: Weight, *, opening: bool = True) -> Text:
         """The conclusion in another sample or analysis, in the terms of the rule that decides there."""
+        if not weight.tested:
+            return text("Untested" if opening else "untested")
         return Notation.of(self.branch(weight.branch)).evidence(weight.evidence, opening=opening)
 
     def outcome(self, weight: Weight) -> Text:
         """The figure that decides and the conclusion, in another sample or analysis."""
+        if weight.split_evidence:
+            return self.notation.tally(weight.split_evidence)
         if self.deciding(weight) == text(numbers.NONE):
             return text("no result")
         return text(self.deciding(weight), ", ", self.verdict(weight, opening=False))

@@ -30,7 +30,10 @@ def what_if_blocks(
             weight = question.results[before.id]
             registered, other = _result(before, before.result), _result(after, weight)
             if registered != other:
-                turned = before.result.evidence != weight.evidence
+                turned = (before.result.evidence, before.result.split_evidence) != (
+                    weight.evidence,
+                    weight.split_evidence,
+                )
                 rows.append(
                     Row([before.id, registered, strong(other) if turned else other], "caution" if turned else "plain")
                 )
