@@ -14,11 +14,12 @@ from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Fault, Flag, KeyPath
 from prereg.keys.priors import G, Prior
 from prereg.keys.shape import Shape
+from prereg.methods.as_logistic import logistic_statistic
 from prereg.methods.base import Concern, Direction, Listing, Parameter, is_yes_no
 from prereg.methods.pictures import Picture, Scatter
 from prereg.methods.population import Population
 from prereg.methods.shared.factors import planned_levels
-from prereg.methods.shared.linear_concerns import logistic_statistic, precisions_of_cells
+from prereg.methods.shared.linear_concerns import precisions_of_cells
 from prereg.methods.shared.linear_models import LinearTest, Terms
 from prereg.methods.simulation.linear_simulation import StudyLayout, assumptions
 from prereg.table import Floats, Table

@@ -236,7 +236,7 @@ class _TableStudies(Studies):
 
     def series(self, test: StatisticalTest, wanted: Mask) -> list[Series]:
         found = []
-        for table, looks in compress(zip(self.tables, wanted.T, strict=True), wanted.any(axis=0)):
+        for table, looks in compress(zip(self.tables, wanted.T, strict=True), wanted.sum(axis=0)):
             # The test of a branch may take only some of the rows.
             taken = table if test is self.test else table.take(test.selects(table))
             found.append(test.reduce_first(taken, taken.row.searchsorted(self._ends(table)[looks])))

@@ -85,8 +85,9 @@ class Judge:
         """A lattice knows the verdict but not the measures, so these are extreme ones that lead to that verdict."""
         start, end = self.region or (0, 0)
         far = -np.inf if self.hypothesis.side == "less" else np.inf
-        for_h0 = Measures.none(())._replace(log_bf10=-np.inf, probability=0, lower=start, upper=end)
-        for_h1 = Measures.none(())._replace(log_bf10=np.inf, probability=1, lower=far, upper=far)
-        table = np.column_stack([np.array([for_h0, for_h0, Measures.none(()), for_h1, for_h1], float), range(-2, 3)])
-        table[:, 0] = 1
-        return np.asarray(table.T.take(verdicts + 2, axis=1))
+        table = np.full((READING, 5), np.nan)
+        table[-1], measures = range(-2, 3), Measures(*table[:-1])
+        measures.computed[:] = 1
+        for sides, values in ((slice(2), (-np.inf, 0, start, end)), (slice(3, None), (np.inf, 1, far, far))):
+            measures.log_bf10[sides], measures.probability[sides], measures.lower[sides], measures.upper[sides] = values
+        return np.asarray(table.take(verdicts + 2, axis=1))

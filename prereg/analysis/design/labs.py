@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prereg.analysis.design.generators import TABLES_AT_ONCE, Sizes, Studies, StudyGenerator
-from prereg.analysis.measures import _of_each
+from prereg.analysis.measures import of_each
 from prereg.evidence.numerics.arrays import Numbers
 from prereg.evidence.statistic import Statistic
 from prereg.methods.base import Series, StatisticalTest, simulated_table
@@ -56,7 +56,7 @@ class _ManyLabStudies(Studies):
         in_labs = wanted.repeat(labs, axis=1)
         each = self.of_labs.series(self.generator.each_test, in_labs)
         effects = np.empty((2, *in_labs.shape))
-        effects.mT[:, in_labs.T] = np.hstack([_of_each(one, 2, _effect) for one in each])
+        effects.mT[:, in_labs.T] = np.hstack([of_each(one, 2, _effect) for one in each])
         by_study = effects.reshape(2, *wanted.shape, labs).transpose(2, 1, 0, 3)[wanted.T]
         tables = (simulated_table({"estimate": estimates, "se": errors}, labs) for estimates, errors in by_study)
         return [Series.of(test.reduce, (table.take(test.selects(table)) for table in tables))]

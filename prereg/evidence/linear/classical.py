@@ -13,8 +13,8 @@ from prereg.evidence.linear.cross_products import Design
 from prereg.evidence.linear.submodel import Submodel
 from prereg.evidence.numerics.arrays import Floats
 from prereg.evidence.numerics.proposal import climb
-from prereg.evidence.one_parameter.raw_units import Estimate
 from prereg.evidence.result import Classical, Observed
+from prereg.evidence.statistic import margin, p_value
 
 PROBE = 1e-3
 
@@ -38,9 +38,24 @@ class Contrasts:
         df = fit.df if len(point) == 1 else _satterthwaite(fit, point, spread, np.linalg.eigh(covariance)[1])
         return cls(estimates, covariance, float(df))
 
-    def estimate(self) -> Estimate:
-        """The only sum, with its standard error."""
-        return Estimate(self.estimates.item(), self.covariance.item() ** 0.5, self.df)
+    @property
+    def single(self) -> tuple[float, float] | None:
+        """Where there is only one sum: its estimate and standard error."""
+        return (self.estimates.item(), self.covariance.item() ** 0.5) if len(self.estimates) == 1 else None
+
+    def t_test(self, direction: str | None, against: float) -> Classical | None:
+        """Whether the only sum has the value `against`."""
+        if not self.single:
+            return None
+        value = (self.single[0] - against) / self.single[1]
+        return Classical("t", value, (self.df,), p_value(value, self.df, direction))
+
+    def observed(self, level: float, name: str, epsilon: float = 1) -> Observed:
+        """A single sum, which has this `name`, with its t interval. Several are given as partial η²."""
+        if not self.single:
+            return self.partial_eta_squared(level, epsilon)
+        value, reach = self.single[0], margin(self.single[1], self.df, level)
+        return Observed(value, value - reach, value + reach, name)
 
     def f_test(self, epsilon: float = 1) -> Classical:
         """Whether all the sums are 0. A correction for sphericity multiplies the degrees of freedom by `epsilon`."""

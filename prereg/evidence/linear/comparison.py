@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -21,7 +20,6 @@ from prereg.evidence.many_parameters import require_family, weigh_singly
 from prereg.evidence.numerics.arrays import Floats
 from prereg.evidence.numerics.integral import Integral, log_sum
 from prereg.evidence.numerics.mixture import Effect
-from prereg.evidence.one_parameter.raw_units import Estimate
 from prereg.evidence.priors import G, Prior
 from prereg.evidence.result import BayesFactor, Classical, Observed
 from prereg.evidence.statistic import Statistic
@@ -113,24 +111,21 @@ class ModelComparison(Statistic):
             weights = [design.on_columns(self.effect[0], readable_effects(self.effect[0], design.variables)[1])]
         return Contrasts.of(self._full.model(design.fixed), np.vstack(weights))
 
-    @property
-    def _estimate(self) -> Estimate | None:
-        return self._contrasts.estimate() if self._contrasts and len(self._contrasts.estimates) == 1 else None
-
     def poolable(self) -> tuple[float, float] | None:
-        return self._estimate.effect() if self._estimate else None
+        return self._contrasts.single if self._contrasts else None
 
     def classical(self, direction: str | None = None, against: float | None = None) -> Classical | None:
+        if self._contrasts is None:
+            return None
         if self._constraint(direction) or against is not None:
-            return self._estimate.classical(direction, against) if self._estimate else None
-        return self._contrasts.f_test(self._epsilon) if self._contrasts else None
+            return self._contrasts.t_test(direction, against or 0)
+        return self._contrasts.f_test(self._epsilon)
 
     def observed(self, level: float = 0.95) -> Observed | None:
-        """A single difference or slope, in the data's units. Any larger effect is given as partial η²."""
-        if self._estimate:
-            (name,), _ = readable_effects(self.effect[0], self._design.variables)
-            return replace(self._estimate.observed(level), symbol=name.replace("per unit", "change per unit", 1))
-        return self._contrasts.partial_eta_squared(level, self._epsilon) if self._contrasts else None
+        if self._contrasts is None:
+            return None
+        name = readable_effects(self.effect[0], self._design.variables)[0][0]
+        return self._contrasts.observed(level, name.replace("per unit", "change per unit", 1), self._epsilon)
 
     def sphericity(self, participant: str) -> Sphericity | None:
         """Of the one fixed effect, within the levels of this random factor; `None` where it can't be violated."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -111,7 +111,7 @@ class Ordering(Statistic):
         design, weights = self._free.design, (top / top.sum() - bottom / bottom.sum()) @ contrasts(len(self.levels))
         found = Contrasts.of(self._free.model(design.fixed), design.on_columns(self._group, weights[None]))
         name = " − ".join(", ".join(np.array(self.levels)[end]) for end in (top, bottom))
-        return replace(found.estimate().observed(level), symbol=name)
+        return found.observed(level, name)
 
     def _beats_only_equality(self, scales: Scales) -> bool:
         return self._weigh(scales, "equal").log > 0 > self._weigh(scales, "unconstrained").log

@@ -112,7 +112,7 @@ class RandomEffects:
     @property
     def _pooled_size(self) -> int:
         depth = self.stratum.scores.shape[1]
-        return depth * (depth + 1) // 2 * len(self._repeats)
+        return int(depth * (depth + 1) // 2 * len(self._repeats))
 
     @property
     def _pools(self) -> bool:
@@ -192,7 +192,7 @@ class RandomEffects:
         # The padding lets one factorisation run through the kept columns, whatever is left of them.
         padding = 1e-9 * np.diag(self.total)[-self.kept :]
         diagonal[:, -self.kept :] += padding
-        lower = np.linalg.cholesky(products)
+        lower = np.asarray(np.linalg.cholesky(products), dtype=float)
         log_det += 2 * np.log(np.einsum("jii->ji", lower)[:, : -self.kept]).sum(axis=1)
         return log_det + capped[self.crossed_terms].sum(axis=0), lower, padding
 

@@ -3,10 +3,12 @@ format: 1
 title: The title of your study
 
 data:
+  collected_at: when   # puts participants in the order in which they took part
   columns:   # one row for each participant; only these columns are ever read
     condition: {type: category, levels: [treatment, control]}
     setting: {type: category, levels: [alone, together]}
     rating: {type: number}   # add `from: Header in the file` if that differs
+    when: {type: datetime, optional: true}
 
 hypotheses:
   - id: H1

@@ -4,10 +4,12 @@ title: The title of your study
 
 data:
   participant: subject
+  collected_at: when   # puts participants in the order in which they took part
   columns:   # one row for each trial; only these columns are ever read
     subject: {type: text}
     condition: {type: category, levels: [congruent, incongruent]}
     rt: {type: number, min: 0}   # add `from: Header in the file` if that differs
+    when: {type: datetime, optional: true}
 
 hypotheses:
   - id: H1
@@ -25,5 +27,7 @@ hypotheses:
 evidence: {h1: 10, h0: 10}   # how many times more likely the data must be under H1, or under H0
 stopping: {design: sequential, min_n: 20, max_n: 160, every: 10}   # or {design: fixed, n: 160}
 design_analysis:
+  effects: [0.05, 0]   # half the difference, in SDs of a single trial
+  studies: 100   # more take longer, and give closer figures
   trials: 40   # of each participant in each condition
   random_sd: {subject:condition: 0.05}   # how much people differ in half their effect, in SDs of a single trial
