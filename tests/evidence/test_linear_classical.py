@@ -49,7 +49,9 @@ def test_the_observed_difference_is_that_of_the_paired_test():
     paired = peer.ttest_rel(means.b0, means.b1)
     statistic = stats.ModelComparison(data, "y", ["b"], random=["id", "id:b"])
     found = statistic.observed()
-    assert np.array(found) == pytest.approx(((means.b0 - means.b1).mean(), *paired.confidence_interval()))
+    assert (found.value, found.lower, found.upper) == pytest.approx(
+        ((means.b0 - means.b1).mean(), *paired.confidence_interval())
+    )
     assert found.symbol == "b0 − b1"
     moved = peer.ttest_1samp(means.b0 - means.b1, -30, alternative="greater")
     assert statistic.classical("greater", -30).p == pytest.approx(moved.pvalue)
@@ -63,7 +65,9 @@ def test_the_observed_slope_is_that_of_least_squares():
 
 def test_partial_eta_squared_inverts_the_noncentral_f():
     found = Contrasts(np.full(3, 3.5**0.5), np.eye(3), 60).partial_eta_squared(0.95)
-    assert np.array(found) == pytest.approx((10.5 / 70.5, 0.00224548822, 0.2831488195), abs=1e-7)
+    assert (found.value, found.lower, found.upper) == pytest.approx(
+        (10.5 / 70.5, 0.00224548822, 0.2831488195), abs=1e-7
+    )
     huge = Contrasts(np.full(3, 300.0), np.eye(3), 6000).partial_eta_squared(0.95)
     assert huge.value - 0.002 < huge.lower < huge.value < huge.upper < huge.value + 0.002
 

@@ -15,7 +15,7 @@ import numpy as np
 from prereg.evidence.numerics.arrays import Floats, Ints
 
 BATCH_NUMBERS = 2**20
-CACHED_NUMBERS = 2**16
+CACHED_NUMBERS = 2**17
 MOST_POOLED_NUMBERS, MOST_POOLED_COLUMNS = 2**24, 600
 NEGLIGIBLE_EFFECT = 1e-5
 SPARSE = 0.1
