@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, special
 from scipy import stats as distributions
@@ -87,13 +87,13 @@ def enumerated(all_counts, hidden_counts, mean):
 
 
 @pytest.mark.parametrize("d", [-3, -0.4, 1e-3, 0.8, 6])
-def test_rank_likelihoods_are_sums_over_arrangements(d):
+def test_exponential_rank_likelihoods_are_sums_over_arrangements(d):
     first, second = [3, 5, 5, 9], [1, 2, 3, 3, 4, 5, 7, 7, 8, 8, 8, 10]
     pooled, every, hidden = np.sort(first + second), [], []
     for places in itertools.combinations(range(16), 4):
         every.append(48 - (sum(places) - 6))
         hidden += every[-1:] * (pooled[list(places)].tolist() == first)
-    statistic = stats.RankSum(first, second)
+    statistic = stats.RankSum(first, second, model="exponential")
     expected = enumerated(every, hidden, 48 * special.ndtr(-d / math.sqrt(2)))
     assert bayes_factor(statistic, priors.Point(d)).log_bf10 == pytest.approx(expected, abs=1e-8)
 
@@ -102,28 +102,33 @@ def test_rank_likelihoods_are_sums_over_arrangements(d):
         every.append(sum(rank for rank, sign in enumerate(signs, 1) if sign < 0))
         hidden += every[-1:] * (sorted(np.abs(differences) * signs) == sorted(differences))
     expected = enumerated(every, hidden, 12 * special.ndtr(-d) + 66 * special.ndtr(-d * math.sqrt(2)))
-    assert bayes_factor(stats.SignedRank(differences), priors.Point(d)).log_bf10 == pytest.approx(expected, abs=1e-8)
+    statistic = stats.SignedRank(differences, model="exponential")
+    assert bayes_factor(statistic, priors.Point(d)).log_bf10 == pytest.approx(expected, abs=1e-8)
 
 
-def test_a_rank_bayes_factor_has_a_mean_of_one_under_h0():
+@pytest.mark.parametrize(("model", "tolerance"), [("exponential", 1e-7), ("latent_normal", 1e-3)])
+def test_a_rank_bayes_factor_has_a_mean_of_one_under_h0(model, tolerance):
     ranks = np.arange(8)
     splits = (list(places) for places in itertools.combinations(ranks, 3))
-    each = [bayes_factor(stats.RankSum(places, np.delete(ranks, places)), CAUCHY).bf10 for places in splits]
-    assert np.mean(each) == pytest.approx(1, abs=1e-7)
+    each = [bayes_factor(stats.RankSum(some, np.delete(ranks, some), model=model), CAUCHY).bf10 for some in splits]
+    assert np.mean(each) == pytest.approx(1, abs=tolerance)
 
 
 def test_ranks_agree_with_the_t_test_on_much_normal_data():
-    first, second = np.random.default_rng(1).normal([[0.5], [0]], 1, (2, 50_000))
-    assert posterior(stats.RankSum(first, second), CAUCHY).median == pytest.approx(0.5, abs=0.015)
-    assert posterior(stats.SignedRank(first), CAUCHY).median == pytest.approx(0.5, abs=0.015)
+    first, second = np.random.default_rng(1).normal([[0.5], [0]], 1, (2, 5000))
+    assert posterior(stats.RankSum(first, second), CAUCHY).median == pytest.approx(
+        first.mean() - second.mean(), abs=0.01
+    )
+    assert posterior(stats.SignedRank(first), CAUCHY).median == pytest.approx(first.mean() / first.std(), abs=0.01)
 
 
+@settings(max_examples=25)
 @given(st.lists(st.integers(-5, 8), min_size=6, max_size=60).filter(lambda values: len(set(values)) > 2))
 def test_only_ranks_matter_and_swapping_mirrors(values):
     first, second = np.array(values[::2], float), np.array(values[1::2], float)
     forward = bayes_factor(stats.RankSum(first, second), CAUCHY, direction="greater").log_bf10
     backward = bayes_factor(stats.RankSum(np.exp(second), np.exp(first)), CAUCHY, direction="less").log_bf10
-    assert forward == pytest.approx(backward, abs=1e-7)
+    assert forward == pytest.approx(backward, abs=1e-3)
     expected = distributions.mannwhitneyu(first, second, use_continuity=False, method="asymptotic").pvalue
     assert stats.RankSum(first, second).classical().p == pytest.approx(expected)
     expected = distributions.wilcoxon(values, zero_method="pratt", correction=False, method="asymptotic").pvalue

@@ -87,13 +87,24 @@ def test_a_known_sd_with_one_observation():
 
 
 @pytest.mark.parametrize("counts", [(10, 30, 20, 30), (0, 5, 0, 200), (12, 12, 0, 9), (1, 1, 0, 1), (230, 400, 7, 9)])
-def test_two_proportions_on_a_grid(counts):
+@pytest.mark.parametrize(
+    ("baseline", "density"),
+    [
+        (priors.Normal(0, 1), peers.norm(0, 1)),
+        (priors.Normal(0, 10), peers.norm(0, 10)),
+        (priors.StudentT(1.5, 30, -2), peers.t(30, -2, 1.5)),
+    ],
+)
+def test_two_proportions_on_a_grid(counts, baseline, density):
     k1, n1, k2, n2 = counts
-    mean, ratio = np.linspace(-9, 9, 601)[:, None], np.linspace(-12, 12, 401)
+    mean, ratio = np.linspace(-75, 75, 2501)[:, None], np.linspace(-12, 12, 161)
     first, second = special.expit(mean + ratio / 2), special.expit(mean - ratio / 2)
-    likelihood = (peers.binom.pmf(k1, n1, first) * peers.binom.pmf(k2, n2, second) * peers.norm.pdf(mean)).sum(axis=0)
-    expected = np.trapezoid(likelihood * peers.norm.pdf(ratio, 0.3, 1), ratio) / likelihood[200]
-    assert bayes_factor(stats.TwoProportions(*counts), priors.Normal(0.3, 1)).bf10 == pytest.approx(expected, rel=1e-8)
+    likelihood = (
+        first**k1 * (1 - first) ** (n1 - k1) * second**k2 * (1 - second) ** (n2 - k2) * density.pdf(mean)
+    ).sum(axis=0)
+    expected = np.trapezoid(likelihood * peers.norm.pdf(ratio, 0.3, 1), ratio) / likelihood[80]
+    found = bayes_factor(stats.TwoProportions(*counts, baseline), priors.Normal(0.3, 1))
+    assert found.bf10 == pytest.approx(expected, rel=2e-7)
 
 
 def test_kendall_with_the_default_prior():

@@ -13,7 +13,7 @@ hypotheses:
     test:
       type: correlation
       columns: [sleep, mood]
-      method: pearson    # or kendall, for ranks
+      method: pearson    # or spearman or kendall, for ranks
     direction: greater   # or less; leave it out for both
     h1: {family: beta, a: 1, b: 1}   # every correlation is equally likely; a: 3, b: 3 favours small ones
 

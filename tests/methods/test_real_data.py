@@ -1,0 +1,152 @@
+"""Defaults on data as they really come: ties, counts, trials within people, yes/no answers and unequal variances."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats as peers
+
+import prereg
+from prereg.methods.shared.rounding import merged
+from support.design_plans import CAUCHY, KENDALL, PEARSON, dataset, hypothesis, plan_of, plan_text
+
+FLAT = {"family": "beta", "a": 1, "b": 1}
+TWO = {"type": "two_groups", "outcome": "y", "group": "g", "levels": ["a", "b"], "units": "standardized"}
+KINDS = {"f": "number", "i": "number", "b": "boolean"}
+
+
+@pytest.fixture
+def run(tmp_path):
+    def results(test, h1=CAUCHY, *more, plan=None, **columns):
+        frame = pd.DataFrame(columns)
+        declared = {name: {"type": KINDS.get(frame[name].dtype.kind, "category")} for name in frame}
+        data = {"columns": declared} | ({"participant": "id"} if "id" in frame else {})
+        text = plan_text(hypothesis(test, h1), *more, data=data, threshold=10, **plan or {})
+        (tmp_path / "plan.yaml").write_text(text)
+        return prereg.Study(tmp_path / "plan.yaml").run(frame, dry_run=True).hypotheses[-1]
+
+    return results
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 1)), min_size=4, max_size=30))
+def test_kendalls_p_counts_ties_at_every_look_and_with_anyone_left_out(pairs):
+    x, y = np.array([(0, 0), (0, 0), (1, 1), (1, 1), *pairs]).T
+    test, table = plan_of(hypothesis(KENDALL, FLAT)).hypotheses[0].test, dataset(x=x, y=y).main
+
+    def p(rows):
+        return peers.kendalltau(x[rows], y[rows], method="asymptotic").pvalue
+
+    assert test.reduce(table).classical().p == pytest.approx(p(slice(None)))
+    ends = np.arange(4, len(x))
+    assert test.reduce_first(table, ends).statistics.classical().p == pytest.approx([p(slice(end)) for end in ends])
+    others = [p(np.arange(len(x)) != row) for row in range(len(x))]
+    assert test.reduce_without_each(table).statistics.classical().p == pytest.approx(others)
+
+
+def test_kendalls_bayes_factor_on_two_yes_no_items_is_near_that_of_their_table(run):
+    x, y = np.repeat([[0, 1, 0, 1], [0, 1, 1, 0]], [58, 58, 42, 42], axis=1)
+    found, tau = run(KENDALL, FLAT, x=x, y=y), np.linspace(-1, 1, 4001)
+    assert found.classical.p == pytest.approx(0.0240, abs=1e-4)
+    # For two even splits, tau-b is the correlation φ, whose variance under H0 is 1 / (n - 1).
+    ratio = peers.norm.pdf(0.16, tau, 199**-0.5) / peers.norm.pdf(0.16, 0, 199**-0.5)
+    assert found.log_bf10 == pytest.approx(
+        np.log(np.trapezoid(ratio * np.pi / 4 * np.cos(np.pi * tau / 2), tau)), abs=0.02
+    )
+
+
+def test_spearmans_correlation(run):
+    x, noise = np.random.default_rng(0).normal(size=(2, 40))
+    y, rho = np.round(np.exp(x + noise)), np.linspace(-1, 1, 4001)[1:-1]
+    found, expected = run(PEARSON | {"method": "spearman"}, FLAT, x=x, y=y), peers.spearmanr(x, y)
+    assert (found.observed.value, found.classical.p) == pytest.approx((expected.statistic, expected.pvalue))
+    heights = peers.norm.pdf(np.arctanh(expected.statistic), np.arctanh(rho), np.sqrt((1 + rho**2 / 2) / 37))
+    assert found.log_bf10 == pytest.approx(np.log(np.trapezoid(heights / 2, rho) / heights[1999]), abs=1e-5)
+    assert run(PEARSON | {"method": "spearman"}, FLAT, x=x, y=np.exp(x)).evidence == "h1"
+
+
+def test_two_rates_from_four_counts(run):
+    baseline = {"family": "normal", "mean": 0, "sd": 1}
+    test = {"type": "two_proportions", "outcome": "hit", "group": "g", "levels": ["a", "b"], "baseline": baseline}
+    found = run(test | {"count": "k"}, baseline, g=list("aabb"), hit=[True, False] * 2, k=[30, 70, 45, 55])
+    assert found.log_bf10 == pytest.approx(0.967419, abs=1e-5)  # From a grid.
+    assert found.observed.value == pytest.approx(np.log(30 * 55 / 70 / 45))
+
+
+def test_pooled_trials_are_found_and_each_participants_rate_is_tested_beside(run):
+    hits = np.round(peers.norm.ppf((np.arange(30) + 0.5) / 30, 22.2, 7.5))
+    test, hit = {"type": "binomial", "outcome": "hit", "against": 0.5}, (np.arange(40) < hits[:, None]).ravel()
+    found = run(test, FLAT, id=np.repeat([f"p{at}" for at in range(30)], 40), hit=hit)
+    assert (found.evidence, found.beside[0].evidence, found.contested) == ("h1", "inconclusive", True)
+    assert found.beside[0].p == pytest.approx(peers.ttest_1samp(hits / 40, 0.5).pvalue)
+    assert not run(test, FLAT, hit=hit).warnings
+
+
+def test_a_yes_no_outcome_has_its_counts_tested_beside(run):
+    y, g = np.repeat([2, 1, 2, 1], [2, 18, 3, 397]), np.repeat(["a", "b"], [20, 400])
+    found = run(TWO, y=y, g=g)
+    assert (found.evidence, found.contested) == ("h1", True) or found.beside[0].log_bf10 < found.log_bf10 - 2
+    assert found.beside[0].p == pytest.approx(peers.fisher_exact([[2, 18], [3, 397]]).pvalue)
+    x, y = np.repeat([[1, 0, 1, 0], [0, 1, 1, 0]], [7, 1, 10, 12], axis=1)
+    found = run({"type": "paired", "outcomes": ["x", "y"], "units": "raw"}, x=x, y=y)
+    assert found.beside[0].p == pytest.approx(peers.binomtest(7, 8).pvalue)
+
+
+def test_unequal_variances_in_unequal_groups_have_welchs_test_beside(run):
+    rng, g = np.random.default_rng(3), np.repeat(["a", "b"], [20, 80])
+    y = rng.normal(0, np.where(g == "a", 3, 1))
+    welch = peers.ttest_ind(y[:20], y[20:], equal_var=False)
+    assert run(TWO, y=y, g=g).beside[0].p == pytest.approx(welch.pvalue)
+    found = run(TWO | {"variances": "unequal"}, y=y, g=g)
+    assert (found.classical.p, found.warnings) == (pytest.approx(welch.pvalue), ())
+    sd = np.sqrt((y[:20].var(ddof=1) + y[20:].var(ddof=1)) / 2)
+    assert found.observed.value == pytest.approx((y[:20].mean() - y[20:].mean()) / sd)
+    assert not run(TWO, y=y[:40], g=g[:40]).warnings
+
+
+def test_pooled_correlations_are_named_and_turned_back(run):
+    x, noise = np.random.default_rng(1).normal(size=(2, 200))
+    lab, y = np.tile(list("ABCD"), 50), 0.85 * x + 0.5 * noise
+    pooled = {"type": "meta_analysis", "of": "H1", "model": "fixed"}
+    found = run(PEARSON, FLAT, hypothesis(pooled, id="H2"), plan={"split_by": "lab"}, x=x, y=y, lab=lab)
+    z = np.mean([np.arctanh(np.corrcoef(x[lab == one], y[lab == one])[0, 1]) for one in "ABCD"])
+    rows = {name: value for name, value, *_ in found.listings[0].rows}
+    assert (rows["Mean effect"], rows["Mean effect, as r"]) == pytest.approx((z, np.tanh(z)))
+
+
+def test_tables_are_pooled_and_the_heterogeneity_prior_is_varied(run):
+    rng, lab = np.random.default_rng(2), np.repeat(list("ABCD"), 60)
+    x, hit = rng.random((2, 240)) < 0.5
+    test = {"type": "contingency", "rows": "x", "columns": "hit", "sampling": "joint"}
+    pooled = {"type": "meta_analysis", "of": "H1", "model": "random"}
+    half, usual = ({"heterogeneity": {"family": "half_normal", "sd": sd}} for sd in (0.2, 0.4))
+    found, narrower = (
+        run(
+            test,
+            {"family": "dirichlet"},
+            hypothesis(pooled | keys, id="H2"),
+            plan={"split_by": "lab"},
+            x=x,
+            hit=hit,
+            lab=lab,
+        )
+        for keys in (usual, half)
+    )
+    assert found.variants[0].log_bf10 == pytest.approx(narrower.log_bf10)
+    first = peers.contingency.odds_ratio(pd.crosstab(x[:60], hit[:60]), kind="sample").statistic
+    assert found.listings[-1].rows[0][1] == pytest.approx(np.log(first))
+
+
+@pytest.mark.parametrize("formula", ["a - b", "(a - b) / 3", "a - b - 0.1", "1000 * (a - b)", "(a + 1e5) - (b + 1e5)"])
+@pytest.mark.parametrize(
+    "test", [{"type": "one_sample", "outcome": "y", "units": "standardized"}, TWO, PEARSON, KENDALL]
+)
+def test_a_derived_outcome_that_varies_only_by_rounding_gives_no_number(run, formula, test):
+    a, steps = np.array([101.2, 102.4, 103.8, 104.3, 106.0, 106.5]), [{"do": "derive", "columns": {"y": formula}}]
+    found = run(test, plan={"steps": steps}, a=a, b=np.round(a - 0.1, 1), x=np.arange(6), g=list("ababab"))
+    assert found.log_bf10 is None
+
+
+@pytest.mark.parametrize("values", [1.7e12 + np.arange(9), 1e-15 * np.array([1.3, 2.7, 2.71]), 1 + 1e-7 * np.arange(9)])
+def test_real_differences_are_not_taken_for_rounding(values):
+    assert merged(values) is values
