@@ -273,6 +273,10 @@ class StatisticalTest(Model):
 
     # From data to a statistic. Every `table` below holds only the rows that `selects` picked.
 
+    def plausible_values(self) -> dict[str, tuple[float, ...] | int]:
+        """For made-up data, by column: the values that suit the test, or how many different labels it needs."""
+        return {}
+
     def selects(self, table: Table) -> Mask:
         """The rows that have a value, and a wanted level, in each column of the test. Each row decides for itself."""
         chosen = np.ones(len(table), dtype=bool)

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal, Self
 
 import numpy as np
@@ -144,7 +145,7 @@ class SignedRank(RanksTest):
 
     def picture(self, table: Table, h1: priors.Prior | None) -> Picture:
         values = {use.column: table[use.column].values for use in self.uses()}
-        return Groups(self.outcome or "", values, paired=not self.outcome, reference=self.against)
+        return Groups(self.outcome or "", values, paired=not self.outcome, reference=self.against, ranked=True)
 
 
 class RankSum(TwoLevels, RanksTest):
@@ -198,4 +199,4 @@ class RankSum(TwoLevels, RanksTest):
         return simulated_table({self.outcome: rng.normal(effect * (1 - group.values)), self.group: group}, participants)
 
     def picture(self, table: Table, h1: priors.Prior | None = None) -> Groups:
-        return by_group(table, self.outcome, self.group, self.levels)
+        return replace(by_group(table, self.outcome, self.group, self.levels), ranked=True)

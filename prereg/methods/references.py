@@ -35,6 +35,10 @@ WORKS = {
         "Ly, A., Verhagen, J., & Wagenmakers, E.-J. (2016). Harold Jeffreys's default Bayes factor hypothesis tests:"
         " Explanation, extension, and application in psychology. Journal of Mathematical Psychology, 72, 19–32."
     ),
+    "Rouder et al., 2012": (
+        "Rouder, J. N., Morey, R. D., Speckman, P. L., & Province, J. M. (2012). Default Bayes factors for ANOVA"
+        " designs. Journal of Mathematical Psychology, 56(5), 356–374."
+    ),
     "Rouder et al., 2009": (
         "Rouder, J. N., Speckman, P. L., Sun, D., Morey, R. D., & Iverson, G. (2009). Bayesian t tests for accepting"
         " and rejecting the null hypothesis. Psychonomic Bulletin & Review, 16(2), 225–237."

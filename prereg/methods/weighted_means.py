@@ -22,6 +22,7 @@ from prereg.table import Column, Floats, Table
 # A standard error that is off by more than this factor turns a 5% test into one of under 3% or over 7.5%.
 WIDEST_RATIO = 1.1
 FEWEST_FOR_SPREAD = 3
+OF_DIFFERENCES = " Here d is the mean of the participants' difference scores over the SD of those scores (d_z)."
 METHODS = {
     "raw": "The Bayes factor takes the likelihood to be a t distribution around the estimate (Dienes, 2014)",
     "standardized": "The Bayes factor is that of a t test on Cohen's d (Rouder et al., 2009; Gronau et al., 2020)",
@@ -132,7 +133,8 @@ class MeansTest(MomentTest):
 
     def methods_sentence(self) -> str:
         welch = "" if self.pools_variances else ", with Welch's standard error and degrees of freedom"
-        return f"{METHODS[self.units]}{welch}."
+        is_of_differences = self.units == "standardized" and len(self.column_weights) > 1
+        return f"{METHODS[self.units]}{welch}." + OF_DIFFERENCES * is_of_differences
 
     def effect_in_words(self, value: float, table: Table | None) -> str | None:
         moments = self.moments(table) if table else None

@@ -55,7 +55,10 @@ def test_directions_average_to_neither(cells, concentration, plan):
 
 def test_the_odds_ratio_and_the_classical_test():
     counts = np.array([[9, 0], [4, 11]])
-    table, draws = stats.Contingency(counts, "poisson"), np.random.default_rng(0).dirichlet(counts.ravel() + 1, 400_000)
+    table, draws = (
+        stats.Contingency(counts, "poisson", exact=False),
+        np.random.default_rng(0).dirichlet(counts.ravel() + 1, 400_000),
+    )
     expected = np.quantile(np.log(draws) @ [1, -1, -1, 1], [0.5, 0.025, 0.975])
     assert table.log_odds_ratio(FLAT)[1:] == pytest.approx(expected, abs=0.03)
     assert table.classical().p == pytest.approx(distributions.chi2_contingency(counts, correction=False).pvalue)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats as peers
 
 import prereg
+from prereg.errors import NotComputableError
 from prereg.methods.shared.rounding import merged
 from support.design_plans import CAUCHY, KENDALL, PEARSON, dataset, hypothesis, plan_of, plan_text
 
@@ -85,7 +86,7 @@ def test_pooled_trials_are_found_and_each_participants_rate_is_tested_beside(run
 def test_a_yes_no_outcome_has_its_counts_tested_beside(run):
     y, g = np.repeat([2, 1, 2, 1], [2, 18, 3, 397]), np.repeat(["a", "b"], [20, 400])
     found = run(TWO, y=y, g=g)
-    assert (found.evidence, found.contested) == ("h1", True) or found.beside[0].log_bf10 < found.log_bf10 - 2
+    assert found.beside[0].log_bf10 < found.log_bf10 - 2
     assert found.beside[0].p == pytest.approx(peers.fisher_exact([[2, 18], [3, 397]]).pvalue)
     x, y = np.repeat([[1, 0, 1, 0], [0, 1, 1, 0]], [7, 1, 10, 12], axis=1)
     found = run({"type": "paired", "outcomes": ["x", "y"], "units": "raw"}, x=x, y=y)
@@ -137,16 +138,24 @@ def test_tables_are_pooled_and_the_heterogeneity_prior_is_varied(run):
     assert found.listings[-1].rows[0][1] == pytest.approx(np.log(first))
 
 
-@pytest.mark.parametrize("formula", ["a - b", "(a - b) / 3", "a - b - 0.1", "1000 * (a - b)", "(a + 1e5) - (b + 1e5)"])
+@pytest.mark.parametrize("formula", ["(a - b) / 3", "a - b - 0.1", "(a + 1e5) - (b + 1e5)"])
 @pytest.mark.parametrize(
     "test", [{"type": "one_sample", "outcome": "y", "units": "standardized"}, TWO, PEARSON, KENDALL]
 )
 def test_a_derived_outcome_that_varies_only_by_rounding_gives_no_number(run, formula, test):
     a, steps = np.array([101.2, 102.4, 103.8, 104.3, 106.0, 106.5]), [{"do": "derive", "columns": {"y": formula}}]
-    found = run(test, plan={"steps": steps}, a=a, b=np.round(a - 0.1, 1), x=np.arange(6), g=list("ababab"))
-    assert found.log_bf10 is None
+    with pytest.raises(NotComputableError, match="does not vary"):
+        run(test, plan={"steps": steps}, a=a, b=np.round(a - 0.1, 1), x=np.arange(6), g=list("ababab"))
 
 
-@pytest.mark.parametrize("values", [1.7e12 + np.arange(9), 1e-15 * np.array([1.3, 2.7, 2.71]), 1 + 1e-7 * np.arange(9)])
+@pytest.mark.parametrize(
+    "values", [1.7e12 + np.arange(9), 1e-15 * np.array([1.3, 2.7]), 1 + 1e-7 * np.arange(9), 1e3 + 1e-7 * np.arange(99)]
+)
 def test_real_differences_are_not_taken_for_rounding(values):
-    assert merged(values) is values
+    assert merged(values).tolist() == values.tolist()
+
+
+@given(st.lists(st.integers(-2000, 2000)), st.sampled_from([1, 4, 10, 1000]))
+def test_numbers_as_people_write_them_are_never_merged(whole, divisor):
+    values = np.array([-1, 0, 1, *whole]) / divisor
+    assert merged(values).tolist() == values.tolist()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prereg.evidence import priors, stats
+from prereg.evidence.one_parameter.interpolated_mean import InterpolatedMean
 from prereg.methods.base import Sampler, Series
 from prereg.methods.simulation.sampling import accumulate, chi_square
 from prereg.table import Floats
@@ -53,7 +54,7 @@ class TSampler(Sampler):
 
 @dataclass(eq=False)
 class MeanSampler(Sampler):
-    """One mean under a prior on the standard deviation. The coordinates are z and the log ratio of the variance."""
+    """One mean under a prior on the standard deviation. The coordinates are z, or t and the log ratio of the SD."""
 
     sd: float
     sd_prior: priors.Prior
@@ -67,13 +68,15 @@ class MeanSampler(Sampler):
         z = (effects / self.sd + means[:, 0]) * np.sqrt(n)
         if isinstance(self.sd_prior, priors.Point):
             return [z], state
-        return [z, np.where(n > 1, np.log(squares[:, 0] / (n - 1)), 0)], state
+        log_ratio = np.where(n > 1, np.log(squares[:, 0] / (n - 1)) / 2, 0)
+        return [z * np.exp(-log_ratio), log_ratio], state
 
     def series(self, sizes: Floats, coordinates: Floats) -> Series:
         computable = sizes[:, 0] >= self.fewest
         (z, *more), n = coordinates[:, computable], sizes[computable, 0]
-        sd = np.where(n > 1, self.sd * np.exp(more[0] / 2) if more else self.sd, 0.0)
-        return Series(computable, stats.Mean(z * self.sd / np.sqrt(n), sd, n, self.sd_prior))
+        sd = self.sd * np.exp(more[0] if more else 0)
+        keys = z * sd / np.sqrt(n), np.where(n > 1, sd, 0.0), n, self.sd_prior
+        return Series(computable, InterpolatedMean(*keys, self.sd) if more else stats.Mean(*keys))
 
 
 def _noise(

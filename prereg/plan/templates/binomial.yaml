@@ -3,8 +3,10 @@ format: 1
 title: The title of your study
 
 data:
+  collected_at: when   # sets the order of arrival, and shows that the data came after the lock
   columns:   # each row is one independent trial; only these columns are ever read
     correct: {type: boolean}   # true/false, yes/no or 1/0
+    when: {type: datetime, optional: true}   # add `from:` with its header; files may lack it
 
 hypotheses:
   - id: H1

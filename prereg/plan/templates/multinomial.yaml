@@ -3,8 +3,10 @@ format: 1
 title: The title of your study
 
 data:
+  collected_at: when   # sets the order of arrival, and shows that the data came after the lock
   columns:   # one row for each participant; only these columns are ever read
     choice: {type: category, levels: [keep, share, give]}
+    when: {type: datetime, optional: true}   # add `from:` with its header; files may lack it
 
 hypotheses:
   - id: H1

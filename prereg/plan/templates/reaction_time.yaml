@@ -5,11 +5,13 @@ title: The title of your study
 data:
   participant: subject
   # complete_when: count(correct) == 120   # until then a participant is pending
+  collected_at: when   # sets the order of arrival, and shows that the data came after the lock
   columns:   # one row for each trial; only these columns are ever read
     subject: {type: text}   # or from: {file_name: "P{}.csv"}, with a file for each participant
     condition: {type: category, levels: [congruent, incongruent]}
     correct: {type: boolean}
     rt: {type: number, min: 0}   # add `from: Header in the file` if that differs
+    when: {type: datetime, optional: true}   # add `from:` with its header; files may lack it
 
 steps:   # exclusions and transformations, in order
   - do: exclude_participants

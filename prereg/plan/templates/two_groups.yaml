@@ -3,9 +3,11 @@ format: 1
 title: The title of your study
 
 data:
+  collected_at: when   # sets the order of arrival, and shows that the data came after the lock
   columns:   # one row for each participant; only these columns are ever read
     condition: {type: category, levels: [treatment, control]}
     rating: {type: number}   # add `from: Header in the file` if that differs
+    when: {type: datetime, optional: true}   # add `from:` with its header; files may lack it
 
 steps:   # exclusions and transformations, in order
   - do: outliers
