@@ -166,14 +166,14 @@ class Decisions:
                 for pair in zip(widest, nominal[:, self.looks], strict=True)
             )
         others = [self.taken(other)[1] for other in family.hypotheses if other != name] if family else []
-        return Criteria(alphas, family.method if family else None, others, self.has_started(name) & self.applies(name))
+        return Criteria(alphas, family.method if family else None, others, self.is_tested(name))
 
-    def has_started(self, name: str) -> Mask:
-        """Where everything under the hypothesis's `after` has been settled."""
-        started = np.ones(self.shape, dtype=bool)
+    def is_tested(self, name: str) -> Mask:
+        """Where the hypothesis's `only_if` holds, and everything under its `after` has been settled."""
+        tested = self.applies(name)
         for other in self._hypotheses[name].after or ():
-            started &= self.has_been_settled(other)
-        return started
+            tested = tested & self.has_been_settled(other)
+        return tested
 
     def has_been_settled(self, name: str) -> Mask:
         """Where the hypothesis has evidence for H1 or for H0, or had at an earlier look."""
@@ -187,7 +187,7 @@ class Decisions:
 
     def is_ruled_out(self, name: str) -> Mask:
         """Where `only_if` fails on hypotheses that are settled or ruled out, so that more data would not test it."""
-        named = hypotheses_in(self._hypotheses[name].only_if or "not_computable")
+        named = hypotheses_in(condition) if (condition := self._hypotheses[name].only_if) else []
         ruled_out = ~self.applies(name) & bool(named)
         for other in named:
             ruled_out &= (self[other].sides != 0) | self.is_ruled_out(other)

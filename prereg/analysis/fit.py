@@ -106,6 +106,7 @@ class Fit:
             evidence=evidence,
             decided=decided,
             branch=self.branch,
+            tested=bool(np.all(self.criteria().is_tested)),
             split_evidence=tuple(fit.weight.evidence for fit in self.splits.values()),
         )
 

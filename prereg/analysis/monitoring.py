@@ -153,8 +153,7 @@ class _Batch:
         ends = self.intervals[name] = np.full((2, len(self.ends)), np.nan)
         for branch, series, taken in self._branches(hypothesis):
             ends[:, taken] = credible_intervals(branch, series, precision.level)[:, taken]
-        is_tested = self.decisions.has_started(name) & self.decisions.applies(name)
-        return np.asarray(sides_by_precision(ends[0], ends[1], precision) * is_tested)
+        return np.asarray(sides_by_precision(ends[0], ends[1], precision) * self.decisions.is_tested(name))
 
     def _if_robust(self, hypothesis: Hypothesis) -> Sides:
         name, most = hypothesis.id, max(len(branch.robustness) for branch in hypothesis.branches)
@@ -172,6 +171,7 @@ class _Batch:
         decision, none = self.decisions[name], np.empty((0, len(self.ends)))
         robustness, intervals = (found.get(name, none).T.tolist() for found in (self.robustness, self.intervals))
         logs, sides, branches = decision.measures.log_bf10.tolist(), decision.sides.tolist(), decision.branch.tolist()
+        tested = self.decisions.is_tested(name).tolist()
         for at, decided in enumerate(decided_of(self.samples[name].hypothesis, decision)):
             yield Look(
                 n=int(self.sizes[name][at]),
@@ -179,6 +179,7 @@ class _Batch:
                 evidence=EVIDENCE[sides[at]],
                 decided=decided,
                 branch=branches[at],
+                tested=tested[at],
                 p=decided.p,
                 alpha=decided.alpha,
                 robustness=tuple(map(number, robustness[at])),

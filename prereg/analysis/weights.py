@@ -41,5 +41,7 @@ class Weight(Result):
     """What the conclusion rests on."""
     branch: int = 0
     """The analysis that counts: 0, or its place under `instead`, from 1."""
+    tested: bool = True
+    """False where its `only_if` or its `after` is not met, so that its numbers decide nothing."""
     split_evidence: tuple[Evidence, ...] = ()
     """For a hypothesis that is tested in each split alone: the conclusion in each."""

@@ -73,6 +73,8 @@ def condition_in_words(condition: str) -> str:
 
 def condition_faults(condition: str, shape: Shape) -> Iterator[Fault]:
     """Why the condition can't be evaluated on a table of this shape. The ids that it names are not checked."""
+    if condition in FALLBACKS:
+        yield Fault((), f"{condition} can be the condition of a branch only.", "Put it under instead.")
     try:
         parse(condition)
     except InputError as error:

@@ -67,6 +67,7 @@ SECOND = "  - id: H2\n"
         ((SECOND, SECOND + "    evidence: {h1: 3, h0: 3}\n"), "none decides here"),
         ((SECOND, SECOND + "    prior_odds: 2\n"), "prior_odds needs a prior"),
         ((SECOND, SECOND + "    per_split: true\n"), "per_split needs split_by"),
+        ((SECOND, SECOND + "    only_if: singular\n"), "can be the condition of a branch only"),
         ((SECOND, SECOND + "    after: H2\n"), "H2 waits on itself."),
         (("  - id: H1\n", '  - id: H1\n    only_if: evidence("H3") != "h0"\n'), "waits on itself, through"),
         (

@@ -1,6 +1,5 @@
 """The sensitivity analysis that every run makes."""
 
-import numpy as np
 
 from prereg.analysis.examination import Examination
 from prereg.analysis.fit import Fit
@@ -27,7 +26,7 @@ def _of_fit(fit: Fit) -> Sensitivity:
     hypothesis = fit.hypothesis
     if fit.bayes_factor is None:
         return Sensitivity(influence=influence(fit))
-    decides = hypothesis.by_bayes_factor and bool(np.all(fit.criteria().is_tested))
+    decides = hypothesis.by_bayes_factor and fit.weight.tested
     # Against an H0 that is a range, the p value answers another question, so the two can't conflict.
     classical = fit.classical if decides and hypothesis.has_exact_null else None
     return Sensitivity(
