@@ -10,6 +10,7 @@ from prereg.result import Result
 from prereg.table import Dataset, Ints, Table, places_of
 
 ORDERS, COSTLY_ORDERS = 100, 10
+ENOUGH_TO_DOUBT = 30
 MOST_ROWS = 2_000_000
 """In all the orders together."""
 
@@ -24,7 +25,7 @@ class OtherOrders(Result):
 
 
 def other_orders(examination: Examination, batches: Ints | None = None) -> OtherOrders | None:
-    """`None` where the order can't have mattered, or where a script would have to be run again.
+    """`None` where the order did not matter, or where a script would have to be run again.
 
     `batches` gives each participant's run, in their order of arrival. People are shuffled only within a run.
     """
@@ -39,11 +40,14 @@ def other_orders(examination: Examination, batches: Ints | None = None) -> Other
     is_quick = all(each.test.is_quick for each in plan.hypotheses)
     tried = max(min(ORDERS if is_quick else COSTLY_ORDERS, MOST_ROWS // len(arrived)), COSTLY_ORDERS)
     rng, registered, agreeing = np.random.default_rng(0), _conclusions(examination), 0
-    for _ in range(tried):
+    for done in range(1, tried + 1):
         order = np.lexsort((rng.random(len(batches)), batches))
         dataset = Dataset(_reordered(arrived, np.argsort(order)[places]), examination.context.tables)
         with suppress(*CANNOT_COMPUTE):
             agreeing += _conclusions(examine(plan, dataset)) == registered
+        # With nobody left over, the order decided nothing unless another one would have stopped with another result.
+        if examination.end == len(arrived) and agreeing == done == min(tried, ENOUGH_TO_DOUBT):
+            return None
     return OtherOrders(tried=tried, agree=agreeing / tried)
 
 

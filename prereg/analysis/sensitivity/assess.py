@@ -1,6 +1,5 @@
 """The sensitivity analysis that every run makes."""
 
-
 from prereg.analysis.examination import Examination
 from prereg.analysis.fit import Fit
 from prereg.analysis.sample import about
