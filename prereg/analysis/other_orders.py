@@ -12,7 +12,8 @@ from prereg.table import Dataset, Ints, Table, places_of
 ORDERS, COSTLY_ORDERS = 100, 10
 ENOUGH_TO_DOUBT = 30
 MOST_ROWS = 2_000_000
-"""In all the orders together."""
+MOST_FITS = 4_000
+"""Both in all the orders together."""
 
 
 class OtherOrders(Result):
@@ -38,7 +39,10 @@ def other_orders(examination: Examination, batches: Ints | None = None) -> Other
     if not any(batches[places[end - 1]] == batches[places[end]] for end in cuts):
         return None
     is_quick = all(each.test.is_quick for each in plan.hypotheses)
-    tried = max(min(ORDERS if is_quick else COSTLY_ORDERS, MOST_ROWS // len(arrived)), COSTLY_ORDERS)
+    # Steps that look across participants make each look a fit of its own.
+    fits = len(plan.hypotheses) * (1 if examination.common.is_settled else len(monitoring.ends))
+    affordable = min(MOST_ROWS // len(arrived), MOST_FITS // fits)
+    tried = max(min(ORDERS if is_quick else COSTLY_ORDERS, affordable), COSTLY_ORDERS)
     rng, registered, agreeing = np.random.default_rng(0), _conclusions(examination), 0
     for done in range(1, tried + 1):
         order = np.lexsort((rng.random(len(batches)), batches))
