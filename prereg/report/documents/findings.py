@@ -50,19 +50,25 @@ def finding_facts(found: Reported, *, final: bool) -> Iterator[Block]:
     )
 
 
-def finding_figures(found: Reported, progress: Progress, exhibits: Exhibits, curves: Curves | None) -> Iterator[Figure]:
-    """The data and the evidence; the model's fit; and the evidence under other choices."""
+def finding_figures(
+    found: Reported, progress: Progress, exhibits: Exhibits, curves: Curves | None, *, brief: bool
+) -> Iterator[Figure]:
+    """The data and the evidence; the model's fit; and the evidence under other choices.
+
+    A `brief` figure has only the data and the evidence over time.
+    """
     hypothesis, result = found.hypothesis, found.result
     drawn: Drawn = []
     if picture := exhibits.picture:
         drawn.append((picture_panel(found, picture), "The data in the test."))
-    if exhibits.densities and result.estimate:
+    if exhibits.densities and result.estimate and not brief:
         uncut = ", without the cut by direction" if hypothesis.side else ""
         panel = posterior_panel(hypothesis, found.parameter, exhibits.densities, result.estimate)
         drawn.append((panel, f"The effect before and after the data, if there is one{uncut}."))
     choices: Drawn = []
     if result.log_bf10 is not None and hypothesis.by_bayes_factor:
         drawn += _over_time(found, progress, exhibits, curves)
+    if result.log_bf10 is not None and hypothesis.by_bayes_factor and not brief:
         if curves and curves.by_scale:
             drawn.append(
                 (evidence.over_scales(hypothesis, curves.by_scale), "The evidence under narrower and wider priors.")

@@ -113,6 +113,13 @@ class Reported:
         return self.deciding(result)
 
     @property
+    def is_steady(self) -> bool:
+        """Whether no other prior, analysis or warning calls its conclusion into question."""
+        result = self.result
+        agrees = result.multiverse is None or result.multiverse.agree == 1
+        return agrees and result.robust is not False and not result.warnings and not result.contested
+
+    @property
     def caveats(self) -> list[str]:
         """What a reader of the conclusion alone must know, each in a few words."""
         result = self.result

@@ -48,6 +48,11 @@ from prereg.version import __version__
 from prereg.words import counted
 
 USUAL_FORMATS = ("html", "pdf", "docx", "json", "md", "values")
+MOST_IN_FULL = 12
+ABRIDGED = (
+    f"With over {MOST_IN_FULL} hypotheses, the PDF and Word versions leave out the charts of the posterior and of the "
+    "sensitivity analysis wherever no check changes the conclusion. The HTML version has them all."
+)
 PARTS = {"confirmatory": "Confirmatory results", "check": "Checks", "exploratory": "Exploratory results"}
 
 
@@ -68,13 +73,18 @@ def stage2_report(
 
     # The JSON holds the whole plan, and so its authors.
     content = _content(study, what_if) if "json" in wanted and not anonymous else None
-    output = published(Stage2(study, what_if).document(), "report", wanted - {"md"}, content)
-    files = dict(output.files)
+    report = Stage2(study, what_if)
+    paged = wanted & {"pdf", "docx"} if len(study.findings) > MOST_IN_FULL else set()
+    outputs = [published(report.document(), "report", wanted - paged - {"md"}, content)]
+    if paged:
+        outputs.append(published(report.document(abridged=True), "report", paged))
     if study.findings and (own := wanted & {"docx", "md"}):
-        files |= published(results_section(study), "results", own).files
+        outputs.append(published(results_section(study), "results", own))
     if study.findings and "values" in wanted:
-        files |= value_files(named_values(study), study.mark)
-    return Output(files, output.notes)
+        outputs.append(Output(value_files(named_values(study), study.mark)))
+    # Where a PDF can't be made, its page stands in for it, unless the full page is there already.
+    files = {name: file for output in outputs for name, file in output.files.items()} | outputs[0].files
+    return Output(files, tuple(note for output in outputs for note in output.notes))
 
 
 def _content(study: ReportedStudy, what_if: Sequence[WhatIf]) -> Report:
@@ -110,8 +120,8 @@ class Stage2:
         names = [found.id for found in (*study.findings, *study.removed)]
         self.anchors = {name: f"hypothesis-{place}" for place, name in enumerate(names, start=1)}
 
-    def document(self) -> Document:
-        """The whole report."""
+    def document(self, *, abridged: bool = False) -> Document:
+        """The whole report. An `abridged` one has fewer figures for each conclusion that is not in question."""
         study = self.study
         page_one, overflow = self._page_one()
         body = [
@@ -123,10 +133,11 @@ class Stage2:
             *section(Heading("Warnings about the plan"), [Bullets(self.warnings)] if self.warnings else []),
             *standard_blocks(self.plan),
             *section(Heading("Participants and data"), self._participants()),
+            *([Paragraph(ABRIDGED, "note")] if abridged else []),
         ]
         for role, title in PARTS.items():
             of_role = (found for found in study.findings if found.result.role == role)
-            body += section(Heading(title), (block for found in of_role for block in self._finding(found)))
+            body += section(Heading(title), (block for found in of_role for block in self._finding(found, abridged)))
         dropped = (block for found in study.removed for block in self._dropped(found))
         body += section(Heading("Hypotheses removed by amendment"), dropped)
         body += section(Heading("The record"), self._record())
@@ -211,11 +222,13 @@ class Stage2:
             yield Paragraph("It is exploratory because it was registered after data had been seen.")
         yield from finding_facts(found, final=not self.state.interim)
 
-    def _finding(self, found: Reported) -> Iterator[Block]:
+    def _finding(self, found: Reported, abridged: bool) -> Iterator[Block]:
         exhibits, progress = self.study.exhibits[found.id], self.state.progress
         assert progress
         yield from self._opening(found, result_paragraph(found, exhibits, stop_sentence(self.state, self.plan)))
-        yield from finding_figures(found, progress, exhibits, self.study.curves.get(found.id))
+        yield from finding_figures(
+            found, progress, exhibits, self.study.curves.get(found.id), brief=abridged and found.is_steady
+        )
         yield from finding_tables(found, progress, exhibits)
 
     def _dropped(self, found: Reported) -> Iterator[Block]:
