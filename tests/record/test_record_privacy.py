@@ -10,7 +10,7 @@ from prereg.record.state import open_snapshot
 from prereg.record.verify.checks import verify_files
 from prereg.record.verify.on_disk import verify
 from prereg.record.write import declare
-from prereg.record.write.run import run
+from prereg.record.write.run import preview, run
 from support.labs import (
     ANONYMOUS,
     TRIALS,
@@ -84,8 +84,10 @@ def test_an_erased_participant_is_not_recorded_again(tmp_path):
     assert lab.verdict() == "incomplete"
     (tmp_path / "plan.withdrawn").unlink()
     with pytest.raises(InputError, match=r"plan\.withdrawn"):
-        lab.run(people(9), accept_changes=False)
+        lab.run(people(9), accept_changes=True)
     assert b"P002" not in on_disk(lab)
+    clean = [row for row in people(9) if row["id"] not in ("P002", "P004")]
+    assert lab.run(clean, accept_changes=preview(lab.plan, [lab.sheet(clean)]).token).arrived == 7
 
 
 def test_an_erasure_does_not_reopen_a_finished_study(tmp_path):

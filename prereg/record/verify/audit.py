@@ -58,6 +58,6 @@ def is_bundle(path: Path) -> bool:
     """Whether a zip has the files that mark a bundle."""
     try:
         with zipfile.ZipFile(path) as archive:
-            return {MANIFEST, RECORD + LEDGER} <= set(archive.namelist())
+            return {MANIFEST, RECORD + LEDGER} <= {name.replace("\\", "/") for name in archive.namelist()}
     except (OSError, ValueError, RuntimeError, zipfile.BadZipFile):
         return False

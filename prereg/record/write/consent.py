@@ -56,13 +56,24 @@ def preview_of(draft: Record, entry: Run, unrecognised: int, withdrawn: str) -> 
 
 
 def require_consent(preview: ChangePreview, accept_changes: bool | str) -> None:
-    """Raises unless nothing needs consent, or `accept_changes` is true or is the preview's token."""
-    if not preview.needs_consent or accept_changes in (True, preview.token):
+    """Raises unless nothing needs consent, or `accept_changes` is true or is the preview's token.
+
+    Only the token accepts the risk of recording someone who was erased, since a script may always say true.
+    """
+    accepted = accept_changes == preview.token or (accept_changes is True and not preview.unrecognised)
+    if accepted or not preview.needs_consent:
         return
-    mend = "Nothing was recorded. Check that these are the right files. If they are, accept the changes"
-    mend += ", which stay on record as a deviation." if preview.cell_count else "."
-    cause = "The data are not those that you accepted. " if accept_changes else ""
-    first = Problem(cause + " ".join(preview.sentences[:-1]), mend, action=Action(option="accept_changes"))
+    cause = " ".join(preview.sentences[:-1])
+    if accept_changes and isinstance(accept_changes, str):
+        cause = f"The data are not those that you accepted. {cause}"
+    if preview.unrecognised:
+        first = Problem(cause, "Nothing was recorded. To go on without the file, confirm in a terminal or the browser.")
+    else:
+        mend = (
+            "Nothing was recorded. Check that these are the right files; if the last run had the wrong ones, undo it. "
+            "Otherwise accept the changes, which stay on record as a deviation."
+        )
+        first = Problem(cause, mend, action=Action(option="accept_changes"))
     error = ConsentNeededError(first, *map(Problem, _first_changes(preview)))
     error.preview = preview
     raise error
