@@ -114,10 +114,7 @@ class MaximumLikelihood:
 
     @cached_property
     def _products(self) -> Products:
-        counts, rest = self.layout.data.counts[:, None], (self.layout.data.y - self._offset)[:, None]
-        products = self.layout.products(counts, self._columns, counts * rest)
-        products.rest[0, -1, -1] = (counts * rest**2).sum()
-        return products
+        return self.layout.squares(self._columns, self.layout.data.y - self._offset)
 
     def _normal(self, points: Floats) -> tuple[Floats, Floats]:
         """The log likelihood at the best coefficients, and the cross-products of their columns and the outcome."""

@@ -29,7 +29,7 @@ class Elimination:
             own_root[start : start + len(root), start : start + len(root)] = root / sigma
             start += len(root)
         half = np.einsum("abjp,bcp->acjp", products.own, own_root)
-        self.inverse = _inverse_roots(np.einsum("aip,acjp->icjp", own_root, half))
+        self.inverse = inverse_roots(np.einsum("aip,acjp->icjp", own_root, half))
         """[effect, effect, block, point]: the inverse Cholesky factor of each block's precision."""
         self.to_effects = np.einsum("acjp,bcp->abjp", self.inverse, own_root)
         self.block_log_dets = -np.log(np.einsum("aajp->ajp", self.inverse)).sum(axis=0)
@@ -44,6 +44,11 @@ class Elimination:
         rest *= sigma[:, None, None] ** -2
         if layout.shared:
             rest = self._by_roots(self._by_roots(rest, transposed=True).swapaxes(1, 2).copy(), transposed=True)
+        self.level_precisions: list[Floats] = []
+        """For each shared term, [effect, effect, level, point]: what the data say of one level, given all others."""
+        for term, rows in layout.shared_terms:
+            places = np.arange(rows.start, rows.stop).reshape(len(roots[term]), -1)
+            self.level_precisions.append(np.moveaxis(rest[:, places[:, None], places], 0, -1).copy())
         diagonal = np.einsum("pii->pi", rest)
         diagonal[:, : layout.shared] += 1
         rest[:, size - len(prior) :, size - len(prior) :] += prior
@@ -93,7 +98,7 @@ class Elimination:
         return matrices
 
 
-def _inverse_roots(matrices: Floats) -> Floats:
+def inverse_roots(matrices: Floats) -> Floats:
     """Of the identity plus each matrix. They are small and many, so their own axes come first."""
     inverse = np.zeros_like(matrices)
     for row in range(len(matrices)):

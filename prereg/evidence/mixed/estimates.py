@@ -1,5 +1,6 @@
 """Draws from the posterior of a mixed model, taken from the weighted points that gave its Bayes factor."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -26,11 +27,11 @@ class Draws(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def draws(fit: Fit, settled: Settled) -> Draws:
-    """Under the first side's prior. They are spread evenly over the weights, with no randomness."""
+def draws(fit: Fit, settled: Settled, quantile: Callable[[Floats], Floats]) -> Draws:
+    """They are spread evenly over the weights. The tested coefficient's come from its own `quantile` function."""
     curve, effort = settled.curves[0], settled.efforts[0]
     by_window = settled.marginals[0].masses.reshape(len(curve.windows), -1)
-    tested, coefficients, points = [], [], []
+    at_knots, lines, points = [], [], []
     for window, masses in zip(curve.windows, by_window, strict=True):
         count, samples = round(DRAWS * masses.sum()), window.samples(effort[window])
         weights = window.weights(fit.logs(window, len(samples)), KNOTS)[1] * masses[:, None]
@@ -38,12 +39,14 @@ def draws(fit: Fit, settled: Settled) -> Draws:
         picked = np.searchsorted(totals, (np.arange(count) + 0.5) / count * totals[-1])
         below = np.cumsum(weights[:, picked], axis=0)
         knots = (below < below[-1] * (np.arange(count) * GOLDEN % 1)).sum(axis=0)
-        tested.append(window.value(KNOTS)[knots])
-        lines = np.concatenate([sample.coefficients for sample in samples], axis=2)[..., picked]
-        coefficients.append(lines[:, 0] + lines[:, 1] * tested[-1])
+        at_knots.append(window.value(KNOTS)[knots])
+        lines.append(np.concatenate([sample.coefficients for sample in samples], axis=2)[..., picked])
         points.append(np.hstack([sample.points for sample in samples])[:, picked])
     spreads = fit.core.located.importance.spreads.at(np.hstack(points))
-    return Draws(np.concatenate(tested), np.hstack(coefficients), spreads)
+    rough, (at_zero, slopes) = np.concatenate(at_knots), np.concatenate(lines, axis=2).swapaxes(0, 1)
+    ranks = np.lexsort((np.arange(len(rough)) * 2**0.5 % 1, rough)).argsort()
+    tested = quantile((ranks + 0.5) / len(ranks))
+    return Draws(tested, at_zero + slopes * tested, spreads)
 
 
 @np.errstate(all="ignore")

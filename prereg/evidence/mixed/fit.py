@@ -25,8 +25,9 @@ from prereg.evidence.mixed.windows import KNOTS, Sample, Table, Window, locate, 
 from prereg.evidence.numerics.arrays import Floats, Numbers
 
 LARGEST_ERROR = 0.03
-AIM = 0.02
-"""An error is itself an estimate, so the work goes on until it is well inside the bound."""
+AIM, NEARLY_LARGEST = 0.02, 0.028
+"""An error is itself an estimate, so the work goes on until it is well inside the bound, unless that is dear."""
+DEAR_SECONDS = 1.0
 TO_99_PERCENT = float(special.stdtrit(REPLICATES - 1, 0.995)) / math.sqrt(REPLICATES)
 CORE = 4.5
 """The first window reaches this many standard errors each way. Each further one reaches twice as far."""
@@ -178,11 +179,12 @@ def settle(
         noises = np.array(
             [np.max(TO_99_PERCENT * part.replicates.std(axis=-1) * (error > aim) / aim) for part in parts]
         )
-        refined = False
+        refined, is_within_bound = False, np.all(error <= aim * NEARLY_LARGEST / AIM)
         for part, noise in zip(parts, noises, strict=True):
             # With few effective points the spread between replicates can't be trusted.
             is_thin = np.any(part.thinness * (aim < 1) > 1 / effective)
-            if is_thin or (noise > 0 and noise >= noises.max() / 2):
+            is_dear = is_within_bound and part.window.seconds(efforts[part.fit][part.window]) > DEAR_SECONDS
+            if is_thin or (noise > 0 and noise >= noises.max() / 2 and not is_dear):
                 refined |= _refine(efforts[part.fit], part, 2 if noise > 4 else 1)
         if not refined:
             is_sound = all(np.all(part.thinness * (aim < 1) <= 1 / LEAST_EFFECTIVE) for part in parts)

@@ -15,6 +15,7 @@ import numpy as np
 from scipy import special
 
 from prereg.evidence import priors
+from prereg.evidence.mixed import skew
 from prereg.evidence.mixed.blocks import Rule, block_logs
 from prereg.evidence.mixed.elimination import Elimination
 from prereg.evidence.mixed.layout import Layout, Products
@@ -30,7 +31,7 @@ MOST_SURROGATE_STEPS = 60
 # The kept entries are the tested coefficient and -1, for the outcome. These cases give a value at 0, and a slope.
 LINE = np.array([[0.0, 1.0], [-1.0, 0.0]])
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
-WEIGHTS = WEIGHTS / WEIGHTS.sum()
+HERMITE = np.polynomial.hermite_e.hermevander(NODES, 3)[:, 1:] * WEIGHTS[:, None] / WEIGHTS.sum()
 
 
 class Anchor(NamedTuple):
@@ -117,24 +118,24 @@ class Importance:
         return self.layout.data.offset + self._columns @ self._origin
 
     @cached_property
-    def _rows(self) -> tuple[Floats, Floats]:
-        """The surrogate's precision for each row, and that times the outcome which it pretends to have seen."""
-        data = self.layout.data
-        if data.family.is_normal:
-            return data.counts, data.counts * (data.y - self._offset)
-        around = self.centres[:, None] + self.widths[:, None] * NODES
+    def _derivatives(self) -> Floats:
+        """The first three of each row's log likelihood, averaged over its normal by Stein's identity."""
+        data, around = self.layout.data, self.centres[:, None] + self.widths[:, None] * NODES
         logs = data.family.given(data.y[:, None, None], self.extra)(around[..., None])[..., 0]
-        slopes = logs @ (WEIGHTS * NODES) / self.widths
-        bends = np.maximum(logs @ (WEIGHTS * (1 - NODES**2)) / self.widths**2, 0)
-        return data.counts * bends, data.counts * (slopes + bends * (self.centres - self._offset))
+        return np.asarray((logs @ HERMITE).T * data.counts / self.widths ** np.array([[1], [2], [3]]))
+
+    @cached_property
+    def _thirds(self) -> list[Floats]:
+        return skew.third_derivatives(self.layout, self._derivatives[2])
 
     @cached_property
     def _products(self) -> Products:
-        weights, pulls = self._rows
-        products = self.layout.products(weights[:, None], self._columns, pulls[:, None])
-        if self.layout.data.family.is_normal:
-            products.rest[0, -1, -1] = pulls @ (self.layout.data.y - self._offset)
-        return products
+        data = self.layout.data
+        if data.family.is_normal:
+            return self.layout.squares(self._columns, data.y - self._offset)
+        weights = np.maximum(-self._derivatives[1], 0)
+        pulls = self._derivatives[0] + weights * (self.centres - self._offset)
+        return self.layout.products(weights[:, None], self._columns, pulls[:, None])
 
     @cached_property
     def _prior_sites(self) -> tuple[Floats, Floats]:
@@ -256,7 +257,7 @@ class Importance:
             values = np.tile(tested[:, None] - self._origin[-1], count)
         by_formula = family.is_normal and not blocks
         first = layout.shared if by_formula else 0
-        noise = np.zeros((count, fit.size - first, 2))
+        noise = np.zeros((count, fit.size - first, 3))
         if rng:
             # Opposite draws in neighbouring points cancel most of the skew that the surrogate lacks.
             noise[::2, :, 0] = special.ndtri(rng.random(noise[::2, :, 0].shape))
@@ -264,7 +265,13 @@ class Importance:
         if not self.is_exact:
             noise[:, layout.shared - first :, 0] = points[self.spreads.count :].T
             logs = logs + log_normal(points[self.spreads.count :]).sum(axis=0)
-        rest = fit.rest_given(LINE, noise, first)
+        # A third case gives how far the shared effects are from their mean, given the coefficients.
+        noise[:, : layout.shared - first, 2] = noise[:, : layout.shared - first, 0]
+        rest, offsets = np.split(fit.rest_given(np.pad(LINE, ((0, 0), (0, 1))), noise, first), [2], axis=2)
+        if rng and layout.shared and not family.is_normal:
+            moves, log_jacobian = skew.bend(fit, self._thirds, offsets[:, : layout.shared, 0])
+            rest[:, : layout.shared, 0] += moves
+            logs = logs + log_jacobian
         lines = rest[:, layout.shared - first :].transpose(1, 2, 0).copy()
         lines[:, 0] += self._origin[:-1, None]
         coefficients = lines[:, :1] + lines[:, 1:] * values
@@ -279,7 +286,11 @@ class Importance:
         else:
             found = self._blocks(fit, spreads.extra, rest, values, rng)
             shared = rest[:, : layout.shared, 0] + rest[:, : layout.shared, 1] * values[..., None]
-            logs += found.sum(axis=1) + 0.5 * ((noise**2).sum(axis=(1, 2)) - (shared**2).sum(axis=2)) - fit.rest_log_det
+            logs += (
+                found.sum(axis=1)
+                + 0.5 * ((noise[..., 0] ** 2).sum(axis=1) - (shared**2).sum(axis=2))
+                - fit.rest_log_det
+            )
             by_block = found if blocks else by_block
         return Weights(logs, lines, by_block)
 

@@ -114,6 +114,13 @@ class Layout:
         arranged = own[:, :, :width].transpose(1, 2, 0, 3), np.moveaxis(between, 3, 0), np.moveaxis(rest, 2, 0)
         return Products(*map(np.ascontiguousarray, arranged))
 
+    def squares(self, columns: Floats, outcome: Floats) -> Products:
+        """The cross-products of a normal likelihood."""
+        counts = self.data.counts
+        products = self.products(counts[:, None], columns, (counts * outcome)[:, None])
+        products.rest[0, -1, -1] = counts @ outcome**2
+        return products
+
     def shared_part(self, effects: Floats) -> Floats:
         """What shared effects ([effect, case]) add to the linear predictor ([row, case])."""
         return np.asarray(self._sums[1].T @ effects)

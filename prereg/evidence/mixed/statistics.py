@@ -12,6 +12,7 @@ from scipy import special
 
 from prereg.errors import InputError
 from prereg.evidence import priors
+from prereg.evidence.distributions import Posterior
 from prereg.evidence.mixed.classical import MaximumLikelihood
 from prereg.evidence.mixed.curve import Curve, Marginal
 from prereg.evidence.mixed.estimates import Draws, draws
@@ -72,7 +73,9 @@ class MixedStatistic(Statistic):
         """From the posterior under h1, whatever its direction."""
         side = self.estimated(h1)
         cost = side.fit.core.located.importance.seconds(3)
-        return draws(side.fit, self._posterior(side, float(np.clip(SECONDS_TO_ESTIMATE / cost, 200, 2000))))
+        settled = self._posterior(side, float(np.clip(SECONDS_TO_ESTIMATE / cost, 200, 2000)))
+        curve = self._posterior(side, self._effective).curves[0]
+        return draws(side.fit, settled, Posterior(curve, side.prior, side.origin, None).quantile)
 
     @np.errstate(all="ignore")
     def _posterior(self, side: Side, effective: float) -> Settled:

@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import product
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -26,12 +26,13 @@ KNOTS = (np.arange(36) + 0.5) / 18 - 1
 """Where, between -1 and 1, a window tabulates the likelihood."""
 TRIAL_NODES, MOST_NODES = 13, 9
 INTERPOLATION_ERROR = 0.001
-LARGEST_SHIFT = 7.0
+LARGEST_SHIFT, LARGEST_SHIFT_IN_CORE = 4.0, 7.0
 DEEPEST = 12
 FIRST_SIZE, LARGEST_SIZE = 16, 2**15
 LONGEST_SECONDS = 120
-RULE_SIZES = (2, 4, 6, 8, 12, 16, 26, 42, 68, 110, 178, 288, 466)
-STRETCHES = (1.0, 1.1, 1.25, 1.5, 2.0, 2.6)
+RULE_SIZES = (2, 3, 5, 8, 13, 21, 34, 55, 89, 144, 233, 377)
+STRETCHES = (1.1, 1.25, 1.5, 2.0, 2.6)
+OTHER_NOISE = 0.1
 INFLATIONS = np.array([0.5, 1, 1.5, 2, 3, 4, 6, 9, 14, 20, 30, 50])
 
 
@@ -178,15 +179,16 @@ class Window:
         return nodes, float(errors[nodes]), float(shift)
 
     def _pilot(self, count: int) -> Floats:
-        peak = self.located.peaks[0]
-        return peak.point[:, None] + peak.axes @ special.ndtri(
-            np.random.default_rng(0).random((len(peak.point), count))
-        )
+        """A few points around each peak in turn."""
+        peaks = self.located.peaks
+        noise = special.ndtri(np.random.default_rng(0).random((count, len(peaks[0].point))))
+        return np.column_stack([peak.point + peak.axes @ each for peak, each in zip(cycle(peaks), noise)])
 
     @property
     def is_too_wide(self) -> bool:
         """Whether one set of points can't serve all of it."""
-        return self._trial[0] > MOST_NODES or not self._trial[2] < LARGEST_SHIFT
+        is_core = self.located.peaks[0] is self.base  # Most ratios lie within it, where they gain from shared points.
+        return self._trial[0] > MOST_NODES or not self._trial[2] < (LARGEST_SHIFT_IN_CORE if is_core else LARGEST_SHIFT)
 
     @property
     def interpolation_error(self) -> float:
@@ -211,27 +213,31 @@ class Window:
         layout = found.layout
         if layout.data.family.is_normal or not layout.width:
             return found
-        points = np.repeat(self._pilot(int(np.clip(300 // layout.blocks, 2, 16))), 2, axis=1)
+        points = np.repeat(self._pilot(int(np.clip(300 // layout.blocks, 3, 16))), 2, axis=1)
         best, least, stretch = found, math.inf, 0
         for size in RULE_SIZES:
-            tried = []
-            for at, mirrored in product(range(stretch, min(stretch + 2, len(STRETCHES))), (False, True)):
-                if mirrored or layout.width < 3:
-                    each = found.altered(rule=Rule(layout.width, size, STRETCHES[at], mirrored))
-                    tried.append((each.block_noise(points, self.middle), at, each))
-            noise, stretch, each = min(tried, key=lambda entry: entry[0])
-            cost = each.seconds(len(self.nodes)) * (np.expm1(noise) + 0.06)
-            if cost < least:
-                best, least = each, cost
-            if each.seconds(len(self.nodes)) * 0.075 > least:
+            rules = [Rule(layout.width, size, each) for each in STRETCHES[stretch : stretch + 2]]
+            rules.append(Rule(layout.width, size + size % 2, mirrored=True))
+            tried = [found.altered(rule=rule) for rule in rules]
+            # Without a stretch the weights have a heavy tail, of which a pilot sees too little.
+            noises = [each.block_noise(points, self.middle) * (3 if each.rule.mirrored else 1) for each in tried]
+            at = int(np.argmin(noises))
+            stretch = min(stretch + int(np.argmin(noises[:-1])), len(STRETCHES) - 1)
+            seconds = tried[at].seconds(len(self.nodes))
+            if (cost := seconds * (np.expm1(noises[at]) + OTHER_NOISE)) < least:
+                best, least = tried[at], cost
+            if 1.3 * seconds * OTHER_NOISE > least:
                 break
         return best
+
+    def seconds(self, rounds: int) -> float:
+        """Roughly what the round after so many costs."""
+        return self.importance.seconds(len(self.nodes)) * REPLICATES * (FIRST_SIZE << rounds)
 
     @property
     def most_rounds(self) -> int:
         """After these the effort is given up."""
-        affordable = LONGEST_SECONDS / (self.importance.seconds(len(self.nodes)) * REPLICATES)
-        return 1 + int(math.log2(np.clip(affordable, 4 * FIRST_SIZE, LARGEST_SIZE) / FIRST_SIZE))
+        return 1 + int(math.log2(np.clip(LONGEST_SECONDS / self.seconds(0), 4, LARGEST_SIZE / FIRST_SIZE)))
 
     def samples(self, rounds: int) -> list[Sample]:
         """Those of the first so many rounds."""

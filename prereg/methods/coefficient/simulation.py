@@ -43,7 +43,7 @@ def assumptions(test: CoefficientKeys, population: Population) -> str:
     }
     between = f" but {listed(test.between)}" if test.between else ""
     return sentences(
-        f"The effect is {'each' if test.is_joint else 'the'} tested coefficient, in {scale_name(test)}.",
+        test.is_joint and f"The effect is each tested coefficient, in {scale_name(test)}.",
         f"Unless they are tested, {stated}, and other coefficients are 0. Covariates are standard normal.",
         f"The residual SD is {unit:g}." if test.likelihood in NORMAL else outcome.get(test.likelihood),
         sds and f"Random effects are uncorrelated, with SDs of {listed(sds)}.",

@@ -149,9 +149,7 @@ class Coefficient(CoefficientKeys):
         return found | {name: (max(counts),) for name in (self.trials, self.exposure) if name}
 
     def methods_sentence(self) -> str:
-        how = "deterministic importance sampling, to within 0.03 in the log Bayes factor"
-        random = ", the random effects and their SDs" if self.model.random else ""
-        return f"All other coefficients{random} were integrated out by {how}."
+        return words.methods_sentence(self)
 
     def picture(self, table: Table, h1: priors.Prior | None) -> Picture:
         from prereg.methods.coefficient import exhibits

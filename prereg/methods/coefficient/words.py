@@ -51,6 +51,22 @@ def term_name(test: CoefficientKeys) -> str:
     return " ".join(parts).removeprefix("+ ")
 
 
+def methods_sentence(test: CoefficientKeys) -> str:
+    """What the Bayes factor compares, and how it and the classical test were computed."""
+    random, is_normal = test.model.random, test.likelihood in NORMAL
+    rest = "the other coefficients, the random effects and their SDs" if random else "the other parameters"
+    if any(each.correlated and len(each.terms) > 1 for each in random):
+        rest += " and correlations (Lewandowski et al., 2009)"
+    classical = "a likelihood-ratio test" if test.p_value == "likelihood_ratio" else "a Wald test"
+    if random:
+        exact = "maximum likelihood" if test.p_value == "likelihood_ratio" else "REML, with Satterthwaite's df"
+        classical += f" by {exact if is_normal else 'the Laplace approximation'} (Bates et al., 2015)"
+    return (
+        f"The Bayes factor compares the {model_name(test)} under the two priors on {term_name(test)}, with {rest}"
+        f" integrated out by importance sampling, to within 0.03 in its log; the p value is from {classical}."
+    )
+
+
 def scale_name(test: CoefficientKeys) -> str:
     """What the linear predictor is measured in."""
     if test.likelihood in WITH_LINK:
