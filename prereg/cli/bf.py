@@ -21,8 +21,9 @@ def bf(
     ] = None,
     n2: Annotated[int | None, _option("The second group's size.", "--n2", metavar="N")] = None,
     r: Annotated[float | None, _option("Pearson's correlation. It needs --n.", "--r")] = None,
+    spearman: Annotated[float | None, _option("Spearman's correlation. It needs --n.")] = None,
     controls: Annotated[int | None, _option("Variables held fixed in a partial correlation.", metavar="N")] = None,
-    tau: Annotated[float | None, _option("Kendall's tau-b. It needs --n.")] = None,
+    tau: Annotated[float | None, _option("Kendall's tau-b, of data with few ties. It needs --n.")] = None,
     estimate: Annotated[float | None, _option("An effect in raw units. It needs --se and --h1.")] = None,
     se: Annotated[float | None, _option("Its standard error.")] = None,
     df: Annotated[float | None, _option("Its degrees of freedom. Without them the likelihood is normal.")] = None,
@@ -34,6 +35,7 @@ def bf(
     against: Annotated[float | None, _option("The success rate under H0 (default: 0.5).")] = None,
     successes2: Annotated[int | None, _option("Successes in a second group, to compare.", metavar="N")] = None,
     trials2: Annotated[int | None, _option("Out of how many.", metavar="N")] = None,
+    baseline: Annotated[str | None, _option("The prior of their mean log odds.", metavar="PRIOR")] = None,
     h1: Annotated[
         str | None, _option('The prior of H1, like "cauchy(0.707)".', "--h1", "--prior", metavar="PRIOR")
     ] = None,

@@ -11,10 +11,10 @@ from prereg.evidence import priors, stats
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Fault, Name, require_distinct
 from prereg.keys.shape import Shape
-from prereg.methods.base import GROUPING, Direction, Listing, Parameter, Use
+from prereg.methods.base import GROUPING, Concern, Direction, Listing, Parameter, Use
 from prereg.methods.pictures import Counts, Picture
 from prereg.methods.population import Population
-from prereg.methods.shared.counts import CountsTest, SparseTables, draw, log_odds_ratio, of_table, tilted
+from prereg.methods.shared.counts import CountsTest, SparseTables, draw, log_odds_ratio, of_table, rare_answers, tilted
 from prereg.methods.shared.factors import (
     INTERVAL,
     Levels,
@@ -118,7 +118,7 @@ class Contingency(SparseTables, CountsTest):
         counts = self.tally(table, groups.codes * shape[1] + answers.codes, shape[0] * shape[1])
         return Counts(groups.levels, answers.levels, counts.reshape(shape))
 
-    def reduce(self, table: Table) -> Statistic:
+    def reduce(self, table: Table) -> "stats.Contingency":
         if len(table) < 2:
             raise TooFewError.of("A table needs at least 2 rows of data.", "Collect more data.")
         found = self._counts(table)
@@ -127,6 +127,9 @@ class Contingency(SparseTables, CountsTest):
                 raise NotComputableError.of(f"Every row has the same {name}, {levels[0]}.", "Collect more data.")
         sampling = "fixed_rows" if self.sampling == "fixed_columns" else self.sampling
         return stats.Contingency(found.counts, sampling, self.is_exact)
+
+    def concerns(self, table: Table, h1: priors.Prior | None) -> Iterator[Concern]:
+        return rare_answers(self.reduce(table)) if h1 else iter(())
 
     def describe_simulation(self, population: Population) -> str:
         return (

@@ -1,5 +1,6 @@
 """A test of stated proportions."""
 
+from collections.abc import Iterator
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -9,10 +10,10 @@ from prereg.evidence import priors, stats
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Label, Name, Positive
 from prereg.keys.shape import Shape
-from prereg.methods.base import GROUPING, Listing, Parameter, Use, level_positions
+from prereg.methods.base import GROUPING, Concern, Listing, Parameter, Use, level_positions
 from prereg.methods.pictures import Counts, Picture
 from prereg.methods.population import Population
-from prereg.methods.shared.counts import CountsTest, draw, of_table, tilted
+from prereg.methods.shared.counts import CountsTest, draw, of_table, rare_answers, tilted
 from prereg.methods.shared.factors import INTERVAL, simulated_column
 from prereg.table import Floats, Ints, Table
 from prereg.words import listed
@@ -67,8 +68,11 @@ class Multinomial(CountsTest):
     def _counts(self, table: Table) -> Floats:
         return self.tally(table, self.cells(table), len(self.proportions))
 
-    def reduce(self, table: Table) -> Statistic:
+    def reduce(self, table: Table) -> "stats.Multinomial":
         return stats.Multinomial(self._counts(table), self._shares)
+
+    def concerns(self, table: Table, h1: priors.Prior | None) -> Iterator[Concern]:
+        return rare_answers(self.reduce(table)) if h1 else iter(())
 
     def describe_simulation(self, population: Population) -> str:
         return (

@@ -87,9 +87,7 @@ class Contingency(CountsStatistic):
             # The total is gamma-Poisson under both, with a rate that makes n its prior mean under H1.
             full, reduced = counts.size * a, (rows + columns - 1) * a + (rows - 1) * (columns - 1) * max(a - 1, 0)
             log += _log_rise(full, n) - _log_rise(reduced, n) - (full - reduced) * math.log1p(n / full)
-        if direction:
-            log += math.log(2) + log_chance_above(counts.ravel() + a, side=1 if direction == "greater" else -1)
-        return float(log)
+        return float(log + _log_of_side(counts.ravel() + a, direction))
 
     def _check(self, direction: str | None) -> None:
         check_direction(direction)
@@ -160,6 +158,45 @@ class Multinomial(CountsStatistic):
         return self._size(self.classical(), level)
 
 
+class AroundUsualShares(Statistic):
+    """The same table, where H1 expects shares near the usual ones: the stated shares, or those of all groups together.
+
+    The rarest answer keeps the prior's concentration, and the others get more in proportion. So what H1 allows is a
+    change by a factor, however rare an answer is. With even shares this is the symmetric prior.
+    """
+
+    def __init__(self, table: Contingency | Multinomial) -> None:
+        self.table, self._counts = table, table.counts
+        if isinstance(table, Multinomial):
+            usual = table.proportions
+        else:
+            # Where the design fixed neither margin, the less even one holds the answers.
+            rows, columns = (table.counts.sum(axis=axis) + 1 for axis in (1, 0))
+            is_less_even = rows.mean() / rows.min() > columns.mean() / columns.min()
+            if table.sampling == "fixed_columns" or (table.sampling != "fixed_rows" and is_less_even):
+                self._counts = table.counts.T
+            usual = self._counts.sum(axis=0) + 1
+        self.weights: Floats = usual / usual.min()
+
+    def weigh(self, h1: Prior, h0: Prior | None = None, direction: str | None = None) -> BayesFactor:
+        return weigh_singly(lambda a: (self._log_bf(a * self.weights, direction), 0.0), Dirichlet, h1, h0, direction)
+
+    def _log_bf(self, shapes: Floats, direction: str | None) -> float:
+        counts = self._counts
+        if isinstance(self.table, Multinomial):
+            return _log_chance(counts, shapes) - float(counts @ np.log(self.table.proportions))
+        log = _log_chance(counts, shapes) - _log_chance(counts.sum(axis=0), shapes)
+        return log + _log_of_side((counts + shapes).ravel(), direction)
+
+    def classical(self, direction: str | None = None, against: Numbers = None) -> Classical | None:
+        return self.table.classical(direction, against)
+
+
+def _log_of_side(shapes: Floats, direction: str | None) -> float:
+    """What a direction adds to the log Bayes factor of a 2 by 2 table with this Dirichlet posterior."""
+    return math.log(2) + log_chance_above(shapes, side=1 if direction == "greater" else -1) if direction else 0.0
+
+
 def _chi_square(counts: Floats, expected: Floats, df: int) -> Classical:
     value = float(np.sum((counts - expected) ** 2 / expected))
     return Classical("χ²", value, (df,), float(chdtrc(df, value)))
@@ -170,10 +207,10 @@ def _merged(a: float, cells: int) -> float:
     return max(cells * (a - 1) + 1, a)
 
 
-def _log_chance(counts: Floats, a: float) -> float:
-    """Of one sequence with each row's counts, under a symmetric Dirichlet for each row."""
-    return _log_rise(a, counts) - _log_rise(a * counts.shape[-1], counts.sum(axis=-1))
+def _log_chance(counts: Floats, a: Floats | float) -> float:
+    """Of one sequence with each row's counts, under the same Dirichlet prior for each row."""
+    return _log_rise(a, counts) - _log_rise(np.sum(a * np.ones(counts.shape[-1])), counts.sum(axis=-1))
 
 
-def _log_rise(start: float, steps: Floats | float) -> float:
-    return float(np.sum(gammaln(start + steps) - math.lgamma(start)))
+def _log_rise(start: Floats | float, steps: Floats | float) -> float:
+    return float(np.sum(gammaln(start + steps) - gammaln(start)))

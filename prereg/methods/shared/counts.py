@@ -8,12 +8,23 @@ from typing import Literal
 import numpy as np
 
 from prereg.errors import InputError
+from prereg.evidence import stats
 from prereg.keys.base import CorrectedDefault, Model, Name
-from prereg.methods.base import Parameter, RepeatingSeries, Scale, Series, StatisticalTest, Use, simulated_table
+from prereg.methods.base import (
+    Concern,
+    Parameter,
+    RepeatingSeries,
+    Scale,
+    Series,
+    StatisticalTest,
+    Use,
+    simulated_table,
+)
 from prereg.table import Column, Floats, Ints, Table
 from prereg.words import COUNTS, Unit
 
 LOGISTIC_SD = math.pi / math.sqrt(3)
+MOST_UNEVEN = 4  # an even share, over that of the rarest answer
 
 
 class CountsTest(StatisticalTest):
@@ -78,6 +89,19 @@ def log_odds_ratio(of: str) -> Parameter:
     """The parameter of a 2 by 2 table."""
     as_ratio = Scale("OR", lambda value: math.exp(min(value, 700)))
     return Parameter(f"the log odds ratio of {of}", "log OR", sd=LOGISTIC_SD, also_as=as_ratio)
+
+
+def rare_answers(table: "stats.Contingency | stats.Multinomial") -> Iterator[Concern]:
+    """A symmetric Dirichlet prior expects every answer to be common, so it is very vague about a rare one."""
+    from prereg.evidence.counts.tables import AroundUsualShares
+
+    around = AroundUsualShares(table)
+    if around.weights.mean() > MOST_UNEVEN:
+        cause = (
+            f"One answer has only about {100 / around.weights.sum():.2g}% of the cases, but the prior of H1 expects"
+            " each to be common, which overstates the evidence for H0."
+        )
+        yield Concern(cause, "the same test with a prior that is centred on the usual shares", around)
 
 
 def of_table(name: str, *, directional: bool) -> Parameter:

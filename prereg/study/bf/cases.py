@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, Strict, ValidationError
 from prereg.errors import InputError, Problem
 from prereg.evidence import stats
 from prereg.keys.base import Model, Number, Positive
-from prereg.keys.priors import Prior
+from prereg.keys.priors import BasePrior, Prior
 
 
 def _whole(number: float) -> float:
@@ -30,7 +30,8 @@ class Reported(Model):
 
     def build(self) -> stats.OneParameter:
         """The statistic that the priors are weighed against."""
-        return self.statistic(**{key: value for key, value in self.__dict__.items() if key != "type"})
+        given = {key: value for key, value in self.__dict__.items() if key != "type" and value is not None}
+        return self.statistic(**{key: one.build() if isinstance(one, BasePrior) else one for key, one in given.items()})
 
 
 class T(Reported):
@@ -54,7 +55,7 @@ class Estimate(Reported):
 
 
 class Mean(Reported):
-    parameter = "Mean"
+    statistic, parameter = stats.Mean, "Mean"
 
     type: Literal["mean"]
     mean: Number
@@ -64,14 +65,20 @@ class Mean(Reported):
     sd_prior: Prior
     """A prior on the true standard deviation, or a point where that is known."""
 
-    def build(self) -> stats.OneParameter:
-        return stats.Mean(self.mean, self.sd, self.n, self.sd_prior.build())
-
 
 class Correlation(Reported):
     statistic, parameter, usual_prior = stats.Correlation, "Correlation", FLAT
 
     type: Literal["correlation"]
+    r: Number
+    n: Whole
+    controls: Whole = 0
+
+
+class Spearman(Reported):
+    statistic, parameter, usual_prior = stats.Spearman, "Spearman's correlation", FLAT
+
+    type: Literal["spearman"]
     r: Number
     n: Whole
     controls: Whole = 0
@@ -102,9 +109,11 @@ class TwoProportions(Reported):
     trials1: Whole
     successes2: Whole
     trials2: Whole
+    baseline: Prior | None = None
+    """The prior of the mean log odds (default: a normal with SD 10)."""
 
 
-Statistics = T | Estimate | Mean | Correlation | Kendall | Binomial | TwoProportions
+Statistics = T | Estimate | Mean | Correlation | Spearman | Kendall | Binomial | TwoProportions
 AnySummary = Annotated[Statistics, Field(discriminator="type")]
 SUMMARIES: dict[str, type[Reported]] = {get_args(one.__annotations__["type"])[0]: one for one in get_args(Statistics)}
 

@@ -10,7 +10,7 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from prereg.analysis.fit import estimate_of
-from prereg.analysis.results import Classical, Estimate
+from prereg.analysis.results import Classical, Estimate, Observed
 from prereg.errors import InputError, PreregError, suggest
 from prereg.evidence import posterior, priors
 from prereg.evidence.statistic import OneParameter
@@ -30,6 +30,7 @@ TELLING = {
     "estimate": "estimate",
     "mean": "mean",
     "r": "correlation",
+    "spearman": "spearman",
     "tau": "kendall",
     "successes2": "two_proportions",
     "trials2": "two_proportions",
@@ -67,6 +68,8 @@ class Weighed(View):
     """An estimate of the numerical error of that log."""
     widths: tuple[AtWidth, ...]
     """With H1 half and twice as wide."""
+    observed: Observed | None
+    """The effect in the data, under no prior."""
     estimate: Estimate
     """The posterior under H1, without the cut by direction."""
     classical: Classical | None
@@ -90,10 +93,10 @@ def weigh_summary(
 def _read_statistic(given: Mapping[str, Any]) -> dict[str, Any]:
     telling = next((option for option in TELLING if option in given), None)
     if telling is None:
-        mend = "Give --t, --r, --tau, --estimate, --mean or --successes, as in: prereg bf --t 2.11 --n 25 --n2 25"
+        mend = "Give --t, --r, --spearman, --tau, --estimate, --mean or --successes, as in: prereg bf --t 2.11 --n 25 --n2 25"
         raise InputError.of("There is no statistic to weigh.", mend)
     model = SUMMARIES[TELLING[telling]]
-    keys = {OPTION_FOR_KEY.get(key, key): key for key in model.model_fields if key != "type"}
+    keys = {(OPTION_FOR_KEY | {"r": telling}).get(key, key): key for key in model.model_fields if key != "type"}
     missing = [option for option, key in keys.items() if model.model_fields[key].is_required() and option not in given]
     extra = [option for option in given if option not in keys]
     if missing or extra:
@@ -151,6 +154,7 @@ def _weighed(case: Case) -> Weighed:
     result = statistic.weigh(h1, h0, case.side)
     # Beside a point elsewhere, a p value for the null value would answer another question.
     classical = statistic.classical(case.side) if statistic.origin(h0) == statistic.null else None
+    observed = statistic.observed()
     return Weighed(
         stat=case.stat,
         h1=case.h1,
@@ -159,6 +163,7 @@ def _weighed(case: Case) -> Weighed:
         log_bf10=result.log_bf10,
         error=result.error,
         widths=tuple(_at_other_widths(statistic, h1, h0, case.side)),
+        observed=Observed(**asdict(observed) | {"symbol": case.stat.parameter}) if observed else None,
         estimate=estimate_of(posterior(statistic, h1, h0=h0)),
         classical=Classical(**asdict(classical)) if classical else None,
     )
@@ -179,7 +184,7 @@ def _at_other_widths(
 def _screen(result: Weighed, by_default: bool) -> Iterator[Block]:
     notation, log, found = words.Notation.towards(result.direction), result.log_bf10, result.estimate
     yield Paragraph(text(notation.bayes_factor(log), ": ", notation.likelihood(log), "."))
-    null = f"{result.stat.build().null:g}"
+    seen, null = result.observed, f"{result.stat.build().null:g}"
     side = {"greater": ", above the null value", "less": ", below the null value"}.get(result.direction or "", "")
     widths = (text(notation.bayes_factor(at.log_bf10), f" at {WIDTHS[at.times]} the width") for at in result.widths)
     interval = numbers.interval(found.median, found.lower, found.upper, ", 95% credible interval ")
@@ -188,7 +193,8 @@ def _screen(result: Weighed, by_default: bool) -> Iterator[Block]:
         (notation.h1, _spell_prior(result.h1) + side + " (the default prior)" * by_default),
         (notation.h0, _spell_prior(result.h0) if result.h0 else f"point(value={null})"),
         ("Other widths", join("; ", widths) if result.widths else None),
-        (result.stat.parameter, text("median ", interval)),
+        (result.stat.parameter, seen and numbers.interval(seen.value, seen.lower, seen.upper, ", 95% CI ")),
+        (text("If ", notation.h1, " holds"), text("median ", interval)),
         ("Classical", text(classical, f", against {null}") if classical else None),
         (text("log ", notation.bf10), f"{log:z.6f}" + f" ± {result.error:.0e}" * math.isfinite(log)),
     )
