@@ -100,7 +100,7 @@ def guesses(trials: int, spread: float) -> Maker:
 
 
 def trials(effect_ms: float, slope_ms: float, items: bool = False) -> Maker:
-    """40 skewed times a condition with an SD of about 150 ms, and 90% correct. The effect lowers the log odds by 0.4."""
+    """40 skewed times a condition (SD 150 ms), and 90% correct. The effect also lowers the log odds by 0.4."""
 
     def make(rng: np.random.Generator, n: int, effect: bool) -> Columns:
         subject, trial = np.divmod(np.arange(80 * n), 80)

@@ -1,6 +1,10 @@
 """The works that the tests' methods cite: each as it is cited in a sentence, and in full."""
 
 WORKS = {
+    "Bates et al., 2015": (
+        "Bates, D., Mächler, M., Bolker, B., & Walker, S. (2015). Fitting linear mixed-effects models using lme4."
+        " Journal of Statistical Software, 67(1), 1–48."
+    ),
     "Bonett & Wright, 2000": (
         "Bonett, D. G., & Wright, T. A. (2000). Sample size requirements for estimating Pearson, Kendall and Spearman"
         " correlations. Psychometrika, 65(1), 23–28."
@@ -30,6 +34,10 @@ WORKS = {
     "Knapp & Hartung, 2003": (
         "Knapp, G., & Hartung, J. (2003). Improved tests for a random effects meta-regression with a single covariate."
         " Statistics in Medicine, 22(17), 2693–2710."
+    ),
+    "Lewandowski et al., 2009": (
+        "Lewandowski, D., Kurowicka, D., & Joe, H. (2009). Generating random correlation matrices based on vines and"
+        " extended onion method. Journal of Multivariate Analysis, 100(9), 1989–2001."
     ),
     "Ly et al., 2016": (
         "Ly, A., Verhagen, J., & Wagenmakers, E.-J. (2016). Harold Jeffreys's default Bayes factor hypothesis tests:"

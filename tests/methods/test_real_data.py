@@ -159,3 +159,14 @@ def test_real_differences_are_not_taken_for_rounding(values):
 def test_numbers_as_people_write_them_are_never_merged(whole, divisor):
     values = np.array([-1, 0, 1, *whole]) / divisor
     assert merged(values).tolist() == values.tolist()
+
+
+def test_a_rare_answer_has_a_prior_around_the_usual_shares_beside(run):
+    counts, shares = np.array([170, 20, 10]), np.array([95, 4, 1])
+    test = {"type": "multinomial", "outcome": "g", "proportions": dict(zip("abc", shares.tolist(), strict=True))}
+    found = run(test, {"family": "dirichlet"}, g=np.repeat(list("abc"), counts))
+    expected = peers.dirichlet_multinomial.logpmf(counts, shares, 200) - peers.multinomial.logpmf(
+        counts, 200, shares / 100
+    )
+    assert found.beside[0].log_bf10 == pytest.approx(expected)
+    assert not run(test | {"proportions": {"a": 2, "b": 1}}, {"family": "dirichlet"}, g=list("aabab")).warnings

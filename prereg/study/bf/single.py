@@ -93,7 +93,7 @@ def weigh_summary(
 def _read_statistic(given: Mapping[str, Any]) -> dict[str, Any]:
     telling = next((option for option in TELLING if option in given), None)
     if telling is None:
-        mend = "Give --t, --r, --spearman, --tau, --estimate, --mean or --successes, as in: prereg bf --t 2.11 --n 25 --n2 25"
+        mend = "Give --t, --r, --spearman, --tau, --estimate, --mean or --successes, as in --t 2.11 --n 25."
         raise InputError.of("There is no statistic to weigh.", mend)
     model = SUMMARIES[TELLING[telling]]
     keys = {(OPTION_FOR_KEY | {"r": telling}).get(key, key): key for key in model.model_fields if key != "type"}
