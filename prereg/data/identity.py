@@ -32,9 +32,10 @@ def check_identities(plan: Plan, dataset: Dataset) -> list[str]:
         main = replace(main.take(main.person.argsort(kind="stable")), row=main.row)
     if plan.split_by and (found := _varying(main, plan.split_by, ())):
         raise InputError.of(f"{found}, which the plan splits by.", _mend(plan, plan.split_by))
-    groups = {use.column for one in plan.hypotheses for use in one.test.uses() if "category" in use.kinds}
+    branches = [branch for hypothesis in plan.hypotheses for branch in hypothesis.branches]
+    groups = {use.column for one in branches for use in one.test.uses() if "category" in use.kinds}
     context, notes = Context(dataset.tables), []
-    for steps in (plan.steps, *(plan.steps + one.steps for one in plan.hypotheses if one.steps)):
+    for steps in (plan.steps, *(plan.steps + one.steps for one in branches if one.steps)):
         for at, step in enumerate(steps):
             for label in step.labels_taken(main.participant):
                 if found := _varying_after(steps[:at], main, context, label, is_group=label.name in groups):

@@ -17,7 +17,7 @@ from prereg.data.read.account import BLANK, COMMENT, END_MARK, HEADER
 from prereg.data.read.grid import GORILLA_END, SUMMARY, cut_rows
 from prereg.data.read.layout import SAMPLE_ROWS, Layout, MisfitError, locate
 from prereg.data.read.limits import MB, MOST_FILE_BYTES
-from prereg.data.read.quotes import QuotedRows
+from prereg.data.read.quotes import QuotedRows, ends_like_psychopy
 from prereg.data.read.row_names import with_row_names
 from prereg.data.read.sheet import Sheet, Strings, flags_of
 from prereg.data.read.words import MADE_UP
@@ -109,7 +109,9 @@ class TextGrid:
             return
         lines = list(islice(self._lines(), 1, _MOST_HEAD_LINES))
         with suppress(csv.Error):
-            yield from QuotedRows(self.delimiter, len(first), (), like_psychopy=True).read(lines)
+            yield from QuotedRows(
+                self.delimiter, len(first), (), ends_like_psychopy(first, lines, self.delimiter)
+            ).read(lines)
 
     def locate(self, spec: TableSpec) -> Layout:
         """Where the declared columns are, if this delimiter is the right one."""
@@ -167,9 +169,9 @@ class TextGrid:
         rows = self.rows(self._lines(offset))
         if b'"' in self.text:
             places = [place for name, place in layout.positions.items() if spec.columns[name].kind == "number"]
-            like_psychopy = list(layout.header[-1:]) == [""]
-            places = [] if layout.inner else places
-            rows = QuotedRows(self.delimiter, layout.width, places, like_psychopy).read(list(self._lines(offset)))
+            lines = list(self._lines(offset))
+            like_psychopy = ends_like_psychopy(layout.header, lines, self.delimiter)
+            rows = QuotedRows(self.delimiter, layout.width, () if layout.inner else places, like_psychopy).read(lines)
         if self.comments and not layout.header:
             layout = replace(layout, width=MOST_COLUMNS)  # Each block's comments may announce other columns.
         try:

@@ -7,12 +7,18 @@ such a file is refused or, worse, one quote swallows the rows up to the next.
 import csv
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from heapq import nlargest
+from itertools import islice
 
 from prereg.data.read.layout import is_numeral
 from prereg.data.read.words import NO_NUMBER
 
 _MOST_LINES_IN_A_ROW = 20
-_MOST_OPENING_QUOTES = 100
+_MOST_QUOTED_CELLS = 200
+_MOST_CHOICES = 12
+"""How many ends of a cell, and how many ways to cut the row so far, are followed up."""
+_ROWS_SAMPLED = 50
 
 
 @dataclass
@@ -40,7 +46,7 @@ class QuotedRows:
     width: int
     numbers: Collection[int]
     like_psychopy: bool
-    """Whether the header ends with a delimiter, as every line of PsychoPy's does."""
+    """Whether every row ends with a delimiter, as PsychoPy's do."""
 
     def read(self, lines: Sequence[str]) -> Iterator[list[str]]:
         """Goes by the rules wherever they give a plausible row. Raises `csv.Error` where a row is in doubt."""
@@ -55,7 +61,8 @@ class QuotedRows:
                 if not self.like_psychopy:
                     raise csv.Error
                 row = None
-            if row is None or (self.like_psychopy and len(row) != self.width and '"' in lines[start]):
+            is_odd = row is not None and len(row) != self.width and '"' in lines[start]
+            if row is None or (is_odd and self.like_psychopy and any(self._row_ends(lines, start, len(lines)))):
                 row, source.at = self._undoubled(lines, start) or (row, source.at)
             if row is None:
                 raise csv.Error
@@ -65,7 +72,7 @@ class QuotedRows:
         """Whether what passes for one row of several lines could be a row and the start of another."""
         if not self.like_psychopy:
             # Other writers mostly follow the rules, so it takes more: text such as "Dear Bob," is no row.
-            rows = [self._split(line) or [] for line in (lines[start], lines[end - 1]) if self._is_row(line)]
+            rows = [self._split(line) or () for line in (lines[start], lines[end - 1]) if self._is_row(line)]
             filled = [row for row in rows if all(cell for place, cell in enumerate(row) if place in self.numbers)]
             return len(filled) == 2 and (bool(self.numbers) or self.width > 3)
         return any(self._starts_row(lines, at) for at in self._row_ends(lines, start, end - 1))
@@ -83,9 +90,9 @@ class QuotedRows:
         """The shortest row from a line on that another can follow, or else that line alone; and the line after it."""
         end = next((at for at in self._row_ends(lines, start, len(lines)) if self._starts_row(lines, at)), start + 1)
         cells = self._split("".join(lines[start:end]))
-        if cells == []:
+        if cells == ():
             raise csv.Error
-        return (cells, end) if cells else None
+        return (list(cells), end) if cells else None
 
     def _is_row(self, text: str) -> bool:
         """Whether text could be one whole row."""
@@ -96,23 +103,38 @@ class QuotedRows:
         ends_well = not (self.like_psychopy and cells[-1])
         return ends_well and all(not cell or is_numeral(cell) or cell in NO_NUMBER for cell in numbers)
 
-    def _split(self, text: str) -> list[str] | None:
-        """Text cut into `width` cells, with as many in quotes as can be. `None` if it can't be, and empty for a tie."""
-        pieces = text.rstrip("\r\n").split(self.delimiter)
-        closing = [at for at, piece in enumerate(pieces) if piece.endswith('"')]
-        if len(pieces) < self.width or len(closing) > _MOST_OPENING_QUOTES:
-            return None
-        # For the first so many pieces, by number of cells: the most cells in quotes, and the cells (`None` for a tie).
-        best: list[dict[int, tuple[int, tuple[str, ...] | None]]] = [{0: (0, ())}, *({} for _ in pieces)]
-        for at, piece in enumerate(pieces):
-            choices = [] if "\n" in piece or "\r" in piece else [(at, piece, 0)]
-            for end in closing if piece.startswith('"') else ():
-                if end > at or (end == at and len(piece) > 1):
-                    choices.append((end, self.delimiter.join(pieces[at : end + 1])[1:-1], 1))
-            for count, (score, cells) in best[at].items():
-                for end, cell, enclosed in choices:
-                    rival = best[end + 1].get(count + 1, (-1, None))[0]
-                    if count < self.width <= count + len(pieces) - end and score + enclosed >= rival:
-                        is_tie = cells is None or score + enclosed == rival
-                        best[end + 1][count + 1] = score + enclosed, None if is_tie else (*(cells or ()), cell)
-        return list(best[-1][self.width][1] or ()) if self.width in best[-1] else None
+    def _split(self, text: str) -> tuple[str, ...] | None:
+        return _split(text.rstrip("\r\n"), self.delimiter, self.width)
+
+
+@lru_cache(maxsize=8)
+def _split(text: str, delimiter: str, width: int) -> tuple[str, ...] | None:
+    """Text cut into `width` cells, with as many in quotes as can be. `None` if it can't be, and empty for a tie."""
+    pieces = text.split(delimiter)
+    closing = [at for at, piece in enumerate(pieces) if piece.endswith('"')]
+    if len(pieces) < width or len(closing) > _MOST_QUOTED_CELLS:
+        return None
+    # For the first so many pieces, by number of cells: the most cells in quotes, and the cells (`None` for a tie).
+    best: list[dict[int, tuple[int, tuple[str, ...] | None]]] = [{0: (0, ())}, *({} for _ in pieces)]
+    for at, piece in enumerate(pieces):
+        choices = [] if "\n" in piece or "\r" in piece else [(at, piece, 0)]
+        if piece.startswith('"'):
+            ends = [end for end in closing if end > at or (end == at and len(piece) > 1)][:_MOST_CHOICES]
+            choices += [(end, delimiter.join(pieces[at : end + 1])[1:-1], 1) for end in ends]
+        for count, (score, cells) in nlargest(_MOST_CHOICES, best[at].items(), key=lambda way: way[1][0]):
+            for end, cell, enclosed in choices:
+                rival = best[end + 1].get(count + 1, (-1, None))[0]
+                if count < width <= count + len(pieces) - end and score + enclosed >= rival:
+                    is_tie = cells is None or score + enclosed == rival
+                    best[end + 1][count + 1] = score + enclosed, None if is_tie else (*(cells or ()), cell)
+    return (best[-1][width][1] or ()) if width in best[-1] else None
+
+
+def ends_like_psychopy(header: Sequence[str], lines: Sequence[str], delimiter: str) -> bool:
+    """Whether the header ends with a delimiter, and nothing shows that the rows below it do not."""
+    if len(header) < 2 or header[-1]:
+        return False
+    rows = list(islice(filter(None, csv.reader(lines, delimiter=delimiter)), _ROWS_SAMPLED))
+    short = [row for row in rows if len(row) == len(header) - 1]
+    # Stray quotes also make a row seem short, but then its last cell is empty and another holds a delimiter.
+    return 2 * len(short) <= len(rows) or all(not row[-1] and delimiter in "".join(row) for row in short)
