@@ -140,6 +140,7 @@ save(f, file = "none.RData")
 """
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
 def test_the_files_that_r_writes(tmp_path):
     subprocess.run(["Rscript", "-e", R_SCRIPT], cwd=tmp_path, check=True)

@@ -52,7 +52,8 @@ def r_grids(data: bytes, encoding: str | None) -> list[NamedColumns]:
     content = _unpacked(data, MOST_R_BYTES + 1)
     if len(content) > MOST_R_BYTES:
         raise too_large(f"{MOST_R_BYTES // MB} MB for an unpacked R file", "Save only the data frame, with saveRDS.")
-    parsed = _parsed(content)
+    with warnings.catch_warnings(action="ignore"):
+        parsed = _parsed(content)
     stated = parsed.extra.encoding
     reader = _Objects(encoding or "utf-8" if stated in (None, "unknown", "ANSI_X3.4-1968") else stated)
     objects = reader.pairs(parsed.object) if content.startswith(_WORKSPACE_STARTS) else {"": parsed.object}
@@ -70,14 +71,14 @@ def _parsed(content: bytes) -> Any:
     options: dict[str, Any] = {"expand_altrep": True, "altrep_constructor_dict": _bounded_constructors()}
     start = len(_WORKSPACE_STARTS[0]) * content.startswith(_WORKSPACE_STARTS)
     if not content.startswith(b"X\n", start):
-        with warnings.catch_warnings(action="ignore"):
-            return parse_data(content, **options)
+        return parse_data(content, **options)
     texts: dict[bytes, Any] = {}
 
     class Parser(ParserXDR):
         """Parses each distinct text once. An object for every cell takes ten times as long, and far more memory."""
 
         def parse_R_object(self, *context: Any, **more: Any) -> Any:
+            """Leaves all but plain text to the library."""
             at = self.file.tell()
             head = self.file.read(8)
             if more or len(context) > 2 or head[3] != _TEXT_TYPE or head[2] & _HAS_ATTRIBUTES or head[4:5] != b"\0":
@@ -142,7 +143,7 @@ class _Objects:
     def _column(self, vector: Any, length: int) -> Raw:
         classes = self._attribute(vector, "class")
         if not classes and vector.info.type.name == "REAL" and len(vector.value) == length:
-            return np.asarray(vector.value, float)
+            return np.where(np.isnan(vector.value), np.nan, vector.value)  # NumPy would warn of the NaN that NA is.
         values = self._values(vector)
         if "integer64" in classes:
             values = [None if whole == -(2**63) else whole for whole in vector.value.view(np.int64).tolist()]
