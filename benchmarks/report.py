@@ -15,25 +15,25 @@ from prereg.record.write.lock import lock
 from prereg.record.write.run import run
 from prereg.report.documents.stage2 import stage2_report
 
-BUDGET = 4
-
 
 def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        three, thirty, crowded = _study(folder, 3, 120), _study(folder, 30, 120), _study(folder, 3, 50_000)
-        command = [sys.executable, "-m", "prereg", "report", str(three), "--out", str(folder / "out")]
-        whole = seconds(lambda: subprocess.run(command, check=True, capture_output=True))
-        yield Row("Report of 3 hypotheses, whole process", whole, "budget", BUDGET, 1)
-        few, many = _printing(three), _printing(thirty, repeats=1)
-        yield Row("HTML and PDF of 30 hypotheses", many, "10 times that of 3", 10 * few, 1)
-        yield Row("HTML and PDF of 50,000 participants", _printing(crowded), "that of 120", few, 0.5)
+        three, forty, crowded = _study(folder, 3, 120), _study(folder, 40, 120), _study(folder, 3, 50_000)
+        yield Row("Report of 3 hypotheses, whole process", _whole_process(three), "budget", 4, 1)
+        yield Row("Report of 40 hypotheses, whole process", _whole_process(forty), "budget", 8, 1)
+        yield Row("HTML and PDF of 50,000 participants", _printing(crowded), "that of 120", _printing(three), 0.5)
 
 
-def _printing(plan: Path, repeats: int = 2) -> float:
+def _whole_process(plan: Path) -> float:
+    command = [sys.executable, "-m", "prereg", "report", str(plan), "--out", str(plan.parent / "out")]
+    return seconds(lambda: subprocess.run(command, check=True, capture_output=True))
+
+
+def _printing(plan: Path) -> float:
     snapshot = open_snapshot(plan)
     stage2_report(snapshot, ())  # The analysis itself is timed elsewhere.
-    return seconds(lambda: stage2_report(snapshot, ("html", "pdf")), repeats)
+    return seconds(lambda: stage2_report(snapshot, ("html", "pdf")), 2)
 
 
 def _study(parent: Path, hypotheses: int, participants: int) -> Path:

@@ -12,7 +12,7 @@ from prereg.report.blocks.svg import compose, rasterise
 
 FORMATS = ("html", "pdf", "docx", "json", "md", "txt", "svg", "png", "values")
 USUAL_FORMATS = ("html", "pdf", "docx", "json")
-MANY_FIGURES = 12
+MANY_FIGURES, MANY_PANELS = 12, 60
 
 
 @dataclass(frozen=True)
@@ -68,15 +68,16 @@ def publish(document: Document, stem: str, formats: Collection[str], content: Ba
 
 
 def _word_file(document: Document, *, beside_pdf: bool) -> Iterable[bytes]:
-    """One file. With many figures it takes as long as the PDF, and is made meanwhile in another process."""
+    """One file. With very many charts it takes as long as the PDF, and is made meanwhile in another process."""
     from prereg.report.render.word import to_docx
 
-    if len(document.figures) <= MANY_FIGURES:
-        return [to_docx(document, 300)]
+    dots_per_inch = 300 if len(document.figures) <= MANY_FIGURES else 150
+    if not beside_pdf or sum(len(figure.panels) for figure in document.figures) <= MANY_PANELS:
+        return [to_docx(document, dots_per_inch)]
     from joblib import Parallel, cpu_count, delayed
 
-    workers = Parallel(min(cpu_count(), 2) if beside_pdf else 1, return_as="generator")
-    made: Iterable[bytes] = workers([delayed(to_docx)(document, 150)])
+    workers = Parallel(min(cpu_count(), 2), return_as="generator")
+    made: Iterable[bytes] = workers([delayed(to_docx)(document, dots_per_inch)])
     return made
 
 
