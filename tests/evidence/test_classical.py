@@ -83,7 +83,7 @@ def test_reml_with_knapp_and_hartungs_test(seed):
 
     tau = optimize.minimize_scalar(lambda tau: fit(tau)[0], bounds=(0, 3), options={"xatol": 1e-10}).x
     _, mean, w = fit(tau)
-    se = np.sqrt(w @ (y - mean) ** 2 / (k - 1) / w.sum())
+    se = max(np.sqrt(w @ (y - mean) ** 2 / (k - 1)), 1.959964 / peers.t.ppf(0.975, k - 1)) / np.sqrt(w.sum())
     statistic = stats.MetaAnalysis(y, errors, "random", priors.HalfNormal(0.3))
     assert statistic.classical().p == pytest.approx(2 * peers.t.sf(abs(mean) / se, k - 1), rel=1e-4)
     found = statistic.classical_heterogeneity()

@@ -119,13 +119,14 @@ class Contingency(CountsStatistic):
         return Classical("z", z, (), p_value(z, None, direction)) if direction else found
 
     def observed(self, level: float = 0.95) -> Observed | None:
-        """The log odds ratio of a 2 by 2 table, and Cohen's w of a larger one."""
+        """The odds ratio of a 2 by 2 table, and Cohen's w of a larger one."""
         if (test := self._independence()) is None:
             return None
         if self.counts.shape != (2, 2):
             return self._size(test, level)
         value, se = self.poolable()
-        return Observed(value, value - margin(se, None, level), value + margin(se, None, level), "log OR")
+        half = margin(se, None, level)
+        return Observed(math.exp(value), math.exp(value - half), math.exp(value + half), "OR")
 
     def poolable(self) -> tuple[float, float]:
         if self.counts.shape != (2, 2):

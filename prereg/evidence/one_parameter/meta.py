@@ -205,9 +205,9 @@ class MetaAnalysis(OneParameter):
         estimate, error = map(float, self._studies.pooled(spread)[:2])
         if self.model == "fixed" or self.method != "knapp_hartung":
             return Estimate(estimate, error)
-        # Studies that agree exactly say nothing of their own spread.
-        ratio = self._studies.squares(spread) / df
-        return Estimate(estimate, error * math.sqrt(ratio if ratio > 1e-12 else 1), df)
+        # Studies that agree closely by chance must not get a 95% interval narrower than that of the z test.
+        least = margin(1, None, 0.95) / margin(1, df, 0.95)
+        return Estimate(estimate, error * max(math.sqrt(self._studies.squares(spread) / df), least), df)
 
     def classical_heterogeneity(self) -> Heterogeneity:
         """For at least two studies. The prediction interval is that of Higgins, Thompson and Spiegelhalter (2009)."""
