@@ -118,7 +118,7 @@ def _column_faults(plan: Plan) -> Iterator[Fault]:
 
 def _hypothesis_column_faults(hypothesis: Hypothesis, common: Shape, tables: dict[str, Shape]) -> Iterator[Fault]:
     def of_test(shape: Shape) -> Iterator[Fault]:
-        return (fault.under("test") for fault in hypothesis.test.faults(shape, hypothesis.side))
+        return (fault.under("test") for fault in hypothesis.test.faults(shape, hypothesis.side or hypothesis.p_side))
 
     shape, found = check_steps(hypothesis.steps, common, tables, of_test)
     yield from (fault.under("steps") for fault in found)
@@ -139,7 +139,7 @@ def _role_faults(hypothesis: Hypothesis, plan: Plan) -> Iterator[Fault]:
         elif required.role != "check":
             yield Fault(("requires", position), f"The role of {name} is not check.", f"Give {name} role: check.")
     if hypothesis.test.parameter.null is None:
-        cause = f"A {hypothesis.test.type} test has no single parameter to estimate."
+        cause = f"This {hypothesis.test.type} test has no single parameter to estimate."
         if hypothesis.aim == "estimate":
             yield Fault(("aim",), cause, "Remove aim.")
         if hypothesis.probabilities:

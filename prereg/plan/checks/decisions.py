@@ -47,7 +47,7 @@ def _bounds_of(rule: object) -> tuple[str, tuple[float | None, ...]] | None:
 def _bound_faults(hypothesis: Hypothesis, key: str, bounds: tuple[float | None, ...]) -> Iterator[Fault]:
     parameter = hypothesis.test.parameter
     if hypothesis.null is None:
-        cause = f"A {hypothesis.test.type} test has no single parameter to hold against these values."
+        cause = f"This {hypothesis.test.type} test has no single parameter to hold against these values."
         yield Fault((key,), cause, "Test one effect, as in a contrast or a coefficient.")
     elif not all(parameter.lower < bound < parameter.upper for bound in bounds if bound is not None):
         ends = f"{figure(parameter.lower)} and {figure(parameter.upper)}"
