@@ -41,9 +41,7 @@ class Guess:
         }
         self.uses = [(hypothesis.test, use) for hypothesis in plan.hypotheses for use in hypothesis.test.uses()]
         self.plausible = {
-            name: values
-            for one in plan.hypotheses
-            for name, values in getattr(one.test, "plausible_values", dict)().items()
+            name: values for one in plan.hypotheses for name, values in one.test.plausible_values().items()
         }
         self.between = {name for one in plan.hypotheses for name in getattr(one.test, "between", ())}
         self.compared = self._by_column(self._comparisons())
