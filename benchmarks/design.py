@@ -56,6 +56,8 @@ def measure() -> Iterator[Row]:
     yield Row("Design analysis, 10,000 studies", default, f"BayesFactor, from {STUDIES_IN_R} studies", in_r, 1000)
     for name, (test, h1, effect, allowed) in OTHERS.items():
         yield Row(f"Design analysis, {name}", _ours(test, h1, effect), "our default design", default, 1 / allowed)
+    for name, (test, h1, effect, _) in OTHERS.items():
+        yield Row(f"For a slider, 2,000 studies: {name}", _ours(test, h1, effect, 2000), "budget", 0.5, 1)
     for name, prior in SD_PRIORS.items():
         taken = _ours(f"type: one_sample, outcome: y, units: raw, sd_prior: {{{prior}}}", HALF_NORMAL, 0.3, 1000, 1)
         yield Row(f"Design analysis, 1,000 studies with {name} prior on the SD", taken, "budget", 1.2, 1)

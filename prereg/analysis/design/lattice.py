@@ -16,7 +16,7 @@ import numpy as np
 from prereg.analysis.rule import Sides
 from prereg.table import Floats, Ints, Mask
 
-STEPS = (1 / 4, 1 / 16, 1 / 64)
+STEPS = (1 / 2, 1 / 4, 1 / 16, 1 / 64)
 SLACK = 2e-5  # More than the numerical error of the values themselves.
 
 Measure = Callable[[Floats], Floats]
