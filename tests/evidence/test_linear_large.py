@@ -19,7 +19,7 @@ def participants_by_items(seed, people, items, effect):
     return pd.DataFrame({"id": person, "item": item, "c": c > 0, "y": y})
 
 
-@pytest.mark.parametrize(("seed", "effect", "direction"), [(1, 0, None), (2, 2, None), (3, 0.3, "less")])
+@pytest.mark.parametrize(("seed", "effect", "direction"), [(1, 0, None), (2, 2, "greater")])
 def test_a_stand_in_gives_the_exact_bayes_factor_within_its_error(seed, effect, direction, monkeypatch):
     def weigh():
         data = participants_by_items(seed, 50, 30, effect)

@@ -90,6 +90,18 @@ def test_items_get_a_slope_only_for_what_varies_within_them(plan):
     assert found.beside[0].analysis.endswith("slopes item:b")
 
 
+@pytest.mark.parametrize("items", [0, 1])
+def test_items_that_differ_little_are_not_left_to_hide_an_effect_between_them(plan, items):
+    data = study(3, 20, trials=4, effect=0.35, slopes=0, items=items)
+    each_alone = data.assign(id=data.index.astype(str), y=data.y - data.groupby("id").y.transform("mean"))
+    found = result(plan({"effect": ["c"], "random": ["item"]}), each_alone)
+    assert [each.log_bf10 > found.log_bf10 + 0.5 for each in found.beside] == ([] if items else [True])
+    with_slopes, test = [], {"effect": ["c"], "random": ["id", "id:c", "item"]}
+    for h1 in ({}, {"random": 1}):
+        with_slopes.append(result(plan(test, h1), data).log_bf10)
+    assert with_slopes[0] > with_slopes[1] + 1 or items
+
+
 def test_a_small_group_with_a_large_spread_is_weighted_beside_the_registered_model(plan):
     found = result(plan({"effect": ["c"]}), between((0, 0, 2.2), (80, 80, 10), (1, 1, 4)))
     assert (found.evidence, found.beside[0].differs) == ("h1", True)

@@ -97,6 +97,7 @@ class Simulator:
             settled = {name: batch.decisions.has_been_settled(name)[-1, continuing] for name in awaited}
             stops[running[ended]], met[running[ended]] = done + at, is_met[at, ended]
             final[:, :, running[ended]] = batch.outcomes(at, ended)
+            del batch.decisions  # The two refer to each other, which would keep their arrays in memory.
             running, done = running[continuing], looks.stop
             for each in started.values():
                 each.keep(continuing)
@@ -162,7 +163,7 @@ class _Batch:
         found = []
         for name in self.simulator.branches:
             decision, failed = self.decisions[name], np.isnan(self.decisions[name].measures.computed[looks, studies])
-            picked = (self._sides(name, robust=False), decision.branch, ~self._is_tested(name))
+            picked = (self._sides(name, robust=False), decision.branch, ~self.decisions.is_tested(name))
             found.append([*(values[looks, studies] for values in picked), failed])
         return np.array(found, dtype=np.int8).swapaxes(0, 1)
 
@@ -180,9 +181,6 @@ class _Batch:
             for text, source in self.simulator.facts.items()
         }
 
-    def _is_tested(self, name: str) -> Mask:
-        return self.decisions.has_started(name) & self.decisions.applies(name)
-
     def _sides(self, name: str, *, robust: bool) -> Sides:
         """The decisions, but by precision where the rule is, and with `robust` only those that it counts."""
         decision = self.decisions[name]
@@ -191,7 +189,7 @@ class _Batch:
             if (verdicts := self._verdicts.get((name, number))) is None:
                 continue
             if judge.precision:
-                counted = (decision.branch == number) & self._is_tested(name)
+                counted = (decision.branch == number) & self.decisions.is_tested(name)
                 sides[counted] = np.nan_to_num(verdicts[counted]) / 2
             elif robust and judge.stopping and judge.stopping.robust:
                 sides[(decision.branch == number) & (np.abs(verdicts) == 1)] = 0

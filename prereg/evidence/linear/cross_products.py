@@ -43,8 +43,9 @@ class Design:
         self.variables, self.means, self.counts, within = _cells(outcome, used, merge=weights is None)
         means, counts = self.means, self.counts if weights is None else weights
         data_checks.require_distinct_terms(self.fixed, self.random, self.variables, self.counts)
-        self.trials = np.array([_trials(term, variables) for term in self.random])
-        """For each random slope, the mean number of rows in a cell of its random factor; 1 for an intercept."""
+        has_slopes = any(len(term) > len(own) for term, own in zip(self.random, units, strict=True))
+        self.trials = np.array([_trials(term, variables) if has_slopes else 1 for term in self.random])
+        """In a model with slopes: for each random term, the mean number of rows in a cell of its random factor."""
 
         coded = [columns(term, self.variables, len(means)) for term in self.fixed]
         ends = list(accumulate((matrix.shape[1] for matrix in coded), initial=0))
@@ -124,8 +125,6 @@ class Design:
 
 def _trials(term: Term, variables: Variables) -> float:
     units = factors_of(term, variables, random=True)
-    if len(units) == len(term):
-        return 1
     factors = [*units.values(), *factors_of(tuple(variables), variables, random=False).values()]
     return len(factors[0].codes) / combinations(factors)[1]
 

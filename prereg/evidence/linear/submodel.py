@@ -18,7 +18,7 @@ class Scales(NamedTuple):
     random: float
     continuous: float
     per_cell: bool = False
-    """Whether the scale of random slopes shrinks with the number of rows in a cell."""
+    """Whether, in a model with slopes, the random terms' scale shrinks with the number of rows in a cell."""
 
 
 class Submodel:

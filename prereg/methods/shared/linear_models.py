@@ -10,9 +10,9 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
-from prereg.errors import InputError
+from prereg.errors import InputError, NumericalError
 from prereg.evidence import priors
-from prereg.evidence.linear.terms import MOST_TERMS, Factor, Term, has_covariate, parts, spell
+from prereg.evidence.linear.terms import MOST_TERMS, Factor, Term, has_covariate, parts, spell, varies_within
 from prereg.evidence.numerics.mixture import Effect
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Fault, KeyPath, Label, Name
@@ -38,6 +38,7 @@ MOST_CELLS = 1000
 MOST_CELLS_DRAWN = 24
 MOST_LEFT_OUT_WITH_SLOPES = 60
 MOST_CROSSED = 5
+MANY_ROWS, SMALL_INTERCEPTS, WORTH_TELLING = 10, 0.1, 0.5
 
 
 def _spelt_out(written: tuple[str, ...]) -> tuple[str, ...]:
@@ -221,6 +222,8 @@ class LinearTest(StatisticalTest):
             # The scale of the slopes is left to the prior, as it would be in a plan that had them.
             prior = replace(h1, slopes=None) if isinstance(h1, priors.G) else None
             yield Concern(f"{cause} {effect}", f"the model with random slopes {listed(slopes)}", statistic, prior)
+        elif isinstance(h1, priors.G) and h1.random == 1 and not (self.has_slopes or self.parameter.random_scale):
+            yield from self._with_small_intercepts(table, h1)
         if is_yes_no(table[self.outcome].values):
             cause = f"{self.outcome} has only two values, so its noise is not normal. A logistic model suits it."
             yield self.as_logistic(Concern(cause), table, h1, slopes)
@@ -228,6 +231,23 @@ class LinearTest(StatisticalTest):
     def as_logistic(self, concern: Concern, table: Table, h1: priors.Prior | None, slopes: Sequence[str]) -> Concern:
         """The concern, with the logistic model that has these further `slopes`, if the test has such a form."""
         return concern
+
+    def _with_small_intercepts(self, table: Table, h1: priors.G) -> Iterator[Concern]:
+        """An effect between items, or between participants, is weighed against how much those differ."""
+        variables, names = self.columns(table), [name for _, term in self.tested() for name in term]
+        for unit in self.units(table.participant):
+            codes = factor(table, unit).codes
+            if len(table) >= MANY_ROWS * len(np.unique(codes)) and not any(
+                varies_within(variables[n], codes) for n in names
+            ):
+                statistic, small = self.reduce(table), replace(h1, random=SMALL_INTERCEPTS, slopes="per_trial")
+                with suppress(NumericalError):
+                    if abs(statistic.weigh(small).log_bf10 - statistic.weigh(h1).log_bf10) > WORTH_TELLING:
+                        cause = f"The levels of {unit} differ less than the prior expects, which weakens the evidence."
+                        yield Concern(
+                            cause, f"the model with random: {SMALL_INTERCEPTS} in its prior", statistic, small
+                        )
+                return
 
     def _with_slopes(self, table: Table) -> tuple[list[str], Statistic | None]:
         """The random slopes that the model lacks although the data allow them, and its statistic with those."""
