@@ -42,7 +42,7 @@ class ScriptStep(BaseStep):
     """Replaces the table by the one that a script makes from it."""
 
     do: Literal["script"]
-    """Replaces the table by the one that a script makes from it. It runs only with `--allow-scripts`."""
+    """Replaces the table by the one that a script makes from it. It runs only where scripts are allowed."""
     file: Annotated[Name, AfterValidator(_inside_the_plans_folder)]
     """The script, relative to the plan. It is called with the paths of a CSV file to read and one to write."""
     interpreter: Literal["Rscript", "python", "julia"] | None = None

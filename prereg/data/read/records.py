@@ -87,7 +87,7 @@ def _inner_table(lines: Sequence[list[Record]], spec: TableSpec | None, notes: l
 
 def _among(wanted: set[str], records: Sequence[Record]) -> set[str]:
     """The wanted headers that some record has, as a key or inside the object under one."""
-    keys = {loosely(key) for record in records for key in record}
+    keys = set(map(loosely, set().union(*records)))
     found = wanted & keys
     if any(header.startswith(f"{key}_") for header in wanted - found for key in keys):
         for record in records:
@@ -120,7 +120,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Record:
 
 
 def _is_table(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
+    return isinstance(value, list) and set(map(type, value)) == {dict}
 
 
 def _records(document: Any, alone: bool) -> list[Record]:
