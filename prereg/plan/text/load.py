@@ -9,6 +9,7 @@ from prereg.errors import InputError, Problem
 from prereg.keys.base import Fault, KeyPath
 from prereg.plan.corrected import write_corrected
 from prereg.plan.model import Plan
+from prereg.plan.standard import Standard
 from prereg.plan.text.each_term import spell_out
 from prereg.plan.text.inherit import Heir, standard_named
 from prereg.plan.text.located_errors import ParsedFile, checked_plan
@@ -52,14 +53,15 @@ def load_plan_text(
     folder: Path | None = None,
     locked: Plan | None = None,
     adopt: bool = False,
+    standard: Standard | None = None,
 ) -> LoadedPlan:
-    """Like `load_plan`, from text. Without a `folder`, no standard or script is read."""
+    """Like `load_plan`, from text. Without a `folder`, no file is read. `standard` stands in for the one it extends."""
     text = decode(text, name) if isinstance(text, bytes) else text
     root, problems = parse(text, name)
     # A plan in canonical form holds its standard already.
     if (extends := root.keys.get("extends")) and "standard" not in root.keys:
         kept = locked.standard if locked and locked.extends == root.text_of("extends") else None
-        root = Heir(root, kept or standard_named(extends, folder, name), name, problems).plan()
+        root = Heir(root, standard or kept or standard_named(extends, folder, name), name, problems).plan()
     root = with_shared_steps(root, name, problems)
     source = ParsedFile(name, root, Plan, problems)
     scripts = _pin_scripts(source, folder, locked)
