@@ -45,8 +45,13 @@ def beside(other: Fit, registered: Fit, kind: BesideKind, analysis: str, reason:
         analysis=analysis,
         reason=reason,
         p=classical.p if classical else None,
-        differs=other.statistic is not None and weight.evidence != registered.weight.evidence,
+        differs=(other.statistic is not None or kind != "branch") and weight.evidence != registered.weight.evidence,
     )
+
+
+def without_result(fit: Fit) -> Fit:
+    """In the place of an analysis that failed."""
+    return Fit(fit.hypothesis, fit.table.take(slice(0)), None, branch=fit.branch)
 
 
 def better_suited(fit: Fit, concern: Concern) -> Iterator[Beside]:
@@ -81,13 +86,10 @@ def other_branches(hypothesis: Hypothesis, fits: Fits) -> Iterator[Beside]:
         when = f"if {condition_in_words(hypothesis.instead[number - 1].when)}" if hypothesis.instead and number else ""
         reason = f"It is registered for use {when or 'where no branch applies'}."
         try:
-            other = fits.in_branch(hypothesis.id, number)
-            found = beside(other, taken, "branch", branch.test.describe(), reason)
+            other = fits.in_branch(hypothesis.id, number).weighed()
         except CANNOT_COMPUTE:
-            nothing = replace(taken, hypothesis=branch, table=taken.table.take(slice(0)), statistic=None, branch=number)
-            nothing.criteria = lambda number=number: fits.decisions.criteria(hypothesis.id, number)  # type: ignore[misc]
-            found = beside(nothing, taken, "branch", branch.test.describe(), reason)
-        yield found
+            other = without_result(replace(taken, hypothesis=branch, branch=number))
+        yield beside(other, taken, "branch", branch.test.describe(), reason)
 
 
 def branch_reason(hypothesis: Hypothesis, fits: Fits, common: Table) -> str | None:

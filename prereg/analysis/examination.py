@@ -11,7 +11,7 @@ from itertools import islice
 import numpy as np
 
 from prereg.analysis import schedule
-from prereg.analysis.beside import CANNOT_COMPUTE, beside
+from prereg.analysis.beside import CANNOT_COMPUTE, beside, without_result
 from prereg.analysis.fit import Fit
 from prereg.analysis.fits import Fits
 from prereg.analysis.hypothesis_result import hypothesis_result
@@ -145,17 +145,20 @@ class Examination:
         """For a plan stored before a default was corrected: each result that the correction would change."""
         if not (plan := corrected_plan(self.plan)):
             return
+        found, fits = outdated(self.plan), {}
         with suppress(*CANNOT_COMPUTE):
-            if not (found := [one for one in outdated(self.plan) if self._may_matter(one, plan)]):
+            if not (found := [one for one in found if self._may_matter(one, plan)]):
                 return
             dataset = self.corrected_dataset or Dataset(self.arrived, self.context.tables)
             other = examine(plan, dataset, self.context.run_script)
-            for name, fit in self.fits.items():
-                causes = [one for one in found if one.hypothesis in (None, name, fit.hypothesis.test.pools)] or found
-                reason = sentences(*dict.fromkeys(one.default.reason for one in causes))
-                result = beside(other.fits[name], fit, "corrected_default", "the corrected default", reason)
-                if _matters(result, fit):
-                    yield name, result
+            fits = {name: fit.weighed() for name, fit in other.fits.items()}
+        for name, fit in self.fits.items():
+            causes = [one for one in found if one.hypothesis in (None, name, fit.hypothesis.test.pools)] or found
+            corrected = fits.get(name) or without_result(fit)
+            lost = fit.statistic and not corrected.statistic and "With the correction, these data give no result."
+            reason = sentences(*dict.fromkeys(one.default.reason for one in causes), lost)
+            if _matters(result := beside(corrected, fit, "corrected_default", "the corrected default", reason), fit):
+                yield name, result
 
     def _may_matter(self, unset: Unset, corrected: Plan) -> bool:
         """False where it is plain, without a second analysis, that the correction changes nothing on these data."""

@@ -110,6 +110,11 @@ class Fit:
             split_evidence=tuple(fit.weight.evidence for fit in self.splits.values()),
         )
 
+    def weighed(self) -> "Fit":
+        """Itself, with its `weight` worked out now, so that any error in that is raised here."""
+        self.weight = self.weight
+        return self
+
     @cached_property
     def posterior(self) -> Posterior | None:
         """The posterior under h1, uncut by the direction. There is none under a point prior, which no data move."""

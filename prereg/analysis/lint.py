@@ -12,7 +12,7 @@ from prereg.methods.base import Series
 from prereg.methods.population import Population
 from prereg.plan.checks.consistency import in_each_branch
 from prereg.plan.checks.warnings import cautions
-from prereg.plan.decision import ByPosterior
+from prereg.plan.decision import ByInterval, ByPosterior
 from prereg.plan.design_settings import DesignSettings
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
@@ -45,12 +45,17 @@ def lint(plan: Plan) -> list[Fault]:
 
 
 def _foregone(hypothesis: Hypothesis) -> Iterator[Fault]:
-    """A posterior probability that the prior alone nearly reaches."""
-    if isinstance(rule := hypothesis.decide, ByPosterior):
-        before = float(hypothesis.curve_of(hypothesis.prior, None).probability(*rule.ends))
-        if max(before, 1 - before) >= rule.probability:
-            cause = f"The prior alone decides {hypothesis.id}: it gives the range a probability of {before:.3g}."
-            yield Fault(("decide",), cause, "Widen the prior, or ask for a higher probability.")
+    """A rule on the posterior that the prior alone meets, or that it makes one-sided."""
+    if not hypothesis.uses_posterior:
+        return
+    rule, curve = hypothesis.decide, hypothesis.curve_of(hypothesis.prior, None)
+    assert isinstance(rule, ByPosterior | ByInterval)
+    ends, needed = (rule.ends, rule.probability) if isinstance(rule, ByPosterior) else (rule.region, rule.level)
+    before = float(curve.probability(*ends))
+    # A vague prior gives a narrow region little weight, and the data can still overcome that.
+    if before >= needed or before == 0 or (isinstance(rule, ByPosterior) and 1 - before >= needed):
+        cause = f"The prior alone decides {hypothesis.id}: it gives the range a probability of {before:.3g}."
+        yield Fault(("decide",), cause, "Use a prior with weight both inside and outside it.")
 
 
 def _population(hypothesis: Hypothesis, plan: Plan) -> Population:

@@ -1,15 +1,21 @@
 """A default that is corrected for new plans, with `stopping.counted` as the example."""
 
+import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import prereg
+from prereg.analysis import analyse
+from prereg.plan.checks.compliance import overrides
 from prereg.plan.corrected import corrected_plan
 from prereg.plan.diff import diff_plans
+from prereg.plan.templates import template_text
 from prereg.plan.text.canonical import canonical_bytes, plan_from_canonical, plan_hash
 from prereg.plan.text.load import load_plan, load_plan_text
+from support import studies
 from support.plans import edited
 
 FROZEN = Path(__file__).parents[1] / "frozen" / "format-1" / "counted-in-tests"
@@ -64,3 +70,21 @@ def test_the_corrected_result_stands_beside_the_registered_one_until_it_is_adopt
     adopted = study.status().hypotheses
     assert [(each.log_bf10, each.beside) for each in adopted] == [(each.beside[0].log_bf10, ()) for each in registered]
     assert "edit" not in {deviation.kind for deviation in study.verify().deviations}
+
+
+def test_a_correction_that_leaves_no_result_contests_the_registered_one():
+    x = np.geomspace(1e3, 9e4, 30).round(1)
+    data, step = studies.dataset(x=x, z=np.round(x + 0.1, 1)), {"do": "derive", "columns": {"y": "z - x"}}
+    stored = studies.plan({"test": studies.ONE_SAMPLE}, steps=[step], stopping={"design": "fixed", "n": 40})
+    (found,) = analyse(stored, data, sensitivity=False).hypotheses
+    assert (found.evidence, found.contested, found.beside[0].log_bf10) == ("h1", True, None)
+    assert "rounding error" in found.beside[0].reason
+    assert analyse(corrected_plan(stored), data).hypotheses[0].status == "not_computable"
+
+
+def test_a_scale_that_a_standard_leaves_alone_does_not_count_as_stated(tmp_path):
+    (tmp_path / "lab.yaml").write_text("format: 1\nname: Lab\nversion: 1\npriors: {usual: {family: g}}\n")
+    text = re.sub(r"h1: \{family: g.*", "h1: {use: usual}", template_text("repeated_measures"))
+    plan = load_plan_text(f"{text}\nextends: lab.yaml\n", folder=tmp_path).plan
+    assert (plan.hypotheses[0].h1.slopes, overrides(plan)) == ("per_cell", ())
+    assert load_plan_text(f"{text}\nextends: lab.yaml\n", locked=plan).plan == plan

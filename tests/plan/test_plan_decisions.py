@@ -14,7 +14,7 @@ from prereg.plan.schema import validate_against_schema
 from prereg.plan.text.canonical import canonical_bytes, plan_from_canonical, plan_hash
 from prereg.plan.text.load import load_plan
 from prereg.plan.what_if import what_if
-from support.plans import STROOP, edited, plan_of, refusals
+from support.plans import GROUPS, STROOP, edited, plan_of, refusals
 
 BRANCHING = """\
 format: 1
@@ -205,3 +205,18 @@ def test_a_what_if_is_the_plan_as_if_it_had_been_written_so(changes, edits):
 def test_a_what_if_is_checked(changes, said):
     with pytest.raises(InputError, match=said):
         what_if(plan_of(STROOP), changes)
+
+
+@pytest.mark.parametrize(
+    ("prior", "rule", "warned"),
+    [
+        ("normal, mean: 0, sd: 0.03", "interval, interval: credible, region: [-0.1, 0.1]", True),
+        ("cauchy, scale: 1, outside: [-0.1, 0.1]", "interval, interval: credible, region: [-0.1, 0.1]", True),
+        ("cauchy, scale: 2", "interval, interval: credible, region: [-0.1, 0.1]", False),
+        ("normal, mean: 1, sd: 0.5", "posterior, lower: 0, probability: 0.95", True),
+        ("normal, mean: 0, sd: 0.5", "posterior, lower: 0, probability: 0.95", False),
+    ],
+)
+def test_a_prior_that_decides_alone_is_warned_of(prior, rule, warned):
+    plan = plan_of(GROUPS, "cauchy, scale: 0.707}", f"{prior}}}\n    decide: {{by: {rule}}}")
+    assert any("The prior alone decides" in fault.cause for fault in lint(plan)) == warned

@@ -79,6 +79,10 @@ class Heir:
         self.root, self.file, self.problems = root, file, problems
         self.line = root.keys["extends"].line
         self.data = canonical_data(standard)
+        # Without their defaults, so that a scale that the standard leaves alone does not count as stated.
+        self.priors = {
+            name: each.model_dump(mode="json", exclude_defaults=True) for name, each in standard.priors.items()
+        }
         self.steps: dict[str, Any] = {step["id"]: step for step in self.data["steps"]}
 
     def plan(self) -> Node:
@@ -136,7 +140,7 @@ class Heir:
         return replace(hypothesis, value=keys) if keys else hypothesis
 
     def _prior(self, node: Node) -> Node:
-        return self._used(node, self.data["priors"], "prior") or node
+        return self._used(node, self.priors, "prior") or node
 
     def _used(self, node: Node, shared: dict[str, Any], noun: str) -> Node | None:
         """`{use: NAME}` is the standard's part of that name, and any further keys change it."""
