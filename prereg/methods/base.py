@@ -224,6 +224,15 @@ class StatisticalTest(Model):
         """Whether, on a table of this shape, it has the one effect that a meta-analysis needs."""
         return self.pooled_parameter is not None
 
+    @property
+    def pooling_weights(self) -> Literal["precision", "size"]:
+        """What weighs its studies in a meta-analysis: their size, where a standard error follows its estimate."""
+        return "precision"
+
+    def size(self, table: Table) -> float:
+        """How many independent cases the table holds, for weighing it in a meta-analysis."""
+        return table.people
+
     def pool(self, source: "StatisticalTest") -> None:
         """Tells a test that `pools` which test it pools. The plan does this once, when it is read."""
 

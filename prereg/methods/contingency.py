@@ -149,7 +149,14 @@ class Contingency(SparseTables, CountsTest):
         return self.simulated({one[0]: simulated_column(shape, *one) for one in each}, participants)
 
     def picture(self, table: Table, h1: priors.Prior | None) -> Picture:
-        return self._counts(table)
+        found = self._counts(table)
+        groups, answers = (
+            [{"true": name, "false": f"not {name}"}.get(level, level) for level in levels]
+            if table[name].kind == "boolean"
+            else levels
+            for name, levels in zip(self._roles, (found.groups, found.answers), strict=True)
+        )
+        return Counts(tuple(groups), tuple(answers), found.counts)
 
     def listings(self, table: Table, statistic: Statistic, h1: priors.Prior | None) -> list[Listing]:
         assert isinstance(statistic, stats.Contingency)

@@ -96,6 +96,10 @@ class Binomial(RatesTest):
     def pooled_parameter(self) -> Parameter:
         return Parameter(f"the rate of {self.outcome} minus {self.against:.10g}", "Δ")
 
+    @property
+    def pooling_weights(self) -> Literal["size"]:
+        return "size"
+
     def uses(self) -> list[Use]:
         return [Use(("outcome",), self.outcome, ("boolean",)), *self.count_use()]
 

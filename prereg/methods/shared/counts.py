@@ -51,6 +51,9 @@ class CountsTest(StatisticalTest):
             raise InputError.of(cause, "A count must be a whole number from 0.")
         return cases
 
+    def size(self, table: Table) -> float:
+        return float(self.cases(table).sum())
+
     def tally(self, table: Table, cells: Ints, size: int) -> Floats:
         """The number of cases in each of `size` cells."""
         return np.bincount(cells, self.cases(table), size).astype(float)
