@@ -89,6 +89,7 @@ def effects_table(fits: Mapping[str, Fit]) -> Table:
         "study": Column("text", order.astype(float), tuple(fits)),
         "estimate": Column("number", effects[0]),
         "se": Column("number", effects[1]),
+        "size": Column("number", np.array([fit.hypothesis.test.size(fit.table) for fit in fits.values()], float)),
     }
     return Table(columns, order, order, "study")
 

@@ -7,7 +7,9 @@ from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.steps import Step
 
-POOLED = Shape({"study": ColumnShape("text"), "estimate": ColumnShape("number"), "se": ColumnShape("number")}, None, ())
+POOLED = Shape(
+    {"study": ColumnShape("text"), **dict.fromkeys(("estimate", "se", "size"), ColumnShape("number"))}, None, ()
+)
 
 
 def shapes(plan: Plan) -> dict[str, Shape]:
