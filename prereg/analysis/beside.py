@@ -86,7 +86,10 @@ def other_branches(hypothesis: Hypothesis, fits: Fits) -> Iterator[Beside]:
         when = f"if {condition_in_words(hypothesis.instead[number - 1].when)}" if hypothesis.instead and number else ""
         reason = f"It is registered for use {when or 'where no branch applies'}."
         try:
-            other = fits.in_branch(hypothesis.id, number).weighed()
+            other = fits.in_branch(hypothesis.id, number)
+            if other.failure and "singular" in hypothesis.fallbacks(number):  # A singular fit still has a result.
+                other = replace(other, statistic=branch.test.reduce(other.table), failure=None)
+            other = other.weighed()
         except CANNOT_COMPUTE:
             other = without_result(replace(taken, hypothesis=branch, branch=number))
         yield beside(other, taken, "branch", branch.test.describe(), reason)

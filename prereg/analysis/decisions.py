@@ -175,10 +175,6 @@ class Decisions:
             tested = tested & self.has_been_settled(other)
         return tested
 
-    def has_started(self, name: str) -> Mask:
-        """The old name of `is_tested`."""
-        return self.is_tested(name)
-
     def has_been_settled(self, name: str) -> Mask:
         """Where the hypothesis has evidence for H1 or for H0, or had at an earlier look."""
         now = self[name].sides != 0

@@ -99,6 +99,3 @@ def _batches(series: Series) -> Iterator[tuple[slice | list[int], Statistic]]:
     if series.computable.any():
         whole = series.statistics
         yield from [(slice(None), whole)] if isinstance(whole, Statistic) else stack(whole)
-
-
-_of_each = of_each

@@ -115,8 +115,8 @@ class Sample:
 
     def fit(self, end: int, branch: int = 0) -> Fit:
         """One branch of the hypothesis on the first `end` rows to arrive."""
-        sample, instead = self.in_branch(branch), self.hypothesis.instead or ()
-        if fallbacks := {later.when for later in instead[branch:] if later.is_fallback}:
+        sample = self.in_branch(branch)
+        if fallbacks := self.hypothesis.fallbacks(branch):
             fit = Fit.attempted(sample.hypothesis, sample.at(end), refuse_singular="singular" in fallbacks)
         else:
             fit = Fit.of(sample.hypothesis, sample.at(end))

@@ -187,6 +187,10 @@ class Hypothesis(Model):
         """The hypothesis as it stands, and then as each entry of `instead` changes it."""
         return tuple(map(self._changed_by, (None, *self.instead))) if self.instead else (self,)
 
+    def fallbacks(self, branch: int) -> set[str]:
+        """The failures of this branch, `not_computable` or `singular`, for which a later one is registered."""
+        return {later.when for later in (self.instead or ())[branch:] if later.is_fallback}
+
     @property
     def conditions(self) -> list[tuple[KeyPath, str]]:
         """The condition of each branch that has one, and `only_if`, with their paths."""

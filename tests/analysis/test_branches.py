@@ -149,3 +149,18 @@ def test_a_second_stage_may_start_from_nobody(spending):
     found = analyse(study, dataset(y=y, x=x))
     assert (found.progress.looks, found.progress.analysed, found.progress.stopped_by) == ((20, 40, 20), 56, "evidence")
     assert [(each.n, each.evidence) for each in found.hypotheses] == [(40, "h1"), (20, "h1")]
+
+
+def test_a_singular_model_gives_way_in_every_universe_and_keeps_its_result_beside():
+    def model(random):
+        return {"type": "coefficient", "formula": f"y ~ x + ({random} | id)", "likelihood": "normal", "term": "x"}
+
+    # Everyone has exactly the same slope, so its SD is estimated as 0.
+    person, x = np.arange(12).repeat(4), np.tile([-0.5, -0.5, 0.5, 0.5], 12)
+    y = NOISE[:12].repeat(4) + x + np.tile([1, -1], 24) * NOISE[12:36].repeat(2)
+    rule = {"h1": None, "decide": {"by": "p", "alpha": 0.05}, "instead": [{"when": "singular", "test": model("1")}]}
+    step = {"do": "keep_rows", "when": "y < 99", "alternatives": ["skip"]}
+    (found,) = results(plan({"test": model("1 + x"), **rule}, steps=[step]), person=person, x=x, y=y)
+    assert [found.branch, *(universe.branch for universe in found.multiverse.universes)] == [1, 1, 1]
+    assert "singular" in found.branch_reason
+    assert [0 < other.p < 0.05 for other in found.beside if other.kind == "branch"] == [True]

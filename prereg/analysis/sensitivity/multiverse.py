@@ -30,7 +30,7 @@ def multiverses(examination: Examination) -> dict[str, Multiverse]:
     if not choices:
         return {}
     grids, facts = reductions(examination, _needed(plan, (fit.hypothesis.id for fit in choices)))
-    measured = {key: _Measured(plan.hypothesis(key[0]).branches[key[1]], grid) for key, grid in grids.items()}
+    measured = {key: _Measured(plan.hypothesis(key[0]), key[1], grid) for key, grid in grids.items()}
     found = {}
     for fit, options in choices.items():
         with about(fit.hypothesis):
@@ -64,8 +64,11 @@ def _choices(plan: Plan, hypothesis: Hypothesis) -> Iterator[tuple[str, tuple[st
 class _Measured:
     """One branch of a hypothesis in each of its universes."""
 
-    def __init__(self, hypothesis: Hypothesis, grid: Grid) -> None:
-        self.hypothesis, self.reductions = hypothesis, [reduction for row in grid for reduction in row]
+    def __init__(self, hypothesis: Hypothesis, branch: int, grid: Grid) -> None:
+        self.hypothesis, self.reductions = hypothesis.branches[branch], [each for row in grid for each in row]
+        for at, each in enumerate(self.reductions if "singular" in hypothesis.fallbacks(branch) else ()):
+            if each.statistic and each.statistic.is_singular:
+                self.reductions[at] = replace(each, statistic=None)
         found = self._measure(0, len(self.reductions))
         self.measures = Measures(*found.reshape(len(found), len(grid), -1))
 
