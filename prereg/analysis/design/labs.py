@@ -58,7 +58,8 @@ class _ManyLabStudies(Studies):
         effects = np.empty((2, *in_labs.shape))
         effects.mT[:, in_labs.T] = np.hstack([of_each(one, 2, _effect) for one in each])
         by_study = effects.reshape(2, *wanted.shape, labs).transpose(2, 1, 0, 3)[wanted.T]
-        tables = (simulated_table({"estimate": estimates, "se": errors}, labs) for estimates, errors in by_study)
+        sizes = np.ones(labs)
+        tables = (simulated_table({"estimate": each, "se": errors, "size": sizes}, labs) for each, errors in by_study)
         return [Series.of(test.reduce, (table.take(test.selects(table)) for table in tables))]
 
 
