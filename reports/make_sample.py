@@ -38,6 +38,7 @@ def participants() -> list[dict[str, object]]:
                 "after": min(60, round(before * kept)),
                 "asleep": round(random.uniform(6, 28), 1) if napped else 0,
                 "sleepiness": int(np.clip(round(random.normal(5.6 - 1.7 * napped, 1.5)), 1, 9)),
+                "age": 18 + place * 7 % 23,
             }
         )
     return rows

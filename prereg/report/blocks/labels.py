@@ -27,7 +27,9 @@ BETWEEN_NAMES = re.compile(r"(, | = |: ?| × | \+ | − | minus | against )")
 NOT_NAMES = WORDING_KEYS | {"id", "alternatives", "requires", "after", "of", "table", "file", "arguments"}
 # Words of prereg's own notes and titles, which stay as they are even if a column has the same name.
 OWN_WORDS = re.compile(
-    r"[aAItp]|[Aa]n|in|is|no|not|of|on|all|each|one|first|second|data|(model|mean|order|rate|share|group|test|effect|"
+    r"[aAItp]|[Aa]n|in|is|no|not|of|on|all|each|one|first|second|data|"
+    r"before|after|missing|other|same|more|less|left|new|(time|size|count|match|cell|result|rank|number)s?|"
+    r"(model|mean|order|rate|share|group|test|effect|"
     r"value|row|level|trial|participant|score|estimate|error|outcome|slope|prior|item|study|answer|step|term)s?"
 )
 LEVEL_KEYS = {"levels", "order", "values", "missing", "factors"}
@@ -89,7 +91,7 @@ class Labels:
         def labelled(word: re.Match[str]) -> str:
             return word[0] if OWN_WORDS.fullmatch(word[0]) else self._by_name.get(word[0], word[0])
 
-        return re.sub(r"(?<![\w'’“])[^\W\d]\w*", labelled, sentence)
+        return re.sub(r"(?<![\w'’“])(?<![Tt]he )[^\W\d]\w*", labelled, sentence)
 
     def said(self, part: Part, describe: Callable[[Part], str]) -> str:
         """What `describe` says of a test, a step or a hypothesis, with labels."""

@@ -17,7 +17,7 @@ from prereg.report.documents.reported import Reported
 from prereg.report.documents.verification import SIMULATED, failure
 
 # A page holds about this many lines of a table, each of so many characters.
-LINES, CHARACTERS = 64, 112
+LINES, CHARACTERS = 68, 112
 
 
 def status_blocks(state: StudyState, plan: Plan, verification: Verification | None) -> Iterator[Block]:
@@ -85,6 +85,8 @@ def reading_guide(findings: Sequence[Reported]) -> Iterator[Paragraph]:
         parts.append("Where the plan registered another rule, such as a p value, that rule alone gives the conclusion.")
     if any(found.result.observed for found in findings):
         parts.append("An observed effect is that in the data, with its classical confidence interval (CI).")
+    if any(found.result.classical and found.result.classical.nominal for found in findings):
+        parts.append("That interval and a nominal p assume a fixed sample size, so here they only describe the data.")
     if parts:
         yield Paragraph(sentences(strong("How to read this."), *parts), "note")
 

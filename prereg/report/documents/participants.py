@@ -54,8 +54,13 @@ def _stages(state: StudyState, plan: Plan, findings: Sequence[Reported]) -> list
     if early := not_analysed(state):
         stages.append(Stage("Recorded", unit.counted(progress.analysed + sum(n for n, _ in early))))
     losses = [(unit.counted(n), capitalized(why)) for n, why in early]
-    name = "With complete data by the stop" if progress.stopped_by else "With complete data"
-    stages.append(Stage(name if early else "Recorded", _size(unit, progress.analysed, progress.rows_analysed), losses))
+    stages.append(
+        Stage(
+            "Before the exclusions" if early else "Recorded",
+            _size(unit, progress.analysed, progress.rows_analysed),
+            losses,
+        )
+    )
     losses = [
         (f"Step {place} removed {_lost(account, unit)}", why_removed(step, labels))
         for place, (step, account) in enumerate(zip(plan.steps, state.steps, strict=True), start=1)

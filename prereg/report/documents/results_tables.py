@@ -33,7 +33,8 @@ def summary_table(
     rows: list[Row | Band] = []
     for role, title in ROLES.items():
         if chosen := [found for found in findings if found.result.role == role]:
-            rows += [Band(title), *(_line(found, anchors.get(found.id, ""), claims) for found in chosen)]
+            rows += [Band(title)] if claims else []
+            rows += [_line(found, anchors.get(found.id, ""), claims) for found in chosen]
     header: list[Words] = [
         "Hypothesis",
         em("n"),
@@ -41,7 +42,7 @@ def summary_table(
         "Conclusion",
         OBSERVED.replace("% ", "%\u00a0"),
     ]
-    return Table(caption, header, rows, (30, 6, 21, 19, 24) if claims else (14, 7, 24, 29, 26), (1,))
+    return Table(caption, header, rows, (30, 6, 21, 19, 24) if claims else (20, 7, 22, 25, 26), (1,))
 
 
 def tally_table(caption: Words, findings: Sequence[Reported]) -> Table:
@@ -61,7 +62,8 @@ def _figure_name(findings: Sequence[Reported]) -> str:
 
 def _line(found: Reported, anchor: str, claims: bool) -> Row:
     result, hypothesis = found.result, found.hypothesis
-    name = join(" ", (strong(found.id), hypothesis.claim if claims else None))
+    role = None if result.role == "confirmatory" else em(f"({result.role})")
+    name = join(" ", (strong(found.id), hypothesis.claim if claims else role))
     figures = [found.figure]
     if hypothesis.decide and result.log_bf10 is not None:
         figures.append(text("(", found.notation.bayes_factor(result.log_bf10), ")"))
