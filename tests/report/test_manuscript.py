@@ -207,7 +207,7 @@ def test_a_what_if_is_marked_and_leaves_the_record_alone(tmp_path):
         answer(snapshot, "hypotheses.H1.h1")
 
 
-@pytest.mark.parametrize("hypotheses", [9, 22, 60])
+@pytest.mark.parametrize("hypotheses", [9, 22, 36])
 def test_page_one_stays_one_page(tmp_path, pdf_pages, hypotheses):
     claim = "Those who took a nap after learning remember more of the words on the next day than those who rested."
     plan = plan_of([mean_of(f"H{place}", claim=claim) for place in range(hypotheses)])

@@ -24,9 +24,9 @@ def not_analysed(state: StudyState) -> list[tuple[int, str]]:
     """Those who were recorded and never reached the steps: how many, and why."""
     assert state.progress
     losses = (
-        (state.erased, "erased from the record"),
-        (state.dropped, "no longer in the data supplied"),
-        (len(state.pending), "with incomplete data"),
+        (state.erased, "whose data were erased"),
+        (state.dropped, "whose data were no longer supplied"),
+        (len(state.pending), "whose data were incomplete"),
         (state.progress.arrived - state.progress.analysed, "who came after the registered stop"),
     )
     return [(n, why) for n, why in losses if n]
@@ -101,7 +101,8 @@ def flow_sentences(state: StudyState, plan: Plan) -> Text:
     assert state.progress
     unit, labels, early = plan.unit, Labels.of(plan), not_analysed(state)
     recorded = state.progress.analysed + sum(n for n, _ in early)
-    people, rows, values = [], [], []
+    people: list[Text] = []
+    rows, values = [], []
     for step, account in zip(plan.steps, state.steps, strict=True):
         why = text(" (", mid_sentence(why_removed(step, labels)), ")")
         if gone := account.participants_before - account.participants_after:

@@ -17,6 +17,8 @@ from prereg.report.blocks.text import Text, em, join, listing_of, text
 from prereg.report.documents.plan_words import PlanWords
 from prereg.words import Unit
 
+# The ends of a ratio's interval can be powers of ten apart, so they can't share their decimals.
+RATIOS = ("OR", "RR")
 STATUSES = {
     "estimated": "Estimate only",
     "untested": "Untested",
@@ -194,20 +196,21 @@ class Reported:
             return text(numbers.NONE)
         return self._effect(found, between)
 
-    def as_shown(self, effect: Observed | Estimate) -> tuple[str, list[float]]:
+    def as_shown(self, effect: Observed | Estimate) -> tuple[str, list[Text]]:
         """An effect's symbol, value and interval: on a better-known scale if it has one, as r is for Fisher's z."""
         values = [effect.value if isinstance(effect, Observed) else effect.median, effect.lower, effect.upper]
         parameter = self.hypothesis.test.parameter
-        if isinstance(effect, Observed) and effect.symbol != parameter.symbol:
-            return effect.symbol, values
-        if scale := parameter.also_as:
-            return scale.symbol, [scale.convert(value) for value in values]
-        return parameter.symbol, values
+        symbol = effect.symbol if isinstance(effect, Observed) else parameter.symbol
+        if symbol == parameter.symbol and (scale := parameter.also_as):
+            symbol, values = scale.symbol, [scale.convert(value) for value in values]
+        if symbol in RATIOS and values[2] > 2 * values[1]:
+            return symbol, [numbers.number(value) for value in values]
+        return symbol, numbers.aligned(*values, spread=values[2] - values[1])
 
     def _effect(self, effect: Observed | Estimate, between: str) -> Text:
         symbol, (middle, lower, upper) = self.as_shown(effect)
         name = em(symbol) if symbol.isascii() and len(symbol) == 1 else symbol
-        return text(name, " = ", numbers.interval(middle, lower, upper, between))
+        return text(name, " = ", middle, between, "[", lower, ", ", upper, "]")
 
     @property
     def restriction(self) -> Text | None:

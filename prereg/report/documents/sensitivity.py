@@ -36,10 +36,15 @@ def robustness_sentence(found: Reported) -> Text | None:
     result, held, changed = found.result, [], []
     if result.robust is not None and (others := other_priors(found)):
         if differing := [each for each in others if each.evidence != result.evidence]:
-            share = f"{len(differing)} of {counted(len(others), 'other prior')}"
+            share = (
+                _every(len(others), "other prior")
+                if differing == others
+                else f"{len(differing)} of {len(others)} other priors"
+            )
             changed.append(text(f"under {share} (", _named(found, differing), ")"))
         else:
-            held.append(text(f"under {_every(len(others), 'other prior')}", _range(found, others)))
+            where = " on the effect or on the model's other parameters" if result.variants else ""
+            held.append(text(f"under {_every(len(others), 'other prior')}{where}", _range(found, others)))
     if multiverse := result.multiverse:
         if multiverse.agreeing == multiverse.count:
             held.append(text(f"in {_every(multiverse.count, 'combination')} of the registered alternatives"))

@@ -1,12 +1,12 @@
 """A hypothesis's result as a paragraph for a paper, after APA's reporting standards and JASP's guidelines."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from prereg.analysis.exhibits import Descriptive, Exhibits
 from prereg.analysis.results import Beside
 from prereg.keys.prior_words import prior_label
-from prereg.methods.pictures import Counts, Groups
+from prereg.methods.pictures import Counts, Groups, Scatter
 from prereg.plan.decision import ByInterval, ByP, ByPosterior
 from prereg.plan.describe.decisions import describe_range
 from prereg.report.blocks import evidence_words as words
@@ -49,9 +49,10 @@ def _briefly(found: Reported, exhibits: Exhibits) -> Reported:
     return replace(found, labels=replace(found.labels, columns=brief))
 
 
-def mean_and_sd(found: Descriptive) -> tuple[Text, Text]:
-    """To the decimals that the spread calls for."""
-    mean, sd = numbers.aligned(found.mean, found.sd or 0, spread=(found.sd or 0) / 2)
+def mean_and_sd(found: Descriptive, among: Sequence[Descriptive] = ()) -> tuple[Text, Text]:
+    """To the decimals that its spread calls for or, `among` others of one outcome, that the widest does."""
+    widest = max(each.sd or 0 for each in (found, *among))
+    mean, sd = numbers.aligned(found.mean, found.sd or 0, spread=widest / 2)
     return mean, text(numbers.NONE) if found.sd is None else sd
 
 
@@ -61,12 +62,14 @@ def _descriptives(found: Reported, exhibits: Exhibits) -> Text | None:
         return _counts(picture, found)
     if not 0 < len(each) <= MOST_IN_A_SENTENCE:
         return None
+    if isinstance(picture, Scatter) and picture.x_label not in (use.column for use in found.hypothesis.test.uses()):
+        return None  # The picture is of adjusted values, whose means are 0.
     ranked = isinstance(picture, Groups) and picture.ranked
     outcome = names.name(picture.outcome) if isinstance(picture, Groups) else ""
     sizes_differ = len({one.n for one in each}) > 1 or each[0].n != found.result.n
     parts = []
     for one in each:
-        mean, sd = mean_and_sd(one)
+        mean, sd = mean_and_sd(one, each if isinstance(picture, Groups) else ())
         median = text(em("Mdn"), " = ", numbers.number(one.median, 4)) if ranked else None
         size = text(em("n"), f" = {one.n:,}") if sizes_differ else None
         figures = text(mean, " (", join(", ", (text(em("SD"), " = ", sd), median, size)), ")")
@@ -151,7 +154,9 @@ def _models(found: Reported) -> Text:
         null = text("and ", prior_label(hypothesis.h0), " under ", notation.h0)
     elif hypothesis.null != 0:
         null = text("and the value ", numbers.number(hypothesis.null, 6), " under ", notation.h0)
-    return join(", ", (text(prior, f" on {_prior_scale(found)} under ", notation.h1), found.restriction, null))
+    scale, under = _prior_scale(found), text(" under ", notation.h1)
+    placed = text(prior, under, f", on {scale}") if " " in scale else text(prior, f" on {scale}", under)
+    return join(", ", (placed, found.restriction, null))
 
 
 def _prior_scale(found: Reported) -> str:
@@ -229,11 +234,15 @@ def beside_sentence(found: Reported, other: Beside) -> Text:
 def warnings_of(found: Reported) -> list[Text]:
     """Each doubt that the data raise about the analysis, with the result of any analysis that meets it."""
     beside = [other for other in found.result.beside if other.kind != "branch"]
-    causes = dict.fromkeys([*found.result.warnings, *(other.reason for other in beside)])
-    return [
-        sentences(found.names.within(cause), *(beside_sentence(found, each) for each in beside if each.reason == cause))
-        for cause in causes
-    ]
+    warnings = []
+    for cause in dict.fromkeys([*found.result.warnings, *(other.reason for other in beside)]):
+        others = [other for other in beside if other.reason == cause]
+        outdated = any(other.kind == "corrected_default" for other in others)
+        opening = "The plan was locked with a default that has since been corrected." if outdated else None
+        warnings.append(
+            sentences(opening, found.names.within(cause), *(beside_sentence(found, each) for each in others))
+        )
+    return warnings
 
 
 def _each_split(found: Reported) -> Text:

@@ -165,7 +165,14 @@ class Stage2:
         full: list[Block] = [summary_table(*table, self.anchors) for table in tables]
         brief: list[Block] = [summary_table(*table, self.anchors, claims=False) for table in tables]
         tallies: list[Block] = [tally_table(*table) for table in tables]
-        for page, rest in (([*full, *notes], []), ([*brief, *notes], []), (brief, notes), (tallies, [*full, *notes])):
+        layouts: list[tuple[list[Block], list[Block]]] = [
+            ([*full, *notes], []),
+            ([*full[:1], *brief[1:], *notes], []),
+            ([*brief, *notes], []),
+            (brief, notes),
+            (tallies, [*full, *notes]),
+        ]
+        for page, rest in layouts:
             if fits_a_page(state.title, self.byline, [*status, *page]):
                 return [*status, *page], rest
         return status, [*full, *notes]

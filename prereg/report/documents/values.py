@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from prereg.analysis.descriptives import Design
 from prereg.analysis.exhibits import Descriptive, Exhibits
 from prereg.analysis.reliability import Reliability
 from prereg.analysis.results import Estimate, Observed, Split, Weight
 from prereg.keys.prior_words import prior_label
-from prereg.methods.pictures import Counts
+from prereg.methods.pictures import Counts, Groups
 from prereg.report.blocks import numbers
 from prereg.report.blocks.labels import Labels
 from prereg.report.blocks.text import Words, join, sentences
@@ -103,7 +103,8 @@ def _finding(found: Reported, exhibits: Exhibits) -> Entries:
         yield "statistic", numbers.fixed(test.value, 2)
         yield "df", ", ".join(str(numbers.number(each, 6)) for each in (round(df, 1) for df in test.df))
         yield "p", numbers.p_value(test.p, result.decided.alpha)
-    yield "groups", ((each.name, _descriptive(each)) for each in exhibits.descriptives)
+    among = exhibits.descriptives if isinstance(exhibits.picture, Groups) else ()
+    yield "groups", ((each.name, _descriptive(each, among)) for each in exhibits.descriptives)
     if isinstance(picture := exhibits.picture, Counts):
         for group, row in zip(picture.groups, picture.counts, strict=True):
             yield f"counts_{group}", zip(picture.answers, (f"{count:,.0f}" for count in row), strict=True)
@@ -146,15 +147,12 @@ def _effect(found: Reported, effect: Observed | Estimate | None) -> Entries:
         yield "text", found.observed(effect, ", 95% CI ")
     else:
         yield "text", found.posterior(effect, ", 95% credible interval ")
-    _, (middle, lower, upper) = found.as_shown(effect)
-    yield from zip(
-        ("value", "lower", "upper"), numbers.aligned(middle, lower, upper, spread=upper - lower), strict=True
-    )
+    yield from zip(("value", "lower", "upper"), found.as_shown(effect)[1], strict=True)
 
 
-def _descriptive(found: Descriptive) -> Entries:
+def _descriptive(found: Descriptive, among: Sequence[Descriptive] = ()) -> Entries:
     yield "n", f"{found.n:,}"
-    yield from zip(("mean", "sd"), mean_and_sd(found), strict=True)
+    yield from zip(("mean", "sd"), mean_and_sd(found, among), strict=True)
     others = numbers.aligned(found.median, found.smallest, found.largest, spread=(found.sd or 0) / 2)
     yield from zip(("median", "min", "max"), others, strict=True)
 

@@ -1,4 +1,4 @@
-"""One self-contained page. No user's text enters a style sheet: running heads are elements of the page."""
+"""One self-contained page."""
 
 import re
 from base64 import b64encode
@@ -40,7 +40,7 @@ def to_html(document: Document, source: Callable[[str], str] = as_vector, *, scr
     ]
     styles = Markup("".join((FOLDER / f"{sheet}.css").read_text("utf-8") for sheet in sheets))
     page = _templates().get_template("page.html")
-    return page.render(document=document, contents=contents, styles=styles, source=source)
+    return page.render(document=document, contents=contents, styles=styles, source=source, screen=screen)
 
 
 def to_markup(blocks: Iterable[Block]) -> Markup:
@@ -60,9 +60,19 @@ def to_fragment(blocks: Iterable[Block]) -> str:
 def _templates() -> Environment:
     loader = FunctionLoader(lambda name: (FOLDER / name).read_text("utf-8"))
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    environment.filters |= {"words": _marked_up, "flat": flat, "kind": lambda block: type(block).__name__}
+    environment.filters |= {
+        "words": _marked_up,
+        "flat": flat,
+        "css": _for_css,
+        "kind": lambda block: type(block).__name__,
+    }
     environment.globals |= {"lettered": lettered, "signs": SIGNS}
     return environment
+
+
+def _for_css(words: str) -> str:
+    """Every character as its code, so that none can end the string. A browser can't put an element in a margin."""
+    return "".join(f"\\{ord(character):06x}" for character in words)
 
 
 def _marked_up(words: Words) -> Markup:
