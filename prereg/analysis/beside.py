@@ -1,5 +1,6 @@
-"""Results that stand beside the registered one: the branches not taken, and models that suit the data better."""
+"""Results that stand beside the registered one: other branches, better-suited models and corrected defaults."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -19,6 +20,8 @@ from prereg.plan.hypothesis import Hypothesis
 from prereg.table import Table
 from prereg.words import listed
 
+NOTICEABLE = math.log(1.1)
+"""A corrected default matters where it moves a Bayes factor or a p value by this much in the log."""
 CANNOT_COMPUTE = (InputError, NumericalError)
 """An analysis beside the registered one that fails must not cost a study its result."""
 
@@ -52,6 +55,27 @@ def beside(other: Fit, registered: Fit, kind: BesideKind, analysis: str, reason:
 def without_result(fit: Fit) -> Fit:
     """In the place of an analysis that failed."""
     return Fit(fit.hypothesis, fit.table.take(slice(0)), None, branch=fit.branch)
+
+
+def as_corrected(corrected: Fit | None, registered: Fit, reason: str, is_unknown: bool) -> Iterator[Beside]:
+    """The result under corrected defaults, if it matters. Without one, the data give none, unless that `is_unknown`."""
+    corrected = corrected or without_result(registered)
+    if registered.statistic and not corrected.statistic:
+        lost = "The corrected result could not be computed." if is_unknown else "Corrected, these data give no result."
+        reason = f"{reason} {lost}"
+    result = beside(corrected, registered, "corrected_default", "the corrected default", reason)
+    if _matters(result, registered):
+        yield result.model_copy(update={"differs": False}) if is_unknown else result
+
+
+def _matters(corrected: Beside, registered: Fit) -> bool:
+    weight, classical = registered.weight, registered.classical
+    if corrected.differs or corrected.n != weight.n or (corrected.log_bf10 is None) != (weight.log_bf10 is None):
+        return True
+    if not math.isclose(corrected.log_bf10 or 0, weight.log_bf10 or 0, rel_tol=0.01, abs_tol=NOTICEABLE):
+        return True
+    p_values = [max(p, 1e-4) for p in (corrected.p, classical.p if classical else None) if p is not None]
+    return len(p_values) == 2 and abs(math.log(p_values[0] / p_values[1])) > NOTICEABLE
 
 
 def better_suited(fit: Fit, concern: Concern) -> Iterator[Beside]:

@@ -1,9 +1,7 @@
 """A plan run on a table: the one pure function behind `run` and `verify`."""
 
-import math
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -11,7 +9,7 @@ from itertools import islice
 import numpy as np
 
 from prereg.analysis import schedule
-from prereg.analysis.beside import CANNOT_COMPUTE, beside, without_result
+from prereg.analysis.beside import CANNOT_COMPUTE, as_corrected
 from prereg.analysis.fit import Fit
 from prereg.analysis.fits import Fits
 from prereg.analysis.hypothesis_result import hypothesis_result
@@ -20,16 +18,13 @@ from prereg.analysis.pipeline import Pipeline, until
 from prereg.analysis.results import Analysis, Beside, Progress, Split, Weight
 from prereg.analysis.sample import Sample, about, without_rounding_error
 from prereg.analysis.splits import PooledSample, Splits, counted_samples, samples_of
-from prereg.errors import NotComputableError, TooFewError
+from prereg.errors import NotComputableError, NumericalError, TooFewError
 from prereg.plan.corrected import Unset, corrected_plan, outdated
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Open, PlannedStopping, Sequential
 from prereg.steps import Context, ScriptRunner
 from prereg.table import Dataset, Table
 from prereg.words import sentences
-
-NOTICEABLE = math.log(1.1)
-"""A corrected default matters where it moves a Bayes factor or a p value by this much in the log."""
 
 
 def examine(
@@ -145,20 +140,20 @@ class Examination:
         """For a plan stored before a default was corrected: each result that the correction would change."""
         if not (plan := corrected_plan(self.plan)):
             return
-        found, fits = outdated(self.plan), {}
-        with suppress(*CANNOT_COMPUTE):
+        found, fits, is_unknown = outdated(self.plan), {}, False
+        try:
             if not (found := [one for one in found if self._may_matter(one, plan)]):
                 return
             dataset = self.corrected_dataset or Dataset(self.arrived, self.context.tables)
             other = examine(plan, dataset, self.context.run_script)
             fits = {name: fit.weighed() for name, fit in other.fits.items()}
+        except CANNOT_COMPUTE as error:
+            # A script that has not been run on these rows, or a hard integral, says nothing against the data.
+            is_unknown = isinstance(error, NumericalError) or any(step.runs_script for _, step in plan.all_steps())
         for name, fit in self.fits.items():
             causes = [one for one in found if one.hypothesis in (None, name, fit.hypothesis.test.pools)] or found
-            corrected = fits.get(name) or without_result(fit)
-            lost = fit.statistic and not corrected.statistic and "With the correction, these data give no result."
-            reason = sentences(*dict.fromkeys(one.default.reason for one in causes), lost)
-            if _matters(result := beside(corrected, fit, "corrected_default", "the corrected default", reason), fit):
-                yield name, result
+            reasons = dict.fromkeys(one.default.reason for one in causes)
+            yield from ((name, result) for result in as_corrected(fits.get(name), fit, sentences(*reasons), is_unknown))
 
     def _may_matter(self, unset: Unset, corrected: Plan) -> bool:
         """False where it is plain, without a second analysis, that the correction changes nothing on these data."""
@@ -192,13 +187,3 @@ class Examination:
             surplus=surplus,
             overrun=isinstance(stopping, PlannedStopping) and surplus > stopping.allowance,
         )
-
-
-def _matters(corrected: Beside, registered: Fit) -> bool:
-    weight, classical = registered.weight, registered.classical
-    if corrected.differs or corrected.n != weight.n or (corrected.log_bf10 is None) != (weight.log_bf10 is None):
-        return True
-    if not math.isclose(corrected.log_bf10 or 0, weight.log_bf10 or 0, rel_tol=0.01, abs_tol=NOTICEABLE):
-        return True
-    p_values = [max(p, 1e-4) for p in (corrected.p, classical.p if classical else None) if p is not None]
-    return len(p_values) == 2 and abs(math.log(p_values[0] / p_values[1])) > NOTICEABLE
