@@ -14,7 +14,7 @@ from prereg.keys.base import CorrectedDefault, Label, Name
 from prereg.keys.prior_words import prior_label
 from prereg.keys.priors import Prior
 from prereg.keys.shape import Shape
-from prereg.methods.base import ON_ANY_SCALE, Listing, Parameter, StatisticalTest, Use, simulated_table
+from prereg.methods.base import ON_ANY_SCALE, Concern, Listing, Parameter, StatisticalTest, Use, simulated_table
 from prereg.methods.pictures import Forest, Interval, Picture
 from prereg.methods.population import Population
 from prereg.methods.shared.factors import INTERVAL, factor
@@ -33,6 +33,7 @@ SIMULATED_SPREADS = {
     "averaged": "The SD of the studies' true effects is 0 or, equally often, drawn from the heterogeneity prior.",
 }
 MOST_STUDIES_SHOWN = 300
+MOST_Z_FROM_WEIGHTS = 0.5
 
 
 class MetaAnalysis(StatisticalTest):
@@ -52,8 +53,10 @@ class MetaAnalysis(StatisticalTest):
     """For the random and the averaged model: the prior of the SD of the true effects. It is cut at 0."""
     classical: Literal["knapp_hartung", "reml", "dersimonian_laird"] | None = None
     """For p and the confidence interval: REML with Knapp and Hartung's t test (the default), or either z test."""
+    weights: Literal["precision", "size"] | None = None
+    """With `of`: whether each lab counts by its own standard error, or by its size (the default for a binomial)."""
 
-    _pooled: Parameter | None = PrivateAttr(default=None)
+    _source: StatisticalTest | None = PrivateAttr(default=None)
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
@@ -61,6 +64,8 @@ class MetaAnalysis(StatisticalTest):
             raise ValueError("A meta-analysis needs one source of studies. Give estimate and se, or else of.")
         if self.model == "fixed" and self.heterogeneity:
             raise ValueError("The fixed model has no heterogeneity. Remove it, or use model: averaged.")
+        if self.weights and not self.of:
+            raise ValueError("Studies in rows are weighed by their standard errors. Remove weights, or use of.")
         if self.model == "fixed" and self.classical:
             raise ValueError("The fixed model has one classical test. Remove classical, or use model: random.")
         if self.model != "fixed" and not self.heterogeneity:
@@ -76,6 +81,9 @@ class MetaAnalysis(StatisticalTest):
         if self.model != "fixed":
             reason = "The p value took the heterogeneity to be known, which makes it too small with few studies."
             yield CorrectedDefault("classical", released="dersimonian_laird", corrected="knapp_hartung", reason=reason)
+        if self._source and self._source.pooling_weights == "size":
+            reason = "Each lab was weighed by a standard error that follows its own estimate, which biases the mean."
+            yield CorrectedDefault("weights", released="precision", corrected="size", reason=reason)
 
     @property
     def unit(self) -> Unit:
@@ -86,7 +94,11 @@ class MetaAnalysis(StatisticalTest):
         return self.of
 
     def pool(self, source: StatisticalTest) -> None:
-        self._pooled = source.pooled_parameter
+        self._source = source
+
+    @property
+    def _pooled(self) -> Parameter | None:
+        return self._source.pooled_parameter if self._source else None
 
     @property
     def pooled_parameter(self) -> None:
@@ -100,7 +112,7 @@ class MetaAnalysis(StatisticalTest):
         return Parameter(name, "μ", raw=not self.of)
 
     def uses(self) -> list[Use]:
-        named = {"estimate": self.estimate, "se": self.se}
+        named = dict.fromkeys(("estimate", "se", "size")) if self.of else {"estimate": self.estimate, "se": self.se}
         return [Use((key,), name or key, ("number",)) for key, name in named.items()]
 
     def describe(self) -> str:
@@ -110,6 +122,7 @@ class MetaAnalysis(StatisticalTest):
 
     def methods_sentence(self) -> str:
         said = f"The Bayes factor is that of a {MODELS[self.model]} meta-analysis (Gronau et al., 2021)."
+        said += " Labs are weighed by their size." * (self.weights == "size")
         return said + CLASSICAL.get(self.setting("classical"), "")
 
     def variants(self) -> list[tuple[str, StatisticalTest]]:
@@ -119,12 +132,26 @@ class MetaAnalysis(StatisticalTest):
         return [(f"τ: {prior_label(one)}", self.model_copy(update={"heterogeneity": one})) for one in others]
 
     def reduce(self, table: Table) -> "stats.MetaAnalysis":
-        estimates, errors = (table[use.column].values for use in self.uses())
+        estimates, errors = (table[use.column].values for use in self.uses()[:2])
         if (wrong := errors <= 0).any():
             cause = f"{self.se} is {errors[wrong][0]:.10g} for {table.who(int(wrong.argmax()))}."
             raise InputError.of(cause, "A standard error must be above 0.")
+        if self.weights == "size" and len(table):
+            sizes = table["size"].values
+            errors = np.sqrt(np.average(errors**2 * sizes, weights=sizes) / sizes)
         spread = self.heterogeneity.build() if self.heterogeneity else None
         return stats.MetaAnalysis(estimates, errors, self.model, spread, self.setting("classical") or "reml")
+
+    def concerns(self, table: Table, h1: priors.Prior | None) -> Iterator[Concern]:
+        """A mean in raw units or a log odds ratio has a standard error that is noisy, and may follow its estimate."""
+        if self.weights != "size" and self._pooled and (self._pooled.raw or self._pooled.sd != 1):
+            by_size = self.model_copy(update={"weights": "size"}).reduce(table)
+            if abs(np.divide(*self.reduce(table).effect())) - abs(np.divide(*by_size.effect())) > MOST_Z_FROM_WEIGHTS:
+                cause = (
+                    "Much of the evidence comes from weighing each lab by its own standard error, which misleads if"
+                    " labs are small, scores are skewed or events are rare."
+                )
+                yield Concern(cause, "the meta-analysis with labs weighed by their size", by_size)
 
     def describe_simulation(self, population: Population) -> str:
         if population.heterogeneity is not None:
@@ -148,7 +175,7 @@ class MetaAnalysis(StatisticalTest):
     ) -> Table:
         errors = np.full(participants, population.known_sd("a study's estimate"))
         values = rng.normal(self.true_effects(rng, participants, effect, population), errors), errors
-        return simulated_table(dict(zip((use.column for use in self.uses()), values, strict=True)), participants)
+        return simulated_table(dict(zip((use.column for use in self.uses()), values, strict=False)), participants)
 
     def picture(self, table: Table, h1: priors.Prior | None) -> Picture:
         studies = self.reduce(table)

@@ -170,3 +170,14 @@ def test_a_rare_answer_has_a_prior_around_the_usual_shares_beside(run):
     )
     assert found.beside[0].log_bf10 == pytest.approx(expected)
     assert not run(test | {"proportions": {"a": 2, "b": 1}}, {"family": "dirichlet"}, g=list("aabab")).warnings
+
+
+def test_labs_of_a_binomial_are_weighed_by_size_and_skewed_means_get_that_beside(run):
+    rng, lab = np.random.default_rng(4), np.repeat([f"L{at}" for at in range(20)], np.arange(20, 40))
+    hit, y = rng.random(len(lab)) < 0.1, np.exp(rng.normal(size=len(lab))) - np.exp(0.5)
+    pooled, plan = hypothesis({"type": "meta_analysis", "of": "H1", "model": "fixed"}, id="H2"), {"split_by": "lab"}
+    found = run({"type": "binomial", "outcome": "hit", "against": 0.1}, FLAT, pooled, plan=plan, hit=hit, lab=lab)
+    assert found.observed.value == pytest.approx(hit.mean() - 0.1)
+    found = run({"type": "one_sample", "outcome": "y", "units": "raw"}, CAUCHY, pooled, plan=plan, y=y, lab=lab)
+    assert found.classical.p < 0.05
+    assert found.beside[0].p == pytest.approx(peers.ttest_1samp(y, 0).pvalue, abs=0.02)
