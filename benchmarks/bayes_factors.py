@@ -2,6 +2,7 @@
 
 import tracemalloc
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import pingouin
@@ -79,6 +80,17 @@ def _binomials(successes: np.ndarray, trials: np.ndarray) -> Row:
     return _row("Binomial, in arrays", ours, peers, 2)
 
 
+def _ranks(generator: np.random.Generator) -> Iterator[Row]:
+    for name, grain in (("untied", 1e-9), ("on a scale of 0 to 100", 1 / 16), ("on a 7-point scale", 1)):
+        x, y = np.round(generator.normal([[0.3], [0]], 1, (2, 500)) / grain)
+        for test, make in (
+            ("Rank sum", partial(stats.RankSum, x[:250], y[:250])),
+            ("Signed ranks", partial(stats.SignedRank, x, y)),
+        ):
+            ours = seconds(lambda make=make: bayes_factor(make(), priors.Cauchy(SCALE)))
+            yield Row(f"{test} of 500 people, {name}", ours, "budget", 1, 1)
+
+
 def _memory(t: np.ndarray, n1: np.ndarray, n2: np.ndarray) -> Row:
     tracemalloc.start()
     bayes_factor(stats.T(*(np.tile(column, 100) for column in (t, n1, n2))), priors.Cauchy(SCALE), direction="greater")
@@ -97,4 +109,5 @@ def measure() -> Iterator[Row]:
     yield from _t_tests(t, n1, n2)
     yield from _correlations(np.tanh(generator.normal(effect / 2, (n1 - 3) ** -0.5)), n1)
     yield _binomials(generator.binomial(n1, 1 / (1 + np.exp(-effect))), n1)
+    yield from _ranks(generator)
     yield _memory(t, n1, n2)

@@ -17,7 +17,7 @@ from prereg.analysis.splits import samples_of
 from prereg.errors import NotComputableError
 from prereg.evidence import priors
 from prereg.evidence.statistic import Statistic
-from prereg.methods.base import Series
+from prereg.methods.series import Series
 from prereg.plan.model import Plan
 from prereg.plan.templates import template_text
 from prereg.plan.text.load import load_plan_text

@@ -29,7 +29,7 @@ def nominal_alphas(kind: str, alpha: float, information: Sequence[float] | Float
     if kind == "bonferroni":
         return np.full(len(information), alpha / max(len(information), 1))
     sides, shares = 1 + two_sided, np.maximum.accumulate(np.clip(information, 0, 1))
-    return sides * np.array(_one_sided_alphas(kind, alpha / sides, tuple(shares.tolist()), two_sided))
+    return np.multiply(sides, _one_sided_alphas(kind, alpha / sides, tuple(shares.tolist()), two_sided))
 
 
 def _spent(kind: str, alpha: float, share: float) -> float:

@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from prereg.evidence.one_parameter.correlations import Correlation, Kendall, Spearman
-from prereg.evidence.one_parameter.rates import Binomial, TwoProportions
+from prereg.evidence.one_parameter.log_odds import TwoProportions
+from prereg.evidence.one_parameter.rates import Binomial
 from prereg.evidence.one_parameter.raw_units import Estimate, Mean
 from prereg.evidence.one_parameter.t_test import T
 from prereg.evidence.statistic import OneParameter, Statistic

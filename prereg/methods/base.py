@@ -4,15 +4,15 @@ Looks, robustness, the multiverse, design analysis, plots and verification are w
 """
 
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from prereg.errors import InputError, NotComputableError
-from prereg.evidence import priors, weigh_each
+from prereg.errors import InputError
+from prereg.evidence import priors
 from prereg.evidence.result import LARGEST_ERROR
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Fault, KeyPath, Model
@@ -21,6 +21,7 @@ from prereg.keys.shape import LABELLED, NUMERIC, Shape
 from prereg.methods.pictures import Picture, Residuals
 from prereg.methods.population import Population
 from prereg.methods.references import cited_in
+from prereg.methods.series import RepeatingSeries, Sampler, Series
 from prereg.steps.recoding import as_number
 from prereg.table import Column, Floats, Ints, Kind, Mask, Table
 from prereg.words import PARTICIPANTS, Unit
@@ -101,79 +102,6 @@ class Listing(Model):
     """The cells."""
     log_bayes_factors: tuple[str, ...] = ()
     """The columns that hold natural logs of Bayes factors."""
-
-
-@dataclass(frozen=True, eq=False)
-class Series:
-    """The statistics of many tables. `statistics` holds the computable ones: one by one, or as one of arrays."""
-
-    computable: Mask
-    statistics: Statistic | Sequence[Statistic]
-
-    @classmethod
-    def of(cls, reduce: Callable[[Table], Statistic], tables: Iterable[Table]) -> "Series":
-        """Reduces the tables one by one."""
-        computable, statistics = [], []
-        for table in tables:
-            try:
-                statistics.append(reduce(table))
-                computable.append(True)
-            except NotComputableError:
-                computable.append(False)
-        return cls(np.array(computable, dtype=bool), statistics)
-
-    def log_bf10(self, h1: priors.Prior, h0: priors.Prior | None, direction: Direction) -> Floats:
-        """NaN where there is no statistic."""
-        logs = np.full(self.computable.shape, np.nan)
-        if self.computable.any():
-            each = [self.statistics] if isinstance(self.statistics, Statistic) else self.statistics
-            weighed = each[0].weigh(h1, h0, direction) if len(each) == 1 else weigh_each(each, h1, h0, direction)
-            logs[self.computable] = weighed.log_bf10
-        return logs
-
-
-@dataclass(frozen=True, eq=False)
-class RepeatingSeries(Series):
-    """Many tables that have few distinct statistics."""
-
-    which: Ints
-
-    def log_bf10(self, h1: priors.Prior, h0: priors.Prior | None, direction: Direction) -> Floats:
-        return super().log_bf10(h1, h0, direction)[self.which]
-
-    @classmethod
-    def without_each(cls, reduce: Callable[[Table], Statistic], table: Table, kinds: Ints) -> "RepeatingSeries":
-        """With each row left out in turn, where rows of one kind leave the same statistic."""
-        _, examples, which = np.unique(kinds, return_index=True, return_inverse=True)
-        distinct = Series.of(reduce, (table.take(np.arange(len(table)) != row) for row in examples))
-        return cls(distinct.computable, distinct.statistics, which)
-
-
-class Sampler(ABC):
-    """Simulates a test's statistic for many studies at once, without making their tables.
-
-    A statistic is given by the rows in each group (its `sizes`) and a few coordinates. The evidence must be smooth in
-    both, and the coordinates are scaled so that a unit of each changes it about as much as a unit of z does.
-    """
-
-    groups = 1
-    rows_each = 1
-    """The rows of one participant."""
-    keeps_rows = False
-    """Whether the state grows with the sample."""
-
-    @abstractmethod
-    def advance(
-        self, rng: np.random.Generator, state: Floats | None, sizes: Floats, effects: Floats
-    ) -> tuple[list[Floats], Floats]:
-        """Takes studies, which start with no state, from the first row of `sizes` ([look, group]) to each later one.
-
-        Returns each coordinate ([look, study]) and the new state ([..., study]).
-        """
-
-    @abstractmethod
-    def series(self, sizes: Floats, coordinates: Floats) -> Series:
-        """The statistics at sizes ([point, group]), which need not be whole, and coordinates ([coordinate, point])."""
 
 
 class StatisticalTest(Model):
@@ -323,7 +251,13 @@ class StatisticalTest(Model):
 
     def reduce_without_each(self, table: Table) -> Series:
         """The statistic with each participant left out in turn."""
+        if (kinds := self.kinds_of_rows(table)) is not None:
+            return RepeatingSeries.without_each(self.reduce, table, kinds)
         return Series.of(self.reduce, (table.take(table.person != person) for person in np.unique(table.person)))
+
+    def kinds_of_rows(self, table: Table) -> Ints | None:
+        """Where a row is a participant: a number for each, the same for rows whose absence has the same effect."""
+        return None
 
     def reweighted_without_each(
         self, table: Table, h1: priors.Prior | None, h0: priors.Prior | None, direction: Direction

@@ -14,9 +14,10 @@ from prereg.evidence.one_parameter.correlations import untied_variance
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import CorrectedDefault, Name, require_distinct
 from prereg.keys.shape import NUMERIC, Shape
-from prereg.methods.base import ON_ANY_SCALE, Parameter, Sampler, Scale, Series, StatisticalTest, Use, simulated_table
+from prereg.methods.base import ON_ANY_SCALE, Parameter, Scale, StatisticalTest, Use, simulated_table
 from prereg.methods.pictures import Picture, Scatter
 from prereg.methods.population import Population
+from prereg.methods.series import Sampler, Series
 from prereg.methods.shared import concordance
 from prereg.methods.shared.moments import Moments, MomentTest, Need, no_spread, too_few
 from prereg.methods.simulation.correlations import KendallSampler, PearsonSampler

@@ -7,9 +7,10 @@ import numpy as np
 from prereg.errors import InputError, NotComputableError
 from prereg.evidence import priors, stats
 from prereg.keys.base import Name
-from prereg.methods.base import Parameter, Sampler, StatisticalTest, Use
+from prereg.methods.base import Parameter, StatisticalTest, Use
 from prereg.methods.pictures import Forest, Interval, Picture
 from prereg.methods.population import Population
+from prereg.methods.series import Sampler
 from prereg.methods.simulation.means import MeanSampler, TSampler
 from prereg.table import Table
 

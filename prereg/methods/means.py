@@ -8,15 +8,16 @@ from pydantic import Field, model_validator
 
 from prereg.errors import NotComputableError
 from prereg.evidence import priors, stats
-from prereg.evidence.one_parameter.rates import OnLogOdds
+from prereg.evidence.one_parameter.log_odds import OnLogOdds
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Fault, Label, Name, Number, require_distinct
 from prereg.keys.prior_words import prior_label
 from prereg.keys.priors import Point, Prior, Replication
 from prereg.keys.shape import NUMERIC
-from prereg.methods.base import GROUPING, Sampler, Use, level_positions
+from prereg.methods.base import GROUPING, Use, level_positions
 from prereg.methods.pictures import Groups, Picture
 from prereg.methods.population import Population
+from prereg.methods.series import Sampler
 from prereg.methods.shared.moments import Moments, Need, no_spread, too_few
 from prereg.methods.shared.two_levels import TwoLevels
 from prereg.methods.simulation.means import MeanSampler

@@ -14,16 +14,7 @@ from prereg.evidence.result import LARGEST_RANK_ERROR
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import CorrectedDefault, Name, Number, require_distinct
 from prereg.keys.shape import NUMERIC, Shape
-from prereg.methods.base import (
-    Concern,
-    Parameter,
-    RepeatingSeries,
-    Series,
-    StatisticalTest,
-    Use,
-    level_positions,
-    simulated_table,
-)
+from prereg.methods.base import Concern, Parameter, StatisticalTest, Use, level_positions, simulated_table
 from prereg.methods.pictures import Groups, Picture
 from prereg.methods.population import Population
 from prereg.methods.shared.rounding import merged
@@ -65,8 +56,8 @@ class RanksTest(StatisticalTest):
     def tolerance(self) -> float:
         return super().tolerance if self.setting("model") == "exponential" else 2 * LARGEST_RANK_ERROR
 
-    def _kinds(self, table: Table) -> Ints:
-        """A number for each row. Neighbours in rank that are all of one group are alike, and so are ties in a group."""
+    def kinds_of_rows(self, table: Table) -> Ints:
+        """Neighbours in rank that are all of one group are alike, and so are ties in a group."""
         values, labels = self.ranked(table)
         block = np.unique(values, return_inverse=True)[1]
         mean = np.bincount(block, labels) / np.bincount(block)
@@ -74,11 +65,8 @@ class RanksTest(StatisticalTest):
         run = np.append(0, ((np.diff(mean) != 0) | is_mixed[1:] | is_mixed[:-1]).cumsum())
         return np.asarray(3 * run[block] + labels.astype(np.intp))
 
-    def reduce_without_each(self, table: Table) -> Series:
-        return RepeatingSeries.without_each(self.reduce, table, self._kinds(table))
-
     def most_left_out(self, table: Table) -> int:
-        kinds = len(np.unique(self._kinds(table)))
+        kinds = len(np.unique(self.kinds_of_rows(table)))
         if kinds <= ALWAYS_REFITTED or kinds * len(table) <= MOST_RANKS_REFITTED:
             return len(table)
         return super().most_left_out(table) if self.setting("model") == "exponential" else 1

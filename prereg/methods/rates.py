@@ -11,15 +11,17 @@ from scipy.special import expit, logit
 
 from prereg.errors import Action, InputError
 from prereg.evidence import priors, stats
-from prereg.evidence.one_parameter.rates import WIDE_BASELINE, MeanRate
+from prereg.evidence.one_parameter.log_odds import WIDE_BASELINE
+from prereg.evidence.one_parameter.rates import MeanRate
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import CorrectedDefault, Fault, Name, Number
 from prereg.keys.prior_words import prior_label
 from prereg.keys.priors import Normal, Prior
 from prereg.keys.shape import Shape
-from prereg.methods.base import ON_ANY_SCALE, Concern, Parameter, Sampler, Series, Use, level_positions
+from prereg.methods.base import ON_ANY_SCALE, Concern, Parameter, Use, level_positions
 from prereg.methods.pictures import Counts, Picture
 from prereg.methods.population import Population
+from prereg.methods.series import Sampler, Series
 from prereg.methods.shared.counts import CountsTest, SparseTables, log_odds_ratio
 from prereg.methods.shared.moments import too_few
 from prereg.methods.shared.two_levels import TwoLevels

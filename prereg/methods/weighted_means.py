@@ -12,9 +12,10 @@ from prereg.evidence import priors, stats
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Model
 from prereg.keys.shape import Shape
-from prereg.methods.base import ON_ANY_SCALE, Concern, Parameter, Sampler, at_level, is_yes_no, simulated_table
+from prereg.methods.base import ON_ANY_SCALE, Concern, Parameter, at_level, is_yes_no, simulated_table
 from prereg.methods.pictures import Groups
 from prereg.methods.population import Population
+from prereg.methods.series import Sampler
 from prereg.methods.shared.moments import ROUNDING, Moments, MomentTest, Need, no_spread, too_few
 from prereg.methods.simulation.means import TSampler
 from prereg.table import Column, Floats, Table

@@ -10,16 +10,7 @@ import numpy as np
 from prereg.errors import InputError
 from prereg.evidence import stats
 from prereg.keys.base import CorrectedDefault, Model, Name
-from prereg.methods.base import (
-    Concern,
-    Parameter,
-    RepeatingSeries,
-    Scale,
-    Series,
-    StatisticalTest,
-    Use,
-    simulated_table,
-)
+from prereg.methods.base import Concern, Parameter, Scale, StatisticalTest, Use, simulated_table
 from prereg.table import Column, Floats, Ints, Table
 from prereg.words import COUNTS, Unit
 
@@ -65,8 +56,8 @@ class CountsTest(StatisticalTest):
     def most_left_out(self, table: Table) -> int:
         return 0 if self.count else len(table)
 
-    def reduce_without_each(self, table: Table) -> Series:
-        return RepeatingSeries.without_each(self.reduce, table, self.cells(table))
+    def kinds_of_rows(self, table: Table) -> Ints:
+        return self.cells(table)
 
     def simulated(self, columns: dict[str, Column], participants: int) -> Table:
         """A simulated table in which each row is one case."""

@@ -11,7 +11,8 @@ import numpy as np
 
 from prereg.errors import NotComputableError, TooFewError
 from prereg.evidence.statistic import Statistic
-from prereg.methods.base import Series, StatisticalTest
+from prereg.methods.base import StatisticalTest
+from prereg.methods.series import Series
 from prereg.table import Floats, Ints, Mask, Table, starts_of
 
 # A spread this far below the size of the values is what rounding leaves of no spread at all.

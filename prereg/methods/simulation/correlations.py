@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prereg.evidence import stats
-from prereg.methods.base import Sampler, Series
+from prereg.methods.series import Sampler, Series
 from prereg.methods.shared.concordance import balance_of_first, balance_without_ties
 from prereg.methods.simulation.sampling import accumulate, chi_square
 from prereg.table import Floats

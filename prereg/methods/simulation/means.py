@@ -6,7 +6,7 @@ import numpy as np
 
 from prereg.evidence import priors, stats
 from prereg.evidence.one_parameter.interpolated_mean import InterpolatedMean
-from prereg.methods.base import Sampler, Series
+from prereg.methods.series import Sampler, Series
 from prereg.methods.simulation.sampling import accumulate, chi_square
 from prereg.table import Floats
 

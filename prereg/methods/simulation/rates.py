@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 
 from prereg.evidence import stats
 from prereg.evidence.statistic import Statistic
-from prereg.methods.base import Sampler, Series
+from prereg.methods.series import Sampler, Series
 from prereg.methods.simulation.sampling import accumulate
 from prereg.table import Floats, Mask
 

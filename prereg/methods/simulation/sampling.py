@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from prereg.methods.base import Sampler
 from prereg.methods.population import Population
+from prereg.methods.series import Sampler
 from prereg.table import Floats
 
 __all__ = ["Population", "Sampler", "accumulate", "chi_square"]

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 from prereg.analysis.fit import estimate_of
@@ -163,7 +163,7 @@ def _weighed(case: Case) -> Weighed:
         log_bf10=result.log_bf10,
         error=result.error,
         widths=tuple(_at_other_widths(statistic, h1, h0, case.side)),
-        observed=Observed(**asdict(observed) | {"symbol": case.stat.parameter}) if observed else None,
+        observed=Observed(**asdict(replace(observed, symbol=case.stat.parameter))) if observed else None,
         estimate=estimate_of(posterior(statistic, h1, h0=h0)),
         classical=Classical(**asdict(classical)) if classical else None,
     )
@@ -193,7 +193,7 @@ def _screen(result: Weighed, by_default: bool) -> Iterator[Block]:
         (notation.h1, _spell_prior(result.h1) + side + " (the default prior)" * by_default),
         (notation.h0, _spell_prior(result.h0) if result.h0 else f"point(value={null})"),
         ("Other widths", join("; ", widths) if result.widths else None),
-        (result.stat.parameter, seen and numbers.interval(seen.value, seen.lower, seen.upper, ", 95% CI ")),
+        (result.stat.parameter, numbers.interval(seen.value, seen.lower, seen.upper, ", 95% CI ") if seen else None),
         (text("If ", notation.h1, " holds"), text("median ", interval)),
         ("Classical", text(classical, f", against {null}") if classical else None),
         (text("log ", notation.bf10), f"{log:z.6f}" + f" ± {result.error:.0e}" * math.isfinite(log)),
