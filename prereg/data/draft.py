@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 
 from prereg.data.column_guesses import ID, IDENTIFYING, guessed_keys, identifier, may_be_choices, why_left_out
+from prereg.data.header_guesses import guessed_header, labels_of, may_have_row_names
 from prereg.data.identifying import asks_who
 from prereg.data.read.assemble import assemble
 from prereg.data.read.formats import open_grids, read_sheet, reading
-from prereg.data.read.grid import Grid, NamedColumns
+from prereg.data.read.grid import Grid
 from prereg.data.read.ids import joined
-from prereg.data.read.layout import SAMPLE_ROWS, Layout, extra_header_rows, is_numeral
-from prereg.data.read.limits import MOST_TITLE_ROWS
+from prereg.data.read.layout import SAMPLE_ROWS, Layout
 from prereg.data.read.nested import inner_cells, object_in
 from prereg.data.read.sheet import Cells, as_cells
 from prereg.data.read.sources import R_ENDINGS, Origin, Source, find, without_ending
@@ -107,7 +107,7 @@ def draft_columns(path: Path) -> str:
 
 def _drafted(origin: Origin) -> Draft:
     grids = open_grids(origin, None, in_bulk=False)
-    seen = [(grid, *found) for grid in grids if (found := _header(grid))]
+    seen = [(grid, *found) for grid in grids if (found := guessed_header(grid))]
     if not seen:
         raise InputError.of("There is no table in this file.", "Name a pilot export.")
     grid, start, header, _ = max(seen, key=lambda one: one[3] * (len(one[2]) if one[0].title else 1))
@@ -136,7 +136,7 @@ def _drafted(origin: Origin) -> Draft:
 
 def _columns(grid: Grid, start: int, header: list[str], block: Draft) -> Iterator[tuple[str, str | int, Cells, str]]:
     """Each column's title, its `from`, its cells and its label. Cells that hold objects give a column for each key."""
-    if _may_have_row_names(grid, start, header):
+    if may_have_row_names(grid, start, header):
         top, *rows = islice(grid.head(), start - 1, start + SAMPLE_ROWS)
         # R leaves no place in the header for them, whereas a column that merely lacks a name has one.
         block.keys["row_names"] = len(top) < len(header) and any(row[-1] for row in rows if row)
@@ -144,7 +144,7 @@ def _columns(grid: Grid, start: int, header: list[str], block: Draft) -> Iterato
     names = [f"c{place}" for place in range(min(len(header), MOST_COLUMNS))]
     anything = DataSpec.model_validate({"columns": {name: {"type": "text"} for name in names}})
     sheet = grid.cut(Layout(start, {name: place for place, name in enumerate(names)}, len(header), header), anything)
-    times, labels = Counter(map(fold, header)), _labels(grid, start)
+    times, labels = Counter(map(fold, header)), labels_of(grid, start)
     for place, title in enumerate(header[:MOST_COLUMNS]):
         if title == MADE_UP_HEADER or (place == 0 and block.keys.get("row_names")):
             continue
@@ -154,65 +154,6 @@ def _columns(grid: Grid, start: int, header: list[str], block: Draft) -> Iterato
         for key in dict.fromkeys(key for cell in cells.distinct for key in object_in(cell)) if by_header else ():
             if fold(f"{title}.{key}") not in times and (inner := inner_cells(cells, key)):
                 yield f"{title}.{key}", f"{title}.{key}", inner, ""
-
-
-def _may_have_row_names(grid: Grid, start: int, header: Sequence[str]) -> bool:
-    """Whether the rows have one cell more than there are headers, and each starts differently."""
-    if len(header) < 2 or header[-1] or not all(header[:-1]):
-        return False
-    top, *rows = (list(map(text_of, row)) for row in islice(grid.head(), start - 1, start + SAMPLE_ROWS) if row)
-    firsts = {row[0] for row in rows if len(row) == len(header) and (row[-1] or len(top) < len(row))}
-    return 1 < len(rows) == len(firsts) and (any(row[-1] for row in rows) or all(map(str.isdecimal, firsts)))
-
-
-def _labels(grid: Grid, start: int) -> Sequence[str]:
-    """Qualtrics puts its questions in the row under the header."""
-    if isinstance(grid, NamedColumns):
-        return grid.labels
-    rows = [list(map(text_of, row)) for row in islice(grid.head(), start)]
-    headers = (at for at, row in enumerate(rows[:-1]) if row and extra_header_rows(row, rows[at + 1 :]))
-    return next((rows[at + 1] for at in headers), ())
-
-
-def _header(grid: Grid) -> tuple[int, list[str], float] | None:
-    """How many rows precede the data, the headers (empty if there are none), and how much this looks like a table."""
-    rows = [[text_of(cell) for cell in row] for row in islice(grid.head(), MOST_TITLE_ROWS)]
-    if isinstance(grid, NamedColumns):
-        return 1, rows[0], 1
-    filled = [sum(map(bool, row)) for row in rows]
-    if not any(filled):
-        return None
-    width, agreeing = Counter(len(row) for row in rows if any(row)).most_common(1)[0]
-    usual = sorted(filter(None, filled))[sum(map(bool, filled)) // 2]
-    top = next(at for at, count in enumerate(filled) if count > usual / 2 or count == usual)
-    header = rows[top] + [""] * (width - len(rows[top]))
-    # A mark that splits the rows but not the header lies inside the cells.
-    even = agreeing / sum(map(bool, filled)) * (len(rows[top]) >= width - 1 > 0)
-    score = round(even, 1) if even > 0.7 else 0.5 if width == 1 else 0.1
-    if 2 * sum(map(is_numeral, header)) >= filled[top] or _is_like_the_rest(rows[top:]):
-        return top, [""] * len(header), score - 0.2 * any(filled[:top])
-    extra = extra_header_rows(header, rows[top + 1 : top + 3])
-    if extra and header[0] == "V1":
-        header = [*rows[top + 1][:10], *header[10:]]
-    return top + 1 + (extra or _is_subheader(rows[top + 1 :])), header, score
-
-
-def _is_like_the_rest(rows: Sequence[Sequence[str]]) -> bool:
-    """Whether there are columns of numbers, and the first row has a number or no value in each."""
-    columns = [list(filter(None, column[1:])) and column for column in zip(*filter(any, rows[:20]), strict=False)]
-    tops = [one[0] for one in columns if one and all(is_numeral(text) for text in one[1:] if text)]
-    return any(tops) and all(is_numeral(text) or text in {"", *NO_NUMBER} for text in tops)
-
-
-def _is_subheader(rows: Sequence[Sequence[str]]) -> bool:
-    """Whether the first row has words, and no numbers, above several columns of numbers."""
-    columns = [list(filter(None, column)) for column in zip(*rows[:20], strict=False) if column[0]]
-    if any(is_numeral(column[0]) for column in columns):
-        return False
-    return (
-        sum(column[0] not in NO_NUMBER and len(column) > 3 and all(map(is_numeral, column[1:])) for column in columns)
-        > 1
-    )
 
 
 def _loosen(block: Draft, origin: Origin) -> None:

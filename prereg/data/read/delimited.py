@@ -15,7 +15,7 @@ import numpy as np
 
 from prereg.data.read.account import BLANK, COMMENT, END_MARK, HEADER
 from prereg.data.read.grid import GORILLA_END, SUMMARY, cut_rows
-from prereg.data.read.layout import SAMPLE_ROWS, Layout, MisfitError, locate
+from prereg.data.read.layout import Layout, MisfitError, locate
 from prereg.data.read.limits import MB, MOST_FILE_BYTES
 from prereg.data.read.quotes import QuotedRows, ends_like_psychopy
 from prereg.data.read.row_names import with_row_names
@@ -117,7 +117,7 @@ class TextGrid:
         """Where the declared columns are, if this delimiter is the right one."""
         layout = locate(self.head(), spec, spec.header_rows)
         if layout.header:
-            below = list(islice(filter(any, islice(self.head(), layout.start, None)), SAMPLE_ROWS))
+            below = islice(self.head(), layout.start, None)
             lines = islice(self._lines(), layout.start - 1, layout.start + 1)
             layout = with_row_names(layout, below, spec, quoted=all(line.startswith('"') for line in lines))
         if self.delimiter != _UNDIVIDED and not self._divides(layout, spec):

@@ -1,25 +1,30 @@
 """R's `write.table` starts each row with its name, and gives that column no header. Every header then stands one
 column to the left of its values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 
-from prereg.data.read.layout import Layout
+from prereg.data.read.layout import SAMPLE_ROWS, Layout
 from prereg.errors import InputError
 from prereg.plan.columns import TableSpec
 
 
-def with_row_names(layout: Layout, rows: Sequence[Sequence[str]], spec: TableSpec, *, quoted: bool) -> Layout:
+def with_row_names(layout: Layout, below: Iterator[Sequence[str]], spec: TableSpec, *, quoted: bool) -> Layout:
     """The layout, moved past the row names if the file has them.
 
-    `rows` are the first below the header, and `quoted` says that they and the header start with a quote, as R's do.
+    `below` are the rows under the header. `quoted` says that the first and the header start with a quote, as R's do.
     """
     by_header = [name for name in layout.positions if isinstance(spec.columns[name].source, str)]
     named = len(layout.header) - (not layout.header[-1]) if layout.header else 0
-    if spec.row_names is False or not by_header or not rows or not layout.header[0]:
+    if spec.row_names is False or not by_header or not layout.header[0]:
         return layout
-    if any(len(row) != named + 1 for row in rows):
+    rows = []
+    for row in islice(filter(any, below), SAMPLE_ROWS):
+        if len(row) != named + 1:
+            return layout
+        rows.append(row)
+    if not rows:
         return layout
     names = [row[0] for row in rows]
     counts_up = all(name.isdecimal() for name in names) and all(

@@ -6,10 +6,11 @@ import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import islice
 from typing import Any
 
 from prereg.data.read.grid import cut_rows
-from prereg.data.read.layout import SAMPLE_ROWS, Layout, Row, locate
+from prereg.data.read.layout import Layout, Row, locate
 from prereg.data.read.limits import MB, MOST_SHEET_CELLS, MOST_WORKBOOK_BYTES, too_large
 from prereg.data.read.row_names import with_row_names
 from prereg.data.read.sheet import Sheet
@@ -33,8 +34,8 @@ class SheetGrid:
     def locate(self, spec: TableSpec) -> Layout:
         """Where the declared columns are on this sheet."""
         layout = locate(self.head(), spec, spec.header_rows)
-        below = [list(map(text_of, row)) for row in self.rows()[layout.start : layout.start + SAMPLE_ROWS]]
-        return with_row_names(layout, list(filter(any, below)), spec, quoted=False)
+        below = (list(map(text_of, row)) for row in islice(self.head(), layout.start, None))
+        return with_row_names(layout, below, spec, quoted=False)
 
     def cut(self, layout: Layout, spec: TableSpec) -> Sheet:
         """The declared columns of the rows below the header."""
