@@ -1,10 +1,11 @@
 """Random mixed models, and their Bayes factors by slow methods that share no code with the product.
 
 `Study` draws every parameter from its prior. The mean likelihood of such draws is the marginal likelihood, which is
-practical for about twenty rows. `on_a_grid` integrates a model with one random intercept, of any size.
+practical for about twenty rows. `OneFactor` integrates a model with one random intercept on a grid.
 """
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special, stats
@@ -187,21 +188,57 @@ class Study:
         return self.outcome(h1[at], own[at])
 
 
-def on_a_grid(successes, trials, group, slopes, intercept_sd, sd_scale):
-    """The log likelihood at each of `slopes` of a logistic model with a random intercept for each row of the counts.
+@dataclass(frozen=True)
+class OneFactor:
+    """A logistic model of two groups with a random intercept. `people` counts those with each (group, successes)."""
 
-    The intercept's prior is normal around 0 and the SD's is half-normal. Equal rows are worked out once.
-    """
-    patterns, counts = np.unique(np.column_stack([successes, trials, group]), axis=0, return_counts=True)
-    noise = np.linspace(-7, 7, 141)
-    intercepts, sds = np.linspace(-6, 6, 301) * intercept_sd, (np.arange(90) + 0.5) / 20 * sd_scale
-    log_prior = -0.5 * (intercepts[:, None] / intercept_sd) ** 2 - 0.5 * (sds / sd_scale) ** 2
-    found = []
-    for slope in slopes:
-        total = log_prior.copy()
-        for (hits, size, x), count in zip(patterns, counts, strict=True):
+    people: dict
+    trials: int
+    h1: priors.Prior
+    slopes: tuple
+    """The ends of a range that holds the posterior under h1."""
+    INTERCEPT_SD, SD_SCALE = 1.5, 2.0
+
+    def statistic(self):
+        x, y = np.repeat(list(self.people), list(self.people.values()), axis=0).T
+        given = {
+            "intercept": {"family": "normal", "mean": 0, "sd": self.INTERCEPT_SD},
+            "sd": {"family": "half_normal", "sd": self.SD_SCALE},
+        }
+        keys = {"formula": "y ~ x + (1 | id)", "likelihood": "binomial", "trials": "n", "term": "x", "priors": given}
+        table = table_of(np.arange(len(y)), y=y, x=x, n=np.full(len(y), self.trials))
+        return Coefficient(type="coefficient", **keys).reduce(table)
+
+    def _log_likelihood(self, slope):
+        """Over a grid of the intercept, the SD, and a person's own linear predictor."""
+        noise, intercepts, sds = np.linspace(-8, 8, 161), np.linspace(-9, 9, 181), (np.arange(120) + 0.5) / 10
+        total = -0.5 * (intercepts[:, None] / self.INTERCEPT_SD) ** 2 - 0.5 * (sds / self.SD_SCALE) ** 2
+        for (x, hits), count in self.people.items():
             predictor = intercepts[:, None, None] + slope * x + sds[:, None] * noise
-            logs = hits * predictor - size * np.log1p(np.exp(predictor)) - noise**2 / 2
-            total += count * np.log(np.exp(logs).sum(axis=2) + 1e-300)
-        found.append(special.logsumexp(total))
-    return np.array(found)
+            logs = hits * predictor - self.trials * np.log1p(np.exp(predictor)) - noise**2 / 2
+            total = total + count * np.log(np.exp(logs).sum(axis=2) + 1e-300)
+        return special.logsumexp(total)
+
+    def on_a_grid(self):
+        """The log Bayes factor."""
+        nodes, weights = np.polynomial.legendre.leggauss(32)
+        half = (self.slopes[1] - self.slopes[0]) / 2
+        slopes, h1 = self.slopes[0] + half * (nodes + 1), self.h1
+        prior = stats.norm(h1.mean, h1.sd) if isinstance(h1, priors.Normal) else stats.cauchy(0, h1.scale)
+        logs = np.array([self._log_likelihood(slope) for slope in slopes]) + prior.logpdf(slopes)
+        return special.logsumexp(logs, b=weights * half) - self._log_likelihood(0)
+
+
+_APART = {(0.5, 4): 25, (0.5, 3): 12, (0.5, 2): 3, (-0.5, 0): 22, (-0.5, 1): 14, (-0.5, 2): 4}
+_ALIKE = {(0.5, 4): 8, (0.5, 2): 5, (0.5, 0): 6, (-0.5, 4): 5, (-0.5, 1): 6, (-0.5, 0): 8}
+HARD_CASES = {
+    "the null far in the tail": OneFactor(_APART, 4, priors.Normal(0, 2), (1, 7.5)),
+    "a narrow prior between the null and the data": OneFactor(_APART, 4, priors.Normal(1, 0.02), (0.88, 1.14)),
+    "a prior far on the wrong side": OneFactor(_APART, 4, priors.Normal(-4, 0.1), (-4.5, -3.2)),
+    "large differences between people": OneFactor(_ALIKE, 4, priors.Cauchy(1), (-5, 10)),
+    "a group with only successes": OneFactor(
+        {(0.5, 4): 15, (-0.5, 2): 8, (-0.5, 3): 7}, 4, priors.Normal(0, 3), (0, 14)
+    ),
+    "complete separation": OneFactor({(0.5, 4): 10, (-0.5, 0): 10}, 4, priors.Normal(0, 3), (0, 22)),
+    "no differences between people": OneFactor({(0.5, 3): 20, (-0.5, 2): 20}, 4, priors.Normal(0, 1), (-1.5, 3.5)),
+}

@@ -16,7 +16,7 @@ from prereg.methods.coefficient.coding import Contrast, stated_contrasts
 from prereg.methods.coefficient.design import Design
 from prereg.methods.coefficient.keys import COUNTS, NORMAL, WITH_LINK, CoefficientKeys
 from prereg.table import Table
-from prereg.words import capitalized, figure, listed
+from prereg.words import figure, listed
 
 _KINDS = {
     "normal": "linear",
@@ -78,7 +78,7 @@ def shown(test: CoefficientKeys, predictor: float) -> str:
     """A value of the linear predictor as the outcome that it stands for."""
     if test.likelihood in WITH_LINK:
         share = 100 * (special.ndtr if test.link == "probit" else special.expit)(predictor)
-        return f"{share:.0f}%" if 2 < share < 98 else f"{share:.1f}%"
+        return f"{share:.0f}%" if 1 < share < 99 else f"{share:.1f}%"
     return rounded(predictor if test.likelihood == "normal" else math.exp(min(predictor, 700)))
 
 
@@ -102,7 +102,7 @@ def change_in_words(test: CoefficientKeys, change: float, table: Table | None = 
     ends = f"{shown(test, (typical or 0) + change / 2)} against {shown(test, (typical or 0) - change / 2)}"
     if test.likelihood in WITH_LINK:
         return f"{ends} {'above a middle category of' if test.likelihood == 'ordinal' else 'in'} {outcome}"
-    ratio = f"{rounded(100 * abs(math.expm1(min(change, 700))))}% {'more' if change > 0 else 'less'} {outcome}"
+    ratio = f"{rounded(float(f'{100 * abs(math.expm1(min(change, 700))):.2g}'))}% {'more' if change > 0 else 'less'} {outcome}"
     return ratio if typical is None else f"{ratio} ({ends})"
 
 
@@ -123,14 +123,14 @@ def _typical(test: CoefficientKeys, table: Table | None) -> float | None:
 def describe_model(test: CoefficientKeys, shape: Shape) -> list[str]:
     """A few sentences each: the model, the codings, and the priors of all that is not tested."""
     design = Design.of(test, shape)
-    return [" ".join(part) for part in (_model(design), _codings(design), _priors(design))]
+    return [said for part in (_model, _codings, _priors) if (said := " ".join(part(design)))]
 
 
 def _model(design: Design) -> Iterator[str]:
     test, outcome = design.test, design.test.model.outcome
     counted = f" out of {test.trials}" if test.trials else f" per unit of {test.exposure}" if test.exposure else ""
     fixed = ["thresholds" if test.likelihood == "ordinal" and not e.contrasts else e.name for e in design.fixed]
-    yield f"The model explains {outcome}{counted}, in {scale_name(test)}, by {listed(fixed, most=20)}."
+    yield f"The model of {outcome}{counted} has coefficients for {listed(fixed, most=20)}, in {scale_name(test)}."
     by_factor: dict[str, list[str]] = {}
     for varying in design.random:
         names = listed(f"slope of {effect.name}" if effect.contrasts else "intercept" for effect in varying.effects)
@@ -166,8 +166,6 @@ def _codings(design: Design) -> Iterator[str]:
         yield f"What is tested is the effect where {listed(sorted(held))} {'is' if len(held) == 1 else 'are'} 0."
     if any(isinstance(coding, dict) for coding in design.test.coding.values()):
         yield "Rows of a level that has no number are left out."
-    elif not contrasts:
-        yield "There are no predictors."
 
 
 def _coding(contrast: Contrast) -> str:
@@ -180,47 +178,43 @@ def _coding(contrast: Contrast) -> str:
 
 
 def _priors(design: Design) -> Iterator[str]:
-    """Terms that share a prior share a sentence."""
+    """Parameters that share a prior share a sentence."""
+    groups: dict[str, list[str]] = {}
+    for name, said in _each_prior(design):
+        groups.setdefault(said, []).append(name)
+    for said, names in groups.items():
+        yield f"The prior of {listed(names, most=12)} is {said}."
+
+
+def _each_prior(design: Design) -> Iterator[tuple[str, str]]:
     test = design.test
     scale = {"normal": "the outcome's SD", "lognormal": "the SD of the outcome's log"}.get(test.likelihood)
+    wide = f"2.5 times {scale}" if scale else "1.5" if test.link == "probit" else "2.5"
     scale = scale or ("0.6" if test.link == "probit" else "1")
-    groups: dict[str, list[str]] = {}
+    half_t = f"by default a half-t with 3 df and a scale of {scale}"
     for effect in design.others:
         prior = design.prior_of(effect)
         if effect.contrasts:
-            name, default = effect.name, "normal around 0, with an SD of 2.5 scales over that of the predictor"
-            said = prior and f"{prior_label(prior)}{_reach(test, prior)}"
+            default = f"by default normal around 0, with an SD of {wide} for each SD of the predictor"
+            yield effect.name, prior_label(prior) + _reach(test, prior) if prior else default
         elif test.likelihood == "ordinal":
-            name, default, said = (
-                "each threshold",
-                "normal around 0, with an SD of at least 2.5 scales",
-                prior and prior_label(prior),
-            )
+            default = f"by default normal around 0, with an SD of at least {wide}"
+            yield "each threshold", prior_label(prior) if prior else default
         else:
-            name, default = "the intercept", "normal around the outcome's mean, with an SD of at least 2.5 scales"
-            said = prior and f"{prior_label(prior)}{_range(test, prior)}"
-        groups.setdefault(said or f"the default: {default}", []).append(name)
+            default = f"by default normal around the outcome's mean, with an SD of at least {wide}"
+            yield "the intercept", prior_label(prior) + _range(test, prior) if prior else default
     for varying in design.random:
         for effect in varying.effects:
-            default = "half a scale over the size of the predictor" if effect.contrasts else "one scale"
-            said = _spread(design.prior_of_sd(varying, effect), default)
-            groups.setdefault(said, []).append(f"the SD of {effect.name} by {varying.factor}")
+            prior = design.prior_of_sd(varying, effect)
+            default = half_t + ", over twice the predictor's root mean square" * bool(effect.contrasts)
+            yield f"the SD of {effect.name} by {varying.factor}", _spread(prior) if prior else default
+    given = test.priors
     if test.likelihood in NORMAL:
-        groups.setdefault(_spread(test.priors.sigma, "one scale"), []).append("the residual SD")
+        yield "the residual SD", _spread(given.sigma) if given.sigma else half_t
     if test.likelihood == "negative_binomial":
-        shape = test.priors.shape
-        groups.setdefault(_spread(shape, "") if shape else "the default: Inverse-gamma(0.4, 0.3)", []).append(
-            "the shape"
-        )
+        yield "the shape", _spread(given.shape) if given.shape else "by default Inverse-gamma(0.4, 0.3)"
     if any(len(varying.effects) > 1 for varying in design.random):
-        stated = test.priors.correlation
-        groups[f"LKJ({figure(stated.eta)})" if stated else "the default: LKJ(2)"] = ["the correlations"]
-    for said, names in groups.items():
-        yield capitalized(f"the prior of {listed(names, most=12)} is {said}.")
-    if any(" scale" in said for said in groups):
-        yield f"One scale is {scale}."
-    elif not groups:
-        yield "The model has no other parameters."
+        yield "the correlations", f"LKJ({figure(given.correlation.eta)})" if given.correlation else "by default LKJ(2)"
 
 
 def _range(test: CoefficientKeys, prior: Prior) -> str:
@@ -233,9 +227,7 @@ def _reach(test: CoefficientKeys, prior: Prior) -> str:
     return f", which allows up to about {change_in_words(test, largest)} for each unit"
 
 
-def _spread(prior: Prior | None, default: str) -> str:
-    if prior is None:
-        return f"the default: a t with 3 df, cut at 0, of {default}"
+def _spread(prior: Prior) -> str:
     built = prior.build()
     if not isinstance(built, core.Continuous):
         return prior_label(prior)
