@@ -17,7 +17,7 @@ from benchmarks.commands import locked, prereg
 from benchmarks.harness import Row
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-# The data, the seconds that brms took, its draws, and R code that sets the formulas f1 and f0, the family and the priors.
+# The data, the seconds that brms took, its draws, and R code that sets the formulas, the family and the priors.
 REAL = {
     "attraction": (
         "lago_attraction.csv",

@@ -247,7 +247,9 @@ class Window:
                 weights = special.softmax(
                     self.from_nodes(np.array([-0.8, -0.3, 0.3, 0.8])) @ _finite(last.logs), axis=1
                 )
-                proposal = last.proposal.refitted(last.points, weights.mean(axis=0))
+                # One stray weight must not decide the next proposal.
+                weights = np.minimum(weights, 0.5 / math.sqrt(weights.shape[1])).mean(axis=0)
+                proposal = last.proposal.refitted(last.points, weights / weights.sum())
             else:
                 proposal = Proposal.around(self.located.peaks, len(self.importance.spreads.positives))
             points, log_proposal = proposal.draw(FIRST_SIZE << done, done)

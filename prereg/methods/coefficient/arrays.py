@@ -164,7 +164,8 @@ def _require_identified(test: CoefficientKeys, table: Table, data: Data) -> None
                 refuse(f"{name} never varies within a level of {factor}", f"Take it out of the slopes of {factor}.")
         if found := _first_dependent(term.values):
             refuse(f"the slope of {names[found[0]]} by {factor} repeats the others", "Take it out of the formula.")
-        if has_own_noise and np.bincount(term.codes).max() <= len(names):
+        effects = sum(len(other.names) for other in data.terms if other.factor == factor)
+        if has_own_noise and np.bincount(term.codes).max() <= effects:
             cause = f"no level of {factor} has more rows than random effects, so those can't be told apart from noise"
             refuse(cause, "Keep the single trials, or use fewer random effects.")
         if "intercept" in names:

@@ -1,19 +1,23 @@
 """What the data show to be wrong with a model, and the model that would suit them."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from prereg.errors import NotComputableError
+from prereg.evidence.mixed.fit import Fit
 from prereg.methods.base import Concern, is_yes_no
-from prereg.methods.coefficient.arrays import level_codes, varies_within
+from prereg.methods.coefficient.arrays import data_of, level_codes, varies_within
 from prereg.methods.coefficient.coding import Effect
 from prereg.methods.coefficient.design import Design, Varying
 from prereg.methods.coefficient.exhibits import residuals
 from prereg.methods.coefficient.fitting import statistic_from, statistic_of
-from prereg.methods.coefficient.keys import NORMAL, CoefficientKeys
-from prereg.table import Table
+from prereg.methods.coefficient.keys import NORMAL, CoefficientKeys, OtherPriors
+from prereg.methods.shared.factors import factor
+from prereg.methods.shared.linear_concerns import precisions_of_cells
+from prereg.table import Column, Table
 from prereg.words import listed
 
 OVERDISPERSED = 1.2
@@ -21,51 +25,84 @@ OVERDISPERSED = 1.2
 
 def concerns(test: CoefficientKeys, table: Table) -> Iterator[Concern]:
     """For a table that the test can take."""
-    design, outcome = Design.of(test, table), test.model.outcome
+    design = Design.of(test, table)
     yield from _missing_slopes(design, table)
-    if test.likelihood in NORMAL and is_yes_no(table[outcome].values):
-        yield Concern(f"{outcome} has only two values, so its noise is not normal. A bernoulli likelihood suits it.")
-    if test.likelihood in ("poisson", "binomial"):
-        squares = residuals(design, table, statistic_of(test, table)).residuals ** 2
-        if squares.mean() > max(OVERDISPERSED, 1 + 3 * np.sqrt(2 / len(squares))):
-            cause = f"{outcome} varies more than a {test.likelihood} likelihood allows, which overstates the evidence."
-            if test.trials:
-                yield Concern(cause)
-            else:
-                other = test.model_copy(update={"likelihood": "negative_binomial"})
-                yield Concern(cause, "a negative binomial model", statistic_of(other, table))
+    with suppress(NotComputableError):
+        if test.likelihood in NORMAL and is_yes_no(table[test.model.outcome].values):
+            yield _yes_or_no(design, table)
+        elif test.likelihood in NORMAL and not design.random:
+            yield from _unequal_spreads(design, table)
+        elif test.likelihood in ("poisson", "binomial"):
+            yield from _overdispersion(design, table)
 
 
 def _missing_slopes(design: Design, table: Table) -> Iterator[Concern]:
-    """A slope is missing where a tested predictor varies within a factor's levels, and the data could tell its SD."""
+    """Of what is tested and of its lower-order terms, wherever the data could tell the slope's SD."""
     better, added = design, []
+    parts = [each for each in design.fixed if any(set(each.columns) <= set(one.columns) for one in design.weights)]
     for columns in dict.fromkeys(varying.columns for varying in design.random):
         codes = level_codes(table, columns)
-        for effect in design.weights:
+        for effect in parts:
             slope = Effect(tuple(each for each in effect.contrasts if varies_within(each.values(table), codes)))
             if slope.contrasts and not _has_slope(better, columns, slope, table):
-                at = [varying.columns for varying in better.random].index(columns)
-                wider = Varying(columns, (*better.random[at].effects, slope))
-                tried = replace(better, random=(*better.random[:at], wider, *better.random[at + 1 :]))
-                try:
-                    statistic = statistic_from(tried, table)
-                except NotComputableError:
-                    continue
-                better = tried
-                added.append(f"{slope.name} by {wider.factor}")
+                tried = replace(better, random=(*better.random, Varying(columns, (slope,))))
+                with suppress(NotComputableError):
+                    data_of(tried, table)
+                    better = tried
+                    added.append(f"{slope.name} by {':'.join(columns)}")
     if added:
-        cause = f"The model has no random slope of {listed(added)}. If the effect varies, the evidence is overstated."
-        yield Concern(cause, f"the model with a random slope of {listed(added)}", statistic)
+        slopes = listed(added, most=6)
+        cause = f"The model has no random slope of {slopes}. If such an effect varies, the evidence can mislead."
+        yield Concern(cause, f"the model with a random slope of {slopes}", statistic_from(better, table))
 
 
 def _has_slope(design: Design, columns: tuple[str, ...], slope: Effect, table: Table) -> bool:
     """Also in another form: a column for each level, or an intercept for each cell within the factor."""
     cells = level_codes(table, (*columns, *slope.columns))
-    for varying in design.random:
-        own = [effect for effect in varying.effects if set(effect.columns) == set(slope.columns)]
-        is_whole = len(own) > 0 and (
-            slope in own or not {slope} & set(design.fixed) or not set(own) & set(design.fixed)
-        )
-        if (varying.columns == columns and is_whole) or np.array_equal(level_codes(table, varying.columns), cells):
-            return True
-    return False
+    own = (effect for varying in design.random if varying.columns == columns for effect in varying.effects)
+    alike = [effect for effect in own if set(effect.columns) == set(slope.columns)]
+    if slope in alike or any(effect not in design.fixed for effect in alike):
+        return True
+    return any(np.array_equal(level_codes(table, varying.columns), cells) for varying in design.random)
+
+
+def _yes_or_no(design: Design, table: Table) -> Concern:
+    """Weights turn log odds into the outcome's units around its mean, so that the registered prior applies."""
+    test, name = design.test, design.test.model.outcome
+    cause = f"{name} has only two values, so its noise is not normal."
+    if test.is_joint or not all(effect.contrasts for effect in design.weights):
+        return Concern(cause)
+    y = statistic_of(test, table).fit.data.y
+    is_high = (y == y.max()).astype(float)
+    weights = {effect.name: weight * np.ptp(y) * is_high.var() for effect, weight in design.weights.items()}
+    other = test.model_copy(update={"likelihood": "bernoulli", "term": weights, "priors": OtherPriors()})
+    return Concern(
+        cause, "a logistic model", statistic_of(other, table.with_columns({name: Column("number", is_high)}))
+    )
+
+
+def _unequal_spreads(design: Design, table: Table) -> Iterator[Concern]:
+    contrasts = (each for effect in design.weights for each in effect.contrasts if each.levels)
+    factors = {each.column: factor(table, each.column, each.levels) for each in contrasts}
+    statistic = statistic_of(design.test, table)
+    data = statistic.fit.data.freed()
+    rest = data.y - data.fixed @ np.linalg.lstsq(data.fixed, data.y)[0]
+    if factors and (precisions := precisions_of_cells(rest, factors)) is not None:
+        weighted = Fit(replace(statistic.fit.data, counts=precisions / precisions.mean()), statistic.fit.priors)
+        cause = f"The levels of {listed(factors)} differ in size and in spread, so one residual SD for all misleads."
+        yield Concern(cause, "the model with each group weighted by its precision", replace(statistic, fit=weighted))
+
+
+def _overdispersion(design: Design, table: Table) -> Iterator[Concern]:
+    test = design.test
+    squares = residuals(design, table, statistic_of(test, table)).residuals ** 2
+    if squares.mean() > max(OVERDISPERSED, 1 + 3 * np.sqrt(2 / len(squares))):
+        cause = f"{test.model.outcome} varies more than a {test.likelihood} likelihood allows."
+        cause += " That overstates the evidence."
+        if not test.trials:
+            other = test.model_copy(update={"likelihood": "negative_binomial"})
+            yield Concern(cause, "a negative binomial model", statistic_of(other, table))
+            return
+        by_row = replace(design, random=(*design.random, Varying(("each row",), (Effect(()),))))
+        numbered = table.with_columns({"each row": Column("number", np.arange(len(table), dtype=float))})
+        yield Concern(cause, "the model with a random intercept for each row", statistic_from(by_row, numbered))

@@ -102,7 +102,8 @@ def change_in_words(test: CoefficientKeys, change: float, table: Table | None = 
     ends = f"{shown(test, (typical or 0) + change / 2)} against {shown(test, (typical or 0) - change / 2)}"
     if test.likelihood in WITH_LINK:
         return f"{ends} {'above a middle category of' if test.likelihood == 'ordinal' else 'in'} {outcome}"
-    ratio = f"{rounded(float(f'{100 * abs(math.expm1(min(change, 700))):.2g}'))}% {'more' if change > 0 else 'less'} {outcome}"
+    percent = float(f"{100 * abs(math.expm1(min(change, 700))):.2g}")
+    ratio = f"{rounded(percent)}% {'more' if change > 0 else 'less'} {outcome}"
     return ratio if typical is None else f"{ratio} ({ends})"
 
 
