@@ -8,9 +8,9 @@ from pathlib import Path
 
 from benchmarks.harness import Row
 
-OF_ACCURACY = ("accuracy", "model_accuracy", "error_rates")
+OF_ACCURACY = ("accuracy", "model_accuracy", "rank_accuracy", "mixed_accuracy", "calibration", "error_rates")
 OF_SPEED = (
-    *("commands", "bayes_factors", "models", "templates", "steps", "scale"),
+    *("commands", "bayes_factors", "models", "mixed", "templates", "steps", "scale"),
     *("looks", "multiverse", "design", "record", "report", "app"),
 )
 
