@@ -17,7 +17,7 @@ from prereg.evidence import BayesFactor, Posterior, posterior
 from prereg.evidence.numerics.arrays import Numbers
 from prereg.evidence.statistic import OneParameter, Statistic
 from prereg.keys.priors import Prior
-from prereg.methods.base import Series
+from prereg.methods.series import Series
 from prereg.plan.decision import ByInterval, ByP, Evidence
 from prereg.plan.hypothesis import Hypothesis
 from prereg.table import Table

@@ -8,8 +8,8 @@ import numpy as np
 from prereg.errors import PreregError
 from prereg.keys.base import Fault
 from prereg.keys.shape import Shape
-from prereg.methods.base import Series
 from prereg.methods.population import Population
+from prereg.methods.series import Series
 from prereg.plan.checks.consistency import in_each_branch
 from prereg.plan.checks.warnings import cautions
 from prereg.plan.decision import ByInterval, ByPosterior

@@ -9,7 +9,8 @@ from prereg.evidence import posterior, stack
 from prereg.evidence.numerics.arrays import Numbers
 from prereg.evidence.statistic import Statistic
 from prereg.keys.priors import Prior
-from prereg.methods.base import Direction, Series
+from prereg.methods.base import Direction
+from prereg.methods.series import Series
 from prereg.plan.decision import ByInterval, ByP, ByPosterior
 from prereg.plan.hypothesis import Hypothesis
 from prereg.table import Floats

@@ -15,7 +15,7 @@ from prereg.analysis.pipeline import Pipeline
 from prereg.analysis.results import Look
 from prereg.analysis.rule import Sides, sides_by_precision
 from prereg.analysis.sample import Sample, about
-from prereg.methods.base import Series
+from prereg.methods.series import Series
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Precision, Sequential

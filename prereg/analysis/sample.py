@@ -13,7 +13,7 @@ from prereg.analysis.fit import Fit
 from prereg.analysis.pipeline import Pipeline, until
 from prereg.errors import InputError, PreregError
 from prereg.evidence.statistic import Statistic
-from prereg.methods.base import Series
+from prereg.methods.series import Series
 from prereg.methods.shared.rounding import merged
 from prereg.plan.hypothesis import Hypothesis
 from prereg.table import Column, Ints, Mask, Table, firsts_of, starts_of

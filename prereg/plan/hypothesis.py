@@ -10,7 +10,8 @@ from prereg.expressions import Expression
 from prereg.keys.base import Flag, KeyPath, Label, Model, Positive, Prose, missing
 from prereg.keys.priors import Point, Prior
 from prereg.methods import AnyTest
-from prereg.methods.base import Direction, Series
+from prereg.methods.base import Direction
+from prereg.methods.series import Series
 from prereg.plan.conditions import FALLBACKS
 from prereg.plan.decision import (
     ByBayesFactor,

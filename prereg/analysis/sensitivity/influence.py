@@ -6,7 +6,7 @@ from prereg.analysis.fit import Fit, number
 from prereg.analysis.measures import Measures, measure, strength
 from prereg.analysis.sensitivity_results import Influence
 from prereg.evidence.statistic import Statistic
-from prereg.methods.base import RepeatingSeries, Series
+from prereg.methods.series import RepeatingSeries, Series
 from prereg.plan.hypothesis import Hypothesis
 from prereg.table import people_in
 

@@ -14,7 +14,7 @@ from prereg.analysis.sample import about
 from prereg.analysis.sensitivity.universes import Grid, Reduction, reductions
 from prereg.analysis.sensitivity_results import Choice, Multiverse, Universe
 from prereg.errors import InputError, NumericalError
-from prereg.methods.base import Series
+from prereg.methods.series import Series
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.table import Floats, Mask
