@@ -16,9 +16,10 @@ from prereg.expressions.inspection import group_calls
 from prereg.keys.priors import BasePrior
 from prereg.methods.base import Concern
 from prereg.plan.conditions import condition_in_words, facts_in
+from prereg.plan.corrected import Unset
 from prereg.plan.hypothesis import Hypothesis
 from prereg.table import Table
-from prereg.words import listed
+from prereg.words import listed, sentences
 
 NOTICEABLE = math.log(1.1)
 """A corrected default matters where it moves a Bayes factor or a p value by this much in the log."""
@@ -57,15 +58,17 @@ def without_result(fit: Fit) -> Fit:
     return Fit(fit.hypothesis, fit.table.take(slice(0)), None, branch=fit.branch)
 
 
-def as_corrected(corrected: Fit | None, registered: Fit, reason: str, is_unknown: bool) -> Iterator[Beside]:
+def as_corrected(corrected: Fit | None, registered: Fit, causes: list[Unset], is_unknown: bool) -> Iterator[Beside]:
     """The result under corrected defaults, if it matters. Without one, the data give none, unless that `is_unknown`."""
     corrected = corrected or without_result(registered)
+    reason = sentences(*dict.fromkeys(one.default.reason for one in causes))
+    of_counting = [one.path == ("stopping",) for one in causes]
     if registered.statistic and not corrected.statistic:
         lost = "The corrected result could not be computed." if is_unknown else "Corrected, these data give no result."
         reason = f"{reason} {lost}"
     result = beside(corrected, registered, "corrected_default", "the corrected default", reason)
-    if _matters(result, registered):
-        yield result.model_copy(update={"differs": False}) if is_unknown else result
+    if any(of_counting) or _matters(result, registered):
+        yield result.model_copy(update={"differs": False}) if is_unknown or all(of_counting) else result
 
 
 def _matters(corrected: Beside, registered: Fit) -> bool:

@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 
 import numpy as np
 
@@ -24,7 +23,6 @@ from prereg.plan.model import Plan
 from prereg.plan.stopping import Open, PlannedStopping, Sequential
 from prereg.steps import Context, ScriptRunner
 from prereg.table import Dataset, Table
-from prereg.words import sentences
 
 
 def examine(
@@ -138,12 +136,11 @@ class Examination:
 
     def _corrected(self) -> Iterator[tuple[str, Beside]]:
         """For a plan stored before a default was corrected: each result that the correction would change."""
-        if not (plan := corrected_plan(self.plan)):
+        found = [one for one in outdated(self.plan) if self._may_matter(one)]
+        if not (plan := corrected_plan(self.plan, found)):
             return
-        found, fits, is_unknown = outdated(self.plan), {}, False
+        fits, is_unknown = {}, False
         try:
-            if not (found := [one for one in found if self._may_matter(one, plan)]):
-                return
             dataset = self.corrected_dataset or Dataset(self.arrived, self.context.tables)
             other = examine(plan, dataset, self.context.run_script)
             fits = {name: fit.weighed() for name, fit in other.fits.items()}
@@ -152,17 +149,18 @@ class Examination:
             is_unknown = isinstance(error, NumericalError) or any(step.runs_script for _, step in plan.all_steps())
         for name, fit in self.fits.items():
             causes = [one for one in found if one.hypothesis in (None, name, fit.hypothesis.test.pools)] or found
-            reasons = dict.fromkeys(one.default.reason for one in causes)
-            yield from ((name, result) for result in as_corrected(fits.get(name), fit, sentences(*reasons), is_unknown))
+            yield from ((name, result) for result in as_corrected(fits.get(name), fit, causes, is_unknown))
 
-    def _may_matter(self, unset: Unset, corrected: Plan) -> bool:
-        """False where it is plain, without a second analysis, that the correction changes nothing on these data."""
+    def _may_matter(self, unset: Unset) -> bool:
+        """False where it is plain, without a second analysis, that a correction has no bearing on these data."""
         if not unset.path:
             return any(without_rounding_error(fit.table) for fit in self.fits.values())
         if unset.path[0] == "stopping":
-            counted, ends = counted_samples(corrected, self.common, self.samples), self.monitoring.ends
-            looks = schedule.looks(self.arrived, [counted[name] for name in corrected.stage()], corrected.stopping)
-            return [end for end, _ in islice(looks, len(ends) + (not self.monitoring.stopped_by))] != ends
+            # The old way of counting only kept a study from being complete. One that met it has the larger sample.
+            if self.monitoring.stopped_by or not (plan := corrected_plan(self.plan, [unset])):
+                return False
+            counted = counted_samples(plan, self.common, self.samples)
+            return any(schedule.looks(self.arrived, [counted[name] for name in plan.stage()], plan.stopping))
         return unset.path[0] != "data" or self.corrected_dataset is not None
 
     def progress(self, on_all_data: Mapping[str, Fit]) -> Progress:

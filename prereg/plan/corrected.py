@@ -46,9 +46,9 @@ def outdated(plan: Plan) -> list[Unset]:
     return [unset for unset in _unset_in(plan) if not _is_stated(unset.part, unset.default.unless)]
 
 
-def corrected_plan(plan: Plan) -> Plan | None:
-    """A stored plan as it would be locked today; `None` if no default of it has been corrected since."""
-    if not (found := outdated(plan)):
+def corrected_plan(plan: Plan, only: list[Unset] | None = None) -> Plan | None:
+    """A stored plan as it would be locked today, or with `only` some corrections; `None` if there are none."""
+    if not (found := outdated(plan) if only is None else only):
         return None
     data = plan.model_dump(mode="json", exclude_none=True)
     for unset in found:

@@ -38,7 +38,9 @@ class Fixed(PlannedStopping):
 
     def corrected_defaults(self) -> Iterator[CorrectedDefault]:
         """With `monitor`, the plan has said whose tests count."""
-        reason = "The sample was counted in every test, so anyone who lacked one outcome had to be replaced."
+        reason = (
+            "Anyone who lacked one outcome was not counted. Counted after the common steps, the sample is complete."
+        )
         yield CorrectedDefault("counted", "in_tests", "after_steps", reason, unless="monitor")
 
     @property

@@ -61,15 +61,21 @@ def test_a_plan_under_a_standard_does_not_look_edited_either(tmp_path):
 
 
 def test_the_corrected_result_stands_beside_the_registered_one_until_it_is_adopted(tmp_path):
-    shutil.copytree(FROZEN, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(FROZEN.with_name("ties-rates-ranks"), tmp_path, dirs_exist_ok=True)
     study = prereg.Study(tmp_path / "plan.yaml")
-    registered = study.status().hypotheses
-    assert [(each.n, [other.n for other in each.beside]) for each in registered] == [(14, [12]), (12, [10])]
-    assert "lacked one outcome" in registered[0].beside[0].reason
-    study.amend("The corrected way of counting is adopted.")
-    adopted = study.status().hypotheses
-    assert [(each.log_bf10, each.beside) for each in adopted] == [(each.beside[0].log_bf10, ()) for each in registered]
+    (corrected,) = (each for each in study.status()["H1"].beside if each.kind == "corrected_default")
+    assert "Ties" in corrected.reason
+    study.amend("The corrected defaults are adopted.")
+    adopted = study.status()["H1"]
+    assert (adopted.log_bf10, adopted.classical.p, adopted.beside) == (corrected.log_bf10, corrected.p, ())
     assert "edit" not in {deviation.kind for deviation in study.verify().deviations}
+
+
+@pytest.mark.parametrize(("n", "shown"), [(12, []), (14, [(13, False)]), (15, [])])
+def test_the_corrected_count_is_shown_only_where_the_old_one_leaves_a_study_short(n, shown):
+    stored = studies.plan({"test": studies.ONE_SAMPLE}, stopping={"design": "fixed", "n": n})
+    (found,) = analyse(stored, studies.dataset(y=np.append(np.nan, np.arange(13))), sensitivity=False).hypotheses
+    assert [(each.n, each.differs) for each in found.beside] == shown
 
 
 def test_a_correction_that_leaves_no_result_contests_the_registered_one():
