@@ -67,6 +67,7 @@ def cases() -> Iterator[Case]:
     for scale in (*USUAL, "yes/no answers"):
         for method in ("pearson", "spearman", "kendall"):
             yield Case("correlation", scale, data.related(scale), (("pearson", method),), method, studies=500)
+    yield Case("one_sample", "ratings at the ceiling", data.one_sample("ratings at the ceiling"), beside=True)
     yield Case("paired", "yes/no answers", data.pairs("yes/no answers"))
     yield Case("two_groups", "yes/no answers", data.groups("yes/no answers", HALVES, (1, 0)), studies=500)
     for sd in (2, 0.5):

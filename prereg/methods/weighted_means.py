@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from prereg.evidence import priors, stats
+from prereg.evidence.one_parameter.t_test import Standardized
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Model
 from prereg.keys.shape import Shape
@@ -23,6 +24,7 @@ from prereg.table import Column, Floats, Table
 # A standard error that is off by more than this factor turns a 5% test into one of under 3% or over 7.5%.
 WIDEST_RATIO = 1.1
 FEWEST_FOR_SPREAD = 3
+LEAST_SKEW = 1.0
 OF_DIFFERENCES = " Here d is the mean of the participants' difference scores over the SD of those scores (d_z)."
 METHODS = {
     "raw": "The Bayes factor takes the likelihood to be a t distribution around the estimate (Dienes, 2014)",
@@ -106,6 +108,8 @@ class MeansTest(MomentTest):
                 return
         if len(self.group_weights) > 1 and self.pools_variances:
             yield from self._unequal_variances(table)
+        if len(self.group_weights) == 1 or not self.pools_variances:
+            yield from self._skew(table)
 
     def on_log_odds(self, table: Table) -> Statistic | None:
         """For an outcome of two values: the likelihood of its counts, on the scale of this test's parameter."""
@@ -131,6 +135,26 @@ class MeansTest(MomentTest):
             )
             welch = self.model_copy(update={"variances": "unequal"})
             yield Concern(cause, "Welch's t test, which allows unequal variances", welch.statistic(moments))
+
+    def _skew(self, table: Table) -> Iterator[Concern]:
+        """A small sample often misses a long tail, so its mean and its SD are both off. Hall's formula undoes that."""
+        moments, weights = self.moments(table), self.group_weights
+        if moments.n.min() < FEWEST_FOR_SPREAD or not moments.varies[weights != 0].any():
+            return
+        group = (self.groups(table) or (np.zeros(len(table), dtype=np.intp),))[0]
+        estimate = MeansTest.statistic(self.model_copy(update={"units": "raw"}), moments)
+        assert isinstance(estimate, stats.Estimate)
+        deviations = (self.variables(table)[0] - moments.mean[group, 0]) / estimate.se
+        t, skew = estimate.estimate / estimate.se, (weights / moments.n) ** 3 @ np.bincount(group, deviations**3)
+        corrected = t + skew * (2 * t * t + 1) / 6 + skew**2 * t**3 / 27
+        if abs(t) > 1 and t / corrected > WIDEST_RATIO and abs(skew) * math.sqrt(estimate.df) > LEAST_SKEW:
+            cause = f"The scores are skewed, so that t = {t:.3g} is worth only about {corrected:.3g} in this sample."
+            wider = stats.Estimate(estimate.estimate, estimate.se * t / corrected, estimate.df)
+            if isinstance(own := self.statistic(moments), Standardized):
+                better: Statistic = stats.T.of(corrected, own.effective_n * (corrected / t) ** 2, own.df)
+            else:
+                better = wider
+            yield Concern(cause, "the t test with Hall's correction for skew", better)
 
     def methods_sentence(self) -> str:
         welch = "" if self.pools_variances else ", with Welch's standard error and degrees of freedom"

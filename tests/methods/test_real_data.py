@@ -181,3 +181,12 @@ def test_labs_of_a_binomial_are_weighed_by_size_and_skewed_means_get_that_beside
     found = run({"type": "one_sample", "outcome": "y", "units": "raw"}, CAUCHY, pooled, plan=plan, y=y, lab=lab)
     assert found.classical.p < 0.05
     assert found.beside[0].p == pytest.approx(peers.ttest_1samp(y, 0).pvalue, abs=0.02)
+
+
+def test_a_skewed_sample_has_halls_corrected_t_beside(run):
+    y = np.repeat([1, 0, -2], [16, 3, 1])
+    found, test = run({"type": "one_sample", "outcome": "y", "units": "standardized"}, y=y), peers.ttest_1samp(y, 0)
+    # Hall's transformation, in his own terms.
+    w, skew = test.statistic / 20**0.5, peers.moment(y, 3) / y.std(ddof=1) ** 3
+    corrected = 20**0.5 * (w + skew * w**2 / 3 + skew**2 * w**3 / 27 + skew / 6 / 20)
+    assert found.beside[0].p == pytest.approx(2 * peers.t.sf(corrected, 19))
