@@ -186,6 +186,13 @@ def test_a_version_for_blind_review_names_no_author(nap):
         assert any(b"Quill" in content for content in files.values()) != anonymous
 
 
+def test_an_author_named_in_a_reason_is_masked_in_the_values_too(tmp_path):
+    steps = [{"do": "exclude_rows", "when": "x > 1", "reason": "Judged too high by Ada Quill"}]
+    snapshot = locked(tmp_path, plan_of([mean_of("H1")], steps=steps, authors=["Ada Quill"])).run(scores(20))
+    for content in stage2_report(snapshot, ["values", "md"], anonymous=True).files.values():
+        assert b"Quill" not in content and b"masked" in content
+
+
 def test_a_what_if_is_marked_and_leaves_the_record_alone(tmp_path):
     trim = {"do": "exclude_rows", "id": "trim", "when": "x > 9"}
     study = locked(tmp_path, plan_of([mean_of("H1")], {"design": "fixed", "n": 30}, steps=[trim]))

@@ -3,7 +3,7 @@
 import re
 from dataclasses import fields, is_dataclass, replace
 from html import escape
-from typing import Any
+from typing import Any, TypeVar
 
 from prereg.plan.model import Plan
 from prereg.report.blocks.document import Document
@@ -11,17 +11,17 @@ from prereg.report.blocks.svg import Panel
 from prereg.report.blocks.text import Run
 
 MASK = "[masked]"
+Content = TypeVar("Content")
 
 
-def anonymised(document: Document, plans: tuple[Plan, ...]) -> Document:
-    """With no byline, and with the plans' authors and lab standard masked wherever the text spells them in full."""
+def anonymised(content: Content, plans: tuple[Plan, ...]) -> Content:
+    """A document or named values, with no byline and with the plans' authors and lab standard masked in its text."""
     names = {name for plan in plans for name in plan.authors}
     names |= {name for plan in plans if plan.standard for name in (plan.standard.name, plan.extends) if name}
     names |= {escape(name, quote=False) for name in names}
-    if names:
-        spelt = "|".join(re.escape(name) for name in sorted(names, key=len, reverse=True))
-        document = _masked(document, re.compile(rf"(?<!\w)(?:{spelt})(?!\w)"))
-    return replace(document, byline="")
+    spelt = "|".join(re.escape(name) for name in sorted(names, key=len, reverse=True))
+    masked: Content = _masked(content, re.compile(rf"(?<!\w)(?:{spelt})(?!\w)")) if names else content
+    return masked
 
 
 def _masked(value: Any, names: re.Pattern[str]) -> Any:
@@ -31,6 +31,10 @@ def _masked(value: Any, names: re.Pattern[str]) -> Any:
         return value._replace(words=_masked(value.words, names))
     if isinstance(value, list | tuple):
         return tuple(_masked(each, names) for each in value)
+    if isinstance(value, dict):
+        return {key: _masked(each, names) for key, each in value.items()}
+    if isinstance(value, Document) and value.byline:
+        return _masked(replace(value, byline=""), names)
     if isinstance(value, Panel):
         body = re.sub(r"(?<=>)[^<]+", lambda shown: _masked(shown[0], names), value.body)
         return replace(value, alt=_masked(value.alt, names), body=body)

@@ -16,7 +16,6 @@ from prereg.steps import Step, StepAccount
 from prereg.words import Unit, capitalized, counted, listed, sentence
 
 MOST_LOSSES = 10
-MOST_FILES = 100
 Taken = tuple[Step, StepAccount]
 
 
@@ -194,21 +193,13 @@ def step_lines(described: Text) -> Text:
 
 
 def files_table(accounts: Sequence[FileAccount]) -> Iterator[Table]:
-    """Each file that was read. Beyond `MOST_FILES`, those of a table that were read alike share a row."""
-    alike: dict[object, list[FileAccount]] = {}
-    for place, account in enumerate(accounts):
-        reasons = tuple(each.why for each in account.passed_over)
-        alike.setdefault(place if len(accounts) <= MOST_FILES else (account.table, reasons), []).append(account)
+    """The rows that the last run read and passed over. The record keeps totals for each table, and no file's name."""
     rows = []
-    for files in alike.values():
-        counts = [sum(each.count for each in same) for same in zip(*(one.passed_over for one in files), strict=True)]
+    for account in accounts:
         passed = (
-            f"{counted(count, 'row') if count else 'The whole file'}: {each.why}"
-            for count, each in zip(counts, files[0].passed_over, strict=True)
+            f"{counted(each.count, 'row') if each.count else 'Not opened'}: {each.why}" for each in account.passed_over
         )
-        read = f"{sum(one.rows_read for one in files):,}"
-        rows.append(Row([listed((one.file for one in files), most=3), files[0].table or "", read, join("\n", passed)]))
+        rows.append(Row([account.file, account.table or "", f"{account.rows_read:,}", join("\n", passed)]))
     if rows:
-        yield Table(
-            "The files, and their rows.", ["File", "Further table", "Read", "Passed over"], rows, (42, 14, 10, 34), (2,)
-        )
+        header = ["Files", "Further table", "Rows read", "Passed over"]
+        yield Table("What the last run read.", header, rows, (24, 18, 13, 45), (2,))

@@ -10,7 +10,7 @@ from prereg.plan.checks.compliance import overrides
 from prereg.plan.text.canonical import canonical_bytes
 from prereg.record.state import Snapshot
 from prereg.report.blocks import numbers
-from prereg.report.blocks.anonymous import anonymised
+from prereg.report.blocks.anonymous import Content, anonymised
 from prereg.report.blocks.document import (
     Block,
     Bullets,
@@ -66,22 +66,20 @@ def stage2_report(
     """The report and, where there are results, the Results section (docx, md) and the values by name."""
     study, wanted = ReportedStudy(snapshot), chosen(formats)
 
-    def published(document: Document, stem: str, formats: set[str], content: Report | None = None) -> Output:
-        return publish(
-            anonymised(document, (*snapshot.plans, study.plan)) if anonymous else document, stem, formats, content
-        )
+    def shown(content: Content) -> Content:
+        return anonymised(content, (*snapshot.plans, study.plan)) if anonymous else content
 
     # The JSON holds the whole plan, and so its authors.
     content = _content(study, what_if) if "json" in wanted and not anonymous else None
     report = Stage2(study, what_if)
     paged = wanted & {"pdf", "docx"} if len(study.findings) > MOST_IN_FULL else set()
-    outputs = [published(report.document(), "report", wanted - paged - {"md"}, content)]
+    outputs = [publish(shown(report.document()), "report", wanted - paged - {"md"}, content)]
     if paged:
-        outputs.append(published(report.document(abridged=True), "report", paged))
+        outputs.append(publish(shown(report.document(abridged=True)), "report", paged))
     if study.findings and (own := wanted & {"docx", "md"}):
-        outputs.append(published(results_section(study), "results", own))
+        outputs.append(publish(shown(results_section(study)), "results", own))
     if study.findings and "values" in wanted:
-        outputs.append(Output(value_files(named_values(study), study.mark)))
+        outputs.append(Output(value_files(shown(named_values(study)), study.mark)))
     # Where a PDF can't be made, its page stands in for it, unless the full page is there already.
     files = {name: file for output in outputs for name, file in output.files.items()} | outputs[0].files
     return Output(files, tuple(note for output in outputs for note in output.notes))
