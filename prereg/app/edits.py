@@ -6,9 +6,10 @@ from collections.abc import Callable
 from itertools import count
 from typing import Any
 
-from prereg.app.forms import USE, Field, Option, plan_form
+from prereg.app.fields import Field, Option
+from prereg.app.forms import USE, plan_form
+from prereg.app.layout import SECTIONS, section_of
 from prereg.app.schema import Kinds, Schema, entry_of, fitting_shape, shapes_of
-from prereg.app.words import SECTIONS, section_of
 from prereg.errors import InputError
 from prereg.keys.base import KeyPath
 from prereg.plan.text import edit

@@ -1,16 +1,12 @@
 """A plan's schema and what is written so far, as the fields of a form. No test, step or prior is named here."""
 
-import csv
-import io
 import math
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
-from prereg.app import words
-from prereg.app.schema import Kinds, Schema, Shape, entry_of, fitting_shape, plan_schema, shapes_of
-from prereg.errors import Problem
+from prereg.app import layout, words
+from prereg.app.fields import Field, Option
+from prereg.app.schema import Kinds, Schema, entry_of, fitting_shape, plan_schema, shapes_of
 from prereg.keys.base import KeyPath
 from prereg.plan.text.coercion import meaning
 from prereg.plan.text.edit import Bare, value_at
@@ -23,92 +19,13 @@ USE = "use:"
 """Starts the choice of a part that the standard, or the plan elsewhere, defines."""
 
 
-class Option(NamedTuple):
-    """One thing to choose."""
-
-    value: str
-    label: str
-    help: str = ""
-
-
-@dataclass
-class Field:
-    """One key or entry. Its `widget` names the macro of templates/fields.html that shows it."""
-
-    path: KeyPath
-    id: str
-    title: str
-    help: str = ""
-    value: Any = None
-    required: bool = False
-    rare: bool = False
-    default: Any = None
-    widget: str = ""
-    shapes: dict[Shape, Schema] = field(default_factory=dict)
-    shape: Shape = "value"
-    options: list[Option] = field(default_factory=list)
-    children: "list[Field]" = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
-    slider: tuple[float, float, float] | None = None
-    is_entry: bool = False
-    """Whether it is an entry of a list, or a named one. It then stays when it is emptied."""
-
-    @property
-    def schema(self) -> Schema:
-        """Of the shape in which it is shown."""
-        return self.shapes[self.shape]
-
-    @property
-    def key(self) -> str:
-        """Its key, or that of its list. Empty for an entry that the author has named."""
-        is_numbered = isinstance(self.path[-1], int)
-        return str(self.path[-2]) if is_numbered else "" if self.is_entry else str(self.path[-1])
-
-    @property
-    def text(self) -> str:
-        """Its value, as it is typed."""
-        if not isinstance(self.value, list):
-            return "" if self.value is None else str(self.value)
-        return ", ".join(_cell(str(each)) for each in self.value)
-
-    @property
-    def is_missing(self) -> bool:
-        """Whether it is needed and still empty."""
-        return self.required and self.value in (None, "", [], {})
-
-    @property
-    def has_problems(self) -> bool:
-        """Whether anything at or below it is wrong."""
-        return any(each.problems for each in self.walk())
-
-    @property
-    def is_steps(self) -> bool:
-        """Whether it is a list of steps."""
-        entry = shapes_of(entry_of(self.schema))
-        return "kinds" in entry and Kinds.of(entry["kinds"]).tag == "do"
-
-    def with_children(self, children: "list[Field]") -> "Field":
-        """For a page that shows some of them elsewhere, or others among them."""
-        return replace(self, children=children)
-
-    def walk(self) -> "Iterator[Field]":
-        """Itself and all below it."""
-        yield self
-        for child in self.children:
-            yield from child.walk()
-
-
-def _cell(word: str) -> str:
-    line = io.StringIO()
-    csv.writer(line, lineterminator="").writerow([word])
-    return line.getvalue()
-
-
 def plan_form(draft: Draft, section: str, hypothesis: int | None = None) -> Field:
     """The top-level keys of one page, each problem at the nearest field. Given a `hypothesis`, the others have none."""
     known = {*plan_schema()["properties"], *(draft.values or {})}
-    wanted = {key for key in known if words.section_of(key) == section}
+    wanted = {key for key in known if layout.section_of(key) == section}
     schema = plan_schema() | {"properties": {k: v for k, v in plan_schema()["properties"].items() if k in wanted}}
+    if not {"extends", "without"} & (draft.values or {}).keys():
+        schema["properties"].pop("without", None)
     values = {key: value for key, value in (draft.values or {}).items() if key in wanted}
     form = _Builder(draft, hypothesis).filled(Field((), "key", "", value=values, required=True), schema)
     by_path = {each.path: each for each in form.walk()}
@@ -171,7 +88,7 @@ class _Builder:
     def _names(self, path: KeyPath, key: str, schema: Schema) -> list[str]:
         """What the plan offers for a key that names columns, levels or hypotheses. Empty for any other key."""
         values, holder = self.draft.values, path[: -2 if isinstance(path[-1], int) else -1]
-        if key in words.NAME_HYPOTHESES:
+        if key in layout.NAME_HYPOTHESES:
             others = value_at(values, ("hypotheses",)) or ()
             own = path[1] if path[0] == "hypotheses" else None
             ids = (value_at(each, ("id",)) for number, each in enumerate(others) if number != own)
@@ -183,7 +100,7 @@ class _Builder:
             return list(column.levels or ()) if column else []
         of_another_table = key == "columns" and value_at(values, (*holder, "table"))
         # A column's name is short. Under these keys, longer text is something else, such as an order of means.
-        if key in words.NAME_COLUMNS and schema.get("maxLength", math.inf) <= 200 and not of_another_table:
+        if key in layout.NAME_COLUMNS and schema.get("maxLength", math.inf) <= 200 and not of_another_table:
             return list(self.draft.columns_at(path))
         return []
 
@@ -264,15 +181,15 @@ class _Builder:
 
     def _keys(self, field: Field, model: Schema, tag: str = "") -> None:
         name, written = model.get("title", ""), field.value or {}
-        keys = [key for key in model["properties"] if key != tag and (key not in words.HIDDEN or name == "ColumnSpec")]
+        keys = [key for key in model["properties"] if key != tag and (key not in layout.HIDDEN or name == "ColumnSpec")]
         if name == "ColumnSpec":
             keys = [
                 key
                 for key in keys
-                if key in written or written.get("type") in words.ONLY_FOR.get(key, (written.get("type"),))
+                if key in written or written.get("type") in layout.ONLY_FOR.get(key, (written.get("type"),))
             ]
         required = model.get("required", ())
-        first = (*words.FIRST.get(name, ()), *words.FIRST[""], *required, *words.LAST)
+        first = (*layout.FIRST.get(name, ()), *layout.FIRST[""], *required, *layout.LAST)
         common = [key for key in dict.fromkeys(first) if key in keys]
         if model.get("is_change"):
             common = [key for key in keys if key in written or key in model["is_change"]]
@@ -306,12 +223,12 @@ def _slider(field: Field) -> tuple[float, float, float] | None:
     path, schema = field.path, field.schema
     is_drawn = path[0] in ("evidence", "stopping") or (path[0] == "hypotheses" and path[2:-1] == ("h1",))
     value = meaning(field.text) if field.text else field.default
-    if not is_drawn or path[-1] not in words.SLIDERS or not isinstance(value, int | float) or not abs(value) < 1e9:
+    if not is_drawn or path[-1] not in layout.SLIDERS or not isinstance(value, int | float) or not abs(value) < 1e9:
         return None
     reach = 2.5 * (abs(value) or 0.4)
     power = 10.0 ** math.floor(math.log10(max(reach, 1e-9)))
     upper = next(each * power for each in (1, 2, 3, 5, 10) if each * power >= reach)
     step = max(power / 100, 1) if "number" not in schema["types"] or path[0] == "evidence" else power / 100
-    lowest: float = schema.get("exclusiveMinimum", schema.get("minimum", -1))
+    lowest: Any = schema.get("exclusiveMinimum", schema.get("minimum", -1))
     lower = -upper if lowest < 0 and path[0] != "evidence" else step * (2 if path[0] == "evidence" else 1)
     return lower, upper, step

@@ -9,10 +9,12 @@ from typing import IO
 from prereg.app.folder import Folder, StudyFolder, keys_in
 from prereg.data.draft import draft_columns
 from prereg.errors import InputError
+from prereg.plan.standard import Standard
 from prereg.plan.templates import template_text
 from prereg.plan.text import edit
 from prereg.plan.text.inherit import load_standard
 from prereg.plan.text.yaml_tree import decode
+from prereg.study.drafting.draft import Draft
 
 
 def new_study(
@@ -30,7 +32,7 @@ def new_study(
         if standard:
             folder.require_standards(standard, keys_in(standard))
             text = edit.put(text, ("extends",), Path(os.path.relpath(standard, study.plan.parent)).as_posix())
-            text = edit.remove(text, ("evidence",)) if load_standard(standard).evidence else text
+            text = _without_what_it_gives(load_standard(standard), Draft(text, study.plan))
         study.plan.write_bytes(text.encode())
     except BaseException:
         shutil.rmtree(study.plan.parent)
@@ -38,7 +40,15 @@ def new_study(
     return study.plan
 
 
-def add_standard(folder: Folder, name: str, content: bytes) -> None:
+def _without_what_it_gives(standard: Standard, draft: Draft) -> str:
+    """The template's thresholds would override the standard's, and its exclusions would come on top of them."""
+    text = edit.remove(draft.text, ("evidence",)) if standard.evidence else draft.text
+    for path, step in reversed(draft.steps()) if any(step.removes for step in standard.steps) else ():
+        text = edit.remove(text, path) if len(path) > 1 and step and step.removes else text
+    return text
+
+
+def add_standard(folder: Folder, name: str, content: bytes) -> Path:
     """Copies a standard to the top of the folder, unless another file has its name."""
     path = folder.root / folder.path(name).name
     if (
@@ -49,3 +59,4 @@ def add_standard(folder: Folder, name: str, content: bytes) -> None:
     if os.path.lexists(path) and folder.confined(path).read_bytes() != content:
         raise InputError.of("Another file of this name is in the folder.", "Rename one of them.", file=name)
     path.write_bytes(content)
+    return path

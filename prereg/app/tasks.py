@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from prereg.app.schema import plan_schema
 from prereg.app.worker import progress
 from prereg.errors import InputError
 from prereg.keys.base import Fault
-from prereg.plan.describe import describe_missing_prose, describe_stopping
+from prereg.plan.describe import describe_stopping, missing_prose
 from prereg.plan.diff import diff_plans
 from prereg.plan.templates import template_text
 from prereg.record.results import ReasonKind
@@ -45,7 +45,7 @@ def warm_up() -> None:
 
 
 def _draft(text: str, path: Path) -> Draft:
-    return Draft(text, path, plan_in_force(path))
+    return Draft(text, path, plan_in_force(path)).without_requirements()
 
 
 def _may_run_scripts(path: Path, consent: Consent) -> bool:
@@ -63,8 +63,9 @@ class Preview:
     blocks: Sequence[Block] = ()
     trial: Trial | None = None
     warnings: Sequence[Fault] = ()
-    missing_prose: Sequence[str] = ()
+    missing_prose: Sequence[Fault] = ()
     pilot_tables: Sequence[PilotTable] = ()
+    is_slow: bool = False
 
 
 def data_preview(text: str, path: Path, pilot: Path | None) -> Preview:
@@ -89,24 +90,32 @@ def hypothesis_preview(text: str, path: Path, pilot: Path | None, number: int) -
     blocks = list(meaning.hypothesis_blocks(hypothesis, table if pilot else None))
     quick = draft.plan and all(each.test.is_quick for each in draft.plan.hypotheses) and len(draft.plan.hypotheses) < 6
     warnings = lint(draft.plan) if draft.plan and quick else []
-    return Preview(blocks, trial, [fault for fault in warnings if fault.path[:2] == ("hypotheses", number)])
+    return Preview(
+        blocks, trial, [fault for fault in warnings if draft.as_written(fault.path)[:2] == ("hypotheses", number)]
+    )
 
 
-def design_preview(text: str, path: Path) -> Preview:
+def design_preview(text: str, path: Path, even_if_slow: bool) -> Preview:
     """How simulated studies end."""
     plan = _draft(text, path).plan
+    if plan and not even_if_slow and not meaning.is_quick_to_simulate(plan):
+        return Preview(is_slow=True)
     return Preview([*meaning.design_preview(plan, progress), Paragraph(describe_stopping(plan))] if plan else ())
 
 
-def read_back(text: str, path: Path) -> Preview:
+def read_back(text: str, path: Path, is_amending: bool) -> Preview:
     """The plan in English, after how it differs from the one in force."""
-    draft = _draft(text, path)
+    draft = Draft(text, path, plan_in_force(path))
     if draft.plan is None:
         return Preview()
-    changes = diff_plans(draft.locked, draft.plan) if draft.locked else ()
-    blocks = [*(diff_screen("the plan in force", "this one", changes) if changes else ()), *plan_screen(draft.plan)]
-    warnings = [Fault(draft.as_written(fault.path), fault.cause, fault.mend) for fault in lint(draft.plan)]
-    return Preview(blocks, warnings=warnings, missing_prose=describe_missing_prose(draft.plan))
+    plan = (is_amending and draft.as_amended) or draft.plan
+    changes = diff_plans(draft.locked, plan) if draft.locked else ()
+    blocks = [*(diff_screen("the plan in force", "this one", changes) if changes else ()), *plan_screen(plan)]
+    warnings, missing = (
+        [replace(fault, path=draft.as_written(fault.path)) for fault in faults]
+        for faults in (lint(plan), missing_prose(plan))
+    )
+    return Preview(blocks, warnings=warnings, missing_prose=missing)
 
 
 # Commands
@@ -187,10 +196,9 @@ def verdict(target: Target, hashes: Sequence[str]) -> tuple[Verification, list[B
     found = verify(target, hashes)
     document = verification_document(found)
     blocks = [each for each in document.blocks if not (isinstance(each, Callout) and each.tone == "good")]
-    lead: list[Block] = [
-        Heading(document.title),
-        *([] if found.verdict == "failed" else [Callout(*VERDICTS[found.verdict])]),
-    ]
+    tone, words = VERDICTS[found.verdict]
+    # The document sounds an alarm by itself.
+    lead: list[Block] = [Heading(document.title), *([] if tone == "alarm" else [Callout(tone, words)])]
     end = blocks.index(Heading("Timeline")) if Heading("Timeline") in blocks else len(blocks)
     return found, [*lead, *blocks[:end]], blocks[end + 1 :]
 

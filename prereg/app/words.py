@@ -1,121 +1,9 @@
-"""Plain words for the plan's keys, and hints on how to ask for each.
+"""Plain words for the plan's keys and their values. One that is not named here goes by its own name.
 
-All of this is optional. A key that is not named here gets a field all the same, titled with its own name, among the
-further options. A name may be narrowed by its model, as in `Thresholds.h1`, or by what holds it, as in `units.raw`.
+A name may be narrowed by its model, as in `Thresholds.h1`, or by its key, as in `method.sd`.
 """
 
-from dataclasses import dataclass
-
 from prereg.words import capitalized
-
-
-@dataclass(frozen=True)
-class Section:
-    """One page of the plan's forms."""
-
-    title: str
-    lead: str
-    keys: tuple[str, ...]
-
-
-SECTIONS = {
-    "about": Section(
-        "About the study",
-        "Only the title is needed to lock the plan. The rest goes into your Stage 1 document.",
-        ("title", "authors", "background", "design", "recruitment", "measures", "existing_data"),
-    ),
-    "data": Section(
-        "Data",
-        "Say which columns your files will have. Nothing else in them is ever read into the record.",
-        ("data", "split_by"),
-    ),
-    "steps": Section(
-        "Exclusions and scoring",
-        "Steps run from top to bottom, before any test.",
-        ("steps", "without", "shared_steps"),
-    ),
-    "hypotheses": Section(
-        "Hypotheses",
-        "A hypothesis is a claim, a test, and what your theory predicts.",
-        ("hypotheses", "corrections"),
-    ),
-    "size": Section(
-        "Evidence and sample size",
-        "Decide how strong the evidence must be, and when you will stop collecting.",
-        ("evidence", "stopping", "design_analysis"),
-    ),
-    "tables": Section(
-        "Tables and figures",
-        "All of this is optional. The report shows the data of every test in any case.",
-        ("labels", "demographics", "descriptives", "figures", "reliability"),
-    ),
-}
-FURTHER_KEYS_GO_TO = "about"
-
-HIDDEN = {"format", "standard", "sha256"}
-"""Keys that prereg fills in."""
-
-FIRST = {
-    "Hypothesis": ("id", "role", "claim", "test", "direction", "h1", "decide"),
-    "DataSpec": ("columns", "participant", "collected_at"),
-    "ColumnSpec": ("type", "levels"),
-    "Fixed": ("n", "count", "rationale"),
-    "Sequential": ("min_n", "max_n", "every", "count", "blind", "rationale"),
-    "DesignSettings": ("effects", "sd", "baseline", "trials", "loss", "n"),
-    "Interpretation": ("h1", "h0", "inconclusive"),
-    "Range": ("lower", "upper"),
-    "ScoreStep": ("name", "items", "reverse", "range"),
-    "RecodeStep": ("columns", "values"),
-    "Contrast": ("outcome", "group", "weights"),
-    "SignedRank": ("outcomes",),
-    "ModelComparison": ("outcome", "effect", "nuisance", "random"),
-    "MetaAnalysis": ("estimate", "se", "of"),
-    "Plan": (
-        "title",
-        "authors",
-        "background",
-        "design",
-        "recruitment",
-        "measures",
-        "existing_data",
-        "data",
-        "steps",
-        "hypotheses",
-        "evidence",
-        "stopping",
-        "design_analysis",
-        *SECTIONS["tables"].keys,
-    ),
-    "Branch": ("when", "test", "h1"),
-    "Replication": ("t", "n1", "n2", "estimate", "se"),
-    "ByP": ("alpha", "equivalence"),
-    "ByInterval": ("region", "level", "interval"),
-    "ByPosterior": ("lower", "upper"),
-    "ColumnLabel": ("label", "levels"),
-    "CoefficientsStep": ("outcome", "predictors"),
-    "TwoGroups": ("outcome", "group", "levels"),
-    "": ("outcome", "outcomes", "group", "formula", "likelihood", "term"),
-}
-"""Keys that come first, in this order, in one model or (under "") in any. Those that are required follow."""
-LAST = ("against", "mean", "location", "df", "alpha", "coding", "by", "reason", "justification")
-"""Optional keys that come next. All others are among the further options."""
-
-ONLY_FOR = {
-    "levels": ("category",),
-    "codes": ("category", "boolean"),
-    "min": ("number", "integer"),
-    "max": ("number", "integer"),
-    "format": ("datetime",),
-}
-"""A column's keys, and the types of column that have them."""
-
-NAME_COLUMNS = {
-    *("outcome", "outcomes", "group", "column", "columns", "by", "items", "reverse", "controls", "rows", "count"),
-    *("participant", "order", "collected_at", "split_by", "estimate", "se", "df", "inputs", "between", "factors"),
-    *("trials", "exposure", "predictors"),
-}
-NAME_HYPOTHESES = {"requires", "monitor", "of", "after", "hypotheses", "hypothesis"}
-SLIDERS = {"scale", "sd", "mode", "mean", "location", "value", "a", "b", "h1", "h0", "n", "min_n", "max_n"}
 
 TITLES = {
     "authors": "Authors",
@@ -142,6 +30,7 @@ TITLES = {
     "max": "Largest possible value",
     "missing": "Stands for a missing value",
     "ColumnSpec.format": "How dates are written",
+    "optional": "Files may lack this column",
     "files": "Files to read",
     "header_rows": "Rows above the data",
     "decimal": "Decimal mark",
@@ -253,6 +142,7 @@ TITLES = {
     "likelihood": "The outcome is",
     "term": "Term to test",
     "between": "Constant within a participant",
+    "each_term": "Test each effect by itself",
     "h0_slopes": "H0 keeps the random slopes",
     "Coefficient.priors": "Other priors",
     "sd_robustness": "Other priors to try for the SDs",
@@ -334,6 +224,8 @@ CHOICES = {
     "contingency": "Contingency table",
     "meta_analysis": "Meta-analysis",
     "standardized": "Cohen's d",
+    "variances.equal": "Equal (Student)",
+    "unequal": "Unequal (Welch)",
     "raw": "The outcome's own units",
     "direction.both": "Either direction",
     "direction.greater": "Greater (the first is higher)",
@@ -361,6 +253,7 @@ CHOICES = {
     "ordinal": "A rating (ordinal)",
     "mixed_reaction_time": "Mixed model of times",
     "mixed_accuracy": "Mixed model of accuracy",
+    "greenhouse_geisser": "Greenhouse–Geisser",
     "lkj": "LKJ",
     "reml": "REML",
     "knapp_hartung": "Knapp–Hartung",
@@ -375,19 +268,6 @@ CHOICES = {
 
 BLANKS = {"decide": "The Bayes factor, as usual", "h0": "Exactly the null value", "h1": "None"}
 """What it means to choose nothing."""
-
-TEMPLATES = {
-    "Means": ("two_groups", "paired", "one_sample", "model_comparison", "contrast", "ordering"),
-    "Many trials from each participant": (
-        "reaction_time",
-        "repeated_measures",
-        "mixed_reaction_time",
-        "mixed_accuracy",
-    ),
-    "Associations and ranks": ("correlation", "regression", "rank_sum", "signed_rank"),
-    "Counts and rates": ("two_proportions", "binomial", "contingency", "multinomial", "logistic_regression"),
-}
-"""Any other template is listed after these."""
 
 ENTRIES = {
     "steps": "step",
@@ -430,8 +310,3 @@ def help_of(model: str, key: str, description: str) -> str:
 def choice_of(key: str, value: str) -> str:
     """What a form calls one of a key's values."""
     return CHOICES.get(f"{key}.{value}") or CHOICES.get(value) or capitalized(value.replace("_", " "))
-
-
-def section_of(key: str) -> str:
-    """The page that has a top-level key."""
-    return next((name for name, section in SECTIONS.items() if key in section.keys), FURTHER_KEYS_GO_TO)

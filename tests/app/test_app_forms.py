@@ -4,10 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from prereg.app import words
+from prereg.app import layout
 from prereg.app.edits import edited, renamed_column
+from prereg.app.folder import Folder
 from prereg.app.forms import plan_form
 from prereg.app.schema import plan_schema
+from prereg.app.starting import new_study
 from prereg.plan.templates import template_text, templates
 from prereg.plan.text.canonical import plan_hash
 from prereg.plan.text.edit import read_values, value_at
@@ -20,7 +22,7 @@ PLANS |= {path.parent.name: (path.read_text("utf-8"), path) for path in EXAMPLES
 
 def _forms(text, path=Path("plan.yaml")):
     draft = Draft(text, path)
-    return [plan_form(draft, section) for section in words.SECTIONS]
+    return [plan_form(draft, section) for section in layout.SECTIONS]
 
 
 def _fields(text, path=Path("plan.yaml")):
@@ -29,7 +31,7 @@ def _fields(text, path=Path("plan.yaml")):
 
 def _after(text, *edits):
     for path, action, typed in edits:
-        text = edited(text, plan_form(Draft(text, Path("plan.yaml")), words.section_of(path[0])), path, action, typed)
+        text = edited(text, plan_form(Draft(text, Path("plan.yaml")), layout.section_of(path[0])), path, action, typed)
     return text
 
 
@@ -84,6 +86,43 @@ def test_a_mistake_finds_its_step_among_inherited_ones(tmp_path):
     assert [path for path, field in _fields(text, tmp_path / "plan.yaml").items() if field.problems] == [
         ("steps", 0, "cutoff")
     ]
+
+
+def test_a_mistake_in_a_shared_step_is_shown_where_it_is_written():
+    text = template_text("two_groups").replace(
+        "    test:", "    steps: [{use: a}, {do: keep_rows, when: nope}]\n    test:"
+    )
+    text += "shared_steps: {a: [{do: keep_rows, when: rating > 0}, {do: keep_rows, when: nor > 0}]}\n"
+    wrong = {path for path, field in _fields(text).items() if field.problems}
+    assert wrong == {("hypotheses", 0, "steps", 1, "when"), ("shared_steps", "a", 1, "when")}
+
+
+def test_a_study_under_a_standard_excludes_once_and_is_previewed_before_its_prose_is_written(tmp_path):
+    rules = "{id: a, do: keep_rows, when: rating > 0}"
+    standard = (
+        f"format: 1\nname: Lab\nversion: 1\nsteps: [{rules}]\nevidence: {{h1: 6, h0: 6}}\nrequirements: {{prose: true}}"
+    )
+    (tmp_path / "lab.yaml").write_text(standard)
+    path = new_study(Folder(tmp_path), "A title", "two_groups", tmp_path / "lab.yaml", [])
+    draft = Draft(path.read_text(), path)
+    plan = draft.without_requirements().plan
+    assert draft.plan is None and [step.id for step in plan.steps] == ["a"] and plan.evidence.h1 == 6
+
+
+def test_a_hypothesis_keeps_its_place_after_one_that_stands_for_several():
+    text = """
+        format: 1
+        title: t
+        data: {columns: {y: {type: number}, a: {type: category}, b: {type: category}}}
+        hypotheses:
+          - {id: A, test: {type: model_comparison, outcome: y, effect: [a, b], each_term: true}, h1: {family: g}}
+          - {id: B, test: {type: one_sample, outcome: y, units: raw}, h1: {family: cauchy, scale: 1}}
+        evidence: {h1: 3, h0: 3}
+        stopping: {design: fixed, n: 50}
+    """
+    assert [Draft(text, Path("plan.yaml")).hypothesis(number).id for number in (0, 1)] == ["A", "B"]
+    fields = _fields(text.replace("outcome: y, units", "outcome: z, units"))
+    assert [path for path, field in fields.items() if field.problems] == [("hypotheses", 1, "test", "outcome")]
 
 
 def test_a_column_may_have_the_name_of_a_key():

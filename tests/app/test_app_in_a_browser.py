@@ -25,7 +25,8 @@ steps:
 hypotheses:
   - id: H1
     claim: A nap helps.
-    test: {type: two_groups, outcome: words, group: group, levels: [nap, wake], units: standardized}
+    test: {type: two_groups, outcome: words, group: group, levels: [nap, wake], units: standardized,
+           variances: unequal}
     direction: greater
     h1: {family: half_normal, sd: 0.8}
 evidence: {h1: 6, h0: 10}
@@ -256,7 +257,7 @@ def test_a_reviewer_checks_a_bundle_on_a_phone_and_moves_a_prior(visit, tmp_path
         user.types("To", "10")
         user.clicks("Work it out")
         user.sees("These results are not registered")
-        assert "Inconclusive" in user.page.get_by_role("row", name="n = 12").inner_text()
+        assert "inconclusive" in user.page.get_by_role("row", name="n = 12").inner_text()
         user.looks_at("review")
         user.clicks("Make the report")
         user.sees("Confirmatory results")

@@ -42,7 +42,11 @@ def home() -> str:
         is_plan = path in contents.plans
         keys = keys_in(path) if is_plan else {}
         row = Listed(
-            folder().name_of(path), str(keys.get("title") or ""), str(keys.get("extends") or ""), is_plan, True
+            folder().name_of(path),
+            str(keys.get("title") or ""),
+            Path(str(keys.get("extends") or "")).stem,
+            is_plan,
+            True,
         )
         try:
             stamp = folder().stamp_of_study(path)
@@ -85,8 +89,8 @@ def new() -> str | tuple[str, int] | Response:
 def add_standard() -> Response:
     """Copies a lab's standard into the folder."""
     file = request.files["standard"]
-    starting.add_standard(folder(), file.filename or "", file.read())
-    return redirect(url_for("lab.new"), 303)
+    path = starting.add_standard(folder(), file.filename or "", file.read())
+    return redirect(url_for("lab.new", standard=path.name), 303)
 
 
 @pages.post("/example")

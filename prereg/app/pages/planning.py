@@ -7,7 +7,7 @@ from typing import Any
 from flask import abort, g, redirect, render_template, request, url_for
 from werkzeug import Response
 
-from prereg.app import tasks, words
+from prereg.app import layout, tasks
 from prereg.app.edits import edited, renamed_column
 from prereg.app.folder import keys_in
 from prereg.app.forms import plan_form
@@ -28,7 +28,7 @@ pages = study_pages("planning")
 @pages.route("/plan/<section>", methods=["GET", "POST"])
 def form(section: str) -> str:
     """One page of forms. A change is saved at once, and answered with the page as it then is."""
-    if section not in words.SECTIONS:
+    if section not in layout.SECTIONS:
         abort(404)
     outcome = _save(lambda study: _with_edit(study, section))
     study = opened()
@@ -65,7 +65,10 @@ def _preview(study: Opened, section: str, item: int) -> Job | None:
         return study.showing(inputs, "Trying the steps", tasks.steps_preview, text, path, pilot)
     if section == "hypotheses" and item >= 0:
         return study.showing(inputs, "Drawing the prior", tasks.hypothesis_preview, text, path, pilot, item)
-    return study.showing(inputs, "Simulating studies", tasks.design_preview, text, path) if section == "size" else None
+    if section == "size":
+        asked = request.args.get("simulate") == study.version
+        return study.showing((inputs, asked), "Simulating studies", tasks.design_preview, text, path, asked)
+    return None
 
 
 @pages.route("/text", methods=["GET", "POST"])
@@ -120,8 +123,8 @@ def _apply(study: Opened, change: Callable[[Opened], str]) -> None:
 def read_back() -> str:
     """The plan in English, with what is left to do before the lock."""
     study = opened()
-    inputs = (study.text, study.stamp, study.draft.standard)
-    job = study.showing(inputs, "Reading the plan back", tasks.read_back, study.text, study.path)
+    inputs = (study.state, study.draft.standard, study.draft.problems)
+    job = study.showing(inputs, "Reading the plan back", tasks.read_back, study.text, study.path, study.is_editable)
     return render_template("read_back.html", job=job)
 
 
@@ -145,7 +148,7 @@ def dry_run() -> Response:
 def lock() -> Response:
     """Freezes the plan."""
     study = opened()
-    return study.start("Lock the plan", "receipt.html", tasks.lock, study.path, request.form["version"], study.consent)
+    return study.start("Lock the plan", "locked.html", tasks.lock, study.path, request.form["version"], study.consent)
 
 
 @pages.post("/amendment/<any(start, discard):step>")

@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 from flask import request, url_for
 from jinja2 import Environment
 from markupsafe import Markup, escape
 
-from prereg.app import words
+from prereg.app import layout, words
 from prereg.data.read.batch import BadCell
 from prereg.errors import Problem
 from prereg.expressions.functions import FUNCTIONS
 from prereg.keys.base import KeyPath
 from prereg.record.results.deviation import REASON_LABELS
 from prereg.report.blocks import verdicts
+from prereg.report.blocks.document import Block, Bullets, Heading
 from prereg.report.blocks.text import printable
 from prereg.report.render.html import to_markup
 from prereg.study.what_if import Choice
@@ -46,8 +47,14 @@ def install(environment: Environment) -> None:
     environment.finalize = _printable
     environment.filters |= {"blocks": to_markup, "help": _help, "counted": counted, "listed": listed, "size": _size}
     environment.filters |= {"button": _button, "bad_rows": _bad_rows, "key_url": _key_url, "key_words": _key_words}
-    environment.filters["choice_words"] = _choice_words
-    environment.globals |= {"words": words, "verdicts": verdicts, "reason_kinds": REASON_LABELS, "functions": FUNCTIONS}
+    environment.filters |= {"choice_words": _choice_words, "folded": _folded}
+    environment.globals |= {
+        "layout": layout,
+        "words": words,
+        "verdicts": verdicts,
+        "reason_kinds": REASON_LABELS,
+        "functions": FUNCTIONS,
+    }
     environment.tests["bad_cell"] = lambda problem: isinstance(problem, BadCell)
 
 
@@ -91,18 +98,37 @@ def _bad_rows(problems: Sequence[Problem]) -> list[list[BadRow]]:
     return [list(alike) for _, alike in groupby(rows.values(), key=lambda row: list(row.cells))]
 
 
+def _folded(blocks: Sequence[Block]) -> list[tuple[Heading | None, list[Block]]]:
+    """In parts. The details of one hypothesis among several come with their heading, to be folded under it."""
+    is_detail = [
+        isinstance(a, Heading) and a.level == 3 and isinstance(b, Bullets) for a, b in pairwise([*blocks, None])
+    ]
+    if sum(is_detail) < 2:
+        return [(None, list(blocks))]
+    parts: list[tuple[Heading | None, list[Block]]] = []
+    for place, block in enumerate(blocks):
+        if is_detail[place] and isinstance(block, Heading):
+            parts.append((block, []))
+        elif parts and (parts[-1][0] is None or not parts[-1][1]):
+            parts[-1][1].append(block)
+        else:
+            parts.append((None, [block]))
+    return parts
+
+
 def _key_url(key: KeyPath) -> str:
-    if not key or key[0] in words.HIDDEN:
+    if not key or key[0] in layout.HIDDEN:
         return url_for("planning.text")
     item = key[1] if key[0] == "hypotheses" and len(key) > 1 else None
-    return url_for("planning.form", section=words.section_of(str(key[0])), item=item)
+    anchor = "-".join(map(str, ("key", *(key[:-1] if key[-2:-1] == ("interpretation",) else key), "field")))
+    return url_for("planning.form", section=layout.section_of(str(key[0])), item=item, _anchor=anchor)
 
 
 def _key_words(key: KeyPath) -> str:
     """Such as "Hypothesis 2"."""
     if len(key) > 1 and isinstance(key[1], int):
         return f"{words.ENTRIES.get(str(key[0]), str(key[0])).capitalize()} {key[1] + 1}"
-    return words.SECTIONS[words.section_of(str(key[0]))].title if key and key[0] not in words.HIDDEN else "The text"
+    return layout.SECTIONS[layout.section_of(str(key[0]))].title if key and key[0] not in layout.HIDDEN else "The text"
 
 
 def _choice_words(choice: Choice) -> str:

@@ -13,7 +13,7 @@ from werkzeug import Response
 
 from prereg.app.folder import PLAN_ENDINGS, Folder, Stamp, StudyFolder, keys_in
 from prereg.app.jobs import Job, Jobs
-from prereg.app.words import section_of
+from prereg.app.layout import section_of
 from prereg.errors import PreregError
 from prereg.plan.model import Plan
 from prereg.plan.text.canonical import plan_hash

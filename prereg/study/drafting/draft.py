@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +18,13 @@ from prereg.methods.base import StatisticalTest
 from prereg.plan.columns import DataSpec
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.standard import Standard
+from prereg.plan.standard import Requirements, Standard
+from prereg.plan.text.canonical import plan_hash
 from prereg.plan.text.coercion import Coercion
 from prereg.plan.text.edit import read_values, tree_of, value_at
 from prereg.plan.text.inherit import Heir, standard_named
 from prereg.plan.text.load import load_plan_text
+from prereg.plan.text.shared_steps import with_shared_steps
 from prereg.plan.text.yaml_tree import Node
 from prereg.steps import Step
 
@@ -30,14 +32,33 @@ from prereg.steps import Step
 class Draft:
     """Paths are those of the text as written, in which the steps of a standard have no place."""
 
-    def __init__(self, text: str, path: Path, locked: Plan | None = None) -> None:
+    def __init__(self, text: str, path: Path, locked: Plan | None = None, standard: Standard | None = None) -> None:
         self.text, self.path, self.locked = text, path, locked
+        self._load = partial(load_plan_text, text, name=path.name, folder=path.parent, locked=locked, standard=standard)
         self.plan: Plan | None = None
         self.problems: tuple[Problem, ...] = ()
         try:
-            self.plan = load_plan_text(text, name=path.name, folder=path.parent, locked=locked).plan
+            self.plan = self._load().plan
         except InputError as error:
             self.problems = tuple(replace(problem, key=self.as_written(problem.key)) for problem in error.problems)
+
+    def without_requirements(self) -> "Draft":
+        """For previews, which should not have to wait for all that a standard requires, such as prose."""
+        if self.plan or not self.standard:
+            return self
+        return Draft(
+            self.text, self.path, self.locked, self.standard.model_copy(update={"requirements": Requirements()})
+        )
+
+    @cached_property
+    def as_amended(self) -> Plan | None:
+        """What an amendment would put in force, if that is anything new. An unchanged text takes corrected defaults."""
+        if self.plan is None or self.locked is None:
+            return None
+        with suppress(InputError):
+            plan = self.plan if plan_hash(self.plan) != plan_hash(self.locked) else self._load(adopt=True).plan
+            return plan if plan_hash(plan) != plan_hash(self.locked) else None
+        return None
 
     @cached_property
     def values(self) -> dict[str, Any] | None:
@@ -63,19 +84,37 @@ class Draft:
 
     @cached_property
     def _inherited(self) -> Node:
-        return Heir(self._root, self.standard, self.path.name, []).plan() if self.standard else self._root
+        root = Heir(self._root, self.standard, "", []).plan() if self.standard else self._root
+        return with_shared_steps(root, "", [])
 
     @cached_property
     def _keys(self) -> dict[str, Any]:
         return Coercion(self._inherited, Plan).data
 
     def as_written(self, key: KeyPath) -> KeyPath:
-        """A path in the checked plan, as a path in the text. An inherited step is placed at `steps`."""
-        if key[:1] != ("steps",) or len(key) < 2 or not self.standard:
+        """A path in the checked plan, as a path in the text. An inherited step is placed at its list."""
+        if key[:1] == ("hypotheses",) and len(key) > 1 and int(key[1]) < len(self._origins):
+            key = ("hypotheses", self._origins[int(key[1])], *key[2:])
+        return self._step_as_written(key)
+
+    @cached_property
+    def _origins(self) -> list[int]:
+        """The place in the text of each hypothesis, where some stand for several, as for each term of an ANOVA."""
+        plan: Plan | None = self._part((), Plan)
+        hypotheses = enumerate(plan.hypotheses if plan else ())
+        return [place for place, each in hypotheses for _ in list(each.test.separately()) or [each]]
+
+    def _step_as_written(self, key: KeyPath) -> KeyPath:
+        depth = 2 if key[:1] == ("steps",) else 4 if key[:3:2] == ("hypotheses", "steps") else 0
+        if not 0 < depth <= len(key) or self._inherited is self._root:
             return key
-        own = [step.line for step in self._root.keys.get("steps", Node([], 0)).entries]
-        line = self._inherited.keys["steps"].entries[int(key[1])].line
-        return ("steps", own.index(line), *key[2:]) if line in own else ("steps",)
+        step = _node_at(self._inherited, key[:depth])
+        shared = _node_at(self._root, ("shared_steps",)).keys
+        for holder in (key[: depth - 1], *(("shared_steps", name) for name in shared)):
+            for place, own in enumerate(_node_at(self._root, holder).entries):
+                if own is step or (depth == 2 and "use" in own.keys and own.line == step.line):
+                    return (*holder, place, *key[depth:])
+        return key[: depth - 1]
 
     @cached_property
     def data(self) -> DataSpec | None:
@@ -85,8 +124,8 @@ class Draft:
 
     def hypothesis(self, number: int) -> Hypothesis | None:
         """The hypothesis at this place, from 0."""
-        if self.plan:
-            return self.plan.hypotheses[number]
+        if self.plan and self._origins.count(number) == 1:
+            return self.plan.hypotheses[self._origins.index(number)]
         hypothesis: Hypothesis | None = self._part(("hypotheses", number), Hypothesis)
         return hypothesis
 
@@ -101,7 +140,7 @@ class Draft:
         for holder in [("steps",)] if hypothesis is None else [("steps",), ("hypotheses", hypothesis, "steps")]:
             written = value_at(self._keys, holder)
             paths = [(*holder, place) for place in range(len(written) if isinstance(written, list) else 0)]
-            found += [(self.as_written(path), self._part(path, Step)) for path in paths]
+            found += [(self._step_as_written(path), self._part(path, Step)) for path in paths]
         return found
 
     def columns_at(self, path: KeyPath) -> Mapping[str, ColumnShape]:
@@ -136,6 +175,13 @@ class Draft:
             return _adapter(kind).validate_python(value_at(self._keys, path))
         except ValidationError:
             return None
+
+
+def _node_at(node: Node, path: KeyPath) -> Node:
+    for key in path:
+        inside: Mapping[Any, Node] = node.keys or dict(enumerate(node.entries))
+        node = inside.get(key, Node("", 0))
+    return node
 
 
 def draft_of(text: str, path: Path, locked: Plan | None) -> Draft:

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from prereg.analysis.design.experiment import STUDIES, Experiment
 from prereg.analysis.exhibits import prior_densities
 from prereg.analysis.sample import select
 from prereg.keys.prior_words import prior_label
 from prereg.plan.describe import describe_decision, describe_hypothesis
+from prereg.plan.design_settings import DesignSettings
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.progress import OnProgress
@@ -68,10 +70,15 @@ def _predictions(hypothesis: Hypothesis, table: DataTable | None) -> Iterator[Bl
         yield Table("", ["Effect", test.parameter.symbol, "What that would look like"], rows, figures=(1,))
 
 
+def is_quick_to_simulate(plan: Plan) -> bool:
+    """Whether its design analysis can follow a slider."""
+    settings = (plan.design_analysis or DesignSettings()).model_copy(update={"studies": None})
+    return Experiment(plan, settings).studies == STUDIES
+
+
 def design_preview(plan: Plan, progress: OnProgress | None) -> list[Block]:
     """The design analysis with its figure first, from few enough studies to follow a slider."""
-    quick = all(hypothesis.test.is_quick for hypothesis in plan.hypotheses)
-    settings = {"studies": QUICK_STUDIES if quick else SLOW_STUDIES}
+    settings = {"studies": QUICK_STUDIES if is_quick_to_simulate(plan) else SLOW_STUDIES}
     blocks = design_blocks(plan, design(plan, settings, workers=1, dask=None, progress=progress))
     return sorted(blocks, key=lambda block: not isinstance(block, Figure))
 
