@@ -1,29 +1,22 @@
-"""A record in memory, read from a mapping of names to bytes. Nothing here touches a disk or a clock."""
+"""A record in memory: its ledger, and the participants, data and merged copies that follow from it."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
 
 import numpy as np
 
-from prereg.errors import DamagedRecordError, InputError
-from prereg.plan.columns import DataSpec
 from prereg.plan.model import Plan
-from prereg.plan.stopping import PlannedStopping
-from prereg.plan.text.canonical import plan_from_canonical
+from prereg.record.format.chain import Chain, Parsed
 from prereg.record.format.column_versions import TableName
 from prereg.record.format.data_files import read_ids, read_rows
-from prereg.record.format.entries import Edit, Entry, Erasure, Line, Merge, Run
-from prereg.record.format.figures import split_figures, with_figures
-from prereg.record.format.file_names import DATA_FOLDERS, plan_file
+from prereg.record.format.entries import Erasure, Merge, Run
+from prereg.record.format.file_names import DATA_FOLDERS
 from prereg.record.format.histories import Entries, ledger_files, stored_entries
-from prereg.record.format.ledger import LEDGER, check_room, damaged, read_ledger, read_people, sha256, write_line
-from prereg.record.format.ledger_state import LedgerState, next_state
-from prereg.record.format.rows import NOBODY, PERSON
-from prereg.record.format.sealing import Unsealed, is_sealed, unseal
+from prereg.record.format.ledger import LEDGER, damaged, read_people
+from prereg.record.format.rows import NOBODY
 from prereg.record.format.table_history import NEVER, TableLog
 from prereg.steps import scripts_in
 from prereg.table import Ints, Table
@@ -34,60 +27,16 @@ def scripts_of(plan: Plan) -> set[str]:
     return {str(step.sha256) for step in scripts_in(step for _, step in plan.all_steps())}
 
 
-@dataclass(eq=False)
-class Parsed:
-    """A cache of what has been read from a record's files. Longer copies of the record share it."""
-
-    plans: dict[str, Plan] = field(default_factory=dict)
-    unsealed: dict[str, Unsealed] = field(default_factory=dict)
-    deltas: dict[str, Table] = field(default_factory=dict)
-    ids: dict[str, dict[int, str]] = field(default_factory=dict)
-    logs: dict[tuple[str, ...], TableLog] = field(default_factory=dict)
-    copies: dict[str, "Record"] = field(default_factory=dict)
-
-
 @dataclass(frozen=True, eq=False)
-class Record:
-    """A ledger and its files. Entries are numbered from 1, as their lines are."""
+class Record(Chain):
+    """A ledger and its files, read from a mapping of names to bytes."""
 
-    files: Mapping[str, bytes]
-    lines: tuple[Line, ...] = ()
-    states: tuple[LedgerState, ...] = ()
-    parsed: Parsed = field(default_factory=Parsed)
     erased_later: frozenset[int] | None = None
     """Where this is only a part of a record that has an erasure: who was erased by entries outside this part."""
     whole: "Record | None" = None
     """Where this is a merged copy: the record that holds it."""
-
-    @classmethod
-    def chained(cls, files: Mapping[str, bytes], parsed: Parsed | None = None) -> Self:
-        """Reads and checks the ledger, but not yet the other files."""
-        if LEDGER not in files:
-            raise damaged("It is missing.", LEDGER)
-        lines, states = list[Line](), list[LedgerState]()
-        for number, line in enumerate(read_ledger(files[LEDGER]), 1):
-            lines.append(line.model_copy(update={"entry": with_figures(line.entry, number, files)}))
-            states.append(next_state(states, lines[-1].entry))
-        return cls(files, tuple(lines), tuple(states), parsed or Parsed())
-
-    def extended(self, entry: Entry, added: Mapping[str, bytes]) -> "Record":
-        """A copy with one more entry, linked to the last and sealing the files that it adds."""
-        stored, figures = split_figures(entry, len(self) + 1)
-        files = {**self.files, **added, **figures}
-        seals = {name: Record(files, parsed=self.parsed).seal(name) for name in sorted({*added, *figures})}
-        links = {"previous": self.head if self.lines else None, "files": seals}
-        line, text = write_line(stored.model_copy(update=links))
-        files[LEDGER] = files.get(LEDGER, b"") + text
-        check_room(files[LEDGER], InputError)
-        return self._with(line.hash, entry.model_copy(update=links), files)
-
-    def drafted(self, entry: Entry, added: Mapping[str, bytes]) -> "Record":
-        """Like `extended` but without hashes, for working out what the new entry should say."""
-        return self._with("", entry.model_copy(update={"files": dict.fromkeys(added, "")}), {**self.files, **added})
-
-    def _with(self, digest: str, entry: Entry, files: Mapping[str, bytes]) -> "Record":
-        lines = (*self.lines, Line.model_construct(hash=digest, entry=entry))
-        return replace(self, files=files, lines=lines, states=(*self.states, next_state(self.states, entry)))
+    copies: dict[str, "Record"] = field(default_factory=dict)
+    """The merged copies that have been read, by their record hashes."""
 
     def until(self, number: int) -> "Record":
         """The record as it stood after this entry, less the data that were erased since."""
@@ -124,13 +73,13 @@ class Record:
 
     def merged_copy(self, entry: Merge) -> "Record":
         """The other copy of the record, as it stood when it was merged."""
-        if entry.other not in self.parsed.copies:
-            parsed = Parsed(self.parsed.plans, copies=self.parsed.copies)
+        if entry.other not in self.copies:
+            parsed = Parsed(self.parsed.plans)
             copy = Record.chained(ledger_files(self.stored, entry.other), parsed)
             erased = np.flatnonzero(np.isin(self.people(entry.numbers), list(self.erased))) + 1
             later = frozenset(erased.tolist()) if self.last_erasure else None
-            self.parsed.copies[entry.other] = replace(copy, erased_later=later, whole=self.whole or self)
-        return self.parsed.copies[entry.other]
+            self.copies[entry.other] = replace(copy, erased_later=later, whole=self.whole or self, copies=self.copies)
+        return self.copies[entry.other]
 
     def histories(self) -> Iterator[tuple["Record", Ints]]:
         """This record and each copy that was merged into it, with the number here of each of its participants."""
@@ -145,104 +94,12 @@ class Record:
                         raise damaged("It does not number the other copy's participants.", LEDGER, f"line {at}")
                     waiting.append((copy, numbers[own]))
 
-    def with_plan_file(self, content: bytes, stamp: Mapping[str, Any]) -> "Record":
-        """Adds an edit if the plan file has changed. `content` is its canonical form, or empty if it is not valid."""
-        plan_hash = sha256(content) if content else None
-        if plan_hash == self.now.file_hash:
-            return self
-        files = {plan_file(plan_hash): content} if plan_hash else {}
-        return self.extended(Edit(kind="edit", plan_hash=plan_hash, **stamp), files)
-
-    def __len__(self) -> int:
-        return len(self.lines)
-
-    def __iter__(self) -> Iterator[tuple[int, Entry]]:
-        return ((number, line.entry) for number, line in enumerate(self.lines, 1))
-
-    def entry(self, number: int) -> Entry:
-        """The entry on this line."""
-        return self.lines[number - 1].entry
-
-    def after(self, number: int) -> LedgerState:
-        """How the study stood after this entry."""
-        return self.states[number - 1]
-
-    @property
-    def now(self) -> LedgerState:
-        """How the study stands after the last entry."""
-        return self.states[-1]
-
-    @property
-    def head(self) -> str:
-        """The record hash: that of the last entry."""
-        return self.lines[-1].hash
-
-    def plan(self, plan_hash: str) -> Plan:
-        """The stored plan with this hash."""
-        if plan_hash not in self.parsed.plans:
-            try:
-                self.parsed.plans[plan_hash] = plan_from_canonical(self.files[plan_file(plan_hash)])
-            except InputError as error:
-                raise DamagedRecordError(*error.at(file=plan_file(plan_hash)).problems) from None
-        return self.parsed.plans[plan_hash]
-
-    def stored_plans(self) -> dict[str, Plan]:
-        """Every version and every edit, by its file."""
-        return {name: self.plan(self.entry(number).files[name]) for number, name in self.files_in("plans")}
-
-    def plan_at(self, number: int) -> Plan:
-        """The plan in force after this entry."""
-        return self.plan(self.after(number).plan_hash)
-
-    @cached_property
-    def versions(self) -> tuple[Plan, ...]:
-        """The locked plan and each amendment."""
-        return tuple(map(self.plan_at, self.now.versions))
-
-    @property
-    def data_specs(self) -> list[DataSpec]:
-        """The `data` block of each version."""
-        return [plan.data for plan in self.versions]
-
-    def n_seen(self, number: int) -> int:
-        """The most participants who had arrived by this entry, apart from made-up ones that were set aside since."""
-        state = self.after(number)
-        return min(later.n_seen for later in self.states[number - 1 :]) if state.simulated else state.n_seen
-
-    def is_blind(self, number: int) -> bool:
-        """Whether results were being withheld after this entry."""
-        stopping = self.plan_at(number).stopping
-        return isinstance(stopping, PlannedStopping) and stopping.blind and not self.after(number).ended
-
-    @cached_property
-    def software(self) -> dict[str, str]:
-        """The versions of the software that wrote the last entry."""
-        return next((line.entry.software for line in reversed(self.lines) if line.entry.software), {})
-
-    def seal(self, name: str) -> str:
-        """The hash by which the ledger vouches for a file."""
-        return self.unsealed(name).seal if is_sealed(name) else sha256(self.files[name])
-
-    def unsealed(self, name: str) -> Unsealed:
-        """A file of ids or data, split into its seal and its readable content."""
-        if name not in self.parsed.unsealed:
-            self.parsed.unsealed[name] = unseal(name, self.files[name])
-        return self.parsed.unsealed[name]
-
-    def files_in(self, *folders: str) -> Iterator[tuple[int, str]]:
-        """The files in these folders, each with the number of the entry that added it."""
-        return ((number, name) for number, entry in self for name in entry.files if name.partition("/")[0] in folders)
-
     def deltas(self) -> Iterator[tuple[int, TableName, str]]:
         """Every file of data with its entry and its table, also those of runs that were set aside."""
         for number, name in self.files_in(*DATA_FOLDERS):
             entry = self.entry(number)
             assert isinstance(entry, Run), "only a run may add data"
             yield number, entry.tables.get(name), name
-
-    def has_ids_in(self, name: str) -> bool:
-        """Whether a sealed file's blocks are participants'."""
-        return self.files[name].startswith(f"salt,{PERSON},".encode())
 
     def texts(self) -> Iterator[str]:
         """Everything in the record that people wrote."""

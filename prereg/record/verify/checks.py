@@ -10,11 +10,12 @@ from prereg.record.derive.analyses import Analyst
 from prereg.record.derive.deviation_rules import find_deviations
 from prereg.record.derive.deviations import deviations
 from prereg.record.derive.scripts import CheckedScripts
+from prereg.record.format.chain import Parsed
 from prereg.record.format.file_names import plan_file, script_file
 from prereg.record.format.integrity import check_files, fork_in
 from prereg.record.format.ledger import stored_entry
 from prereg.record.format.manifest import MANIFEST, check_manifest
-from prereg.record.format.record import Parsed, Record, scripts_of
+from prereg.record.format.record import Record, scripts_of
 from prereg.record.results import Check, Deviation, Verdict, Verification
 from prereg.record.state import Snapshot
 from prereg.record.verify.arrivals import arrival_faults
