@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,8 @@ from prereg.errors import InputError
 from prereg.plan.diff import diff_plans
 from prereg.plan.text.load import load_plan_text
 from prereg.record.write.run import run
-from support.reports import Conducted, mean_of, plan_of
+from prereg.report.documents.stage2 import stage2_report
+from support.reports import HOSTILE, Conducted, Page, mean_of, plan_of, scores
 
 NUMBER = {"type": "number"}
 COLUMNS = {
@@ -110,3 +112,22 @@ def test_a_slip_is_named(keys, said):
 def test_a_new_label_is_a_change_of_wording():
     changes = diff_plans(loaded(labels={"rt": "Time"}), loaded(labels={"rt": {"label": "Time (ms)"}, "x": "Log time"}))
     assert {change.kind for change in changes} == {"wording"}
+
+
+@pytest.mark.parametrize("rows", [slice(1), slice(10), slice(0, 30, 7), slice(200, 240)])
+def test_a_report_is_written_however_little_there_is_to_describe(tmp_path, rows):
+    means = [{"title": HOSTILE, "columns": ["rt"]}, {"title": "T", "columns": ["rt", "age"], "by": ["arm", "load"]}]
+    asked = {"demographics": {"columns": ["age", "load"], "by": "arm"}, "descriptives": means, "figures": means}
+    asked |= {"reliability": [{"scale": "s", "items": ["rt", "age"]}], "labels": {"rt": HOSTILE, "x": "w" * 200}}
+    study = Conducted(tmp_path, plan_of([mean_of("H1")], {"design": "fixed", "n": 50}, COLUMNS, steps=STEPS, **asked))
+    trials()[rows].to_csv(study.data, index=False)
+    files = stage2_report(run(study.path, [study.data], dry_run=True), ["html", "md", "values", "json"]).files
+    assert not re.search(r"\b(nan|None)\b", Page(files["report.html"]).words + files["values.yml"].decode())
+    assert b"<script>" not in files["report.html"] + files["results.md"]
+
+
+def test_steps_that_hypotheses_share_are_listed_once(tmp_path):
+    own = [{"do": "exclude_rows", "when": "x > 2", "reason": "Off the scale"}]
+    study = Conducted(tmp_path, plan_of([mean_of("H1", steps=own), mean_of("H2", steps=own), mean_of("H3")]))
+    words = stage2_report(study.run(scores(30), dry_run=True), ["txt"]).files["report.txt"].decode()
+    assert words.count("Off the scale") == 1 and "For H1 and H2 alone" in words

@@ -222,3 +222,10 @@ def test_page_one_stays_one_page(tmp_path, pdf_pages, hypotheses):
     end = next(place for place, block in enumerate(document.blocks) if getattr(block, "new_page", False))
     (page,) = pdf_pages(publish(replace(document, blocks=document.blocks[:end]), "report", ["pdf"]))
     assert "H0" in page and "…" not in page
+
+
+def test_a_vast_end_of_the_robustness_region_is_said_in_words(tmp_path):
+    snapshot = locked(tmp_path, plan_of([mean_of("H1")])).run(scores(60, mean=2))
+    assert snapshot.state.hypotheses[0].region.upper > 1e9
+    region = stage2_report(snapshot, ["txt"]).files["report.txt"].decode().partition("Robustness region")[2]
+    assert "to over a thousand times that." in region.splitlines()[0]
