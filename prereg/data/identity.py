@@ -38,13 +38,23 @@ def check_identities(plan: Plan, dataset: Dataset) -> list[str]:
     for steps in (plan.steps, *(plan.steps + one.steps for one in branches if one.steps)):
         for at, step in enumerate(steps):
             for label in step.labels_taken(main.participant):
-                if found := _varying_after(steps[:at], main, context, label, is_group=label.name in groups):
+                earlier, table = steps[:at], main
+                if label.table:
+                    earlier, table = (), _by_person(dataset.tables[label.table], label.by[0])
+                if found := _varying_after(earlier, table, context, label, is_group=label.name in groups):
                     cause = f"{found}, but {label.name} takes first({label.column}) as theirs."
                     if label.is_binding:
                         earliest = "If the earliest value is meant, add first: earliest to the step."
                         raise InputError.of(cause, f"{_mend(plan, label.column)} {earliest}")
                     notes.append(f"{cause} If these are different people, amend the plan.")
     return list(dict.fromkeys(notes))
+
+
+def _by_person(table: Table, participant: str) -> Table:
+    """The rows of a further table that have an id, with each person's together."""
+    table = table.where(~np.isnan(table[participant].values))
+    person = np.unique(table[participant].values, return_inverse=True)[1]
+    return replace(table, person=person, participant=participant).take(person.argsort(kind="stable"))
 
 
 def _varying_after(steps: Sequence[Step], table: Table, context: Context, label: LabelTaken, is_group: bool) -> str:

@@ -34,6 +34,8 @@ class LabelTaken(NamedTuple):
     where: str | None
     is_binding: bool
     """Whether a label that varies is an error. In a plan that was locked before that was checked, it is a note."""
+    table: str | None = None
+    """The further table that the column is in, if any."""
 
 
 def _as_list(value: object) -> object:

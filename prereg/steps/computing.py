@@ -33,35 +33,43 @@ from prereg.steps.rules import add_columns, check_grouped, check_summaries, one_
 from prereg.table import Column, Table
 from prereg.words import listed
 
+First = Literal["constant", "earliest"]
+FIRST_IS_CONSTANT = CorrectedDefault(
+    "first",
+    released="earliest",
+    corrected="constant",
+    reason="Different people who shared an id were merged under the first of their labels.",
+)
+
 
 def defined(columns: Mapping[str, str]) -> str:
     """New columns and their expressions, in English."""
     return "; ".join(f"{name} is {in_words(text)}" for name, text in sorted(columns.items()))
 
 
+def firsts_in(columns: Mapping[str, str], by: tuple[str, ...], first: First | None) -> list[LabelTaken]:
+    """Each use of `first` on a column as it is, in these new columns."""
+    return [
+        LabelTaken(name, call.arguments[0].column, by, call.where.text if call.where else None, first == "constant")
+        for name, text in sorted(columns.items())
+        for call in group_calls(text)
+        if call.name == "first" and isinstance(call.arguments[0], Reference)
+    ]
+
+
 class _Computing(BaseStep):
     columns: Definitions
     by: Names = ()
-    first: Literal["constant", "earliest"] | None = None
+    first: First | None = None
     """Whether `first` of a label must be `constant` within a participant (the default), or is just the `earliest`."""
 
     def corrected_defaults(self) -> Iterator[CorrectedDefault]:
-        if self._firsts():
-            reason = "Different people who shared an id were merged under the first of their labels."
-            yield CorrectedDefault("first", released="earliest", corrected="constant", reason=reason)
+        if firsts_in(self.columns, self.by, self.first):
+            yield FIRST_IS_CONSTANT
 
     def labels_taken(self, participant: str | None) -> list[LabelTaken]:
-        if self.first == "earliest" or not (self.summarizes or participant in self.by):
-            return []
-        return self._firsts()
-
-    def _firsts(self) -> list[LabelTaken]:
-        return [
-            LabelTaken(name, call.arguments[0].column, self.by, call.where and call.where.text, bool(self.first))
-            for name, text in sorted(self.columns.items())
-            for call in group_calls(text)
-            if call.name == "first" and isinstance(call.arguments[0], Reference)
-        ]
+        is_checked = self.first != "earliest" and (self.summarizes or participant in self.by)
+        return firsts_in(self.columns, self.by, self.first) if is_checked else []
 
     def spans(self, before: Spans) -> Spans:
         return dict.fromkeys(self.columns)

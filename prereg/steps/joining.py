@@ -16,8 +16,8 @@ from prereg.expressions.evaluate.values import Reach, Value, unify
 from prereg.expressions.inspection import group_calls
 from prereg.keys.base import CorrectedDefault, Fault, Name
 from prereg.keys.shape import ColumnShape, Shape
-from prereg.steps.base import BaseStep, Checked, Definitions, Names, Scope, SomeNames, refusal
-from prereg.steps.computing import defined
+from prereg.steps.base import BaseStep, Checked, Definitions, LabelTaken, Names, Scope, SomeNames, refusal
+from prereg.steps.computing import FIRST_IS_CONSTANT, First, defined, firsts_in
 from prereg.steps.context import Context, Tally
 from prereg.steps.rules import check_summaries, require_all
 from prereg.table import Column, Ints, Mask, Table
@@ -43,8 +43,17 @@ class JoinStep(BaseStep):
     """What happens to a row with no match: it is kept with missing values and reported, or the run stops."""
     no_rows: Literal["zero", "missing"] | None = None
     """What a count in `summarize` is for a row with no match. Default: `zero`."""
+    first: First | None = None
+    """Whether `first` of a label must be `constant` within a participant (the default), or is just the `earliest`."""
+
+    def labels_taken(self, participant: str | None) -> list[LabelTaken]:
+        is_checked = self.first != "earliest" and self.by == (participant,)
+        labels = firsts_in(self.summarize or {}, self.by, self.first) if is_checked else []
+        return [label._replace(table=self.table) for label in labels]
 
     def corrected_defaults(self) -> Iterator[CorrectedDefault]:
+        if len(self.by) == 1 and firsts_in(self.summarize or {}, self.by, self.first):
+            yield FIRST_IS_CONSTANT
         if any(_counts(text) for _, step in self.variants() if step for text in step.expressions()):
             reason = "A join's count was missing for someone with no rows, so an exclusion by that count never applied."
             yield CorrectedDefault("no_rows", released="missing", corrected="zero", reason=reason)

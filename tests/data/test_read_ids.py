@@ -257,3 +257,11 @@ def test_a_row_with_an_outcome_is_no_template(tmp_path):
     put(tmp_path, {"d.csv": SHEET + "6,a,,,\n7,b,,,\n8,a,,,\n"})
     spec = spec_of({"id": "text", "group": "category", "total": "number"}, participant="id")
     assert len(read_dataset(spec, [tmp_path], recorded=Recorded(outcomes=["group"])).dataset.main) == 8
+
+
+def test_people_who_share_an_id_in_a_further_table_are_refused(tmp_path):
+    study = two_labs(tmp_path, "id")
+    text = study.path.read_text().replace("by: [lab, id]}", "by: [id], summarize: {age: max(age), site: first(lab)}}")
+    study.path.write_text(text)
+    with pytest.raises(InputError, match=r"has both North and South as lab, but site takes first\(lab\)"):
+        study.run(tmp_path / "d", dry_run=True)

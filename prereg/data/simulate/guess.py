@@ -138,7 +138,9 @@ class Guess:
     def _is_constant(self, name: str) -> bool:
         """Whether data in which this varies within a participant would be refused."""
         data = self.plan.data
-        labels = {label.column for step in self.steps for label in step.labels_taken(data.participant)}
+        labels = {
+            label.column for step in self.steps for label in step.labels_taken(data.participant) if not label.table
+        }
         is_label = name in labels and data.columns[name].kind in ("category", "text")
         return is_label or name in (self.plan.split_by, *self.between, *data.participant_columns)
 

@@ -170,7 +170,7 @@ def _joins(plan: Plan) -> Iterator[tuple[Sequence[Step], JoinStep]]:
 def _keys(
     main: Table, before: Sequence[Step], join: JoinStep, tables: Mapping[str, Table], coverage: float
 ) -> dict[str, Column]:
-    """The keys that the join will look for; each twice if it summarizes."""
+    """The keys that the join will look for; each twice if it summarizes, and takes no label to be constant."""
     if not main.columns.keys() >= set(join.by) and not any(step.runs_script for step in before):
         with suppress(PreregError, KeyError):
             main = prepare(before, main, Context(tables)).table
@@ -179,7 +179,8 @@ def _keys(
     matrix = np.column_stack([main[name].values for name in join.by])
     rows = np.unique(matrix, axis=0, return_index=True)[1]
     rows = rows[~np.isnan(matrix[rows]).any(axis=1)][:: round(1 / coverage)]
-    rows = np.repeat(rows, 2 if join.summarize and not join.columns else 1)
+    is_twice = join.summarize and not join.columns and not join.labels_taken(main.participant)
+    rows = np.repeat(rows, 2 if is_twice else 1)
     return {name: main[name].take(rows) for name in join.by} if len(rows) else {}
 
 

@@ -61,7 +61,7 @@ def of_text(node: Call, values: Sequence[Value]) -> Value:
     varying = [value.as_column() for value in values if len(value.data) == len(arrays[0])]
     cases = Groups.whole(len(arrays[0])).split(varying)
     rows, case = cases.first_rows, cases.index
-    results = []
+    results: list[Any] = []
     for numbers in zip(*(array[rows].tolist() for array in arrays), strict=True):
         if any(map(math.isnan, numbers)):
             results.append(None)
