@@ -91,6 +91,7 @@ def cases() -> Iterator[Case]:
     for rate, share in ((0.4, 0.5), (0.02, 0.5), (0.02, 0.1)):
         said = f"a rate of {rate:.0%}, {share:.0%} in the first group"
         yield Case("two_proportions", said, data.events(rate, share), studies=300)
+        yield Case("logistic_regression", said, data.events(rate, share), studies=100, sizes=(40, 160, 600))
     yield Case("contingency", "common answers", data.choices((0.4, 0.35, 0.25), (0.2, 0.35, 0.45), 0.5), studies=500)
     rare = data.choices(*RARE, 0.2)
     yield Case("multinomial", "common answers", data.choices((1 / 3,) * 3, (0.5, 0.3, 0.2)), studies=500)
@@ -105,6 +106,9 @@ def cases() -> Iterator[Case]:
     for effect, slopes in ((10, 10), (40, 50)):
         said = f"skewed trials, {effect} ms, slopes of {slopes} ms"
         yield Case("repeated_measures", said, data.trials(effect, slopes), studies=200)
+    said = "40 items, slopes for people and items"
+    yield Case("coefficient", f"skewed times, {said}", data.trials(-30, 30, items=True), studies=100, sizes=(20, 40))
+    yield Case("mixed_accuracy", f"90% correct, {said}", data.trials(0, 0, items=True), studies=40, sizes=(20,))
 
 
 def table_of(plan: Plan, made: data.Columns) -> Table:
@@ -180,16 +184,18 @@ def row(case: Case) -> str:
     shares += [np.mean([np.any(end <= low) for end in ends]), np.mean([np.any(end >= high) for end in ends])]
     cells = [f"{share:.1%}" for share in shares]
     cells[1:3] = ["", ""] if np.isnan(p).all() else cells[1:3]
-    return f"| {case.name} | {case.studies:,} | {' | '.join(cells)} |"
+    return f"| {case.name} | {case.studies:,} | {len(looks)} | {' | '.join(cells)} |"
 
 
 def main(words: tuple[str, ...] = ()) -> None:
     print(
-        "| Template | Data | Null studies | H0: BF10 ≥ 10 at any look | H0: p < .05, first look | Last look"
-        " | Effect: ends for H0 | For H1 |\n|---|---|--:|--:|--:|--:|--:|--:|"
+        "| Template | Data | Null studies | Looks | H0: BF10 ≥ 10 at any look | H0: p < .05, first look | Last look"
+        " | Effect: ends for H0 | For H1 |\n|---|---|--:|--:|--:|--:|--:|--:|--:|"
     )
-    for case in sorted(cases(), key=lambda case: (case.template, case.variant)):
-        if not words or any(word in case.name for word in words):
+    for word in words or ("",):
+        for case in sorted(
+            (case for case in cases() if word in case.name), key=lambda one: (one.template, one.variant)
+        ):
             print(row(case), flush=True)
 
 

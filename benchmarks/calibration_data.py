@@ -74,7 +74,8 @@ def events(rate: float, share: float) -> Maker:
 
     def make(rng: np.random.Generator, n: int, effect: bool) -> Columns:
         second = rng.random(n) > share
-        return {"condition": second, "helped": rng.random(n) < expit(logit(rate) + np.log(2.5) * effect * ~second)}
+        helped = rng.random(n) < expit(logit(rate) + np.log(2.5) * effect * ~second)
+        return {"condition": second, "helped": helped, "age": rng.uniform(18, 70, n)}
 
     return make
 
@@ -105,8 +106,8 @@ def trials(effect_ms: float, slope_ms: float, items: bool = False) -> Maker:
     def make(rng: np.random.Generator, n: int, effect: bool) -> Columns:
         subject, trial = np.divmod(np.arange(80 * n), 80)
         item, condition = trial // 2, trial % 2
-        own, words = rng.normal(size=(4, n))[:, subject], items * rng.normal(size=(2, 40))[:, item]
-        slowing = (condition - 0.5) * (effect_ms * effect + slope_ms * own[1])
+        own, words = rng.normal(size=(4, n))[:, subject], items * rng.normal(size=(4, 40))[:, item]
+        slowing = (condition - 0.5) * (effect_ms * effect + slope_ms * (own[1] + words[2] / 2))
         rt = (
             600
             + 70 * own[0]
@@ -115,7 +116,7 @@ def trials(effect_ms: float, slope_ms: float, items: bool = False) -> Maker:
             + rng.normal(0, 50, len(trial))
             + rng.exponential(140, len(trial))
         )
-        odds = 2.4 + 0.7 * own[2] + 0.4 * words[1] - (condition - 0.5) * (0.4 * effect + 0.3 * own[3])
+        odds = 2.4 + 0.7 * own[2] + 0.4 * words[1] - (condition - 0.5) * (0.4 * effect + 0.3 * (own[3] + words[3]))
         correct = rng.random(len(trial)) < expit(odds)
         return {"subject": subject, "item": item, "condition": condition, "rt": rt, "correct": correct}
 
