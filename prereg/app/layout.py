@@ -119,7 +119,7 @@ TEMPLATES = {
     "Many trials from each participant": (
         "reaction_time",
         "repeated_measures",
-        "mixed_reaction_time",
+        "coefficient",
         "mixed_accuracy",
     ),
     "Associations and ranks": ("correlation", "regression", "rank_sum", "signed_rank"),

@@ -169,6 +169,7 @@ HELP = {
     "decide": "",
     "Normal.sd": "How far from the mean the effect may well be.",
     "units": "",
+    "variances": "",
     "role": "A check is a test that the study worked, such as of its manipulation.",
     "Hypothesis.direction": "“First” is the level or the measure that the test names first.",
     "participant": "Without one, each row is a participant.",
@@ -180,7 +181,7 @@ HELP = {
     "Plan.evidence": "How many times more likely the data must be under one hypothesis than under the other.",
     "Thresholds.h1": "",
     "Thresholds.h0": "",
-    "design_analysis": "Add it to choose what is simulated here, and to have the result in your Stage 1 document.",
+    "design_analysis": "What is simulated beside this form. With it, your Stage 1 document gets a design analysis too.",
 }
 """In place of a description that only repeats the title, or that speaks of how the key is written."""
 
@@ -251,7 +252,7 @@ CHOICES = {
     "sampling.poisson": "Nothing was fixed (Poisson)",
     "negative_binomial": "A count (negative binomial)",
     "ordinal": "A rating (ordinal)",
-    "mixed_reaction_time": "Mixed model of times",
+    "template.coefficient": "Mixed model",
     "mixed_accuracy": "Mixed model of accuracy",
     "greenhouse_geisser": "Greenhouse–Geisser",
     "lkj": "LKJ",

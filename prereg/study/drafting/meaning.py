@@ -26,8 +26,8 @@ from prereg.study.design import design
 from prereg.table import Table as DataTable
 from prereg.words import sentences
 
-QUANTILES = {"Low": 0.25, "Middle": 0.5, "High": 0.75}
-SIZES = {"Low": 0.625, "Middle": 0.75, "High": 0.875}
+QUANTILES = {"Smaller": 0.25, "Medium": 0.5, "Larger": 0.75}
+SIZES = {"Smaller": 0.625, "Medium": 0.75, "Larger": 0.875}
 """For a prior that lies evenly about the null value, these quantiles are the ones above of the effect's size."""
 QUICK_STUDIES, SLOW_STUDIES = 2000, 100
 
@@ -62,12 +62,13 @@ def _predictions(hypothesis: Hypothesis, table: DataTable | None) -> Iterator[Bl
         lower, middle, upper = (float(curve.quantile(share)) for share in QUANTILES.values())
         either_way = abs(lower + upper - 2 * null) + abs(middle - null) < 1e-6 * (upper - lower)
         values = {name: float(curve.quantile(share)) for name, share in (SIZES if either_way else QUANTILES).items()}
-        low, high = (numbers.number(values[name], 2) for name in ("Low", "High"))
+        low, high = (numbers.number(values[name], 2) for name in ("Smaller", "Larger"))
         mirrored = ", or as far the other way" if either_way else ""
         yield Paragraph(text("Half of the prior lies between ", low, " and ", high, mirrored, "."))
+        values = dict(zip(QUANTILES, sorted(values.values(), key=lambda value: abs(value - null)), strict=True))
     said = {name: test.effect_in_words(value, table) for name, value in values.items()}
     if rows := [Row([name, numbers.number(values[name], 2), words]) for name, words in said.items() if words]:
-        yield Table("", ["Effect", test.parameter.symbol, "What that would look like"], rows, figures=(1,))
+        yield Table("", ["Effect", test.parameter.symbol, "That would be"], rows, figures=(1,))
 
 
 def is_quick_to_simulate(plan: Plan) -> bool:
