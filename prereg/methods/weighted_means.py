@@ -165,7 +165,7 @@ class MeansTest(MomentTest):
         moments = self.moments(table) if table else None
         sd = math.sqrt(moments.squares.sum() / max(moments.n.sum() - len(moments.n), 1)) if moments else 0.0
         if self.units == "raw":
-            return f"{value:.3g} as the {self.effect}" + (f", which is {value / sd:.2g} pilot SDs" if sd else "")
+            return f"{abs(value) / sd:.2g} times the pilot's SD of {sd:.3g}" if sd else None
         if sd:
             return f"{value * sd:.3g} as the {self.effect} (pilot SD {sd:.3g})"
         return self.standardized_in_words(value)

@@ -65,7 +65,7 @@ CASES = {
 
 
 def numbers(statistic):
-    values = [getattr(statistic, name) for name in statistic.batched]
+    values = [getattr(statistic, name) for name in statistic.batched if name != "inflation"]
     return np.round([each for each in values if isinstance(each, np.ndarray)], 9)
 
 
@@ -100,3 +100,22 @@ def test_simulated_studies_stop_as_real_ones_do():
     assert found.settled == pytest.approx(np.mean([each.stopped_by == "evidence" for each in real]), abs=0.07)
     assert found.h1 == pytest.approx(np.mean([each.trails["H1"].looks[-1].evidence == "h1" for each in real]), abs=0.07)
     assert found.h1 + found.h0 > found.settled + 0.05
+
+
+TABLES = {name: case[:2] for name, case in CASES.items()} | {
+    "spearman": (PEARSON | {"method": "spearman"}, 0.5),
+    "standardized welch": (WELCH | {"units": "standardized"}, 0.6),
+    "against": (RAW | {"against": 4}, 1),
+    "columns": ({"type": "contrast", "weights": {"x": 2, "y": -1, "z": -1}, "units": "standardized"}, 0.4),
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_large_simulated_table_shows_its_effect(name):
+    written, effect = TABLES[name]
+    plan = plan_of(hypothesis(written, point(effect)))
+    test, population = plan.hypotheses[0].test, Population(sd=3, baseline=0.3)
+    table = test.simulate(np.random.default_rng(1), plan.data.shape(), 20_000, effect, population)
+    found = test.reduce(table).observed(0.999)
+    assert found.lower < effect < found.upper < effect + 0.5
+    assert test.effect_in_words(effect, table) and test.references
