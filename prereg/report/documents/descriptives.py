@@ -1,5 +1,6 @@
 """The demographics, tables, figures and reliabilities that a plan registers, and each test's own descriptives."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
@@ -164,17 +165,20 @@ def _means_figure(means: Means, design: Design, labels: Labels) -> Block:
 def tested_values_table(findings: Sequence[Reported], exhibits: Mapping[str, Exhibits]) -> Iterator[Table]:
     """The values in each test. Those that several tests take have one row."""
     tests: dict[tuple[str, str, Descriptive], list[str]] = {}
+    widest: dict[str, float] = {}
     for found in findings:
         own = exhibits[found.id]
         outcome = found.names.name(own.picture.outcome) if isinstance(own.picture, Groups) else ""
         for each in own.descriptives[:MOST_ROWS]:
             name = found.names.name(each.name)
+            widest[outcome or name] = max(widest.get(outcome or name, 0), each.sd or 0)
             tests.setdefault((outcome * (outcome != name), name, each), []).append(found.id)
     rows = []
     for (outcome, name, each), ids in tests.items():
-        others = numbers.aligned(each.median, each.smallest, each.largest, spread=(each.sd or 0) / 2)
+        figures = (each.mean, math.nan if each.sd is None else each.sd, each.median, each.smallest, each.largest)
+        shown = numbers.aligned(*figures, spread=widest[outcome or name] / 2)
         values = capitalized(f"{outcome}: {name}" if outcome else name)
-        rows.append(Row([values, listed(ids, most=6), f"{each.n:,}", *mean_and_sd(each), *others]))
+        rows.append(Row([values, listed(ids, most=6), f"{each.n:,}", *shown]))
     if rows:
         header: list[Words] = ["Values", "In", em("n"), em("M"), em("SD"), "Median", "Smallest", "Largest"]
         cut = any(len(exhibits[found.id].descriptives) > MOST_ROWS for found in findings)

@@ -62,6 +62,18 @@ class PlanWords:
             return None
         return typeset(describe_decision(hypothesis))
 
+    def warnings(self, *, mends: bool) -> list[Text]:
+        """What a methodologist would question, each with its hypothesis. Only a draft can still take the `mends`."""
+        from prereg.analysis.lint import lint
+
+        said = []
+        for fault in lint(self.plan):
+            part, place = (*fault.path, "", "")[:2]
+            name = self.plan.hypotheses[place].id if part == "hypotheses" and isinstance(place, int) else ""
+            about = None if name in fault.cause else f"{name}:"
+            said.append(sentences(about, self.labels.within(fault.cause), fault.mend if mends else None))
+        return said
+
     def descriptives(self) -> list[str]:
         """A sentence for each thing that the plan asks to be described."""
         plan, name, lines = self.plan, self.labels.column, []

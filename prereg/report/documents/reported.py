@@ -203,6 +203,8 @@ class Reported:
         symbol = effect.symbol if isinstance(effect, Observed) else parameter.symbol
         if symbol == parameter.symbol and (scale := parameter.also_as):
             symbol, values = scale.symbol, [scale.convert(value) for value in values]
+        elif " − " in symbol:  # A difference of two levels.
+            symbol = self.names.name(symbol)
         if symbol in RATIOS and values[2] > 2 * values[1]:
             return symbol, [numbers.number(value) for value in values]
         return symbol, numbers.aligned(*values, spread=values[2] - values[1])

@@ -69,7 +69,8 @@ def _line(found: Reported, anchor: str, claims: bool) -> Row:
         figures.append(text("(", found.notation.bayes_factor(result.log_bf10), ")"))
     if result.all_data.evidence != result.evidence:
         figures.append(text(em("all data: "), found.deciding(result.all_data)))
-    conclusion = join("\n", (strong(found.conclusion), *map(em, found.caveats)))
+    caveats = em("; ".join(found.caveats)) if found.caveats else None
+    conclusion = join("\n", (strong(found.conclusion), caveats))
     cells: list[Words] = [name, f"{result.n:,}", join("\n", figures), conclusion, found.observed(result.observed)]
     return Row(cells, "caution" if result.contested else "plain", anchor)
 

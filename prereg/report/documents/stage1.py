@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator, Sequence
 
 from prereg.analysis.design.results import DesignAnalysis
 from prereg.analysis.exhibits import Densities, prior_densities
-from prereg.analysis.lint import lint
 from prereg.keys.prior_words import prior_label
 from prereg.keys.priors import Prior
 from prereg.plan.describe import (
@@ -77,7 +76,7 @@ def stage1_report(
     digest = plan_hash(plan)
     version = next((each for each in reversed(versions) if each.plan_hash == digest), None)
     mark = "" if version else "Draft: this plan is not locked"
-    warnings = [sentences(Labels.of(plan).within(fault.cause), None if version else fault.mend) for fault in lint(plan)]
+    warnings = PlanWords(plan).warnings(mends=version is None)
     blocks = [
         *_status(plan, digest, version, versions),
         *section(Heading("Warnings about the plan"), [Bullets(warnings)] if warnings else []),

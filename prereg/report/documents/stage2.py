@@ -4,7 +4,6 @@ import json
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from prereg.analysis.lint import lint
 from prereg.analysis.what_if import WhatIf
 from prereg.plan.checks.compliance import overrides
 from prereg.plan.text.canonical import canonical_bytes
@@ -24,7 +23,6 @@ from prereg.report.blocks.document import (
     section,
 )
 from prereg.report.blocks.evidence_words import claim_heading, steady_notations
-from prereg.report.blocks.labels import Labels
 from prereg.report.blocks.text import Text, code, join, sentences, strong, text
 from prereg.report.documents.collection import ended_early, stop_sentence
 from prereg.report.documents.descriptives import demographics_table, registered_blocks, tested_values_table
@@ -33,6 +31,7 @@ from prereg.report.documents.findings import finding_facts, finding_figures, fin
 from prereg.report.documents.manuscript import results_section
 from prereg.report.documents.overview import fits_a_page, reading_guide, status_blocks
 from prereg.report.documents.participants import files_table, flow_blocks, steps_table
+from prereg.report.documents.plan_words import PlanWords
 from prereg.report.documents.provenance import labels_table, proof_blocks, timeline_table, versions_table
 from prereg.report.documents.report_json import Report, Statement
 from prereg.report.documents.reported import Reported, reported
@@ -114,7 +113,7 @@ class Stage2:
     def __init__(self, study: ReportedStudy, what_if: Sequence[WhatIf] = ()) -> None:
         self.study, self.state, self.plan, self.what_if = study, study.state, study.plan, what_if
         self.byline = ", ".join(self.plan.authors)
-        self.warnings = [Labels.of(self.plan).within(fault.cause) for fault in lint(self.plan)]
+        self.warnings = PlanWords(self.plan).warnings(mends=False)
         names = [found.id for found in (*study.findings, *study.removed)]
         self.anchors = {name: f"hypothesis-{place}" for place, name in enumerate(names, start=1)}
 
