@@ -30,7 +30,7 @@ METHODS = {
     "exponential": "The Bayes factor takes the chance of the ranks to fall exponentially with Wilcoxon's statistic.",
 }
 # Leaving out one participant needs a new fit for each kind of participant, whose cost grows with the sample.
-ALWAYS_REFITTED, MOST_RANKS_REFITTED = 20, 12_000
+ALWAYS_REFITTED, MOST_RANKS_REFITTED = 16, 7000
 
 
 class RanksTest(StatisticalTest):
