@@ -20,7 +20,11 @@ from prereg.evidence.numerics.proposal import LogDensity, Proposal
 
 FEWEST_COLUMNS = 150
 MOST_EXACT_VALUES = 400
-ROUGH_ERROR, LARGEST_ERROR = 2.0, 3e-4
+ROUGH_ERROR = 0.02
+"""The error in the log determinant, for each crossed column, that a stand-in may have before it is corrected."""
+LARGEST_ERROR = 3e-4
+LARGEST_SHIFT = 1.0
+"""A correction with a larger SD about a peak would move that peak away from the points that it is fitted to."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +52,7 @@ class Polynomial:
 
 
 class StandIn:
-    """Has the `integrate` of the exact random effects, to within about `ROUGH_ERROR` in the log determinant."""
+    """Has the `integrate` of the exact random effects, but only roughly until it is corrected."""
 
     def __init__(self, exact: RandomEffects) -> None:
         self._exact = exact
@@ -65,7 +69,7 @@ class StandIn:
         if len(exact.crossed_terms) < FEWEST_COLUMNS or _points_for(exact.terms, 2) > MOST_EXACT_VALUES:
             return None
         found = cls(exact)
-        return found if found._missing.error < ROUGH_ERROR else None
+        return found if found._missing.error < ROUGH_ERROR * len(exact.crossed_terms) else None
 
     def integrate(self, log_g: Floats) -> tuple[Floats, Floats]:
         """As `RandomEffects.integrate`."""
@@ -82,11 +86,11 @@ class StandIn:
         `None` if that error stays too large.
         """
         log_g, gaps, worst = np.empty((self._exact.terms, 0)), np.empty(0), 0.0
-        for degree in (2, 3, 4):
+        for degree in (2, 3, 4, 5):
             count = _points_for(len(log_g), degree)
-            if count > MOST_EXACT_VALUES or worst > LARGEST_ERROR:
+            if count > MOST_EXACT_VALUES or worst > LARGEST_ERROR or (len(gaps) and gaps.std() > LARGEST_SHIFT):
                 break
-            points = proposal.flattened.draw(_evenly(len(proposal.centre), count)[:, len(gaps) :])[0]
+            points = proposal.draw(_evenly(len(proposal.centre), count)[:, len(gaps) :])[0]
             more = points[1 : 1 + len(log_g)]
             (log_det, products), (rough_log_det, rough) = self._exact.integrate(more), self.integrate(more)
             squares = precision(points) * (rough[:, -1, -1] - products[:, -1, -1])
@@ -94,7 +98,7 @@ class StandIn:
             # What the fixed terms explain differs from model to model, so it is not corrected but counted as error.
             worst = max(worst, np.abs(precision(points) * (_explained(rough) - _explained(products))).mean() / 2)
             fitted = Polynomial.fit(self._shrinkage(log_g), gaps, degree)
-            if fitted.error + worst < LARGEST_ERROR:
+            if fitted.error + worst < LARGEST_ERROR and gaps.std() <= LARGEST_SHIFT:
                 return partial(self._corrected, fitted), fitted.error + worst
         return None
 
