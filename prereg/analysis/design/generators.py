@@ -15,8 +15,9 @@ from prereg.analysis.rule import Sides
 from prereg.errors import NumericalError
 from prereg.evidence.statistic import Statistic
 from prereg.keys.shape import Shape
-from prereg.methods.base import Sampler, Series, StatisticalTest
+from prereg.methods.base import StatisticalTest
 from prereg.methods.population import Population
+from prereg.methods.series import Sampler, Series
 from prereg.table import Floats, Ints, Mask, Table
 
 STUDIES_AT_ONCE = 10_000

@@ -8,7 +8,7 @@ import numpy as np
 from prereg.analysis.decisions import decide
 from prereg.analysis.measures import Measures, credible_intervals, measure
 from prereg.analysis.rule import Sides, sides_by_precision
-from prereg.methods.base import Series
+from prereg.methods.series import Series
 from prereg.plan.decision import ByInterval
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.stopping import Precision, Sequential

@@ -8,9 +8,10 @@ from prereg.analysis.design.generators import TABLES_AT_ONCE, Sizes, Studies, St
 from prereg.analysis.measures import of_each
 from prereg.evidence.numerics.arrays import Numbers
 from prereg.evidence.statistic import Statistic
-from prereg.methods.base import Series, StatisticalTest, simulated_table
+from prereg.methods.base import StatisticalTest, simulated_table
 from prereg.methods.meta_analysis import MetaAnalysis
 from prereg.methods.population import Population
+from prereg.methods.series import Series
 from prereg.table import Floats, Mask
 
 
