@@ -1,7 +1,7 @@
 """ANOVA, ANCOVA, regression and linear mixed models."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -15,11 +15,11 @@ from prereg.keys.base import Fault, Flag, KeyPath
 from prereg.keys.priors import G, Prior
 from prereg.keys.shape import Shape
 from prereg.methods.as_logistic import logistic_statistic
-from prereg.methods.base import Concern, Direction, Listing, Parameter, is_yes_no
+from prereg.methods.base import Concern, Direction, Listing, Parameter
 from prereg.methods.pictures import Picture, Scatter
 from prereg.methods.population import Population
 from prereg.methods.shared.factors import planned_levels
-from prereg.methods.shared.linear_concerns import precisions_of_cells
+from prereg.methods.shared.linear_concerns import precisions_of_cells, random_term_concerns, with_slopes, yes_no_concern
 from prereg.methods.shared.linear_models import LinearTest, Terms
 from prereg.methods.simulation.linear_simulation import StudyLayout, assumptions
 from prereg.table import Floats, Table
@@ -116,19 +116,19 @@ class ModelComparison(LinearTest):
         )
 
     def concerns(self, table: Table, h1: priors.Prior | None) -> Iterator[Concern]:
-        yield from super().concerns(table, h1)
-        if is_yes_no(table[self.outcome].values):
-            return
-        if not self.random:
+        yield from random_term_concerns(self, table, h1)
+        if concern := yes_no_concern(self, table):
+            yield self._as_logistic(concern, table, h1)
+        elif not self.random:
             yield from self._unequal_variances(table)
         elif table.participant in self.units(table.participant) and self.sphericity != "greenhouse_geisser":
             yield from self._not_spherical(table)
 
-    def as_logistic(self, concern: Concern, table: Table, h1: priors.Prior | None, slopes: Sequence[str]) -> Concern:
+    def _as_logistic(self, concern: Concern, table: Table, h1: priors.Prior | None) -> Concern:
         if self.parameter.random_scale:
             return concern
         columns, tested = self.columns(table), [term for _, term in self.tested()]
-        others = [parts(term) for term in (*self.nuisance, *self.random, *slopes)]
+        others = [parts(term) for term in (*self.nuisance, *self.random, *with_slopes(self, table)[0])]
         try:
             statistic = logistic_statistic(table, self.outcome, columns, tested, others)
         except (ValueError, NumericalError):

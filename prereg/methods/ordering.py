@@ -16,6 +16,7 @@ from prereg.keys.shape import Shape
 from prereg.methods.base import Concern, Listing, Parameter
 from prereg.methods.pictures import Picture
 from prereg.methods.population import Population
+from prereg.methods.shared.linear_concerns import random_term_concerns, yes_no_concern
 from prereg.methods.shared.linear_models import LinearTest
 from prereg.methods.simulation.linear_simulation import StudyLayout, assumptions, standardized
 from prereg.table import Table
@@ -86,7 +87,8 @@ class Ordering(LinearTest):
         return {_rival_words(rival): log for rival, log in statistic.against_each(h1).items()}
 
     def concerns(self, table: Table, h1: priors.Prior | None) -> Iterator[Concern]:
-        yield from super().concerns(table, h1)
+        yield from random_term_concerns(self, table, h1)
+        yield from filter(None, [yes_no_concern(self, table)])
         logs = self.reduce(table).against_each(h1) if h1 and self.against != "unconstrained" else None
         if logs and logs[spell(self.against)] > 0 > logs["unconstrained"]:
             cause = (

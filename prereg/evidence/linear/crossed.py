@@ -86,7 +86,7 @@ class StandIn:
         `None` if that error stays too large.
         """
         log_g, gaps, worst = np.empty((self._exact.terms, 0)), np.empty(0), 0.0
-        for degree in (2, 3, 4, 5):
+        for degree in (2, 3, 4):
             count = _points_for(len(log_g), degree)
             if count > MOST_EXACT_VALUES or worst > LARGEST_ERROR or (len(gaps) and gaps.std() > LARGEST_SHIFT):
                 break

@@ -1,10 +1,10 @@
 """The columns of a linear model's terms, coded as in Rouder et al. (2012)."""
 
+import itertools
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ from prereg.evidence.numerics.arrays import Floats, Ints
 Term = tuple[str, ...]
 """The columns that a term multiplies: one for a main effect, several for an interaction or a random slope."""
 MOST_TERMS = 40
+MOST_WITHIN = 5
+"""A model can't hold the slopes of more factors at once than this."""
 MOST_SUBMODEL_TERMS = 10
 
 
@@ -49,6 +51,13 @@ def parts(term: str) -> Term:
 def spell(term: Iterable[str]) -> str:
     """A term as it is written: "a:b"."""
     return ":".join(term)
+
+
+def with_lower_orders(terms: Sequence[Term]) -> list[Term]:
+    """The terms and all their parts, each once and the smallest first."""
+    sized = ((term, size) for term in terms for size in range(1, min(len(term), MOST_WITHIN) + 1))
+    found = (part for term, size in sized for part in itertools.combinations(term[: 2 * MOST_WITHIN], size))
+    return sorted({frozenset(part): part for part in found}.values(), key=len)
 
 
 def factors_of(term: Term, variables: Variables, *, random: bool) -> dict[str, Factor]:
@@ -124,5 +133,8 @@ def readable_effects(term: Term, variables: Variables) -> tuple[list[str], Float
         else:
             names.append([f"{level} − mean" for level in factor.levels])
             codings.append(contrasts(len(factor.levels)))
-    labels = [parts[0] if len(parts) == 1 else " × ".join(f"({part})" for part in parts) for parts in product(*names)]
+    labels = [
+        parts[0] if len(parts) == 1 else " × ".join(f"({part})" for part in parts)
+        for parts in itertools.product(*names)
+    ]
     return labels, np.asarray(reduce(np.kron, codings))

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, combinations
 from typing import Annotated, Self
@@ -10,14 +9,21 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
-from prereg.errors import InputError, NumericalError
+from prereg.errors import InputError
 from prereg.evidence import priors
-from prereg.evidence.linear.terms import MOST_TERMS, Factor, Term, has_covariate, parts, spell, varies_within
+from prereg.evidence.linear.terms import (
+    MOST_TERMS,
+    Factor,
+    Term,
+    parts,
+    spell,
+    with_lower_orders,
+)
 from prereg.evidence.numerics.mixture import Effect
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Fault, KeyPath, Label, Name
 from prereg.keys.shape import LABELLED, NUMERIC, Shape
-from prereg.methods.base import GROUPING, Concern, Direction, Listing, StatisticalTest, Use, is_yes_no
+from prereg.methods.base import GROUPING, Direction, Listing, StatisticalTest, Use
 from prereg.methods.pictures import Groups, Residuals
 from prereg.methods.shared.factors import (
     INTERVAL,
@@ -30,7 +36,6 @@ from prereg.methods.shared.factors import (
     single_levels,
     stray_levels,
 )
-from prereg.methods.shared.linear_concerns import possible_slopes, with_lower_orders
 from prereg.table import Floats, Ints, Table
 from prereg.words import listed
 
@@ -38,7 +43,6 @@ MOST_CELLS = 1000
 MOST_CELLS_DRAWN = 24
 MOST_LEFT_OUT_WITH_SLOPES = 60
 MOST_CROSSED = 5
-MANY_ROWS, SMALL_INTERCEPTS, WORTH_TELLING = 10, 0.1, 0.5
 
 
 def _spelt_out(written: tuple[str, ...]) -> tuple[str, ...]:
@@ -213,54 +217,6 @@ class LinearTest(StatisticalTest):
         """Whether a random term may be a slope: it has a column that is also in a fixed term."""
         fixed = {name for path, term in self.terms() if path[0] != "random" for name in term}
         return any(len(term) > 1 and not fixed.isdisjoint(term) for term in map(parts, self.random))
-
-    def concerns(self, table: Table, h1: priors.Prior | None) -> Iterator[Concern]:
-        slopes, statistic = self._with_slopes(table)
-        if slopes:
-            cause = f"The data have repeated measures, but the model lacks the random slopes {listed(slopes)}."
-            effect = "If those effects differ, it misjudges the evidence."
-            # The scale of the slopes is left to the prior, as it would be in a plan that had them.
-            prior = replace(h1, slopes=None) if isinstance(h1, priors.G) else None
-            yield Concern(f"{cause} {effect}", f"the model with random slopes {listed(slopes)}", statistic, prior)
-        elif isinstance(h1, priors.G) and h1.random == 1 and not (self.has_slopes or self.parameter.random_scale):
-            yield from self._with_small_intercepts(table, h1)
-        if is_yes_no(table[self.outcome].values):
-            cause = f"{self.outcome} has only two values, so its noise is not normal. A logistic model suits it."
-            yield self.as_logistic(Concern(cause), table, h1, slopes)
-
-    def as_logistic(self, concern: Concern, table: Table, h1: priors.Prior | None, slopes: Sequence[str]) -> Concern:
-        """The concern, with the logistic model that has these further `slopes`, if the test has such a form."""
-        return concern
-
-    def _with_small_intercepts(self, table: Table, h1: priors.G) -> Iterator[Concern]:
-        """An effect between items, or between participants, is weighed against how much those differ."""
-        variables, names = self.columns(table), [name for _, term in self.tested() for name in term]
-        for unit in self.units(table.participant):
-            codes = factor(table, unit).codes
-            if len(table) >= MANY_ROWS * len(np.unique(codes)) and not any(
-                varies_within(variables[n], codes) for n in names
-            ):
-                statistic, small = self.reduce(table), replace(h1, random=SMALL_INTERCEPTS, slopes="per_trial")
-                with suppress(NumericalError):
-                    if abs(statistic.weigh(small).log_bf10 - statistic.weigh(h1).log_bf10) > WORTH_TELLING:
-                        cause = f"The levels of {unit} differ less than the prior expects, which weakens the evidence."
-                        yield Concern(
-                            cause, f"the model with random: {SMALL_INTERCEPTS} in its prior", statistic, small
-                        )
-                return
-
-    def _with_slopes(self, table: Table) -> tuple[list[str], Statistic | None]:
-        """The random slopes that the model lacks although the data allow them, and its statistic with those."""
-        variables, units = self.columns(table), self.units(table.participant)
-        tested, known = [term for _, term in self.tested()], {frozenset(term) for _, term in self.terms()}
-        nuisance = [term for term in map(parts, self.nuisance) if not has_covariate(term, variables)]
-        found = () if self.parameter.random_scale else possible_slopes(variables, units, [*tested, *nuisance])
-        slopes = [spell(slope) for slope in sorted(found, key=len) if frozenset(slope) not in known][:MOST_TERMS]
-        # The largest slopes may be too many, or may leave no noise.
-        for count in range(len(slopes), 0, -1):
-            with suppress(InputError):
-                return slopes[:count], self.model_copy(update={"random": (*self.random, *slopes[:count])}).reduce(table)
-        return [], None
 
     def least_squares_residuals(self, table: Table) -> Floats:
         """What the model leaves of the outcome when all its coefficients, random or fixed, are free."""

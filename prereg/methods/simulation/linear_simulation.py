@@ -6,11 +6,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from prereg.errors import Action, InputError
-from prereg.evidence.linear.terms import Term, parts
+from prereg.evidence.linear.terms import Term, parts, with_lower_orders
 from prereg.keys.shape import Shape
 from prereg.methods.population import Population
 from prereg.methods.shared.factors import simulated_column, simulated_levels
-from prereg.methods.shared.linear_concerns import with_lower_orders
 from prereg.methods.shared.linear_models import MOST_CELLS, LinearTest
 from prereg.table import Column, Floats, Ints, Table
 from prereg.words import counted, listed
