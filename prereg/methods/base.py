@@ -270,6 +270,11 @@ class StatisticalTest(Model):
         """Whether thousands of its Bayes factors take a moment. Sensitivity analysis spends fewer on other tests."""
         return False
 
+    @property
+    def has_costly_fit(self) -> bool:
+        """Whether each table takes it seconds, though a further prior on one parameter costs next to nothing."""
+        return False
+
     def most_left_out(self, table: Table) -> int:
         """Of how many participants the influence is checked, at the most; 0 where it has no meaning."""
         if self.is_quick:
