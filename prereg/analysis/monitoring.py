@@ -58,7 +58,8 @@ def monitor(
     stage = [counted[name] for name in plan.stage()]
     due = _observed(schedule.looks(arrived, stage, stopping), plan, common, samples)
     # Batches that double keep the arithmetic on arrays, and at most half of it wasted beyond the stop.
-    while not found.stopped_by and (looks := list(islice(due, max(FIRST_BATCH, len(found.ends))))):
+    is_costly = any(hypothesis.test.has_costly_fit for hypothesis in plan.hypotheses)
+    while not found.stopped_by and (looks := list(islice(due, 1 if is_costly else max(FIRST_BATCH, len(found.ends))))):
         batch = _Batch(plan, samples, found, looks)
         met = batch.stops(stopping) if isinstance(stopping, Sequential) else np.zeros(len(looks), dtype=bool)
         opens = batch.opens_a_stage()

@@ -11,6 +11,7 @@ from prereg.table import Dataset, Ints, Table, places_of
 
 ORDERS, COSTLY_ORDERS = 100, 10
 ENOUGH_TO_DOUBT = 30
+FEWEST_ORDERS = 4  # where each look of each order is a fit of seconds
 MOST_ROWS = 2_000_000
 MOST_FITS = 4_000
 """Both in all the orders together."""
@@ -43,6 +44,7 @@ def other_orders(examination: Examination, batches: Ints | None = None) -> Other
     fits = len(plan.hypotheses) * (1 if examination.common.is_settled else len(monitoring.ends))
     affordable = min(MOST_ROWS // len(arrived), MOST_FITS // fits)
     tried = max(min(ORDERS if is_quick else COSTLY_ORDERS, affordable), COSTLY_ORDERS)
+    tried = FEWEST_ORDERS if any(each.test.has_costly_fit for each in plan.hypotheses) else tried
     rng, registered, agreeing = np.random.default_rng(0), _conclusions(examination), 0
     for done in range(1, tried + 1):
         order = np.lexsort((rng.random(len(batches)), batches))

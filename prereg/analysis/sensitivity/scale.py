@@ -47,7 +47,8 @@ class OverScale:
     @property
     def is_cheap(self) -> bool:
         """Whether many scales at once cost little more than one."""
-        return isinstance(self.statistic, OneParameter) and self.hypothesis.test.is_quick
+        test = self.hypothesis.test
+        return isinstance(self.statistic, OneParameter) and (test.is_quick or test.has_costly_fit)
 
     def __call__(self, log_scales: Floats) -> Floats:
         try:
