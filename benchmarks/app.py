@@ -59,6 +59,21 @@ def _timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def _large_plan() -> str:
+    """300 items, scored as 30 scales, and 40 hypotheses."""
+    lines = ["format: 1", "title: Large", "data:", "  columns:", "    g: {type: category, levels: [a, b]}"]
+    lines += [f"    x{item}: {{type: number, min: 1, max: 7}}" for item in range(300)]
+    lines += ["steps:"]
+    for scale in range(30):
+        items = ", ".join(f"x{item}" for item in range(10 * scale, 10 * scale + 10))
+        lines += [f"  - {{do: score, name: s{scale}, items: [{items}], method: mean}}"]
+    lines += ["hypotheses:"]
+    for number in range(40):
+        test = f"{{type: two_groups, outcome: s{number % 30}, group: g, levels: [a, b], units: standardized}}"
+        lines += [f"  - {{id: H{number}, test: {test}, h1: {{family: cauchy, scale: 0.7}}}}"]
+    return "\n".join([*lines, "evidence: {h1: 10, h0: 10}", "stopping: {design: fixed, n: 100}"])
+
+
 def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         lab = Path(name)
@@ -68,6 +83,8 @@ def measure() -> Iterator[Row]:
         simple = ("two_groups", "paired", "correlation", "binomial")
         for template in simple:
             prereg.init(lab / template / "plan.yaml", template=template)
+        (lab / "large").mkdir()
+        (lab / "large" / "plan.yaml").write_text(_large_plan())
         command = [sys.executable, "-m", "prereg", "app", name, "--no-browser"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
             try:
@@ -91,3 +108,9 @@ def _rows(browser: Browser, simple: tuple[str, ...]) -> Iterator[Row]:
         browser.moving(f"plan/size?study={name}/plan.yaml", ["evidence", "h1"], (3, 5, 7, 20, 30)) for name in simple
     )
     yield Row("A threshold is moved, in the slowest of four simple tests", max(thresholds), "Budget", REDRAW, 1)
+    large = "plan/hypotheses?study=large/plan.yaml"
+    yield Row(
+        "A hypothesis's page, in a plan of 300 columns and 40 hypotheses", browser.slowest(large), "Budget", PAGE, 1
+    )
+    scales = browser.moving(large, ["hypotheses", 0, "h1", "scale"], (0.2, 0.3, 0.5, 0.9, 1.2))
+    yield Row("A prior is moved in that plan", scales, "Budget", REDRAW, 1)

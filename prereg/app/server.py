@@ -47,7 +47,7 @@ class Server:
             self.guarded, sockets=[listener], threads=12, max_request_body_size=most_bytes, ident=""
         )
         if home:
-            threading.Thread(target=warm_up, daemon=True).start()
+            threading.Thread(target=_warm_up, args=(application,), daemon=True).start()
 
     def run(self) -> None:
         """Serves until it is interrupted or closed."""
@@ -60,3 +60,9 @@ class Server:
         """Stops listening, and ends every job."""
         self._server.close()
         self.jobs.close()
+
+
+def _warm_up(application: Flask) -> None:
+    for name in application.jinja_env.list_templates():
+        application.jinja_env.get_template(name)
+    warm_up()

@@ -24,7 +24,7 @@ from prereg.study.drafting.draft import Draft, draft_of
 from prereg.study.drafting.plan_file import PlanFile, version_of
 from prereg.study.files import outside_records
 
-SECONDS_FOR_A_PAGE, SECONDS_FOR_A_REFRESH = 0.06, 0.5
+SECONDS_FOR_A_PAGE, SECONDS_FOR_A_REFRESH = 0.04, 0.5
 """How long a page waits for a job before it shows progress in its place. The browser then asks again."""
 _WITH_A_DAMAGED_RECORD = ("collecting.changes", "collecting.merge", "studies.job", "studies.state")
 """The way to a merge, which may mend it."""

@@ -34,7 +34,7 @@ class Draft:
 
     def __init__(self, text: str, path: Path, locked: Plan | None = None, standard: Standard | None = None) -> None:
         self.text, self.path, self.locked = text, path, locked
-        self._load = partial(load_plan_text, text, name=path.name, folder=path.parent, locked=locked, standard=standard)
+        self._load = partial(load_plan_text, text, name="", folder=path.parent, locked=locked, standard=standard)
         self.plan: Plan | None = None
         self.problems: tuple[Problem, ...] = ()
         try:
