@@ -12,7 +12,7 @@ from prereg.analysis.decisions import value_of
 from prereg.analysis.design.judge import READING, Judge
 from prereg.analysis.design.lattice import Lattice
 from prereg.analysis.rule import Sides
-from prereg.errors import NumericalError
+from prereg.errors import InputError, NumericalError
 from prereg.evidence.statistic import Statistic
 from prereg.keys.shape import Shape
 from prereg.methods.base import StatisticalTest
@@ -207,7 +207,12 @@ class TableGenerator(StudyGenerator):
 
     def __init__(self, test: StatisticalTest, shape: Shape, population: Population) -> None:
         self.test, self.shape, self.population = test, shape, population
-        pilot = test.simulate(np.random.default_rng(0), shape, PILOT_PARTICIPANTS, test.parameter.null or 0, population)
+        rng, null = np.random.default_rng(0), test.parameter.null or 0
+        try:
+            pilot = test.simulate(rng, shape, PILOT_PARTICIPANTS, null, population)
+        except NotImplementedError:
+            cause = f"Branches and conditions on the data need simulated rows, and {test.describe()} has none."
+            raise InputError.of(cause, "Simulate a copy of the plan without them.") from None
         self.groups = len(grouped[1]) if (grouped := test.groups(pilot)) else 1
         self.rows_each, self.pilot = len(pilot) // PILOT_PARTICIPANTS, pilot
 
