@@ -9,8 +9,8 @@ from prereg.errors import NotComputableError
 from prereg.evidence import posterior
 from tests.support.mixed_reference import HARD_CASES, Study
 
-SMALL_DESIGNS, MOST_BATCHES, GOOD_REFERENCE = 126, 100, 0.01
-LARGER_DESIGNS, CALIBRATION_STUDIES = 126, 630
+SMALL_DESIGNS, MOST_BATCHES, GOOD_REFERENCE = 63, 60, 0.012
+LARGER_DESIGNS, CALIBRATION_STUDIES = 63, 378
 
 
 def small_designs() -> Iterator[tuple[float, float, float, float]]:

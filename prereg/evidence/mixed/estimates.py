@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from prereg.evidence.mixed.fit import Fit, Settled
-from prereg.evidence.mixed.importance import Anchor
 from prereg.evidence.mixed.layout import Layout
 from prereg.evidence.mixed.spreads import Values
+from prereg.evidence.mixed.surrogate import Anchor
 from prereg.evidence.mixed.windows import KNOTS
 from prereg.evidence.numerics.arrays import Floats
 

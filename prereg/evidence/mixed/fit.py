@@ -16,11 +16,12 @@ from scipy import special
 
 from prereg.evidence import priors
 from prereg.evidence.mixed.curve import Curve, Marginal
-from prereg.evidence.mixed.importance import Anchor, Importance
+from prereg.evidence.mixed.importance import Importance
 from prereg.evidence.mixed.layout import Layout
 from prereg.evidence.mixed.model import Data, Priors
 from prereg.evidence.mixed.proposals import REPLICATES, Peak
 from prereg.evidence.mixed.spreads import Spreads
+from prereg.evidence.mixed.surrogate import Anchor
 from prereg.evidence.mixed.windows import KNOTS, Sample, Table, Window, locate, recentred, unreachable
 from prereg.evidence.numerics.arrays import Floats, Numbers
 

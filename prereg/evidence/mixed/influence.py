@@ -14,7 +14,7 @@ from prereg.evidence.mixed.proposals import REPLICATES
 from prereg.evidence.mixed.windows import FIRST_SIZE, Sample, Table, Window
 from prereg.evidence.numerics.arrays import Floats
 
-USUAL_SECONDS, MOST_SECONDS = 0.15, 20.0
+USUAL_SECONDS, MOST_SECONDS = 0.15, 10.0
 SECONDS_TO_TABULATE = 1e-7
 MOST_PEOPLE = 5000
 LEAST_MASS = 1e-3

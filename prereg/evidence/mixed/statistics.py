@@ -37,6 +37,8 @@ class MixedStatistic(Statistic):
     rival: Fit | None = None
     against: float = 0.0
     by_likelihood_ratio: bool = False
+    aim: float = AIM
+    """The error to aim for in a log Bayes factor."""
     thresholds: tuple[float, ...] | None = None
     """With these, a log Bayes factor need only be good enough to say on which side of each it lies."""
 
@@ -92,8 +94,8 @@ class MixedStatistic(Statistic):
         if self.thresholds is not None:
             return np.clip(np.abs(log_bf10[..., None] - self.thresholds).min(axis=-1, initial=1), 0.1, ROUGH_AIM)
         if not log_bf10.ndim:
-            return np.float64(AIM)
-        return np.where(np.abs(log_bf10) > FAR_OUT, np.abs(log_bf10) / FAR_OUT, AIM)
+            return np.float64(self.aim)
+        return np.where(np.abs(log_bf10) > FAR_OUT, np.abs(log_bf10) / FAR_OUT, self.aim)
 
     # The classical side
 

@@ -18,8 +18,9 @@ from scipy import special
 
 from prereg.errors import NumericalError
 from prereg.evidence.mixed.blocks import Rule
-from prereg.evidence.mixed.importance import Anchor, Importance
+from prereg.evidence.mixed.importance import Importance
 from prereg.evidence.mixed.proposals import REPLICATES, Peak, Proposal, climb
+from prereg.evidence.mixed.surrogate import Anchor
 from prereg.evidence.numerics.arrays import Floats
 
 KNOTS = (np.arange(36) + 0.5) / 18 - 1

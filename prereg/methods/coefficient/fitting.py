@@ -1,11 +1,12 @@
 """From a test's table to its statistic."""
 
 import hashlib
+from dataclasses import replace
 from weakref import WeakValueDictionary
 
 import numpy as np
 
-from prereg.errors import NotComputableError
+from prereg.errors import NotComputableError, NumericalError
 from prereg.evidence import priors
 from prereg.evidence.mixed import influence
 from prereg.evidence.mixed.fit import Fit
@@ -70,11 +71,10 @@ def without_each(
     for at in doubtful:
         try:
             fewer = statistic_of(test, table.take(table.person != people_in(table.person)[at]))
-            refitted = fewer.weigh(h1, h0, direction)
-            logs[at], errors[at] = refitted.log_bf10, refitted.error
-        except NotComputableError:
-            logs[at], errors[at] = np.nan, 0
-    rough = int((errors > GOOD_ENOUGH).sum())
+            logs[at] = replace(fewer, aim=GOOD_ENOUGH).weigh(h1, h0, direction).log_bf10
+        except (NotComputableError, NumericalError):
+            logs[at] = np.nan
+    rough = int((errors > GOOD_ENOUGH).sum()) - len(doubtful)
     note = f"Found by reweighting the fit to all the data, to within about {GOOD_ENOUGH:g} in the log Bayes factor."
     note += f" For {counted(len(doubtful), 'participant')} the model was fitted again." if doubtful else ""
     return logs, note + (f" For {counted(rough, 'other')} the figure is only rough." if rough else "")

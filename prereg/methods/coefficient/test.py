@@ -99,9 +99,8 @@ class Coefficient(CoefficientKeys):
         return fitting.statistic_of(self, table)
 
     @property
-    def is_quick(self) -> bool:
-        """Once the model is fitted, a further prior on one coefficient costs next to nothing."""
-        return not self.is_joint
+    def has_costly_fit(self) -> bool:
+        return True
 
     def reweighted_without_each(
         self, table: Table, h1: priors.Prior | None, h0: priors.Prior | None, direction: Direction
