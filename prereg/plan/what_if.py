@@ -1,6 +1,7 @@
 """A plan with a few values changed, for a reviewer's "what if". Nothing is written anywhere."""
 
 from collections.abc import Mapping
+from copy import copy
 from typing import Any
 
 from prereg.errors import InputError, suggest
@@ -60,7 +61,7 @@ def _as_node(value: object) -> Node:
 def _on_no_line(node: Node) -> Node:
     """So that a fault is placed by its path."""
     value: Any = [_on_no_line(each) for each in node.entries] or {k: _on_no_line(v) for k, v in node.keys.items()}
-    return Node(value or node.value, 0, node.bare)
+    return Node(value or copy(node.value), 0, node.bare)
 
 
 def _set(node: Node, path: str, value: Node) -> None:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -92,8 +93,8 @@ def parse(text: str, file: str) -> tuple[Node, list[Problem]]:
     _within_limit(text.encode(errors="replace"), file)
     text = _LINE_START.sub(lambda start: start[0].replace("\xa0", " "), tidy(text.removeprefix("\ufeff")))
     try:
-        builder = _Builder(text, file)
-        return builder.root(), builder.problems
+        root, problems = _built(text, file)
+        return root, list(problems)
     except MarkedYAMLError as error:
         raise InputError(replace(explain_syntax(error, text), file=file)) from None
     except ReaderError as error:
@@ -103,6 +104,13 @@ def parse(text: str, file: str) -> tuple[Node, list[Problem]]:
     except (AssertionError, OverflowError, ValueError):  # An unknown %YAML version, or an escape beyond Unicode.
         cause = "A % line or a \\ inside double quotes means nothing in YAML."
         raise InputError.of(cause, "Remove it.", file=file) from None
+
+
+@lru_cache(maxsize=4)
+def _built(text: str, file: str) -> tuple[Node, list[Problem]]:
+    """An editor asks about one text several times. So whoever changes a tree must copy it first."""
+    builder = _Builder(text, file)
+    return builder.root(), builder.problems
 
 
 def _within_limit(content: bytes, file: str) -> bytes:
