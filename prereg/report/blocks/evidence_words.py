@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from prereg.plan.model import Plan
     from prereg.record.results import Deviation, Outcome
 
-STYLED = re.compile(r"((?:(?<=[Uu]nder H)|(?<=evidence for H)|(?<=odds of H))[10+−](?!\w)|(?<= )t(?= test))")
+STYLED = re.compile(r"((?:(?<=[Uu]nder H)|(?<=evidence for H)|(?<=odds of H))[10+−](?!\w)|(?<= )t(?= test)|(?<=\(d)_z)")
 LONGEST_HEADING = 220
 ROLES = {"confirmatory": "Confirmatory", "check": "Outcome-neutral checks", "exploratory": "Exploratory"}
 CONCLUSIONS = {
@@ -157,7 +157,7 @@ def classical(test: "Classical", side: str | None, alpha: float | None = None) -
 def typeset(description: str) -> Text:
     """A plan's description, with an italic t test and with subscripts, which set H1 apart from a hypothesis's id."""
     parts = enumerate(STYLED.split(description))
-    return text(*((em(part) if part == "t" else sub(part)) if place % 2 else part for place, part in parts))
+    return text(*((em(part) if part == "t" else sub(part.lstrip("_"))) if place % 2 else part for place, part in parts))
 
 
 def claim_heading(hypothesis: "Hypothesis") -> tuple[Text, str | None]:

@@ -15,7 +15,7 @@ from prereg.report.blocks.evidence_words import typeset
 from prereg.report.blocks.labels import Labels
 from prereg.report.blocks.text import Text, Words, sentences
 from prereg.steps import Step
-from prereg.words import listed, sentence
+from prereg.words import capitalized, listed, sentence
 
 
 class PlanWords:
@@ -39,7 +39,8 @@ class PlanWords:
 
     def model(self, hypothesis: Hypothesis) -> list[str]:
         """For a model given by a formula: its terms, its codings and its other priors."""
-        return [self.labels.about(hypothesis.test).within(line) for line in describe_model(hypothesis, self.plan)]
+        labels = self.labels.about(hypothesis.test)
+        return [capitalized(labels.within(line)) for line in describe_model(hypothesis, self.plan)]
 
     def conditions(self, hypothesis: Hypothesis) -> list[Text]:
         """When it is tested, and its branches."""
