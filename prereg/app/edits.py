@@ -17,21 +17,23 @@ from prereg.plan.text.coercion import meaning, nearest
 from prereg.plan.text.edit import Bare
 from prereg.study.drafting.draft import Draft
 
+ACTIONS = ("set", "include", "exclude", "add", "copy", "remove", "rename", "move", "reshape")
 _EMPTY: dict[str, Any] = {"value": "", "list": [], "named": {}, "keys": {}, "kinds": {}}
 _SIZES = {"n": "max_n", "max_n": "n"}
 
 
 def edited(text: str, form: Field, path: KeyPath, action: str, typed: str) -> str:
-    """The text after one of the actions below. `typed` is what was typed or chosen, if anything."""
+    """The text after one of the `ACTIONS`. `typed` is what was typed or chosen, if anything."""
     fields = {each.path: each for each in form.walk()}
-    if not path or path not in fields or action not in _ACTIONS:
+    if not path or path not in fields or action not in ACTIONS:
         raise InputError.of("That part of the plan is no longer there.")
-    return _ACTIONS[action](_Edit(text, form, fields[path], fields[path[:-1]]), typed.strip())
+    act: Callable[[str], str] = getattr(_Edit(text, fields[path], fields[path[:-1]]), action)
+    return act(typed.strip())
 
 
 class _Edit:
-    def __init__(self, text: str, form: Field, field: Field, holder: Field) -> None:
-        self.text, self.form, self.field, self.holder, self.path = text, form, field, holder, field.path
+    def __init__(self, text: str, field: Field, holder: Field) -> None:
+        self.text, self.field, self.holder, self.path = text, field, holder, field.path
 
     def set(self, typed: str) -> str:
         field = self.field
@@ -116,22 +118,6 @@ class _Edit:
         if value and (self.field.shape, shape) in (("value", "list"), ("list", "value")):
             return edit.put(self.text, self.path, [value] if shape == "list" else value[0])
         return edit.put(self.text, self.path, _EMPTY[shape])
-
-
-_ACTIONS: dict[str, Callable[[_Edit, str], str]] = {
-    each.__name__: each
-    for each in (
-        _Edit.set,
-        _Edit.include,
-        _Edit.exclude,
-        _Edit.add,
-        _Edit.copy,
-        _Edit.remove,
-        _Edit.rename,
-        _Edit.move,
-        _Edit.reshape,
-    )
-}
 
 
 def _value(typed: str, schema: Schema) -> str:

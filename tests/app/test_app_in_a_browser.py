@@ -1,5 +1,7 @@
 """An author, a lab lead and a reviewer each do their whole job in Chromium."""
 
+import shutil
+
 import numpy as np
 import pytest
 
@@ -207,6 +209,18 @@ def test_slips_and_changes_are_declared_in_the_browser(user, tmp_path, small_stu
     assert {"run_undone", "amendment", "stopped_early"} <= {each.kind for each in state.deviations}
 
 
+def test_a_colleagues_copy_is_merged(user, tmp_path, small_study):
+    ours, theirs = small_study(tmp_path / "lab" / "ours", 0), tmp_path / "lab" / "theirs"
+    shutil.copytree(ours.path.parent, theirs)
+    for folder, ids in ((ours.path.parent, "abc"), (theirs, "xyz")):
+        (folder / "data" / "all.csv").write_text("id,score\n" + "".join(f"{one},{ord(one) % 7}\n" for one in ids))
+        prereg.Study(folder / "plan.yaml").run(folder / "data")
+    user.page.goto(f"{user.address}changes?study=ours/plan.yaml#merge")
+    user.chooses("The other copy", "theirs/plan.yaml")
+    user.clicks("Merge")
+    assert ours.status().arrived == 6
+
+
 def test_a_lab_lead_sees_every_study_with_its_stage_standard_and_verdict(user, tmp_path, small_study):
     lab = tmp_path / "lab"
     (lab / "rules.yaml").write_text("format: 1\nname: House rules\nversion: 2\nevidence: {h1: 3, h0: 3}\n")
@@ -261,7 +275,7 @@ def test_a_reviewer_checks_a_bundle_on_a_phone_and_moves_a_prior(visit, tmp_path
         user.looks_at("review")
         user.clicks("Make the report")
         user.sees("Confirmatory results")
-        user.looks_at("review-report")
+        user.looks_at("review-report", is_document=True)
 
 
 def test_axe_core_was_there_to_check_the_screens():

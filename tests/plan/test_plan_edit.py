@@ -55,6 +55,12 @@ def test_a_change_touches_nothing_else(change, old, new):
     assert change() == TEXT.replace(old, new)
 
 
+def test_comments_outlast_a_key_that_is_emptied_and_a_list_that_is_replaced():
+    text = "a: 1\nlevels:  # two\n  - 'x # y'  # first\n  - z\nn: 3  # why\n"
+    assert edit.remove(text, ("n",)) == text.replace("n: 3  # why", "# why")
+    assert edit.put(text, ("levels",), ["z"]) == "a: 1\nlevels: [z]  # two\n# first\nn: 3  # why\n"
+
+
 def test_json_stays_json():
     text = edit.put(json.dumps({"title": "a", "h1": {"sd": 1}}, indent=2), ("h1", "family"), "normal")
     assert json.loads(text) == {"title": "a", "h1": {"sd": 1, "family": "normal"}}

@@ -79,14 +79,14 @@ class User:
         self.waits()
         return self.page.locator("main").inner_text()
 
-    def looks_at(self, name):
+    def looks_at(self, name, *, is_document=False):
         """The screen must fit the window, spell no command, and be usable with a screen reader."""
         words = self.reads
         if folder := os.environ.get("PREREG_SCREENSHOTS"):
             self.page.evaluate("scrollTo(0, 0)")
             self.page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
         assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name
-        assert " --" not in words, name
+        assert is_document or " --" not in words, name
         if self.axe:
             found = self.axe.run(self.page).response["violations"]
             serious = [

@@ -77,6 +77,8 @@ document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
   const region = submitter?.dataset.region ?? form.dataset.region;
   const kept = [...form.elements].filter((control) => "keep" in control.dataset).map(keptAs);
+  if (!region && event.timeStamp - form.sentAt < 1500) return event.preventDefault(); // A double click.
+  form.sentAt = event.timeStamp;
   if (!region) return sessionStorage.setItem("sent", JSON.stringify(kept));
   event.preventDefault();
   const body = new FormData(form);

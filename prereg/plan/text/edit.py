@@ -150,13 +150,18 @@ class _Page:
     def __init__(self, text: str) -> None:
         self.text = text
         self.is_json = text.lstrip().startswith("{")
+        self._outside_values = list(text)
+        """The text with its keys and values blanked, so that any # in it starts a comment."""
         self._events: Iterator[Any] = YAML(typ="safe", pure=True).parse(text)
         self.root = self._span(next(event for event in self._events if isinstance(event, events.NodeEvent)))
 
     def _span(self, event: Any) -> _Span:
         start = event.start_mark.index
         if not isinstance(event, events.CollectionStartEvent):
-            return _Span(start, start + len(self.text[start : event.end_mark.index].rstrip()))
+            end = start + len(self.text[start : event.end_mark.index].rstrip())
+            first = min(self._line_end(start), end) if getattr(event, "style", "") in ("|", ">") else start
+            self._outside_values[first:end] = re.sub(".", "_", self.text[first:end])
+            return _Span(start, end)
         span = _Span(start, start, bool(event.flow_style))
         while not isinstance(inner := next(self._events), events.CollectionEndEvent):
             if isinstance(event, events.MappingStartEvent):
@@ -173,6 +178,12 @@ class _Page:
         if span.in_brackets:
             span.end = inner.end_mark.index
         return span
+
+    def _comments(self, span: _Span) -> tuple[str, list[str]]:
+        """The one on a value's first line, with the space before it, and those on its other lines."""
+        lines = "".join(self._outside_values[span.head : self._line_end(span.end)]).split("\n")
+        first, *others = ("".join(re.findall(r" *#.*", line)) for line in lines)
+        return first, [comment.strip() for comment in others if comment]
 
     def _along(self, path: KeyPath) -> list[_Span]:
         """From the whole text inwards, as far as the path is written out."""
@@ -192,13 +203,10 @@ class _Page:
         if spans[-2].in_brackets or span.key_end is None:
             start, lead = (span.start, "") if span.key_end is None else (span.key_end, ": ")
             return self._spliced(start, span.end, lead + self._in_brackets(value))
-        first, newline, rest = self._after_key(value, self._column(span.head)).partition("\n")
-        end = self._line_end(span.end)
-        # The comment of a value that takes several lines stands on the first of them.
-        comment = re.search(r"\s+#.*", self.text[span.key_end : self._line_end(span.key_end)])
-        several = "\n" in self.text[span.key_end : span.end]
-        kept = comment[0] if comment and several else self.text[span.end : end]
-        return self._spliced(span.key_end, end, first + kept + newline + rest)
+        indent, (comment, others) = self._column(span.head), self._comments(span)
+        first, newline, rest = self._after_key(value, indent).partition("\n")
+        below = "".join(f"\n{' ' * indent}{each}" for each in others)
+        return self._spliced(span.key_end, self._line_end(span.end), first + comment + newline + rest + below)
 
     def _appended(self, holder: _Span, key: str | int, value: Any) -> str:
         last = [*holder.parts.values()][-1]
@@ -216,13 +224,16 @@ class _Page:
         spans = self._along(path)
         if len(spans) <= len(path) or len(spans[-2].parts) == 1:
             return self.rewritten(path[:-1], meant)
-        span, others = spans[-1], [*spans[-2].parts.values()]
+        span, siblings = spans[-1], [*spans[-2].parts.values()]
         line_start = span.head - self._column(span.head)
         if not spans[-2].in_brackets and not self.text[line_start : span.head].strip():
-            return self._spliced(line_start, self._line_end(span.end) + 1, "")
-        if span is others[-1]:
-            return self._spliced(others[-2].end, span.end, "")
-        return self._spliced(span.head, others[others.index(span) + 1].head, "")
+            # The comments of an entry go with it. A key may be only emptied, to be typed again.
+            first, others = self._comments(span) if span.key_end else ("", [])
+            kept = "".join(f"{self.text[line_start : span.head]}{each.strip()}\n" for each in (first, *others) if each)
+            return self._spliced(line_start, self._line_end(span.end) + 1, kept)
+        if span is siblings[-1]:
+            return self._spliced(siblings[-2].end, span.end, "")
+        return self._spliced(span.head, siblings[siblings.index(span) + 1].head, "")
 
     def renamed(self, path: KeyPath, name: str, meant: Any) -> str:
         spans = self._along(path)
