@@ -10,7 +10,7 @@ from benchmarks.harness import Row
 
 OF_ACCURACY = ("accuracy", "model_accuracy", "rank_accuracy", "mixed_accuracy", "calibration", "error_rates")
 OF_SPEED = (
-    *("commands", "bayes_factors", "models", "mixed", "templates", "steps", "scale"),
+    *("commands", "bayes_factors", "models", "large_models", "mixed", "templates", "steps", "scale"),
     *("looks", "multiverse", "design", "record", "report", "app"),
 )
 
