@@ -110,7 +110,7 @@ class Folder:
             elif name.lower().endswith(PLAN_ENDINGS):
                 path = folder / name
                 keys = {} if name.lower().endswith(".json") else keys_in(path)
-                if "hypotheses" in keys or {"format", "data"} <= keys.keys() or path.with_suffix(SUFFIX) in records:
+                if "hypotheses" in keys or {"format", "title"} <= keys.keys() or path.with_suffix(SUFFIX) in records:
                     plans.append(path)
                 elif {"format", "name", "version"} <= keys.keys():
                     found.standards.append(path)

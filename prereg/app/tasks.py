@@ -50,7 +50,8 @@ def _draft(text: str, path: Path) -> Draft:
 
 def _may_run_scripts(path: Path, consent: Consent) -> bool:
     """Asked at the last moment, so that a script which has changed since it was read does not run."""
-    return bool(consent) and all(script.key in consent for script in scripts_to_read(path, PlanFile(path).read()))
+    scripts = scripts_to_read(path, PlanFile(path).read()) if consent else []
+    return bool(scripts) and all(script.key in consent for script in scripts)
 
 
 # Beside the forms
