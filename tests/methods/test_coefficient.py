@@ -126,6 +126,7 @@ def table():
         ("y ~ x + (1 | id) + (1 | row)", "no level of row has more rows than random effects"),
         ("y ~ x + (1 | id) + (1 | copy)", "id and copy group the rows in the same way"),
         ("y ~ x + (1 | id) + (1 | flat)", "flat has only one level"),
+        ("copy ~ x + (1 | id)", "copy never varies within a level of id"),
         ("twice ~ x + (1 | id)", "twice has no spread around the model"),
     ],
 )

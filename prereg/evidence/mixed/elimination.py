@@ -10,6 +10,7 @@ from prereg.evidence.mixed.layout import Layout, Products
 from prereg.evidence.numerics.arrays import Floats, Numbers
 
 HUGE = 1e200
+LARGEST_SQUARES = 1e13  # In a larger sum of squares, rounding could pass for a perfect fit.
 
 
 class Elimination:
@@ -21,6 +22,7 @@ class Elimination:
     def __init__(
         self, layout: Layout, products: Products, roots: list[Floats], sigma: Floats, prior: Floats, kept: int
     ) -> None:
+        sigma = np.where(products.rest[:, -1, -1] < LARGEST_SQUARES * sigma**2, sigma, np.nan)
         self.layout, self.roots, self.sigma = layout, roots, sigma
         points, width, size = len(sigma), layout.width, products.rest.shape[1]
         self.size = size - kept

@@ -169,6 +169,8 @@ def _require_identified(test: CoefficientKeys, table: Table, data: Data) -> None
             cause = f"no level of {factor} has more rows than random effects, so those can't be told apart from noise"
             refuse(cause, "Keep the single trials, or use fewer random effects.")
         if "intercept" in names:
+            if data.family.is_normal and np.ptp(data.y) and not varies_within(data.y, term.codes):
+                refuse(f"{test.model.outcome} never varies within a level of {factor}", "Keep one row for each.")
             for other in intercepts:
                 if np.array_equal(other.codes, term.codes):
                     refuse(f"{other.factor} and {factor} group the rows in the same way", "Keep one of them.")

@@ -21,28 +21,24 @@ ETA = 2.0
 def priors_of(design: Design, table: Table, data: Data, sd: Prior | float = 1.0) -> Priors:
     """`sd` is a prior for every SD of a random effect, or a factor on the scale of each one's own."""
     test, scale = design.test, data.family.scale(data.y)
-    values = {effect: effect.values(table) for effect in design.fixed}
-    fixed: list[priors.Prior] = []
+    columns = np.column_stack([effect.values(table) for effect in design.fixed])
+    sizes = np.sqrt(np.mean(columns**2, axis=0))
+    inverse = np.linalg.pinv(columns / sizes) / sizes[:, None]
+    # Centred on a model that predicts the mean everywhere, and as wide as 2.5 times what one row could tell.
+    means = (inverse @ np.ones(len(table)) * sizes).round(6) / sizes * _centre(design, data)
+    widths = WIDE * scale * np.sqrt(len(table)) * np.linalg.norm(inverse, axis=1)
+    defaults = dict(zip(design.fixed, map(priors.Normal, means, widths), strict=True))
+    stated = {effect: design.prior_of(effect) for effect in design.others}
+    fixed = [prior.build() if prior else defaults[effect] for effect, prior in stated.items()]
     # Several coefficients at once start from the default prior, and are then weighed under h1.
-    for effect in design.others + (design.tested if test.is_joint else []):
-        if effect not in design.tested and (stated := design.prior_of(effect)):
-            fixed.append(stated.build())
-        elif effect.contrasts and () in [each.columns for each in design.fixed]:
-            fixed.append(priors.Normal(0, WIDE * scale / values[effect].std()))
-        elif effect.contrasts and not set(values[effect]) <= {0, 1}:
-            fixed.append(priors.Normal(0, WIDE * np.hypot(scale, _centre(design, data)) / _size(values[effect])))
-        else:
-            # Where a predictor's 0 is far from its values, the intercept is far from the data.
-            others = [each for other, each in values.items() if other.contrasts and not effect.contrasts]
-            leverage = 1 + sum((each.mean() / each.std()) ** 2 for each in others)
-            fixed.append(priors.Normal(_centre(design, data), WIDE * scale * np.sqrt(leverage)))
+    fixed += [defaults[effect] for effect in design.tested if test.is_joint]
     sds = []
     for varying, term in zip(design.random, data.terms, strict=True):
         own = []
         for effect, column in zip(varying.effects, term.values.T, strict=True):
-            stated = design.prior_of_sd(varying, effect) if isinstance(sd, float) else sd
+            given = design.prior_of_sd(varying, effect) if isinstance(sd, float) else sd
             default = priors.StudentT(scale / _size(column) / (2 if effect.contrasts else 1), SD_DF)
-            prior = stated.build() if stated else default
+            prior = given.build() if given else default
             is_scaled = isinstance(sd, float) and sd != 1 and prior.width
             own.append(prior.with_width(prior.width * sd) if is_scaled else prior)  # type: ignore[operator]
         sds.append(tuple(own))

@@ -196,7 +196,7 @@ def _each_prior(design: Design) -> Iterator[tuple[str, str]]:
     for effect in design.others:
         prior = design.prior_of(effect)
         if effect.contrasts:
-            default = f"by default normal around 0, with an SD of {wide} for each SD of the predictor"
+            default = f"by default normal around 0, with an SD of at least {wide} for each SD of the predictor"
             yield effect.name, prior_label(prior) + _reach(test, prior) if prior else default
         elif test.likelihood == "ordinal":
             default = f"by default normal around 0, with an SD of at least {wide}"
