@@ -20,7 +20,9 @@ def small_designs() -> Iterator[tuple[float, float, float, float]]:
         if (se := study.by_prior_draws(y, 4)[1]) < GOOD_REFERENCE * np.sqrt(MOST_BATCHES / 4):
             found = study.test.reduce(study.table(y)).weigh(study.h1)
             batches = int(np.clip(4 * (2 * se / GOOD_REFERENCE) ** 2, 4, MOST_BATCHES))
-            yield found.log_bf10, found.error, *study.by_prior_draws(y, batches)
+            reference, se = study.by_prior_draws(y, batches)
+            if se < GOOD_REFERENCE:
+                yield found.log_bf10, found.error, reference, se
 
 
 def hard_cases() -> Iterator[tuple[float, float, float, float]]:

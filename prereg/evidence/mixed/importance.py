@@ -24,6 +24,9 @@ from prereg.evidence.numerics.arrays import Floats, Numbers
 from prereg.evidence.symmetric_priors import LOG_ROOT_TWO_PI
 
 NUMBERS_AT_ONCE = 1_000_000
+RULE_SIZES = (2, 3, 5, 8, 13, 21, 34, 55, 89, 144, 233, 377)
+STRETCHES = (1.1, 1.25, 1.5, 2.0, 2.6)
+OTHER_NOISE = 0.1
 # The kept entries are the tested coefficient and -1, for the outcome. These cases give a value at 0, and a slope.
 LINE = np.array([[0.0, 1.0], [-1.0, 0.0]])
 
@@ -77,7 +80,29 @@ class Importance(Surrogate):
         vars(other).update(fields)
         return other
 
-    def block_noise(self, pairs: Floats, tested: float) -> float:
+    def with_best_rule(self, pilot: Floats, tested: float, values: int) -> "Importance":
+        """With the rule for the blocks that gives the least noise for its cost, at these points."""
+        layout = self.layout
+        if layout.data.family.is_normal or not layout.width:
+            return self
+        points = np.repeat(pilot[:, : max(300 // layout.blocks, 3)], 2, axis=1)
+        best, least, stretch = self, math.inf, 0
+        for size in RULE_SIZES:
+            rules = [Rule(layout.width, size, each) for each in STRETCHES[stretch : stretch + 2]]
+            rules.append(Rule(layout.width, size + size % 2, mirrored=True))
+            tried = [self.altered(rule=rule) for rule in rules]
+            # Without a stretch the weights have a heavy tail, of which a pilot sees too little.
+            noises = [each._block_noise(points, tested) * (3 if each.rule.mirrored else 1) for each in tried]
+            at = int(np.argmin(noises))
+            stretch = min(stretch + int(np.argmin(noises[:-1])), len(STRETCHES) - 1)
+            seconds = tried[at].seconds(values)
+            if (cost := seconds * (np.expm1(noises[at]) + OTHER_NOISE)) < least:
+                best, least = tried[at], cost
+            if 1.3 * seconds * OTHER_NOISE > least:
+                break
+        return best
+
+    def _block_noise(self, pairs: Floats, tested: float) -> float:
         """The variance that the rule adds to a log weight, from points that each stand twice in a row."""
         spreads = self.spreads.at(pairs)
         fit, values = self._eliminate(spreads), np.full((1, pairs.shape[1]), tested)

@@ -65,7 +65,8 @@ def _tables(fit: Fit, window: Window, rounds: int, people: int) -> Iterator[Tabl
     Where the blocks are the participants, leaving one out only divides a weight by that block's likelihood. Otherwise
     the weights are computed again without the participant's rows.
     """
-    importance, layout = window.importance, window.importance.layout
+    importance, proposal, *_ = window.samples(rounds)[-1]
+    layout = importance.layout
     person = np.unique(layout.data.person, return_inverse=True)[1]
     block_of = np.zeros(people, dtype=np.intp)
     block_of[person] = layout.block
@@ -74,13 +75,12 @@ def _tables(fit: Fit, window: Window, rounds: int, people: int) -> Iterator[Tabl
     seconds = REPLICATES * FIRST_SIZE * (people * SECONDS_TO_TABULATE + each * (1 if by_block else people))
     if not by_block and seconds > MOST_SECONDS:
         return
-    proposal = window.samples(rounds)[-1].proposal
     points, log_proposal = proposal.draw(FIRST_SIZE << int(np.clip(math.log2(USUAL_SECONDS / seconds), 0, 4)), 0)
 
     def weighed(rows: Layout) -> tuple[Floats, Floats]:
         other = importance if rows is layout else replace(importance, layout=rows)
         logs, coefficients, blocks = other.weigh(points, window.nodes, 0, blocks=by_block)
-        return logs - log_proposal + fit.tilt(window, Sample(proposal, points, logs, coefficients)), blocks
+        return logs - log_proposal + fit.tilt(window, Sample(other, proposal, points, logs, coefficients)), blocks
 
     logs, blocks = weighed(layout)
     yield window.table([logs])

@@ -17,7 +17,6 @@ from numpy.polynomial import chebyshev
 from scipy import special
 
 from prereg.errors import NumericalError
-from prereg.evidence.mixed.blocks import Rule
 from prereg.evidence.mixed.importance import Importance
 from prereg.evidence.mixed.proposals import REPLICATES, Peak, Proposal, climb
 from prereg.evidence.mixed.surrogate import Anchor
@@ -31,9 +30,10 @@ LARGEST_SHIFT, LARGEST_SHIFT_IN_CORE = 4.0, 7.0
 DEEPEST = 12
 FIRST_SIZE, LARGEST_SIZE = 16, 2**15
 LONGEST_SECONDS = 120
-RULE_SIZES = (2, 3, 5, 8, 13, 21, 34, 55, 89, 144, 233, 377)
-STRETCHES = (1.1, 1.25, 1.5, 2.0, 2.6)
-OTHER_NOISE = 0.1
+PILOT_POINTS = 16
+UNEVEN = 4
+"""How many points it may take to be worth one."""
+MOST_RULE_GROWTH = 8
 INFLATIONS = np.array([0.5, 1, 1.5, 2, 3, 4, 6, 9, 14, 20, 30, 50])
 
 
@@ -105,6 +105,7 @@ def _distinct(peaks: Sequence[Peak]) -> list[Peak]:
 class Sample(NamedTuple):
     """The last axis of each array is the point. The replicates follow each other."""
 
+    importance: Importance
     proposal: Proposal
     points: Floats
     logs: Floats
@@ -209,27 +210,8 @@ class Window:
 
     @cached_property
     def importance(self) -> Importance:
-        """With the rule for the blocks that gives the least noise for its cost."""
-        found = self.located.importance
-        layout = found.layout
-        if layout.data.family.is_normal or not layout.width:
-            return found
-        points = np.repeat(self._pilot(int(np.clip(300 // layout.blocks, 3, 16))), 2, axis=1)
-        best, least, stretch = found, math.inf, 0
-        for size in RULE_SIZES:
-            rules = [Rule(layout.width, size, each) for each in STRETCHES[stretch : stretch + 2]]
-            rules.append(Rule(layout.width, size + size % 2, mirrored=True))
-            tried = [found.altered(rule=rule) for rule in rules]
-            # Without a stretch the weights have a heavy tail, of which a pilot sees too little.
-            noises = [each.block_noise(points, self.middle) * (3 if each.rule.mirrored else 1) for each in tried]
-            at = int(np.argmin(noises))
-            stretch = min(stretch + int(np.argmin(noises[:-1])), len(STRETCHES) - 1)
-            seconds = tried[at].seconds(len(self.nodes))
-            if (cost := seconds * (np.expm1(noises[at]) + OTHER_NOISE)) < least:
-                best, least = tried[at], cost
-            if 1.3 * seconds * OTHER_NOISE > least:
-                break
-        return best
+        """That of the first round."""
+        return self.located.importance.with_best_rule(self._pilot(PILOT_POINTS), self.middle, len(self.nodes))
 
     def seconds(self, rounds: int) -> float:
         """Roughly what the round after so many costs."""
@@ -244,19 +226,27 @@ class Window:
         """Those of the first so many rounds."""
         for done in range(len(self._samples), rounds):
             if done:
-                last = self._samples[done - 1]
-                weights = special.softmax(
-                    self.from_nodes(np.array([-0.8, -0.3, 0.3, 0.8])) @ _finite(last.logs), axis=1
-                )
-                # One stray weight must not decide the next proposal.
-                weights = np.minimum(weights, 0.5 / math.sqrt(weights.shape[1])).mean(axis=0)
-                proposal = last.proposal.refitted(last.points, weights / weights.sum())
+                importance, proposal = self._improved(self._samples[done - 1])
             else:
-                proposal = Proposal.around(self.located.peaks, len(self.importance.spreads.positives))
+                importance = self.importance
+                proposal = Proposal.around(self.located.peaks, len(importance.spreads.positives))
             points, log_proposal = proposal.draw(FIRST_SIZE << done, done)
-            logs, coefficients, _ = self.importance.weigh(points, self.nodes, done)
-            self._samples[done] = Sample(proposal, points, logs - log_proposal, coefficients)
+            logs, coefficients, _ = importance.weigh(points, self.nodes, done)
+            self._samples[done] = Sample(importance, proposal, points, logs - log_proposal, coefficients)
         return [self._samples[done] for done in range(rounds)]
+
+    def _improved(self, last: Sample) -> tuple[Importance, Proposal]:
+        """For the next round. Very uneven weights may be the fault of the rule, where the SDs are far from the peak."""
+        weights = special.softmax(self.from_nodes(np.array([-0.8, -0.3, 0.3, 0.8])) @ _finite(last.logs), axis=1)
+        importance, mean = last.importance, weights.mean(axis=0)
+        if len(mean) * (mean @ mean) > UNEVEN:
+            heaviest = last.points[:, np.argsort(-mean)[:PILOT_POINTS]]
+            other = importance.with_best_rule(heaviest, self.middle, len(self.nodes))
+            if importance.rule.size < other.rule.size <= MOST_RULE_GROWTH * self.importance.rule.size:
+                importance = other
+        # One stray weight must not decide the next proposal.
+        tempered = np.minimum(weights, 0.5 / math.sqrt(len(mean))).mean(axis=0)
+        return importance, last.proposal.refitted(last.points, tempered / tempered.sum())
 
     def weights(self, logs: Sequence[Floats], places: Floats) -> tuple[Floats, Floats]:
         """From the log weights of some rounds: the log likelihood at each place, and [place, point] its shares.
