@@ -200,3 +200,14 @@ def test_an_amendment_during_practice_was_made_before_any_data(tmp_path):
     lab.amend({"hypotheses": [HYPOTHESIS, HYPOTHESIS | {"id": "H2"}]})
     state = lab.run(people(8))
     assert (state.deviations[0].n_seen, state.deviations[0].seen, state.added_later) == (0, (), ())
+
+
+@pytest.mark.parametrize("keys", [{}, ANONYMOUS])
+def test_made_up_rows_that_lost_their_mark_are_not_taken_for_real_ones(tmp_path, keys):
+    lab = Lab(tmp_path, keys)
+    assert lab.run(people(6, made_up="simulated by prereg")).simulated
+    before = lab.files()
+    with pytest.raises(InputError, match="no longer marked"):
+        lab.run(people(9))
+    assert lab.files() == before
+    assert not lab.run([row | {"score": row["score"] + 1} for row in people(6)]).simulated

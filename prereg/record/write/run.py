@@ -124,6 +124,9 @@ def _draft(analyst: Analyst, folder: Path, supply: Supply, *, dry_run: bool = Fa
     if made_up and not dry_run:
         notes.append("These data are made up, and are marked so. The first real data will set them aside.")
     if now.simulated and not made_up:
+        if _holds_recorded_rows(analyst.record, supplied.dataset):
+            cause = "These data hold all the made-up rows that are on record, though they are no longer marked so."
+            raise InputError.of(cause, "Take those rows out, or name the real data.")
         analyst = _without_practice(analyst)
         notes.append("The made-up data that were on record are set aside. That is no deviation.")
     record = analyst.record
@@ -157,6 +160,14 @@ def _recorded(record: Record) -> Recorded:
     people = [] if record.now.simulated else record.log(None).everyone().tolist()
     ids = [record.ids[person] for person in people if person in record.ids]
     return Recorded(ids, len(people), outcomes_of(record.versions[-1]))
+
+
+def _holds_recorded_rows(record: Record, supplied: Dataset) -> bool:
+    """Whether everyone who has arrived is in the supplied data, unchanged."""
+    intake = Intake(record, Withdrawn().knows)
+    intake.take(supplied, None)
+    draft = record.drafted(Run(kind="run", tables=intake.tables, simulated=True, **stamp(record)), intake.files)
+    return record.now.arrived > 0 and not len(data_changes.changed_people(draft, len(draft)))
 
 
 def _without_practice(analyst: Analyst) -> Analyst:
