@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 
@@ -71,10 +72,14 @@ def test_data_that_do_not_fit_together_are_reported(tmp_path):
     hidden = rechained(one.files(), lambda entries: entries[-1].pop("left_out"), keep=-1)
     assert "leaves out" in failed_checks(verify_files(hidden))["arrival"]
 
-    one, other, _ = forked(tmp_path / "none", ANONYMOUS, there=THERE + HERE[:1])
+
+@pytest.mark.parametrize("second", [[], HERE[:1]], ids=["one person", "two people"])
+def test_a_row_without_an_id_that_both_copies_have_counts_once_until_a_run_finds_it_twice(tmp_path, second):
+    one, other, _ = forked(tmp_path, ANONYMOUS, there=THERE + HERE[:1])
     one.merge(other)
-    assert flags(one.status()) == [("copies_disagree", False)] and one.verdict() == "undeclared_deviations"
-    assert one.run(BASE + HERE + THERE, accept_changes=False).arrived == 12
+    assert (one.status().arrived, one.verdict()) == (12, "incomplete")
+    state = one.run(BASE + HERE + THERE + second, accept_changes=False)
+    assert (state.arrived, flags(state), one.verdict()) == (12 + len(second), [], "incomplete")
 
 
 def test_a_stop_in_either_copy_stands_or_is_reported(tmp_path):
@@ -209,9 +214,19 @@ def test_a_synced_drives_conflicted_copies_are_merged_in_place(tmp_path):
     assert (one.status().arrived, one.verify(expect=hashes).verdict) == (12, "incomplete")
 
 
+def test_a_merge_waits_for_the_files_that_a_drive_has_yet_to_bring(tmp_path):
+    one, other, _ = forked(tmp_path)
+    shutil.copy(other.record / "ledger.jsonl", one.record / "ledger-LAPTOP.jsonl")
+    before = one.files()
+    with pytest.raises(InputError, match="finish syncing"):
+        one.merge()
+    assert one.files() == before
+
+
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 @pytest.mark.parametrize("style", ["merge", "diff3"])
-def test_gits_conflict_markers_are_merged_in_place(tmp_path, style):
+@pytest.mark.parametrize(("keys", "markers"), [({}, True), ({}, False), (ANONYMOUS, False)])
+def test_gits_conflicts_are_merged_in_place(tmp_path, style, keys, markers):
     def git(*words):
         settings = ["-c", "user.name=x", "-c", "user.email=x@example.org", "-c", f"merge.conflictStyle={style}"]
         return subprocess.run(["git", *settings, *words], cwd=lab.folder, capture_output=True, check=False).returncode
@@ -221,8 +236,9 @@ def test_gits_conflict_markers_are_merged_in_place(tmp_path, style):
         assert git("add", ".") == git("commit", "-m", "Run") == 0
         return state.record_hash
 
-    lab = Lab(tmp_path / "lab")
-    (lab.folder / ".gitignore").write_text("data/\ndata.csv\n.lock\n")
+    lab = Lab(tmp_path / "lab", keys)
+    ignored = "data/\ndata.csv\n" if markers else "*.csv\n*.json\n!**/*.prereg/**\n"
+    (lab.folder / ".gitignore").write_text(ignored + ".lock\n")
     git("init", "-b", "one")
     committed(BASE)
     git("branch", "other")
@@ -230,6 +246,8 @@ def test_gits_conflict_markers_are_merged_in_place(tmp_path, style):
     git("switch", "other")
     hashes.append(committed(BASE + THERE))
     assert git("merge", "one") == 1
+    for name, content in {} if markers else lab.files().items():  # An editor's "accept both changes".
+        (lab.record / name).write_bytes(re.sub(rb"(?m)^[<=>|]{7}.*\n", b"", content))
     assert "merge the two" in failed_checks(lab.verify())["ledger"]
     lab.merge()
     assert git("add", ".") == git("commit", "-m", "Merge") == git("clone", ".", "../clone") == 0

@@ -69,10 +69,8 @@ def known_numbers(ours: Record, theirs: Record) -> Ints:
     by_id = {label: person for person, label in ours.ids.items()}
     for person, label in theirs.ids.items():
         numbers[person] = by_id.get(label, numbers[person])
-    own, other, matches = _equal_new_rows(ours, theirs, numbers)
-    count = min(len(own), len(other))
-    if np.array_equal(matches[:count], np.arange(count)):
-        numbers[other[:count]] = own[:count]  # Both ran one sheet, which had grown in between.
+    other, own = _alike_rows(ours, theirs, numbers)
+    numbers[other] = own
     return numbers
 
 
@@ -88,9 +86,7 @@ def union(ours: Record, theirs: Record, numbers: Ints) -> Union:
     known = {line.hash for history, _ in ours.histories() for line in history.lines}
     base = theirs.until(sum(line.hash in known for line in theirs.lines))
     arrived_there = numbers[theirs.arrivals[0]]
-    # Rows without ids that are partly alike may or may not be the same participants.
-    fits = (_equal_new_rows(ours, theirs, np.where(numbers > ours.highest, 0, numbers))[2] < 0).all()
-    fits &= ours.data_specs[-1] == theirs.data_specs[-1]
+    fits = ours.data_specs[-1] == theirs.data_specs[-1]
     tables, conflicts, lookups, changed = {}, [], 0, []
     for name in theirs.logs:
         own = ours.log(name).rows(len(ours))
@@ -142,11 +138,15 @@ def _first_recorded(record: Record) -> Iterator[tuple[str, Ints]]:
                 highest = top
 
 
-def _equal_new_rows(ours: Record, theirs: Record, numbers: Ints) -> tuple[Ints, Ints, Ints]:
-    """Where rows have no ids: each copy's own new people, and for each of theirs the place of an equal one here."""
+def _alike_rows(ours: Record, theirs: Record, numbers: Ints) -> tuple[Ints, Ints]:
+    """Where rows have no ids: the other copy's new people who have an equal new row here, and their numbers here.
+
+    Such a pair counts once. If they were two people, the next run on all the files adds one, which is no deviation.
+    """
     own, other = (record.log(None).rows(len(record)) for record in (ours, theirs))
     if own.participant or other.participant:
-        return NOBODY, NOBODY, NOBODY
+        return NOBODY, NOBODY
     own, other = own.take(~np.isin(own.person, numbers)), other.take(numbers[other.person] == 0)
     pairs = paired(own, other, shared_columns(own, other))
-    return own.person, other.person, match_equal(as_one(own), as_one(other), pairs, np.full(len(other), -1))
+    matches = match_equal(as_one(own), as_one(other), pairs, np.full(len(other), -1))
+    return other.person[matches >= 0], own.person[matches[matches >= 0]]

@@ -17,6 +17,8 @@ from prereg.record.format.record import Record
 CONFLICT_MARKER = b"\n<<<<<<< "
 ERASABLE = ("outputs", "numbers")
 """The folders whose files an erasure removes whole."""
+_NUMBERED = tuple(f"{folder}/" for folder in ("ids", "numbers", *DATA_FOLDERS))
+_PREVIOUS = re.compile(rb'{"hash":"[0-9a-f]{64}","entry":{"previous":"([0-9a-f]{64})"')
 _STRAY = "It is no part of the record."
 
 
@@ -39,9 +41,17 @@ def fork_in(files: Mapping[str, bytes]) -> Problem | None:
         mend = f"Leave the files as they are and merge the two, which will then remove {copies[0]}."
     elif CONFLICT_MARKER in files.get(LEDGER, b""):
         mend = "Don't choose a side. Leave git's conflict markers as they are, and merge the two."
+    elif _branches(files.get(LEDGER, b"")):
+        mend = "The ledger holds the entries of both. Leave the files as they are, and merge the two."
     else:
         return None
     return Problem(cause, mend, action=Action("merge"))
+
+
+def _branches(ledger: bytes) -> bool:
+    """Whether two different entries follow the same one, as when both sides of a conflict were kept."""
+    links = [found[1] for line in set(ledger.splitlines()) if (found := _PREVIOUS.match(line))]
+    return len(set(links)) < len(links)
 
 
 def ledger_copies(files: Mapping[str, bytes]) -> list[str]:
@@ -74,7 +84,9 @@ def _advice(error: DamagedRecordError) -> Problem:
         return Problem("The record's folder holds something else.")
     mend = "Restore it from a backup or from version control."
     if any(problem.cause == "It is missing." for problem in error.problems):
-        mend += " If it came through git, check that no .gitignore left its files out."
+        mend += " If a .gitignore left its files out, end that file with the line !**/*.prereg/** and commit them."
+    elif any(problem.file.startswith(_NUMBERED) for problem in error.problems):
+        mend += " If two copies of it were in conflict, restore each in a folder of its own, and merge them."
     return Problem("The record is damaged.", mend)
 
 

@@ -14,7 +14,7 @@ from prereg.record.format.data_files import write_ids
 from prereg.record.format.entries import Merge
 from prereg.record.format.file_names import numbered_file
 from prereg.record.format.integrity import fork_in, intact
-from prereg.record.format.ledger import sha256, write_people
+from prereg.record.format.ledger import LEDGER, sha256, write_people
 from prereg.record.format.record import Record
 from prereg.record.format.sealing import redact
 from prereg.record.results import Receipt
@@ -48,6 +48,8 @@ def merge(
     with exclusive(folder):
         own = read_folder(folder)
         entries, heads = untangled(own, theirs)
+        if not heads:
+            raise DamagedRecordError.of("It is missing or empty.", "Restore it from a backup.", file=LEDGER)
         withdrawn = Withdrawn.beside(folder, *([other if other.is_dir() else record_path(other)] if other else []))
         merger = _Merger(withdrawn, withdrawn_path(folder).name, allow_scripts, accept_changes)
         record = reduce(merger.merged, [Record.chained(all_files(entries, head)) for head in sorted(heads)])
@@ -159,6 +161,8 @@ def _notes(record: Record, heads: list[str], own: Mapping[str, bytes]) -> list[s
     if record.head in heads:
         return ["One copy already held all of the other, so the record now stands as that copy did."]
     notes = [timeline(record)[-1].summary]
+    if not record.versions[-1].data.participant:
+        notes.append("Rows have no ids, so a new row that is in both copies counts once, until a run finds it twice.")
     if undeclared := [one.id for one in find_deviations(record) if not one.declared_by]:
         notes.append(f"Deviations that have yet to be declared: {', '.join(undeclared)}.")
     return [*notes, "Give the other copy this record, and from now on run on the data files of both."]
