@@ -83,7 +83,7 @@ class Analyst:
         if not examination.monitoring.stopped_by or examination.monitoring.ends[0] == len(examination.arrived):
             return None
         dataset, runs = arrived(self.record, plan.data, at, finish or at)
-        return other_orders(examination, unordered_batches(plan.data, dataset.main, runs))
+        return other_orders(examination, unordered_batches(self.record, plan.data, dataset.main, runs))
 
     def examination(self, plan: Plan, at: int, by: int | None = None) -> Examination:
         """Runs a plan on the data after entry `at`. It takes those who had arrived by entry `by`, or by `finish`."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from bisect import bisect_right
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from prereg.data.arrival import is_complete, order_keys
 from prereg.errors import InputError
 from prereg.plan.columns import ColumnSpec, DataSpec
 from prereg.record.format.column_versions import TableName, as_declared, owner_of, stored_names, tables_of
+from prereg.record.format.entries import Lock
 from prereg.record.format.record import Record
 from prereg.record.format.rows import distinct, rows_of, without
 from prereg.table import Column, Dataset, Floats, Ints, Table, people_in, places_of, recoded, starts_of
@@ -62,7 +64,34 @@ def arrived(record: Record, data: DataSpec, at: int, by: int) -> tuple[Dataset, 
         name: declared(record, data, name, record.log(name).rows(at), strict=strict) for name in sorted(data.tables)
     }
     rows = log.rows(at, people)
-    return Dataset(declared(record, data, None, rows, strict=strict), tables), record.arrived_at[people_in(rows.person)]
+    main, runs = declared(record, data, None, rows, strict=strict), record.arrived_at[people_in(rows.person)]
+    if orders_across_runs(record, data) and len(distinct(runs)) > 1:
+        order = np.lexsort((order_keys(data, main, str(data.order)), _batches(record, data, runs)))
+        if (order[1:] < order[:-1]).any():
+            rows = log.rows(at, people_in(rows.person)[order])
+            main, runs = declared(record, data, None, rows, strict=strict), runs[order]
+    return Dataset(main, tables), runs
+
+
+def orders_across_runs(record: Record, data: DataSpec) -> bool:
+    """Whether someone may take a place before participants of an earlier run, by the time of their data."""
+    lock = record.entry(1)
+    return isinstance(lock, Lock) and lock.by_time and bool(data.order) and data.order == data.collected_at
+
+
+def _batches(record: Record, data: DataSpec, runs: Ints) -> Ints:
+    """Numbers the runs that are ordered as one. A look or the end closes a batch, so that no late file moves either."""
+    if not orders_across_runs(record, data):
+        return runs
+    starts, taken, sizes = [], 0, [plan.stopping.sizes for plan in record.versions]
+    for at, _ in record.runs():
+        before = record.after(at - 1)
+        results = record.after(before.analysed).results if before.analysed and before.data else None
+        looks = bisect_right(sizes[len(before.versions) - 1], results.count) if results else 0
+        if before.ended or looks > taken:
+            starts.append(at)
+        taken = looks
+    return np.searchsorted(starts, runs, side="right")
 
 
 def by_time(data: DataSpec, dataset: Dataset, runs: Ints) -> Dataset | None:
@@ -77,9 +106,9 @@ def by_time(data: DataSpec, dataset: Dataset, runs: Ints) -> Dataset | None:
     return Dataset(replace(rows, person=places_of(rows.person), row=np.arange(len(rows))), dataset.tables)
 
 
-def unordered_batches(data: DataSpec, main: Table, runs: Ints) -> Ints:
-    """Numbers the stretches of participants whom nothing declared puts in order: one run's, with equal `order`."""
-    starts = np.diff(runs, prepend=-1) != 0
+def unordered_batches(record: Record, data: DataSpec, main: Table, runs: Ints) -> Ints:
+    """Numbers the stretches of participants whom nothing declared puts in order: one batch's, with equal `order`."""
+    starts = np.diff(_batches(record, data, runs), prepend=-1) != 0
     if data.order and len(runs):
         keys = np.nan_to_num(order_keys(data, main, data.order), nan=np.finfo(float).max)
         starts[1:] |= keys[1:] != keys[:-1]

@@ -75,6 +75,8 @@ class Lock(BaseEntry):
     """The version of the record's format."""
     plan_hash: Hash
     """The SHA-256 of the canonical plan."""
+    by_time: bool = False
+    """Whether `data.collected_at` orders participants across all the runs between two looks, not only within each."""
 
 
 class Run(AnalysedEntry):

@@ -9,10 +9,12 @@ from prereg.analysis.brief import brief_until
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.record.derive.analyses import CANNOT_RUN, Analyst, summarise, withheld
+from prereg.record.derive.datasets import arrived, orders_across_runs
 from prereg.record.derive.scripts import NoOutputError
 from prereg.record.format.entries import AnalysedEntry, Erasure, Run, Summary, Undo
 from prereg.record.format.record import scripts_of
 from prereg.record.results import Outcome
+from prereg.table import Ints
 
 RELATIVE_TOLERANCE = 1e-9
 SMALLEST_P = 1e-12  # p values are compared by their ratio, down to this.
@@ -33,6 +35,8 @@ class Recomputation:
     _later: Examination | None = None
     _people: int = 0
     """How many of the participants in `_later` had arrived at the entry in hand."""
+    _runs: Ints | None = None
+    """The run in which each of them arrived, where they need not stand in the order of their runs."""
 
     def run(self) -> None:
         """Fills `differences` and `skipped`."""
@@ -80,6 +84,8 @@ class Recomputation:
                     self.borderline.append(at)
             self._later = analyst.examination(plan, at, at)
             self._people = self._later.arrived.people
+            view = analyst.record.as_of(at)
+            self._runs = arrived(view, plan.data, at, at)[1] if orders_across_runs(view, plan.data) else None
         if isinstance(entry, Run) and entry.late and not self._late_rows_are_idle(at):
             yield "rows that came late change a test, and it does not say so."
         if isinstance(entry, Run) and (entry.restated or entry.as_edited) and at >= analyst.record.last_erasure:
@@ -97,6 +103,8 @@ class Recomputation:
     def _from_later(self, at: int) -> Summary | None:
         later = self._later
         if later is None or later.plan is not self.analyst.plan(at) or self.analyst.record.after(at).finish:
+            return None
+        if self._runs is not None and (self._runs[: self._people] > at).any():
             return None
         try:
             found = brief_until(later, int(later.arrived.person.searchsorted(self._people)))

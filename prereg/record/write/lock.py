@@ -93,7 +93,7 @@ def opened_with(loaded: LoadedPlan) -> Record:
     """A new record of this plan, in memory."""
     record, (digest, files) = Record({}), _stored(loaded)
     record.parsed.plans[digest] = loaded.plan
-    return record.extended(Lock(kind="lock", format=1, plan_hash=digest, **stamp(record)), files)
+    return record.extended(Lock(kind="lock", format=1, plan_hash=digest, by_time=True, **stamp(record)), files)
 
 
 def _refuse_second_lock(plan: Path) -> None:
