@@ -14,7 +14,7 @@ from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Fault, Flag, KeyPath
 from prereg.keys.priors import G, Prior
 from prereg.keys.shape import Shape
-from prereg.methods.as_logistic import logistic_statistic
+from prereg.methods.as_logistic import LOGISTIC_SD, logistic_statistic
 from prereg.methods.base import Concern, Direction, Listing, Parameter
 from prereg.methods.pictures import Picture, Scatter
 from prereg.methods.population import Population
@@ -58,6 +58,10 @@ class ModelComparison(LinearTest):
     def pooled_parameter(self) -> Parameter | None:
         is_one = len(self.effect) == 1 and not self.parameter.random_scale
         return Parameter(self.parameter.name, "b", raw=True) if is_one else None
+
+    @property
+    def bounded_parameter(self) -> Parameter | None:
+        return self.pooled_parameter
 
     def can_be_pooled(self, shape: Shape) -> bool:
         return self.pooled_parameter is not None and not self._not_of_two_levels(shape)
@@ -135,7 +139,7 @@ class ModelComparison(LinearTest):
             return concern
         # One coefficient's g prior is a Cauchy prior in SDs of the noise, which is logistic here.
         scale = (h1.continuous if has_covariate(tested[0], columns) else h1.fixed) if isinstance(h1, priors.G) else 1
-        prior = priors.Cauchy(scale=scale * math.pi / math.sqrt(3))
+        prior = priors.Cauchy(scale=scale * LOGISTIC_SD)
         return Concern(concern.cause, "the logistic model with the same terms", statistic, prior)
 
     def _unequal_variances(self, table: Table) -> Iterator[Concern]:

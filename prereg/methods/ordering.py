@@ -8,15 +8,16 @@ from pydantic import Field, model_validator
 
 from prereg.evidence import priors, stats
 from prereg.evidence.linear.order_syntax import read_orders, spell
-from prereg.evidence.linear.terms import Term
+from prereg.evidence.linear.terms import Term, parts
 from prereg.evidence.result import spell_ratio
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import CorrectedDefault, KeyPath, Label, Name
 from prereg.keys.shape import Shape
+from prereg.methods.as_logistic import LogisticOrder
 from prereg.methods.base import Concern, Listing, Parameter
 from prereg.methods.pictures import Picture
 from prereg.methods.population import Population
-from prereg.methods.shared.linear_concerns import random_term_concerns, yes_no_concern
+from prereg.methods.shared.linear_concerns import random_term_concerns, with_slopes, yes_no_concern
 from prereg.methods.shared.linear_models import LinearTest
 from prereg.methods.simulation.linear_simulation import StudyLayout, assumptions, standardized
 from prereg.table import Table
@@ -88,14 +89,27 @@ class Ordering(LinearTest):
 
     def concerns(self, table: Table, h1: priors.Prior | None) -> Iterator[Concern]:
         yield from random_term_concerns(self, table, h1)
-        yield from filter(None, [yes_no_concern(self, table)])
+        if concern := yes_no_concern(self, table):
+            others = [parts(term) for term in (*self.nuisance, *self.random, *with_slopes(self, table)[0])]
+            orders = read_orders(self.order, self.against)[1:]
+            logistic = LogisticOrder(
+                table,
+                self.outcome,
+                self.columns(table),
+                self.group,
+                others,
+                *orders,
+                against_equal=self.against == "equal",
+            )
+            yield Concern(concern.cause, "an approximate logistic model of the same order", logistic)
         logs = self.reduce(table).against_each(h1) if h1 and self.against != "unconstrained" else None
         if logs and logs[spell(self.against)] > 0 > logs["unconstrained"]:
             cause = (
                 f"The order fits better than {_rival_words(spell(self.against))}, but the data go against it: they are"
                 f" {spell_ratio(-logs['unconstrained'])} times more likely with no constraint on the means."
             )
-            yield Concern(cause + (" That is the Bayes factor that is reported." if self._heeds_contradiction else ""))
+            reported = " That is the Bayes factor that is reported. It does not say that the means are equal."
+            yield Concern(cause + reported * self._heeds_contradiction)
 
     def most_left_out(self, table: Table) -> int:
         regions = sum(len(order.regions) for order in read_orders(self.order, self.against)[1:] if order)

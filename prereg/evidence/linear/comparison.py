@@ -10,7 +10,7 @@ import numpy as np
 from prereg.errors import InputError
 from prereg.evidence.linear.classical import Contrasts
 from prereg.evidence.linear.cross_products import Design
-from prereg.evidence.linear.estimates import estimate_effects
+from prereg.evidence.linear.estimates import effect_posteriors, estimate_effects
 from prereg.evidence.linear.inputs import Data, Terms, read_columns, read_terms
 from prereg.evidence.linear.marginal import Constraint, Marginals, is_fine, ratio
 from prereg.evidence.linear.sphericity import Sphericity, sphericity
@@ -19,11 +19,13 @@ from prereg.evidence.linear.terms import MOST_SUBMODEL_TERMS, Term, readable_eff
 from prereg.evidence.many_parameters import require_family, weigh_singly
 from prereg.evidence.numerics.arrays import Floats
 from prereg.evidence.numerics.integral import Integral, log_sum
-from prereg.evidence.numerics.mixture import Effect
+from prereg.evidence.numerics.mixture import Effect, Mixture
 from prereg.evidence.priors import G, Prior
 from prereg.evidence.result import BayesFactor, Classical, Observed
 from prereg.evidence.statistic import Statistic
 from prereg.evidence.truncation import check_direction
+
+DECIDING_EFFORT = 8  # A posterior that decides gets this many times the points of one that is only listed.
 
 
 class Rival(NamedTuple):
@@ -141,6 +143,10 @@ class ModelComparison(Statistic):
         """The fixed effects of the full model, in the outcome's units, without any cut by direction."""
         found = estimate_effects(self._full, scales_of(prior))
         return {term: found[term] for term in (*self.effect, *self._nuisance) if term in found}
+
+    def effect_posterior(self, prior: Prior) -> Mixture:
+        """Of the effect's one difference or slope, in the outcome's units, without any cut by direction."""
+        return effect_posteriors(self._full, scales_of(prior), DECIDING_EFFORT)[self.effect[0]][0][1]
 
     def submodels(self, prior: Prior) -> list[Rival]:
         """Each set of the effects in which an interaction comes with its parts; the most probable first."""

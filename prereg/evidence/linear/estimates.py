@@ -7,18 +7,24 @@ from prereg.evidence.linear.submodel import Scales
 from prereg.evidence.linear.terms import Term, readable_effects
 from prereg.evidence.numerics.cubature import Sampling
 from prereg.evidence.numerics.integral import log_sum
-from prereg.evidence.numerics.mixture import Effect, summarize
+from prereg.evidence.numerics.mixture import Effect, Mixture, summarize
 
 POINTS, COSTLY_POINTS = 256, 64
 
 
 def estimate_effects(marginals: Marginals, scales: Scales) -> dict[Term, list[Effect]]:
+    """The median and interval of each effect, by term."""
+    found = effect_posteriors(marginals, scales)
+    return {term: [summarize(name, *posterior) for name, posterior in effects] for term, effects in found.items()}
+
+
+def effect_posteriors(marginals: Marginals, scales: Scales, effort: int = 1) -> dict[Term, list[tuple[str, Mixture]]]:
     """Given g and the precision, an effect is normal. The lattice's points weigh those normals."""
     design = marginals.design
     if not design.fixed:
         return {}
     model = marginals.model(design.fixed)
-    given, size = conditional(model, scales), COSTLY_POINTS if design.is_costly else POINTS
+    given, size = conditional(model, scales), effort * (COSTLY_POINTS if design.is_costly else POINTS)
     readable = {term: readable_effects(term, design.variables) for term in design.fixed}
     weights = np.vstack([model.own_weights(term, rows) for term, (_, rows) in readable.items()])
 
@@ -31,9 +37,8 @@ def estimate_effects(marginals: Marginals, scales: Scales) -> dict[Term, list[Ef
         sds = np.sqrt(variances[:, 0].T / given.precision(points))
         drawn.append((logs[:, 0] + piece.log_share(points) - log_density, means[:, 0].T, sds))
     logs, means, sds = (np.hstack(each) for each in zip(*drawn, strict=True))
-    shares, each = np.exp(logs - log_sum(logs)), zip(means, sds, strict=True)
-    found = {term: [summarize(name, shares, *next(each)) for name in names] for term, (names, _) in readable.items()}
+    shares, rows = np.exp(logs - log_sum(logs)), iter(np.stack([means, sds], axis=1))
     return {
-        term: [Effect(name, *(value * design.unit_of(term) for value in values)) for name, *values in effects]
-        for term, effects in found.items()
+        term: [(name, Mixture(shares, *next(rows) * design.unit_of(term))) for name in names]
+        for term, (names, _) in readable.items()
     }
