@@ -163,7 +163,9 @@ class Reported:
         if decided.interval and hypothesis.decide.by == "interval":
             kind = "CI" if hypothesis.decide.interval == "confidence" else "CrI"
             level = 1 - decided.alpha if decided.alpha else hypothesis.decide.level
-            parts.append(text(numbers.number(100 * level, 4), f"% {kind} ", numbers.ends(*decided.interval)))
+            # The region is on the parameter's own scale, and the observed effect beside it may be on another.
+            scale = f" of {parameter.symbol}" if (parameter := hypothesis.test.parameter).also_as else ""
+            parts.append(text(numbers.number(100 * level, 4), f"% {kind}{scale} ", numbers.ends(*decided.interval)))
         elif decided.probability is not None:
             parts.append(text("probability ", numbers.chance(decided.probability)))
         elif decided.p is not None:

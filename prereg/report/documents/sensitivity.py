@@ -149,7 +149,8 @@ def _influence(influence: Influence, found: Reported) -> Words | None:
     verdict: Words = f"The conclusion holds with {_whose_absence(influence, found)} left out."
     if influence.changes_evidence:
         verdict = strong(f"Leaving out {_whose_absence(influence, found)} changes the conclusion.")
-    if influence.min_p is not None and influence.max_p is not None:
+    # Where equivalence decides, the range of the other p value would explain nothing.
+    if influence.min_p is not None and influence.max_p is not None and found.result.evidence != "h0":
         ends = (numbers.p_value(p, found.result.decided.alpha) for p in (influence.min_p, influence.max_p))
         return sentences(verdict, text("They give ", join(" to ", dict.fromkeys(ends)), "."))
     if not found.hypothesis.by_bayes_factor or influence.log_bf10 is None:

@@ -178,6 +178,8 @@ def _threshold(found: Reported, log_bf10: float) -> Text:
 def _classical_decision(found: Reported) -> Text:
     result, rule = found.result, found.hypothesis.decide
     figures, evidence = found.deciding(result), result.evidence
+    parameter = found.hypothesis.test.parameter
+    scale = f" (in {parameter.symbol})" if parameter.also_as else ""
     if isinstance(rule, ByInterval):
         where = {"h1": "wholly outside", "h0": "wholly inside", "inconclusive": "neither wholly inside nor outside"}
         region = text("the registered region of negligible effects, ", numbers.stated_range(*rule.region))
@@ -194,14 +196,14 @@ def _classical_decision(found: Reported) -> Text:
             "inconclusive": text("so neither it nor its opposite meets ", needed, ", and the result is inconclusive"),
         }[evidence]
         prior = f"With the prior {prior_label(found.hypothesis.prior)}"
-        return text(f"{prior}, an effect {describe_range(rule)} has posterior ", figures, ", ", verdict, ".")
+        return text(f"{prior}, an effect {describe_range(rule)}{scale} has posterior ", figures, ", ", verdict, ".")
     assert isinstance(rule, ByP)
     level = text("α = ", numbers.probability(rule.alpha))
     if (spent := result.decided.alpha) and spent != rule.alpha:
         level = text(level, ", which allows ", numbers.probability(spent), " at this look")
     # An uncorrected p value stands in the sentence before.
     shown = text(" (", figures, ")") if found.is_corrected or rule.equivalence else None
-    bounds = numbers.stated_range(*rule.equivalence) if rule.equivalence else None
+    bounds = text(numbers.stated_range(*rule.equivalence), scale) if rule.equivalence else None
     if evidence == "h0":
         return text("Two one-sided tests put the effect within ", bounds, " at the registered ", level, shown, ".")
     if evidence == "h1":
