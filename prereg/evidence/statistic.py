@@ -13,6 +13,7 @@ from prereg.errors import InputError
 from prereg.evidence.integrand import Integrand, Likelihood, log_mass
 from prereg.evidence.numerics.arrays import Batched, Numbers, anywhere, common_shape, plain, refuse
 from prereg.evidence.numerics.axis import Axis, Places, axis_over
+from prereg.evidence.numerics.mixture import Mixture
 from prereg.evidence.numerics.quadrature import ROUNDING
 from prereg.evidence.priors import HalfNormal, Point, Prior
 from prereg.evidence.result import BayesFactor, Classical, Observed, vouched
@@ -40,6 +41,10 @@ class Statistic(Batched, ABC):
 
     def poolable(self) -> tuple[Numbers, Numbers] | None:
         """The estimate and standard error that a meta-analysis takes of it, if it has one effect."""
+        return None
+
+    def effect_posterior(self, prior: Prior) -> Mixture | None:
+        """In a model of many parameters: the posterior of the one effect that is tested."""
         return None
 
     def roughly(self, thresholds: tuple[float, ...]) -> Self:

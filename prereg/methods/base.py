@@ -148,6 +148,11 @@ class StatisticalTest(Model):
         """What a meta-analysis of its results estimates; `None` if it has no one effect."""
         return None if self.parameter.null is None else self.parameter
 
+    @property
+    def bounded_parameter(self) -> Parameter | None:
+        """What equivalence bounds, a region or a range of values are about; `None` if it has no one effect."""
+        return None if self.parameter.null is None else self.parameter
+
     def can_be_pooled(self, shape: Shape) -> bool:
         """Whether, on a table of this shape, it has the one effect that a meta-analysis needs."""
         return self.pooled_parameter is not None

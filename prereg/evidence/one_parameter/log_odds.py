@@ -1,7 +1,7 @@
 """Counts of successes on the scale of log odds: two proportions, and yes/no data under a prior on means."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -69,12 +69,21 @@ class TwoProportions(OneParameter):
 
     def observed(self, level: float = 0.95) -> Observed:
         """The log odds ratio, with Wald's interval."""
-        return Estimate(*self.effect()).observed(level)
+        found = Estimate(*self.effect()).observed(level)
+        pairs = (math.nan, found.value), (-math.inf, found.lower), (math.inf, found.upper)
+        return Observed(*(plain(np.where(self._is_constant, *pair)) for pair in pairs))
+
+    @property
+    def _is_constant(self) -> Numbers:
+        """With no successes at all, or no failures, adding halves to the cells would only compare group sizes."""
+        a, b, c, d = self._cells(0)
+        return np.asarray((a + c == 0) | (b + d == 0))
 
     def classical(self, direction: str | None = None, against: Numbers = None) -> Classical:
         """Against 0, the pooled z test, whose square is Pearson's chi-squared. Against another value, Wald's."""
         if against is not None and anywhere(against != 0):
-            return Estimate(*self.effect()).classical(direction, against)
+            wald = Estimate(*self.effect()).classical(direction, against)
+            return replace(wald, p=plain(np.where(self._is_constant, 1.0, wald.p)))
         pooled = (self.successes1 + self.successes2) / (self.trials1 + self.trials2)
         variance = pooled * (1 - pooled) * (1 / self.trials1 + 1 / self.trials2)
         difference = self.successes1 / self.trials1 - self.successes2 / self.trials2
@@ -82,7 +91,7 @@ class TwoProportions(OneParameter):
         p, cells = np.array(p_value(z, None, direction)), np.array(np.broadcast_arrays(*self._cells(0)))
         sparse = is_sparse(cells) & self.exact
         p[sparse] = fisher_p(cells[:, sparse], direction)
-        if sparse.all():
+        if sparse.all() and not anywhere(self._is_constant):
             return Classical(FISHER, plain(np.exp(self.effect()[0])), (), plain(p))
         return Classical("z", z, (), plain(p))
 
