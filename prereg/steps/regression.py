@@ -16,7 +16,7 @@ from prereg.steps.base import BaseStep, Checked, Names, Scope, SomeNames, Spans,
 from prereg.steps.computing import table_of_groups
 from prereg.steps.context import Context, Tally
 from prereg.steps.rules import add_columns, has_lone_rows, one_row_each, require, require_all
-from prereg.table import Column, Floats, Table
+from prereg.table import Column, Floats, Ints, Table
 from prereg.words import listed
 
 MOST_PREDICTORS = 200
@@ -39,7 +39,8 @@ class _Regression(BaseStep):
     def _model(self) -> str:
         return f"the least-squares regression of {self.outcome} on {listed(self.predictors)}"
 
-    def _fitted(self, table: Table, groups: Groups, tally: Tally | None) -> "_Fit":
+    def _fitted(self, table: Table, groups: Groups, tally: Tally | None) -> tuple["_Fit", Ints]:
+        """The fit, and the rows that it is of."""
         columns = [table[name] for name in self.predictors]
         complete = ~np.any([np.isnan(column.values) for column in (table[self.outcome], *columns)], axis=0)
         if tally:
@@ -47,11 +48,7 @@ class _Regression(BaseStep):
         rows = np.flatnonzero(complete)
         design = np.column_stack([_coded(column.take(rows)) for column in columns])
         with quiet_arithmetic():
-            fit = _Fit(groups.take(rows), design, table[self.outcome].values[rows])
-        residuals, standardized = np.full((2, len(table)), np.nan)
-        residuals[rows], standardized[rows] = fit.residuals, fit.standardized
-        fit.residuals, fit.standardized = residuals, standardized
-        return fit
+            return _Fit(groups.take(rows), design, table[self.outcome].values[rows], not self.summarizes), rows
 
 
 class ResidualsStep(_Regression):
@@ -92,8 +89,10 @@ class ResidualsStep(_Regression):
         return f"On each row, {self.name} is the {residual} of {self._model()}, fitted {within(self.by)}."
 
     def apply(self, table: Table, context: Context, tally: Tally | None) -> Table:
-        fit = self._fitted(table, Groups.of(table, self.by), tally)
-        made = {self.name: Column("number", fit.standardized if self.standardized else fit.residuals)}
+        fit, rows = self._fitted(table, Groups.of(table, self.by), tally)
+        values = np.full(len(table), np.nan)
+        values[rows] = fit.standardized if self.standardized else fit.residuals
+        made = {self.name: Column("number", values)}
         if tally:
             tally.note(fit.freedom == 0, "group", f"had too few rows for a regression, and got no {self.name}")
             tally.count_changes(table, made)
@@ -160,7 +159,7 @@ class CoefficientsStep(_Regression):
 
     def apply(self, table: Table, context: Context, tally: Tally | None) -> Table:
         groups = Groups.of(table, self.by, per_participant=True)
-        found = self._fitted(table, groups, tally).coefficients
+        found = self._fitted(table, groups, tally)[0].coefficients
         terms = (INTERCEPT, *self.predictors)
         made = {name: Column("number", found[:, terms.index(term)]) for name, term in sorted(self.columns.items())}
         if tally:
@@ -184,10 +183,10 @@ def _coded(column: Column) -> Floats:
 class _Fit:
     """Least squares in every group, by singular values. Groups of one size are solved together."""
 
-    def __init__(self, groups: Groups, design: Floats, outcome: Floats) -> None:
+    def __init__(self, groups: Groups, design: Floats, outcome: Floats, with_residuals: bool) -> None:
         self.coefficients = np.full((groups.count, design.shape[1] + 1), np.nan)
         """The intercept first. Missing for a group whose predictors are collinear."""
-        self.residuals, self.standardized = np.full((2, len(outcome)), np.nan)
+        self.residuals, self.standardized = np.full((2, len(outcome) * with_residuals), np.nan)
         self.freedom = np.full(groups.count, -1)
         for members, rows in groups.blocks():
             x, y, size = design[rows], outcome[rows], rows.shape[1]
@@ -200,17 +199,19 @@ class _Fit:
             present = strengths > _COLLINEAR
             left = left * present[:, None, :]
             along = np.einsum("grk,gr->gk", left, y - y_mean)
+            slopes = np.einsum("gkp,gk->gp", right, along / np.where(present, strengths, 1)) / lengths[:, 0]
+            intercepts = y_mean[:, 0] - (slopes * x_mean[:, 0]).sum(axis=1)
+            rank = present.sum(axis=1)
+            determined = rank == design.shape[1]
+            self.coefficients[members[determined]] = np.column_stack([intercepts, slopes])[determined]
+            if not with_residuals:
+                continue
             residuals = y - y_mean - np.einsum("grk,gk->gr", left, along)
             # A perfect fit leaves rounding error, which must not pass for data.
             residuals[np.linalg.norm(residuals, axis=1) <= 1e-12 * np.linalg.norm(y, axis=1)] = 0
-            rank = present.sum(axis=1)
             freedom = self.freedom[members] = size - 1 - rank
             self.residuals[rows] = np.where(freedom[:, None] > 0, residuals, np.nan)
             unexplained = 1 - 1 / size - (left * left).sum(axis=2)
             variances = (residuals * residuals).sum(axis=1, keepdims=True) / freedom[:, None] * unexplained
             usable = (freedom[:, None] > 0) & (unexplained > 1e-10) & (variances > 0)
             self.standardized[rows] = np.where(usable, residuals / np.sqrt(variances), np.nan)
-            slopes = np.einsum("gkp,gk->gp", right, along / np.where(present, strengths, 1)) / lengths[:, 0]
-            intercepts = y_mean[:, 0] - (slopes * x_mean[:, 0]).sum(axis=1)
-            determined = rank == design.shape[1]
-            self.coefficients[members[determined]] = np.column_stack([intercepts, slopes])[determined]
