@@ -3,7 +3,7 @@
 This is asked when data are supplied, and never of a record, so that a stored study keeps its verdict.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +12,8 @@ from prereg.errors import InputError
 from prereg.expressions import parse
 from prereg.expressions.evaluate import Evaluator
 from prereg.expressions.evaluate.groups import Groups
-from prereg.expressions.tree import walk
+from prereg.expressions.inspection import group_calls
+from prereg.expressions.tree import Reference, walk
 from prereg.plan.model import Plan
 from prereg.steps import Context, Step, apply_step
 from prereg.steps.base import LabelTaken
@@ -21,6 +22,8 @@ from prereg.words import capitalized
 
 _BOTH_WAYS = ("rows", "columns", "formula")
 """Keys of a test that may name an outcome as well as a group."""
+_CARRYING = ("last", "min", "max", "median", "mean")
+"""Summaries with which people keep a group's column, other than `first`."""
 
 
 def check_identities(plan: Plan, dataset: Dataset) -> list[str]:
@@ -47,7 +50,27 @@ def check_identities(plan: Plan, dataset: Dataset) -> list[str]:
                         earliest = "If the earliest value is meant, add first: earliest to the step."
                         raise InputError.of(cause, f"{_mend(plan, label.column)} {earliest}")
                     notes.append(f"{cause} If these are different people, amend the plan.")
+    for one in branches:
+        steps, between = plan.steps + one.steps, getattr(one.test, "between", ())
+        for name in sorted({*between, *(use.column for use in one.test.uses() if use.path[0] == "group")}):
+            # A test with a `group` takes one row for each participant, and itself refuses anyone who has two.
+            for at in [*_carrying(steps, name), *[len(steps)] * (name in between)]:
+                label = LabelTaken(name, name, (), None, is_binding=True)
+                if found := _varying_after(steps[:at], main, context, label, is_group=True):
+                    other = "give its summary another name" if at < len(steps) else "take it out of between"
+                    mend = f"{_mend(plan, name)} If it does change within a person, {other}."
+                    raise InputError.of(f"{found}, which the plan compares between participants.", mend)
     return list(dict.fromkeys(notes))
+
+
+def _carrying(steps: Sequence[Step], name: str) -> Iterator[int]:
+    """The places of the steps that keep a column under its own name, as with `group: last(group)`."""
+    for at, step in enumerate(steps):
+        if step.summarizes and name in step.spans({}):
+            calls = [call for text in step.expressions() for call in group_calls(text) if not call.where]
+            taken = [call.arguments[0] for call in calls if call.name in _CARRYING]
+            if any(isinstance(one, Reference) and one.column == name for one in taken):
+                yield at
 
 
 def _by_person(table: Table, participant: str) -> Table:
@@ -70,7 +93,8 @@ def _varying_after(steps: Sequence[Step], table: Table, context: Context, label:
             table = table.where(Evaluator(table, label.by, per_participant=True).on_rows(label.where).truths)
     except InputError:
         return ""  # The analysis will report it, unless it comes from someone who has not finished.
-    return _varying(table, label.column, label.by) if is_group or table[label.column].is_labelled else ""
+    column = table.columns.get(label.column)
+    return _varying(table, label.column, label.by) if column and (is_group or column.is_labelled) else ""
 
 
 def _varying(table: Table, name: str, by: Sequence[str]) -> str:

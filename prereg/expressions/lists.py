@@ -8,6 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 _LONGEST_PYTHON_LITERAL = 100_000
+_NUMPY_SCALAR = re.compile(r"\bnp\.(?:float\d+|int\d+|str_)(\([^()]*\))")
+"""NumPy 2 prints the list [0.5] as [np.float64(0.5)], which is what PsychoPy then saves."""
 
 
 def structure_in(text: str) -> list[Any] | dict[Any, Any] | None:
@@ -20,7 +22,7 @@ def structure_in(text: str) -> list[Any] | dict[Any, Any] | None:
     except (ValueError, RecursionError):
         unreadable = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
         with suppress(*unreadable), warnings.catch_warnings(action="ignore"):
-            found = ast.literal_eval(text) if len(text) <= _LONGEST_PYTHON_LITERAL else None
+            found = ast.literal_eval(_NUMPY_SCALAR.sub(r"\1", text)) if len(text) <= _LONGEST_PYTHON_LITERAL else None
     return found if isinstance(found, list | dict) else None
 
 

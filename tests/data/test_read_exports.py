@@ -179,3 +179,35 @@ def test_a_file_may_lack_an_optional_column(tmp_path):
     assert plain(result.dataset.main) == {"y": [3, 5, 7], "when": [86_400, None, None]}
     assert result.notes[-1].endswith('c.json: there is no column "when", so those values count as missing.')
     assert columns_of(pd.DataFrame({"y": [1.0]}), columns) == {"y": [1], "when": [None]}
+
+
+def test_pcibex_columns_go_by_the_names_in_its_comments(tmp_path):
+    start = "#\n# Columns below this comment are as follows:\n# 1. Time.\n# 2. Hash.\n# 3. RT.\n"
+    text = f'{start}1,a,410\n# 3. Item.\n# 4. RT.\n1,a,5" tall,520\n{start}1,b,630\n'
+    result = supplied(tmp_path, text, {"hash": "text", "rt": "number"}, participant="hash")
+    assert plain(result.dataset.main) == {"hash": ["a", "a", "b"], "rt": [410, 520, 630]}
+    assert sum(one.count for one in result.files[0].passed_over) == 12
+    assert "row 9, column item" in refusal(tmp_path, text, {"item": "number"})
+
+
+def test_a_list_as_numpy_prints_it(tmp_path):
+    assert read(tmp_path, "x,rt\n1,[np.float64(0.53)]\n", {"rt": "number"}) == {"rt": [0.53]}
+
+
+def test_json_that_was_cut_off_in_its_cell_is_not_missing(tmp_path):
+    text = 'x,r\n1,"{""Q0"":3}"\n2,"{""Q0"":4,""why"":""becau"\n'
+    assert "row 3: A cell holds Q0, but is cut off" in refusal(
+        tmp_path, text, {"q": {"type": "number", "from": "r.Q0"}}
+    )
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
+def test_a_workspace_is_read_whatever_else_it_holds(tmp_path):
+    script = """
+    fit <- glm(am ~ wt, binomial, mtcars); base <- lapply; stats <- as.environment("package:stats")
+    inner <- compiler::cmpfun(eval(bquote(function() .(compiler::cmpfun(function(x) x + 1))(2))))
+    d <- data.frame(bytes = as.raw(1:2), took = as.difftime(c(1, 2.5), units = "mins"))
+    suppressWarnings(save(fit, base, stats, inner, d, file = "all.RData"))
+    """
+    subprocess.run(["Rscript", "-e", script], cwd=tmp_path, check=True)
+    assert read(tmp_path, {}, {"took": "number"}) == {"took": [60, 150]}

@@ -1,5 +1,7 @@
 """Nobody is merged with someone else, and every row is read or accounted for."""
 
+import re
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -56,7 +58,7 @@ def test_a_line_of_jatos_is_one_persons_and_one_that_never_got_an_id_is_named(tm
 
     result = supplied(tmp_path, line("a", 2) + line("b", 0) + line("c", 2), TRIALS, participant="id")
     assert plain(result.dataset.main)["id"] == list("aaaccc")
-    assert result.notes == ("Passed over row 4 of d.csv: the session ended before the trials began.",)
+    assert result.notes == ("Passed over row 4 of d.csv: the session ended early, before any row gave an id.",)
     survey = line("a", 2) + '[{"age": 30}]\n' + line("c", 2)
     assert "gives no participant id" in refusal(tmp_path, survey, TRIALS | {"age": "number"}, participant="id")
 
@@ -65,7 +67,7 @@ def test_a_line_of_jatos_is_one_persons_and_one_that_never_got_an_id_is_named(tm
     ("third", "ids", "said"),
     [
         ("id,cond\nc,a\n", "ab", "before the trials began"),
-        ("id,rt,cond\n,9,\n", "ab", "before the trials began"),
+        ("id,rt,cond\n,9,\n", "ab", "before any row gave an id"),
         ("id,cond\n", "ab", "before the trials began"),
         (session("c", header="id,cond", row="{},x{}"), "abc", 'no column "rt", so those values count as missing'),
         (session("c", header="id,latency,cond"), None, 'no column "rt"'),
@@ -124,6 +126,61 @@ def test_every_row_of_every_file_is_accounted_for(tmp_path):
         "pilot/1/c.csv": (0, {"listed under skip_files": ()}),
         "d.mat": (0, {"a MATLAB file, which prereg does not read": ()}),
     }
+
+
+def test_a_short_file_with_trials_is_no_quitters(tmp_path):
+    files, columns = {f"{name}.csv": session(name, 30) for name in "ab"}, TRIALS | {"cond": "text"}
+    lacking = session("c", 4, header="id,rt", row="{},{}")
+    assert read(tmp_path, files | {"c.csv": lacking}, columns, participant="id")["id"].count("c") == 4
+    unnamed = session("c", 4, row=",{1},a")
+    assert "gives no participant id" in refusal(tmp_path, {"c.csv": unnamed}, columns, participant="id")
+    for early in ("id,consent,welcome\nc,1,2\n", ",\n"):
+        assert set(read(tmp_path, {"c.csv": early}, columns, participant="id")["id"]) == {"a", "b"}
+
+
+def test_a_late_participant_in_a_file_of_their_own_is_no_quitter(tmp_path):
+    everyone, columns = "id,rt,cond\n" + "".join(f"{n},{n},a\n" for n in range(30)), TRIALS | {"cond": "text"}
+    assert len(read(tmp_path, {"a.csv": everyone, "b.csv": "id,rt\n77,3\n"}, columns, participant="id")["id"]) == 31
+    assert 'no column "rt"' in refusal(tmp_path, {"b.csv": "id,latency\n77,3\n"}, columns, participant="id")
+
+
+@pytest.mark.parametrize("word", ["NA", "undefined", "NaN"])
+def test_a_programs_word_for_no_id_is_nobodys_id(tmp_path, word):
+    files = {f"{n}.csv": f"id,rt\n{word},{n}\np{n},7\n" for n in (1, 2)}
+    assert read(tmp_path / "a", files, TRIALS, participant="id")["id"] == ["p1", "p1", "p2", "p2"]
+    assert "gives no participant id" in refusal(tmp_path, f"id,rt\np1,1\np2,1\n{word},2\n", TRIALS, participant="id")
+    assert read(tmp_path, "id,rt\nJB,1\nNA,2\n", TRIALS, participant="id")["id"] == ["JB", "NA"]
+
+
+def test_ids_that_are_one_number_are_refused(tmp_path):
+    assert "type: text" in refusal(tmp_path, "id\n1.1\n1.10\n", {"id": "number"}, participant="id")
+
+
+def test_a_trials_own_id_does_not_replace_the_participants(tmp_path):
+    lines = "".join(f'{{"id": "{who}", "trials": [{{"id": 1, "rt": {ord(who)}}}]}}\n' for who in "ab")
+    assert "from: record.id or from: trials.id" in refusal(tmp_path, lines, TRIALS, participant="id")
+    for source, ids in (("record.id", ["a", "b"]), ("trials.id", ["1", "1"])):
+        assert read(tmp_path, lines, TRIALS | {"id": {"type": "text", "from": source}}, participant="id")["id"] == ids
+
+
+@pytest.mark.parametrize(
+    ("score", "middle", "foot", "added"),
+    [
+        (lambda n, q: n * n % 7 + 1, "77,0,,,,\n", "", 1),
+        (lambda n, q: n * n % 7 + 1, "", "77,0,,,,\n", 1),
+        (lambda n, q: n * n % 7 + 1, "77,0,,,,\n", "78,0,,,,\n79,0,,,,\n", 3),
+        (lambda n, q: 1, "", "78,0,,,,\n79,0,,,,\n", 2),
+        (lambda n, q: sum(q), "77,0,,,,\n", "78,0,,,,\n", 0),
+        (lambda n, q: q[0] - q[2], "", "78,0,,,,\n", 0),
+        (lambda n, q: 6 - q[0] + q[1], "", "78,6,,,,\n79,6,,,,\n", 0),
+        (lambda n, q: sum(q), "", "78,6,,,,\n79,6,,,,\n", 2),
+    ],
+)
+def test_an_answer_among_blanks_is_told_from_a_formula(tmp_path, score, middle, foot, added):
+    items = np.random.default_rng(1).integers(1, 6, (20, 4)).tolist()
+    rows = [",".join(map(str, [n, score(n, q), *q])) + "\n" for n, q in enumerate(items, start=1)]
+    text = "".join(["id,y,a,b,c,d\n", *rows[:10], middle, *rows[10:], foot])
+    assert len(read(tmp_path, text, {"id": "text", "y": "number"}, participant="id")["y"]) == 20 + added
 
 
 def test_files_may_be_a_list(tmp_path):
@@ -203,6 +260,23 @@ def test_people_who_share_an_id_are_refused(tmp_path, keys, said):
 )
 def test_a_first_value_that_is_no_label_is_taken(tmp_path, extra):
     assert two_labs(tmp_path, "[lab, id]", extra).run(tmp_path / "d", dry_run=True).hypotheses[0].n == 11
+
+
+@pytest.mark.parametrize("summary", ["last", "max", "mean"])
+def test_a_group_must_be_constant_however_it_is_kept(tmp_path, summary):
+    study = two_labs(tmp_path, "id", arm=lambda lab, n: int(lab == "North" and n < 4))
+    study.path.write_text(study.path.read_text().replace("first(arm)", f"{summary}(arm)"))
+    with pytest.raises(InputError, match="has both 0 and 1 as arm, which the plan compares between participants"):
+        study.run(tmp_path / "d", dry_run=True)
+
+
+def test_what_a_mixed_model_has_between_participants_must_be_constant(tmp_path):
+    study = two_labs(tmp_path, "id")
+    test = "{type: coefficient, formula: y ~ lab + (1 | id), likelihood: normal, term: lab, between: [lab]}"
+    plan = study.path.read_text().replace("lab: {type: category}", "lab: {type: category, levels: [North, South]}")
+    study.path.write_text(re.sub(r"\{type: two_groups.*", test, re.sub(r".*do: summarize.*\n", "", plan)))
+    with pytest.raises(InputError, match=r"has both North and South as lab.*\[lab, id\]"):
+        study.run(tmp_path / "d", dry_run=True)
 
 
 def test_a_joined_id_goes_through_simulation_erasure_and_pseudonyms(tmp_path):

@@ -9,7 +9,6 @@ MOST_ROWS_NAMED = 20
 HEADER, BLANK, COMMENT, END_MARK = "header", "blank", "comment", "mark of the file's end"
 ROUTINE = frozenset({HEADER, BLANK, COMMENT, END_MARK})
 """Reasons to pass over a row that are in the account, but are not worth a note."""
-QUIT_EARLY = "the session ended before the trials began"
 
 
 class PassedOver(Result):

@@ -5,10 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from prereg.data.read.account import QUIT_EARLY, FileAccount
+from prereg.data.read.account import FileAccount
 from prereg.data.read.batch import Batch
 from prereg.data.read.convert import Field, as_dates, as_levels, as_text, refuse_lookalikes
-from prereg.data.read.ids import filled_in, joined, quit_early, refuse_rounded, shared_ids
+from prereg.data.read.ids import (
+    filled_in,
+    joined,
+    quit_early,
+    refuse_equal_fractions,
+    refuse_rounded,
+    shared_ids,
+    without_stand_ins,
+)
 from prereg.data.read.quantities import as_numbers
 from prereg.data.read.repeats import refuse_repeats
 from prereg.data.read.sheet import Sheet
@@ -29,7 +37,10 @@ def assemble(
     ids = data.participant_columns if data.participant in spec.columns else ()
     participant = data.participant if spec is data else None
     if ids and data.participant:
-        refuse_rounded(fields[data.participant], columns[data.participant])
+        own = fields[data.participant]
+        refuse_rounded(own, columns[own.name])
+        refuse_equal_fractions(own, columns[own.name])
+        columns[own.name] = without_stand_ins(own, columns[own.name])
 
     headers = _repeated_headers(batch, fields) if batch.has_complaints else np.zeros(len(batch.file), bool)
     batch.pass_over(headers, "the header again")
@@ -87,11 +98,12 @@ def _with_data(batch: Batch, columns: dict[str, Column], ids: Sequence[str], hea
     for name in ids if needs_ids or len(batch.sheets) > 1 else ():
         if (np.isnan(columns[name].values) & kept & holds_data).any():
             block = batch.block + np.cumsum(headers)  # JATOS also pastes CSV files end to end.
-            columns[name] = filled_in(columns[name], block, kept, holds_data)
             if needs_ids:
-                early = kept & quit_early(columns[name], block, kept, [columns[other] for other in inside])
-                batch.pass_over(early, QUIT_EARLY)
+                others = [columns[other] for other in inside if other not in ids]
+                early = kept & quit_early(columns[name], block, kept, others)
+                batch.pass_over(early, "the session ended early, before any row gave an id")
                 kept = kept & ~early
+            columns[name] = filled_in(columns[name], block, kept, holds_data)
             columns[name] = filled_in(columns[name], batch.file, kept, holds_data)
     nobody = np.any([np.isnan(columns[name].values) for name in ids], axis=0) if ids and needs_ids else kept
     empty = kept & nobody & ~holds_data

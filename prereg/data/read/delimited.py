@@ -17,6 +17,7 @@ from prereg.data.read.account import BLANK, COMMENT, END_MARK, HEADER
 from prereg.data.read.grid import GORILLA_END, SUMMARY, cut_rows
 from prereg.data.read.layout import Layout, MisfitError, locate
 from prereg.data.read.limits import MB, MOST_FILE_BYTES
+from prereg.data.read.pcibex import with_header
 from prereg.data.read.quotes import QuotedRows, ends_like_psychopy
 from prereg.data.read.row_names import with_row_names
 from prereg.data.read.sheet import Sheet, Strings, flags_of
@@ -51,20 +52,22 @@ def as_utf8(data: bytes, encoding: str | None) -> bytes:
     return str(best).lstrip("\ufeff").encode()
 
 
-def text_grids(text: bytes, in_bulk: bool) -> list["TextGrid"]:
+def text_grids(text: bytes, in_bulk: bool, by_name: bool) -> list["TextGrid"]:
     """Commas and spaces come last, because they also occur inside the cells of files with other delimiters."""
     # Neither Excel's `sep=;` line nor the doubled return that Python writes on Windows may count among `header_rows`.
     if hint := _DELIMITER_HINT.match(text):
         text = text[hint.end() :]
     if b"\r\r\n" in text[:MB]:
         text = text.replace(b"\r\r\n", b"\r\n")
+    if by_name and (named := with_header(text)):
+        return [_without_comments(TextGrid(named, ",", in_bulk), any_width=True)]
     marks = [*(mark for mark in "\t;|, " if text.find(mark.encode(), 0, MB) >= 0), _UNDIVIDED]
     grids = [TextGrid(text, mark, in_bulk) for mark in marks]
     # A text with comments is also tried as it is, since NumPy writes its header as one.
     return [*map(_without_comments, grids), *grids] if _COMMENT.match(text) else grids
 
 
-def _without_comments(grid: "TextGrid") -> "TextGrid":
+def _without_comments(grid: "TextGrid", any_width: bool = False) -> "TextGrid":
     """PCIbex puts comments before each participant. A line as wide as a row is a row, since # may be a stimulus."""
 
     def cells(line: bytes) -> int:
@@ -72,7 +75,7 @@ def _without_comments(grid: "TextGrid") -> "TextGrid":
 
     lines = grid.text.splitlines()
     width = cells(next((line for line in lines if line and not _COMMENT.match(line)), b""))
-    by_width = width != 1 and grid.delimiter != " "
+    by_width = width != 1 and grid.delimiter != " " and not any_width
     comments = {at for at, line in enumerate(lines) if _COMMENT.match(line) and not (by_width and cells(line) >= width)}
     text = b"".join(b"\n" if at in comments else line + b"\n" for at, line in enumerate(lines))
     return replace(grid, text=text, comments=[at + 1 for at in sorted(comments)])

@@ -1,21 +1,23 @@
 """All the files of one table. A file that can't be read alone may be explained by the others."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from prereg.data.read.account import QUIT_EARLY
 from prereg.data.read.formats import read_sheet
+from prereg.data.read.ids import MOST_OPENING_ROWS
 from prereg.data.read.layout import MisfitError, Recorded, looks_like_data
 from prereg.data.read.limits import check_size
 from prereg.data.read.sheet import Sheet, as_cells
 from prereg.data.read.sources import SIDE_ENDINGS, Origin
-from prereg.data.read.words import fold, text_of
+from prereg.data.read.words import NO_NUMBER, fold, text_of
 from prereg.errors import InputError
 from prereg.plan.columns import ColumnSpec, FileName, TableSpec
+from prereg.table import Mask
 
+_FILES_COMPARED = 50
 _ANY_COLUMN = ""  # No declared column has this name.
 
 
@@ -86,20 +88,39 @@ def _lacking_columns(
     present = {name: column for name, column in spec.columns.items() if name not in misfit.absent}
     anchor = ColumnSpec.model_validate({"type": "text", "from": header[0]})
     sheet = read_sheet(origin, spec.model_copy(update={"columns": {**present, _ANY_COLUMN: anchor}}), origin.size)
-    variety = {
-        name: len({text_of(cell) for cell in as_cells([sheet.columns[name]]).distinct} - {""})
-        for name in inside & present.keys()
-    }
+    variety = {name: _variety(sheet, name) for name in inside & present.keys()}
     known = {fold(text) for model in models for text in model.layout.header}
     strangers = sum(fold(text) not in known for text in header)
-    if strangers > len(header) // 2 * only_ids:
+    has_id = any(variety.get(name) for name in ids)
+    if strangers and not (only_ids and (has_id or strangers <= len(header) // 2)):
         return None
-    rows, usual = len(sheet.rows), np.median([len(model.rows) for model in models])
+    rows, models = len(sheet.rows), models[:_FILES_COMPARED]
     if rows and (not ids or any(variety.get(name, 0) > 1 for name in ids)):
         return None
+    usual = np.median([len(one.rows) / max([1, *(_variety(one, name) for name in ids)]) for one in models])
     is_short = 5 * rows < usual or (2 * rows < usual and max(variety.values(), default=0) <= 1)
+    is_short = is_short and not _has_trials(sheet, set(misfit.absent) - set(ids), variety.keys() - ids, models)
     if is_short or (only_ids and not strangers and rows <= max(usual - 1, 1)):
-        return sheet.set_aside(spec, QUIT_EARLY)
+        return sheet.set_aside(spec, "the session ended before the trials began")
     if strangers or only_ids or set(ids) & set(misfit.absent):
         return None
     return sheet.lacking(spec, misfit.absent)
+
+
+def _variety(sheet: Sheet, name: str) -> int:
+    return len({text_of(cell) for cell in as_cells([sheet.columns[name]]).distinct} - {""})
+
+
+def _filled(sheet: Sheet, name: str) -> Mask:
+    cells = as_cells([sheet.columns[name]])
+    return np.array([text_of(cell) not in ("", *NO_NUMBER) for cell in cells.distinct], bool)[cells.codes]
+
+
+def _has_trials(sheet: Sheet, absent: Collection[str], present: Collection[str], models: Sequence[Sheet]) -> bool:
+    """Whether values change from row to row in a column that the other files fill only along with the absent ones."""
+    for name in present if absent else ():
+        if _variety(sheet, name) > MOST_OPENING_ROWS:
+            alone = (_filled(one, name) & ~np.all([_filled(one, other) for other in absent], axis=0) for one in models)
+            if not any(rows.any() for rows in alone):
+                return True
+    return False

@@ -27,7 +27,7 @@ from prereg.plan.columns import FileName, TableSpec
 from prereg.words import listed
 
 _JSON_START = re.compile(rb'\s*(\[\]\s*)*(\[\s*)?\{\s*"[^"\n]*"\s*:')
-_NOTHING = re.compile(rb"\s*(\[\s*\]\s*)?")
+_NOTHING = re.compile(rb"[\s,;]*(\[\s*\]\s*)?")
 
 
 def read_sheet(origin: Origin, spec: TableSpec, batch_bytes: int, recorded: Recorded = NOBODY_RECORDED) -> Sheet:
@@ -40,13 +40,15 @@ def read_sheet(origin: Origin, spec: TableSpec, batch_bytes: int, recorded: Reco
             return Sheet.empty(spec, origin.name, "this file is empty.")
         grid, layout = _with_optional(_chosen(grids, origin, spec), spec)
         sheet = grid.cut(replace(layout, recorded=recorded), spec)
-        inner = {name: inner_cells(as_cells([sheet.columns[name]]), key) for name, key in layout.inner.items()}
+        inner = {
+            name: inner_cells(as_cells([sheet.columns[name]]), key, sheet.rows) for name, key in layout.inner.items()
+        }
     absent = sorted(name for name, cells in inner.items() if cells is None and len(sheet.rows))
     if not all(spec.columns[name].optional for name in absent):
         raise lacking(absent, spec, layout.header)
     columns = {name: inner.get(name) or cells for name, cells in sheet.columns.items() if name not in absent}
     columns |= _from_name(origin, spec, len(sheet.rows))
-    sheet = replace(sheet, name=origin.name, columns=columns, notes=layout.notes, layout=layout)
+    sheet = replace(sheet, name=origin.name, columns=columns, notes=[*layout.notes, *sheet.notes], layout=layout)
     return sheet.lacking(spec, sorted(spec.columns.keys() - columns.keys()))
 
 
@@ -90,7 +92,8 @@ def open_grids(origin: Origin, spec: TableSpec | None, in_bulk: bool) -> Sequenc
         return []
     if name.endswith(JSON_ENDINGS) or (_JSON_START.match(text) and text.rstrip().endswith((b"}", b"]"))):
         return [json_grid(text, spec)]
-    return text_grids(text, in_bulk)
+    by_name = spec is None or any(isinstance(column.source, str) for column in spec.columns.values())
+    return text_grids(text, in_bulk, by_name)
 
 
 def _chosen(grids: Sequence[Grid], origin: Origin, spec: TableSpec) -> Sequence[Grid]:

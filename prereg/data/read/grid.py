@@ -16,7 +16,7 @@ from prereg.data.read.words import MADE_UP, MADE_UP_HEADER, text_of
 from prereg.errors import InputError, Problem
 from prereg.plan.columns import TableSpec
 from prereg.table import Ints
-from prereg.words import quoted
+from prereg.words import listed, quoted
 
 GORILLA_END = "END OF FILE"
 SUMMARY = re.compile(r"((grand )?totals?|sum|means?|averages?):?", re.IGNORECASE)
@@ -107,7 +107,10 @@ def cut_rows(rows: Iterable[Row], layout: Layout, spec: TableSpec) -> Sheet:
     if kept and text_of(kept[-1][0]) == GORILLA_END and not any(map(text_of, kept[-1][1:])):
         kept.pop()
         passed_over[END_MARK].append(numbers.pop())
-    if waiting := template_rows(kept, layout, spec):
+    waiting, doubtful = template_rows(kept, layout, spec)
+    named = listed([f"row {numbers[at]}" for at in sorted(doubtful)], most=5) if doubtful else ""
+    notes = [f"read {named} as data, with no number but 0. Delete any row that is only a template."] if named else []
+    if waiting:
         passed_over["a template that is not filled in yet"] = [numbers[at] for at in sorted(waiting)]
         kept = [row for at, row in enumerate(kept) if at not in waiting]
         numbers = [number for at, number in enumerate(numbers) if at not in waiting]
@@ -115,7 +118,7 @@ def cut_rows(rows: Iterable[Row], layout: Layout, spec: TableSpec) -> Sheet:
     if problems:
         raise InputError(*problems)
     columns = {name: Cells.of([row[place] for row in kept]) for name, place in layout.positions.items()}
-    return Sheet(np.array(numbers, np.intp), columns, short_rows=short, passed_over=passed_over)
+    return Sheet(np.array(numbers, np.intp), columns, short_rows=short, notes=notes, passed_over=passed_over)
 
 
 def _summary_rows(rows: Sequence[Row], numbers: Sequence[int], layout: Layout, spec: TableSpec) -> Iterator[Problem]:

@@ -7,14 +7,17 @@ from dataclasses import replace
 import numpy as np
 
 from prereg.data.read.convert import Field
-from prereg.data.read.words import SINGLE_PRECISION_LIMIT, Cell, Rounded
+from prereg.data.read.words import NO_LEVEL, SINGLE_PRECISION_LIMIT, Cell, Rounded
 from prereg.plan.columns import ID_SEPARATOR
-from prereg.table import Column, Floats, Ints, Mask, Table, starts_of
+from prereg.table import Column, Floats, Ints, Mask, Table, looked_up, starts_of
 from prereg.words import counted
 
 _SCIENTIFIC = re.compile(r"\d(?:[.,](\d+))?[eE]\+(\d\d)")
 _LEAST_ROUNDED_EXPONENT = 8  # R writes the id 100000 as 1e+05, and loses nothing.
+_INITIALS = re.compile(r"[^\W\d_]{2,3}")
 _TELLING_ZEROS = 6
+MOST_OPENING_ROWS = 2
+"""So many rows that look like trials may yet be a consent form and instructions."""
 _SPREADSHEET_LIMIT = 1e15  # Excel keeps 15 digits.
 
 
@@ -39,6 +42,32 @@ def _lacks_digits(cell: Cell, text: str) -> bool:
     return bool(found and int(found[2]) >= max(_LEAST_ROUNDED_EXPONENT, len(found[1] or "") + 1))
 
 
+def refuse_equal_fractions(field: Field, ids: Column) -> None:
+    """Lab 1's first and tenth participants, 1.1 and 1.10, are one number."""
+    if ids.is_labelled or not (np.floor(ids.values) < ids.values).any():
+        return
+    numbers = np.full(len(field.texts), np.nan)
+    numbers[field.batch.cells(field.name).codes] = ids.values
+    lengths: dict[float, int] = {}
+    pairs = zip(numbers.tolist(), map(len, field.texts), strict=True)
+    clashes = [number % 1 > 0 and lengths.setdefault(number, length) != length for number, length in pairs]
+    field.refuse(np.array(clashes, bool), "is the same number as an id that is spelled otherwise", "Use type: text.")
+
+
+def without_stand_ins(field: Field, ids: Column) -> Column:
+    """R's NA and JavaScript's undefined are no ids: all who lack one would become one person. NA may be initials."""
+    if field.spec.type != "text" or NO_LEVEL.isdisjoint(ids.levels):
+        return ids
+    levels = [level for level in ids.levels if level not in NO_LEVEL]
+    if 2 * sum(map(bool, map(_INITIALS.fullmatch, levels))) >= len(levels):
+        levels = [level for level in ids.levels if level not in NO_LEVEL or _INITIALS.fullmatch(level)]
+    for word in set(ids.levels).difference(levels):
+        field.note_stand_in(word)
+    place = {level: float(at) for at, level in enumerate(levels)}
+    values = looked_up(ids.values, [place.get(level, np.nan) for level in ids.levels])
+    return replace(ids, values=values, levels=tuple(levels))
+
+
 def filled_in(ids: Column, unit: Ints, kept: Mask, holds_data: Mask) -> Column:
     """Where a unit (a file, or a line of a JATOS export) holds one id, its rows without an id are that person's."""
     lacking = np.isnan(ids.values) & kept
@@ -55,20 +84,28 @@ def _only_value(values: Floats, unit: Ints) -> Floats:
     return np.where(lowest == highest, lowest, np.nan)
 
 
-def quit_early(ids: Column, block: Ints, kept: Mask, others: Sequence[Column]) -> Mask:
+def quit_early(given: Column, block: Ints, kept: Mask, others: Sequence[Column]) -> Mask:
     """The rows of a file or a line that ends before any row gives an id, where each of the rest is one person's.
 
-    It must be far shorter than those, and have no column that they lack, as a questionnaire would.
+    It must be far shorter than those, and have no column that they lack, as a questionnaire would. Where they all give
+    the id from their first row, one with whole trials is someone whose id was left blank.
     """
-    values = np.where(kept, ids.values, np.nan)
+    values = np.where(kept, given.values, np.nan)
     nobody, sizes = np.isnan(values), np.bincount(block)
     named = np.bincount(block[~nobody], minlength=len(sizes)) > 0
     if not named.any() or np.isnan(_only_value(values, block)[named]).any():
         return np.zeros(len(block), bool)
     short = ~named & (2 * sizes < np.median(sizes[named]))
+    whole = kept.copy()
     for column in others:
-        if np.isnan(column.values[named[block] & kept]).all():
-            short[block[~np.isnan(column.values) & kept]] = False
+        present = ~np.isnan(column.values) & kept
+        if present[named[block]].any():
+            whole &= present
+        else:
+            short[block[present]] = False
+    firsts = np.flatnonzero(kept)[starts_of(block[kept])]
+    if not (nobody & named[block])[firsts].any():
+        short[np.bincount(block[whole], minlength=len(sizes)) > MOST_OPENING_ROWS] = False
     return np.asarray(short[block])
 
 

@@ -1,6 +1,7 @@
 """Values inside other values: `{"response": {"Q0": 3}}` has the column response.Q0, in any format."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -9,6 +10,7 @@ from prereg.data.read.sheet import Cells
 from prereg.data.read.words import Cell, loosely, text_of
 from prereg.errors import InputError
 from prereg.expressions.lists import structure_in
+from prereg.table import Ints
 
 
 def as_json(value: Any) -> str:
@@ -37,9 +39,15 @@ def object_in(cell: Cell) -> dict[str, Cell]:
     return dict(flattened(found)) if isinstance(found, dict) else {}
 
 
-def inner_cells(cells: Cells, key: str) -> Cells | None:
-    """What each cell holds under a key. `None` if no cell has the key."""
+def inner_cells(cells: Cells, key: str, rows: Ints | None = None) -> Cells | None:
+    """What each cell holds under a key; `None` if none has it. Given the rows' numbers, a broken cell is refused."""
     objects = [object_in(cell) for cell in cells.distinct]
+    mentions = re.compile(rf"""\{{.*["']{re.escape(key.partition(".")[0])}\\?["']\s*:""", re.DOTALL)
+    for at, cell in enumerate(cells.distinct):
+        if rows is not None and not objects[at] and mentions.match(text_of(cell)):
+            cause, row = f"A cell holds {key}, but is cut off or is not valid JSON.", (cells.codes == at).argmax()
+            mend = "Supply the file as the software wrote it; a spreadsheet shortens long cells."
+            raise InputError.of(cause, mend, place=f"row {rows[row]}")
     keys = {name for found in objects for name in found}
     matches = [key] if key in keys else [name for name in keys if loosely(name) == loosely(key)]
     if len(matches) != 1:

@@ -36,6 +36,8 @@ def read_number(cell: Cell, text: str) -> tuple[float, float]:
     """The value with a decimal point and with a decimal comma; NaN where the cell can't be read that way."""
     if isinstance(cell, str) and _PLAIN.fullmatch(text):
         return float(text), math.nan
+    if isinstance(cell, float):
+        return (cell, cell) if math.isfinite(cell) else NEITHER
     if isinstance(cell, Labelled):
         cell = cell.code
     if isinstance(cell, date | time | timedelta):

@@ -14,6 +14,10 @@ _BY_ENDING = {
     "a Word document": (".doc", ".docx"),
     "a JATOS archive": (".jrzip",),
     "an EDF recording": (".edf",),
+    "a Feather file": (".feather", ".arrow"),
+    "an SQLite database": (".sqlite", ".sqlite3"),
+    "an HDF5 file": (".h5", ".hdf5"),
+    "a compressed file": (".gz", ".bz2", ".xz", ".7z", ".rar", ".zip"),
 }
 _BY_START = {
     "a MATLAB file": (b"MATLAB 5.0", b"MATLAB 7.3"),

@@ -29,6 +29,11 @@ _WORKSPACE_STARTS = (b"RDX2\n", b"RDX3\n", b"RDA2\n", b"RDA3\n")
 _START = re.compile(rb"(RD[XA][23]\n)?(X\n\0\0\0|A\r?\n[23]\r?\n\d{6}\r?\n(131840|197888)\r?\n)")
 _TEXT_TYPE, _HAS_ATTRIBUTES = 9, 2
 """In the last and the second last byte of the flags with which R starts each object."""
+_BYTECODE_TYPES = (2, 6, 21, 239, 240, 243, 244)
+_WEAK_TYPE, _RAW_TYPE, _PACKAGE_TYPE, _MARK_TYPES = 23, 24, 248, (250, 252)
+"""A weak reference; bytes; a package; and the marks for the base namespace and for a value not yet computed."""
+_NULL = b"\0\0\0\xfe"
+_SECONDS = {"secs": 1, "mins": 60, "hours": 3600, "days": 86_400, "weeks": 604_800}
 _LATIN1, _UTF8 = 1 << 2, 1 << 3
 
 
@@ -77,18 +82,35 @@ def _parsed(content: bytes) -> Any:
     class Parser(ParserXDR):
         """Parses each distinct text once. An object for every cell takes ten times as long, and far more memory."""
 
-        def parse_R_object(self, *context: Any, **more: Any) -> Any:
-            """Leaves all but plain text to the library."""
-            at = self.file.tell()
+        def parse_R_object(self, references: Any = None, repeats: Any = None, info_int: int | None = None) -> Any:
+            """Leaves to the library all but plain text, and what it stops at in a fitted model, which becomes NULL."""
+            if info_int in _BYTECODE_TYPES:
+                return super().parse_R_object(references, repeats, info_int)
+            # What follows stands alone. Given the other arguments, the library would read it as part of the bytecode.
+            at, references = self.file.tell(), [] if references is None else references
             head = self.file.read(8)
-            if more or len(context) > 2 or head[3] != _TEXT_TYPE or head[2] & _HAS_ATTRIBUTES or head[4:5] != b"\0":
+            if head[3] == _TEXT_TYPE and not head[2] & _HAS_ATTRIBUTES and head[4:5] == b"\0":
+                stored = head + self.file.read(int.from_bytes(head[4:]))
+                if stored not in texts:
+                    self.file.seek(at)
+                    texts[stored] = super().parse_R_object(references)
+                return texts[stored]
+            if head[3] == _RAW_TYPE:
+                self.file.seek(at + 8 + int.from_bytes(head[4:]))
+            elif head[3] == _PACKAGE_TYPE:
+                self._parse_vector_value(references)
+                references.append(null)
+            elif head[3] in (_WEAK_TYPE, *_MARK_TYPES):
+                self.file.seek(at + 4)
+                references += [null] * (head[3] == _WEAK_TYPE)
+            else:
                 self.file.seek(at)
-                return super().parse_R_object(*context, **more)
-            stored = head + self.file.read(int.from_bytes(head[4:]))
-            if stored not in texts:
-                self.file.seek(at)
-                texts[stored] = super().parse_R_object(*context)
-            return texts[stored]
+                return super().parse_R_object(references)
+            if head[2] & _HAS_ATTRIBUTES:
+                self.parse_R_object(references)
+            return null
+
+    null = ParserXDR(memoryview(_NULL), **options).parse_R_object()
 
     return Parser(memoryview(content)[start + 2 :], **options).parse_all()
 
@@ -165,8 +187,8 @@ class _Objects:
                 return date(1970, 1, 1) + timedelta(days=value)
             if "POSIXct" in classes:
                 return moment_of(value)
-            if "hms" in classes:
-                return timedelta(seconds=value)
+            if "difftime" in classes:  # R picks the unit by the values, so two files may differ in it.
+                return timedelta(seconds=value * _SECONDS[self._values(attributes["units"])[0]])
         if "haven_labelled" in classes:
             low, high = self._attribute(vector, "na_range") or (None, None)
             if value in self._attribute(vector, "na_values") or (low is not None and low <= value <= high):

@@ -13,12 +13,13 @@ from prereg.data.read.nested import flattened, object_in, too_deep
 from prereg.data.read.sheet import Cells
 from prereg.data.read.words import fold, loosely
 from prereg.errors import InputError
-from prereg.plan.columns import TableSpec
+from prereg.plan.columns import DataSpec, TableSpec
 from prereg.words import listed, quoted
 
 Record = dict[str, Any]
 _USUAL_KEYS = ("trials", "data", "results")
 """Where a draft, which has no declared columns to go by, expects the rows."""
+_OUTER = "record"
 _SPACE = re.compile(r"\s*")
 
 
@@ -38,6 +39,7 @@ def json_grid(text: bytes, spec: TableSpec | None) -> NamedColumns:
     if re.search(rb":\s*[\[{]", text):
         key = _inner_table(lines, spec, notes, is_one_object=len(documents) == 1 and lines[0] == documents)
         if key:
+            notes += _clashes([record for line in lines for record in line], key, spec) if spec else []
             lines = [_expanded(record, key) for line in lines for record in line]
         lines = [[record if _is_flat(record) else dict(flattened(record)) for record in line] for line in lines]
     records = [record for line in lines for record in line]
@@ -56,7 +58,8 @@ def _inner_table(lines: Sequence[list[Record]], spec: TableSpec | None, notes: l
     Only the declared columns decide, so that a list such as a mouse's path never multiplies the rows.
     """
     records = [record for line in lines for record in line]
-    keys = list(dict.fromkeys(key for record in records for key, value in record.items() if _is_table(value)))
+    nested = [record for record in records if list in map(type, record.values())]
+    keys = list(dict.fromkeys(key for record in nested for key, value in record.items() if _is_table(value)))
     if not keys:
         return ""
     if spec is None:
@@ -97,10 +100,31 @@ def _among(wanted: set[str], records: Sequence[Record]) -> set[str]:
     return found
 
 
+def _clashes(records: Sequence[Record], key: str, spec: TableSpec) -> Iterator[str]:
+    """Notes on declared keys that a record and its entries give different values. For the id, that is an error."""
+    ids = spec.participant_columns if isinstance(spec, DataSpec) else ()
+    for name, column in spec.columns.items():
+        header = str(column.source)
+        having = [record for record in records if header in record and _is_table(record.get(key))]
+        if any(row.get(header, record[header]) != record[header] for record in having for row in record[key]):
+            cause = f"{header} has one value in a record and another inside its list {key}"
+            mend = f"Say which is meant with from: {_OUTER}.{header} or from: {key}.{header}."
+            if name in ids:
+                raise InputError.of(f"The key {cause}, so it does not say whose a row is.", mend)
+            yield f"{cause}, which is the one that was read. {mend}"
+
+
 def _expanded(record: Record, key: str) -> list[Record]:
-    """A row for each entry of the list. The record's other keys hold for each, and alone if the list is empty."""
+    """A row for each entry of the list. The record's other keys hold for each, and alone if the list is empty.
+
+    A key that both have is also there as record.id and trials.id.
+    """
     shared = {name: value for name, value in record.items() if name != key}
-    return [shared | row for row in record[key]] if _is_table(record.get(key)) else [shared]
+    if not _is_table(record.get(key)):
+        return [{f"{_OUTER}.{name}": value for name, value in shared.items()} | shared]
+    both = [name for name in shared if any(name in row for row in record[key])]
+    shared |= {f"{_OUTER}.{name}": shared[name] for name in both}
+    return [shared | row | {f"{key}.{name}": row.get(name) for name in both} for row in record[key]]
 
 
 def _documents(text: str) -> Iterator[Any]:

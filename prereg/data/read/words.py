@@ -31,8 +31,8 @@ class Rounded(float):
 def text_of(cell: Cell) -> str:
     """The cell as a CSV file would hold it; empty where there is no value."""
     if isinstance(cell, str):
-        text = cell if cell.isascii() else unicodedata.normalize("NFC", cell.strip("\ufeff\u200b"))
-        return text.strip().replace("\r\n", "\n").replace("\r", "\n")
+        text = (cell if cell.isascii() else unicodedata.normalize("NFC", cell.strip("\ufeff\u200b"))).strip()
+        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
     if isinstance(cell, float):
         return "" if cell != cell else str(int(cell)) if cell.is_integer() else repr(cell)
     if isinstance(cell, bool):
