@@ -20,9 +20,14 @@ from prereg.analysis.splits import PooledSample, Splits, counted_samples, sample
 from prereg.errors import NotComputableError, NumericalError, TooFewError
 from prereg.plan.corrected import Unset, corrected_plan, outdated
 from prereg.plan.model import Plan
-from prereg.plan.stopping import Open, PlannedStopping, Sequential
+from prereg.plan.stopping import Fixed, Open, PlannedStopping, Sequential
 from prereg.steps import Context, ScriptRunner
 from prereg.table import Dataset, Table
+
+SHORT_OF_FIXED_SIZE = (
+    "This is not the registered test: α holds for one analysis at the registered sample size, which the sample is"
+    " short of. Stopping because of this result would raise the error rate."
+)
 
 
 def examine(
@@ -81,6 +86,7 @@ class Examination:
         fits, stopping, common = self.fits, self.plan.stopping, self.common.prepared(self.end)
         on_all_data = fits if self.end == len(self.arrived) else self.fits_at(len(self.arrived))
         stops_optionally = isinstance(stopping, Sequential) and len(stopping.sizes) > 1
+        is_short = isinstance(stopping, Fixed) and not self.monitoring.stopped_by
         corrected, results = dict(self._corrected()), []
         for hypothesis in self.plan.hypotheses:
             name = hypothesis.id
@@ -88,6 +94,8 @@ class Examination:
             with about(hypothesis):
                 result = hypothesis_result(self.samples[name], fits, self.end, common.table, stops_optionally)
                 more = {"all_data": everything.weight, "looks": tuple(self.monitoring.trails[name].looks)}
+                if is_short and fit.hypothesis.alpha and result.evidence != "inconclusive":
+                    more["warnings"] = (*result.warnings, SHORT_OF_FIXED_SIZE)
                 more["splits"] = tuple(self._splits(fit))
                 more["beside"] = (corrected[name], *result.beside) if name in corrected else result.beside
             results.append(result.model_copy(update=more))

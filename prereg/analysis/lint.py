@@ -46,7 +46,7 @@ def lint(plan: Plan) -> list[Fault]:
 
 def _foregone(hypothesis: Hypothesis) -> Iterator[Fault]:
     """A rule on the posterior that the prior alone meets, or that it makes one-sided."""
-    if not hypothesis.uses_posterior:
+    if not hypothesis.uses_posterior or hypothesis.null is None:
         return
     rule, curve = hypothesis.decide, hypothesis.curve_of(hypothesis.prior, None)
     assert isinstance(rule, ByPosterior | ByInterval)

@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from prereg.evidence import posterior, stack
+from prereg.evidence.distributions import Posterior
 from prereg.evidence.numerics.arrays import Numbers
+from prereg.evidence.numerics.mixture import Mixture
 from prereg.evidence.statistic import Statistic
 from prereg.keys.priors import Prior
 from prereg.methods.base import Direction
@@ -51,8 +53,8 @@ def measure(hypothesis: Hypothesis, series: Series, prior: Prior | None = None, 
     elif isinstance(rule, ByInterval):
         found.lower[:], found.upper[:] = credible_intervals(hypothesis, series, rule.level, prior)
     elif isinstance(rule, ByPosterior):
-        built, h0 = (prior or hypothesis.prior).build(), hypothesis.null_prior
-        found.probability[:] = of_each(series, 1, lambda one: [posterior(one, built, h0=h0).probability(*rule.ends)])[0]
+        after = _posterior_under(hypothesis, prior)
+        found.probability[:] = of_each(series, 1, lambda statistic: [after(statistic).probability(*rule.ends)])[0]
     found.computed[~np.isnan(found.p) if hypothesis.alpha else series.computable] = 1
     return found
 
@@ -64,8 +66,13 @@ def strength(hypothesis: Hypothesis, measures: Measures) -> Floats:
 
 def credible_intervals(hypothesis: Hypothesis, series: Series, level: float, prior: Prior | None = None) -> Floats:
     """The lower ends and the upper ends, under a prior that the direction does not cut."""
+    after = _posterior_under(hypothesis, prior)
+    return of_each(series, 2, lambda statistic: after(statistic).interval(level))
+
+
+def _posterior_under(hypothesis: Hypothesis, prior: Prior | None) -> Callable[[Statistic], Posterior | Mixture]:
     built, h0 = (prior or hypothesis.prior).build(), hypothesis.null_prior
-    return of_each(series, 2, lambda statistic: posterior(statistic, built, h0=h0).interval(level))
+    return lambda statistic: statistic.effect_posterior(built) or posterior(statistic, built, h0=h0)
 
 
 def _p_values(hypothesis: Hypothesis, statistic: Statistic) -> tuple[Numbers, Numbers]:

@@ -222,6 +222,16 @@ class Hypothesis(Model):
         return isinstance(self.decide, ByPosterior | ByInterval) and not self.alpha
 
     @property
+    def bounds(self) -> tuple[str, tuple[float | None, ...]] | None:
+        """The key of `decide` that holds values of the parameter, and those values."""
+        rule = self.decide
+        if isinstance(rule, ByP):
+            return ("equivalence", rule.equivalence) if rule.equivalence else None
+        if isinstance(rule, ByInterval):
+            return "region", rule.region
+        return ("by", (rule.lower, rule.upper)) if isinstance(rule, ByPosterior) else None
+
+    @property
     def p_side(self) -> Direction:
         """The direction of the p value."""
         direction = (isinstance(self.decide, ByP) and self.decide.direction) or self.direction

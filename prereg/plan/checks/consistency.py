@@ -11,7 +11,7 @@ from prereg.keys.base import MOST_FAULTS, Fault, KeyPath
 from prereg.keys.shape import Shape
 from prereg.methods.base import StatisticalTest
 from prereg.plan.checks.compliance import unmet
-from prereg.plan.checks.decisions import decision_faults, rule_faults
+from prereg.plan.checks.decisions import decision_faults, effect_faults, rule_faults
 from prereg.plan.checks.presentation import presentation_faults
 from prereg.plan.checks.priors import prior_faults
 from prereg.plan.conditions import condition_faults
@@ -118,7 +118,8 @@ def _column_faults(plan: Plan) -> Iterator[Fault]:
 
 def _hypothesis_column_faults(hypothesis: Hypothesis, common: Shape, tables: dict[str, Shape]) -> Iterator[Fault]:
     def of_test(shape: Shape) -> Iterator[Fault]:
-        return (fault.under("test") for fault in hypothesis.test.faults(shape, hypothesis.side or hypothesis.p_side))
+        found = [fault.under("test") for fault in hypothesis.test.faults(shape, hypothesis.side or hypothesis.p_side)]
+        yield from found or effect_faults(hypothesis, shape)
 
     shape, found = check_steps(hypothesis.steps, common, tables, of_test)
     yield from (fault.under("steps") for fault in found)

@@ -5,8 +5,9 @@ from graphlib import CycleError, TopologicalSorter
 
 from prereg.errors import suggest
 from prereg.keys.base import Fault, KeyPath
+from prereg.keys.shape import Shape
 from prereg.plan.conditions import hypotheses_in
-from prereg.plan.decision import ByInterval, ByP, ByPosterior
+from prereg.plan.decision import ByP
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.plan.stopping import Sequential
@@ -29,31 +30,30 @@ def rule_faults(hypothesis: Hypothesis) -> Iterator[Fault]:
         yield Fault(("decide",), f"There is no p value for {test.describe()}.", "Decide by the Bayes factor.")
     elif isinstance(rule, ByP) and hypothesis.p_side and not test.parameter.directional:
         yield Fault(("decide", "direction"), f"This {test.type} test has no direction.", "Remove direction.")
-    elif (needs := _bounds_of(rule)) is not None:
-        yield from (fault.under("decide") for fault in _bound_faults(hypothesis, *needs))
+    elif hypothesis.bounds:
+        yield from (fault.under("decide") for fault in _bound_faults(hypothesis, *hypothesis.bounds))
     if hypothesis.uses_posterior and hypothesis.prior.point is not None:
         yield Fault(("h1",), "No data can move a point prior, so its posterior decides nothing.", "Give it a spread.")
 
 
-def _bounds_of(rule: object) -> tuple[str, tuple[float | None, ...]] | None:
-    """The key and the values of the parameter that a rule is about."""
-    if isinstance(rule, ByP):
-        return ("equivalence", rule.equivalence) if rule.equivalence else None
-    if isinstance(rule, ByInterval):
-        return "region", rule.region
-    return ("by", (rule.lower, rule.upper)) if isinstance(rule, ByPosterior) else None
+def effect_faults(hypothesis: Hypothesis, shape: Shape) -> Iterator[Fault]:
+    """A rule on the size of a model's effect needs that effect to be one number, which depends on the columns."""
+    test = hypothesis.test
+    if hypothesis.bounds and hypothesis.null is None and test.bounded_parameter and not test.can_be_pooled(shape):
+        cause = "These values are about one difference or slope, so each tested factor needs two known levels."
+        yield Fault(("decide", hypothesis.bounds[0]), cause, "Name the two under levels, or test a contrast.")
 
 
 def _bound_faults(hypothesis: Hypothesis, key: str, bounds: tuple[float | None, ...]) -> Iterator[Fault]:
-    parameter = hypothesis.test.parameter
-    if hypothesis.null is None:
+    parameter, null = hypothesis.test.bounded_parameter, hypothesis.null or 0
+    if parameter is None:
         cause = f"This {hypothesis.test.type} test has no single parameter to hold against these values."
-        yield Fault((key,), cause, "Test one effect, as in a contrast or a coefficient.")
+        yield Fault((key,), cause, "Test one effect, as in a contrast, two proportions or a coefficient.")
     elif not all(parameter.lower < bound < parameter.upper for bound in bounds if bound is not None):
         ends = f"{figure(parameter.lower)} and {figure(parameter.upper)}"
         yield Fault((key,), f"These values must lie strictly between {ends}.", f"Give them as {parameter.name}.")
-    elif key != "by" and not (bounds[0] or 0) <= hypothesis.null <= (bounds[1] or 0):
-        cause = f"These are the effects too small to matter, but they leave out no effect ({figure(hypothesis.null)})."
+    elif key != "by" and not (bounds[0] or 0) <= null <= (bounds[1] or 0):
+        cause = f"These are the effects too small to matter, but they leave out no effect ({figure(null)})."
         yield Fault((key,), cause, "Put the null value between them.")
 
 

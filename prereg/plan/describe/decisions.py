@@ -34,7 +34,11 @@ def describe_decision(hypothesis: Hypothesis) -> str:
     rule = hypothesis.decide
     if rule is None:
         return describe_thresholds(hypothesis.thresholds) if hypothesis.aim == "test" else ""
-    beside = hypothesis.h1 is not None and "The Bayes factor is reported beside it, and decides nothing."
+    in_units = hypothesis.bounds and hypothesis.null is None
+    beside = sentences(
+        in_units and "The effect is a difference or slope in the outcome’s own units.",
+        hypothesis.h1 is not None and "The Bayes factor is reported beside it, and decides nothing.",
+    )
     if isinstance(rule, ByP):
         return sentences(_by_p(hypothesis, rule), beside)
     if isinstance(rule, ByInterval):
