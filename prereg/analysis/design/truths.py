@@ -78,6 +78,10 @@ def worlds(
     """
     deciding = _with_those_awaited(plan, monitored)
     chosen = _with_those_awaited(plan, [*deciding, *pooled])
+    for each in chosen:
+        if any(branch.bounds and branch.null is None for branch in each.branches):
+            cause = "Its rule is in the outcome's own units, but a linear model is simulated in units of its noise."
+            raise InputError.of(cause, "To simulate it, use the coefficient test.", place=f"hypothesis {each.id}")
     symbols = {plan.hypothesis(each.test.pools or each.id).test.parameter.symbol for each in chosen}
     symbol = next(iter(symbols)) if len(symbols) == 1 else None
     for effect in settings.effects:
