@@ -174,8 +174,8 @@ def _design(means: Means, table: Table) -> Design:
         for place, name in enumerate(means.columns)
         for row in combinations[:, 1:]
     ]
-    filled = ~np.isnan(scores).all(axis=0)
-    named = [each for each, has_data in zip(named, filled, strict=True) if has_data]
+    filled = np.flatnonzero(~np.isnan(scores).all(axis=0))
+    named = [named[place] for place in filled]
     cells = []
     for (name, levels), values, own in zip(named, scores[:, filled].T, _normed(scores[:, filled]).T, strict=True):
         found = descriptive(name, values[~np.isnan(values)])

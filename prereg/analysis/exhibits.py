@@ -160,7 +160,8 @@ def _exhibits(fit: Fit, *, has_looks: bool) -> Exhibits:
     densities = _densities(hypothesis, [(found.prior, 3 * PRIOR_TAIL), (found, POSTERIOR_TAIL)]) if found else None
     residuals = hypothesis.test.residuals(fit.table, fit.statistic, hypothesis.built_h1)
     accrual = None if has_looks else _accrual(fit)
-    return Exhibits(picture, _descriptives(picture), densities, accrual, residuals and _fit_check(residuals))
+    check = _fit_check(residuals) if residuals else None
+    return Exhibits(picture, _descriptives(picture), densities, accrual, check)
 
 
 def _accrual(fit: Fit) -> tuple[Ints, Floats] | None:
