@@ -98,7 +98,7 @@ class CoefficientKeys(StatisticalTest):
     """Its null value."""
     h0_slopes: Flag = True
     """Whether H0 keeps the random slopes of what is tested. If not, H0 says that nobody has an effect."""
-    priors: OtherPriors = OtherPriors()
+    priors: OtherPriors = Field(default_factory=OtherPriors)
     """The priors of everything else."""
     sd_robustness: Annotated[tuple[Prior, ...], Field(max_length=10)] | None = None
     """Other priors for the SDs of all random effects (default: the registered ones at half and twice their scale)."""
