@@ -14,10 +14,10 @@ import numpy as np
 from benchmarks import calibration_data as data
 from prereg.analysis.sample import Sample
 from prereg.analysis.splits import samples_of
-from prereg.errors import NotComputableError
+from prereg.errors import NotComputableError, NumericalError
 from prereg.evidence import priors
 from prereg.evidence.statistic import Statistic
-from prereg.methods.series import Series
+from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.plan.templates import template_text
 from prereg.plan.text.load import load_plan_text
@@ -147,6 +147,16 @@ def at_look(case: Case, sample: Sample, end: int) -> tuple[Statistic | None, pri
     return statistic, h1
 
 
+def weighed(statistic: Statistic | None, h1: priors.Prior, hypothesis: Hypothesis) -> float:
+    """NaN where there is no Bayes factor. A failure of the numerics is also reported."""
+    try:
+        rough = statistic and statistic.roughly((-STRONG, STRONG))
+        return rough.weigh(h1, hypothesis.null_prior, hypothesis.side).log_bf10 if rough else math.nan
+    except NumericalError as error:
+        print(f"No number at one look of {hypothesis.test.describe()}: {error}", file=sys.stderr)
+        return math.nan
+
+
 def one_study(case: Case, plan: Plan, looks: np.ndarray, made: data.Columns) -> tuple[np.ndarray, list[float]]:
     """The log Bayes factor at each look, and p at the first and at the last."""
     table, hypothesis = table_of(plan, made), plan.hypotheses[0]
@@ -158,10 +168,7 @@ def one_study(case: Case, plan: Plan, looks: np.ndarray, made: data.Columns) -> 
         found = [at_look(case, sample, end) for end in ends[[0, -1]]]
     else:
         found = [at_look(case, sample, end) for end in ends]
-        each = (Series(np.array([bool(one)]), [one.roughly((-STRONG, STRONG))] if one else []) for one, _ in found)
-        logs = np.concatenate(
-            [one.log_bf10(h1, hypothesis.null_prior, side) for one, (_, h1) in zip(each, found, strict=True)]
-        )
+        logs = np.array([weighed(one, h1, hypothesis) for one, h1 in found])
     tests = (one and one.classical(side) for one, _ in (found[0], found[-1]))
     return logs, [test.p if test and hypothesis.test.has_p_value else math.nan for test in tests]
 
