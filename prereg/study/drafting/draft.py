@@ -102,7 +102,7 @@ class Draft:
         """The place in the text of each hypothesis, where some stand for several, as for each term of an ANOVA."""
         plan: Plan | None = self._part((), Plan)
         hypotheses = enumerate(plan.hypotheses if plan else ())
-        return [place for place, each in hypotheses for _ in list(each.test.separately()) or [each]]
+        return [place for place, each in hypotheses for _ in range(len(each.test.separately()) or 1)]
 
     def _step_as_written(self, key: KeyPath) -> KeyPath:
         depth = 2 if key[:1] == ("steps",) else 4 if key[:3:2] == ("hypotheses", "steps") else 0
