@@ -133,6 +133,18 @@ def _started(schema: Schema, word: str) -> dict[str, str]:
     return {"use": word.removeprefix(USE)} if word.startswith(USE) else {Kinds.of(schema).tag: word}
 
 
+def with_fitting_prior(draft: Draft, number: int) -> str:
+    """Where a hypothesis's test takes only one family of priors, the text with an `h1` of that family."""
+    test, path = draft.test(number), ("hypotheses", number, "h1")
+    family = edit.value_at(draft.values, (*path, "family"))
+    if not test or not family or len(test.parameter.families) > 1 or family in test.parameter.families:
+        return draft.text
+    prior = {"family": test.parameter.families[0]}
+    if justification := edit.value_at(draft.values, (*path, "justification")):
+        prior["justification"] = justification
+    return edit.put(draft.text, path, prior)
+
+
 def renamed_column(draft: Draft, old: str, new: str, *, is_in_pilot: bool) -> str:
     """The text with a column's new name in every key and expression. One that the pilot has keeps its heading."""
     forms, path = [plan_form(draft, section) for section in SECTIONS], ("data", "columns", old)

@@ -154,6 +154,10 @@ TITLES = {
     "ResidualsStep.name": "Name of the new column",
 }
 
+_COUNT = (
+    "Counted after exclusions. Per group, the smallest group counts, and each combination of the test's factors"
+    " between participants is a group: two treatments at three sites make six."
+)
 HELP = {
     "title": "",
     "authors": "",
@@ -172,7 +176,19 @@ HELP = {
     "variances": "",
     "role": "A check is a test that the study worked, such as of its manipulation.",
     "Hypothesis.direction": "“First” is the level or the measure that the test names first.",
-    "participant": "Without one, each row is a participant.",
+    "participant": "Without one, each row is a participant. If each site counts from 1, give several: site and id.",
+    "ColumnSpec.levels": "For a rating, list every answer, from the lowest.",
+    "Cauchy.scale": "Half of the prior lies within this distance of the centre.",
+    "DeriveStep.columns": "Name each new column, then say what it is, such as `post - pre`. They can't use each other.",
+    "ModelComparison.effect": "Such as `group`, or the interaction `group:time`. H0 is the model without them.",
+    "nuisance": "What to adjust for, such as a baseline score or the site. A column of numbers is a covariate.",
+    "Fixed.n": "",
+    "Fixed.count": _COUNT,
+    "Sequential.count": _COUNT,
+    "effects": (
+        "Such as 0.5, 0. They are in the units of the prior. For ANOVA, regression and orders, an effect is the SD"
+        " that it adds over the SD of the noise: for two groups, half of Cohen's d."
+    ),
     "collected_at": "It lets the record show that the data came after the lock.",
     "codes": "Each level, with what stands for it in the file.",
     "alternatives": "The analysis is also run with each of these, to show whether the choice matters.",

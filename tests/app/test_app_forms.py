@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from prereg.app import layout
-from prereg.app.edits import edited, renamed_column
+from prereg.app.edits import edited, renamed_column, with_fitting_prior
 from prereg.app.folder import Folder
 from prereg.app.forms import plan_form
 from prereg.app.schema import plan_schema
@@ -123,6 +123,16 @@ def test_a_hypothesis_keeps_its_place_after_one_that_stands_for_several():
     assert [Draft(text, Path("plan.yaml")).hypothesis(number).id for number in (0, 1)] == ["A", "B"]
     fields = _fields(text.replace("outcome: y, units", "outcome: z, units"))
     assert [path for path, field in fields.items() if field.problems] == [("hypotheses", 1, "test", "outcome")]
+
+
+def test_a_test_that_takes_one_family_of_priors_gets_it_and_the_justification_stays():
+    test, h1 = ("hypotheses", 0, "test"), ("hypotheses", 0, "h1")
+    text = _after(template_text("two_groups"), ((*h1, "justification"), "set", "The usual one."))
+    assert with_fitting_prior(Draft(text, Path("plan.yaml")), 0) == text
+    text = _after(text, ((*test, "type"), "set", "model_comparison"), ((*test, "effect"), "set", "condition"))
+    draft = Draft(with_fitting_prior(Draft(text, Path("plan.yaml")), 0), Path("plan.yaml"))
+    assert draft.problems == ()
+    assert value_at(draft.values, h1) == {"family": "g", "justification": "The usual one."}
 
 
 def test_a_column_may_have_the_name_of_a_key():

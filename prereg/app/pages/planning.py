@@ -8,7 +8,7 @@ from flask import abort, g, redirect, render_template, request, url_for
 from werkzeug import Response
 
 from prereg.app import layout, tasks
-from prereg.app.edits import edited, renamed_column
+from prereg.app.edits import edited, renamed_column, with_fitting_prior
 from prereg.app.folder import keys_in
 from prereg.app.forms import plan_form
 from prereg.app.jobs import Job
@@ -17,6 +17,7 @@ from prereg.app.worker import progress
 from prereg.errors import InputError
 from prereg.plan.text import edit
 from prereg.plan.text.yaml_tree import tidy
+from prereg.study.drafting.draft import draft_of
 from prereg.study.drafting.pilot import pilot_tables
 from prereg.study.drafting.plan_file import ChangedError, version_of
 
@@ -53,7 +54,10 @@ def _with_edit(study: Opened, section: str) -> str:
         if offer:
             return edit.put(study.text, path, offer.keys)
     item = path[1] if path[:1] == ("hypotheses",) and len(path) > 1 else -1
-    return edited(study.text, plan_form(study.draft, section, item), path, action, typed)
+    text = edited(study.text, plan_form(study.draft, section, item), path, action, typed)
+    if item >= 0 and path[2:3] == ("test",):
+        return with_fitting_prior(draft_of(text, study.path, study.locked), item)
+    return text
 
 
 def _preview(study: Opened, section: str, item: int) -> Job | None:
