@@ -130,8 +130,22 @@ def _drafted(origin: Origin) -> Draft:
     by_position = all(isinstance(column.keys.get("from"), int) for column in block.columns)
     if by_position or grid.locate(block.spec()).start != start:
         block.keys["header_rows"] = start if any(header) or any(map(any, islice(grid.head(), start))) else 0
+    _share_levels(block.columns)
     _loosen(block, origin)
     return block
+
+
+def _share_levels(columns: Sequence[DraftColumn]) -> None:
+    """Numbered items, such as q1 and q2, tend to share a scale, of which a small pilot shows each only a part."""
+    items = defaultdict(list)
+    for column in columns:
+        if "levels" in column.keys and "codes" not in column.keys:
+            items[re.sub(r"\d+", "0", column.name)].append(column)
+    for alike in items.values():
+        widest = max((column.keys["levels"] for column in alike), key=len)
+        for column in alike:
+            if set(column.keys["levels"]) <= set(widest):
+                column.keys["levels"] = list(widest)
 
 
 def _columns(grid: Grid, start: int, header: list[str], block: Draft) -> Iterator[tuple[str, str | int, Cells, str]]:
@@ -224,6 +238,8 @@ def _lines(block: Draft) -> Iterator[str]:
             key == "row_names"
         )
     yield "  # Drafted from a pilot. Keep only the columns that you need, and check their types and levels."
+    if any(len(column.keys.get("levels", ())) > 2 and "codes" not in column.keys for column in block.columns):
+        yield "  # Levels are in alphabetical order. For a rating, list every possible answer, from the lowest."
     yield "  columns:"
     for column in block.columns:
         yield f"    {column.name}: {_yaml(column.keys)}" + (column.remark and f"  # {column.remark}")
