@@ -30,7 +30,7 @@ OWN_WORDS = re.compile(
     r"[aAItp]|[Aa]n|in|is|no|not|of|on|all|each|one|first|second|data|"
     r"before|after|missing|other|same|more|less|left|new|(time|size|count|match|cell|result|rank|number)s?|"
     r"(model|mean|order|rate|share|group|test|effect|"
-    r"value|row|level|trial|participant|score|estimate|error|outcome|slope|prior|item|study|answer|step|term)s?"
+    r"value|row|level|trial|participant|score|estimate|error|outcome|slope|prior|study|answer|step|term)s?"
 )
 LEVEL_KEYS = {"levels", "order", "values", "missing", "factors"}
 LONGEST_IN_ENGLISH = 100
