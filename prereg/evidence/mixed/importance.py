@@ -26,6 +26,7 @@ from prereg.evidence.symmetric_priors import LOG_ROOT_TWO_PI
 NUMBERS_AT_ONCE = 1_000_000
 RULE_SIZES = (2, 3, 5, 8, 13, 21, 34, 55, 89, 144, 233, 377)
 STRETCHES = (1.1, 1.25, 1.5, 2.0, 2.6)
+OTHER_NOISE = 0.1
 # The kept entries are the tested coefficient and -1, for the outcome. These cases give a value at 0, and a slope.
 LINE = np.array([[0.0, 1.0], [-1.0, 0.0]])
 
@@ -85,8 +86,6 @@ class Importance(Surrogate):
         if layout.data.family.is_normal or not layout.width:
             return self
         points = np.repeat(pilot[:, : max(300 // layout.blocks, 3)], 2, axis=1)
-        # With many blocks and nothing shared, the lattice leaves so little other noise that the rule's stands out.
-        other_noise = 0.1 if layout.shared else min(0.1, 0.005 + 3 / layout.blocks)
         best, least, stretch = self, math.inf, 0
         for size in RULE_SIZES:
             rules = [Rule(layout.width, size, each) for each in STRETCHES[stretch : stretch + 2]]
@@ -97,9 +96,9 @@ class Importance(Surrogate):
             at = int(np.argmin(noises))
             stretch = min(stretch + int(np.argmin(noises[:-1])), len(STRETCHES) - 1)
             seconds = tried[at].seconds(values)
-            if (cost := seconds * (np.expm1(noises[at]) + other_noise)) < least:
+            if (cost := seconds * (np.expm1(noises[at]) + OTHER_NOISE)) < least:
                 best, least = tried[at], cost
-            if 1.3 * seconds * other_noise > least:
+            if 1.3 * seconds * OTHER_NOISE > least:
                 break
         return best
 
