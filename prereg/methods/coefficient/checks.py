@@ -129,6 +129,11 @@ def cautions(test: CoefficientKeys, shape: Shape) -> Iterator[Fault]:
     """For a test with no faults."""
     design = Design.of(test, shape)
     yield from _missing_slopes(design, shape)
+    levels = shape.columns[test.model.outcome].levels or ()
+    are_words = all(len(level) > 1 and level[0].isalpha() for level in levels)
+    if test.likelihood == "ordinal" and len(levels) > 2 and are_words and list(levels) == sorted(levels):
+        cause = f"The categories of {test.model.outcome} are in alphabetical order, so {levels[0]} is the lowest."
+        yield Fault(("formula",), cause, "If that is not their order, list the column's levels from the lowest.")
     for effect, other in simple_effects(design):
         off = [
             each

@@ -124,7 +124,10 @@ def _typical(test: CoefficientKeys, table: Table | None) -> float | None:
 def describe_model(test: CoefficientKeys, shape: Shape) -> list[str]:
     """A few sentences each: the model, the codings, and the priors of all that is not tested."""
     design = Design.of(test, shape)
-    return [said for part in (_model, _codings, _priors) if (said := " ".join(part(design)))]
+    told = [said for part in (_model, _codings, _priors) if (said := " ".join(part(design)))]
+    if test.likelihood == "ordinal" and (levels := shape.columns[test.model.outcome].levels):
+        told[0] += f" From the lowest, the categories of {test.model.outcome} are {listed(levels)}."
+    return told
 
 
 def _model(design: Design) -> Iterator[str]:
