@@ -119,8 +119,9 @@ def large() -> Iterator[Row]:
 
 
 def long() -> Iterator[Row]:
+    """With no effect, so that both sizes do the same work. A null value far in the tail costs several times as much."""
     for likelihood in ("normal", "bernoulli"):
-        tenth, whole = (simulated(people, 100, ONE_FACTOR, likelihood, 0.05) for people in (1000, 10_000))
+        tenth, whole = (simulated(people, 100, ONE_FACTOR, likelihood, 0) for people in (1000, 10_000))
         yield Row(f"`run`, {likelihood}, a million rows", whole, "12 times a tenth of them", 12 * tenth, 1)
 
 
