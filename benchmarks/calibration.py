@@ -7,6 +7,7 @@ import math
 import sys
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -148,13 +149,12 @@ def at_look(case: Case, sample: Sample, end: int) -> tuple[Statistic | None, pri
 
 
 def weighed(statistic: Statistic | None, h1: priors.Prior, hypothesis: Hypothesis) -> float:
-    """NaN where there is no Bayes factor. A failure of the numerics is also reported."""
-    try:
-        rough = statistic and statistic.roughly((-STRONG, STRONG))
-        return rough.weigh(h1, hypothesis.null_prior, hypothesis.side).log_bf10 if rough else math.nan
-    except NumericalError as error:
-        print(f"No number at one look of {hypothesis.test.describe()}: {error}", file=sys.stderr)
+    """NaN where there is no statistic. A rough value will do, where the test has one."""
+    if statistic is None:
         return math.nan
+    with suppress(NumericalError):
+        return statistic.roughly((-STRONG, STRONG)).weigh(h1, hypothesis.null_prior, hypothesis.side).log_bf10
+    return statistic.weigh(h1, hypothesis.null_prior, hypothesis.side).log_bf10
 
 
 def one_study(case: Case, plan: Plan, looks: np.ndarray, made: data.Columns) -> tuple[np.ndarray, list[float]]:
