@@ -98,6 +98,13 @@ def test_an_answer_does_not_depend_on_earlier_questions():
     assert first.weigh(priors.Normal(0, 1)) == second.weigh(priors.Normal(0, 1))
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_rough_answer_for_a_simulation_is_within_its_error(seed):
+    statistic = model("y ~ x + (1 + x | id) + (1 + x | item)", "normal").reduce(crossed(0.7, seed=seed))
+    rough, exact = (each.weigh(priors.Normal(0, 1)) for each in (statistic.roughly((-2.3, 2.3)), statistic))
+    assert abs(rough.log_bf10 - exact.log_bf10) <= rough.error + exact.error < 0.4
+
+
 def test_an_accuracy_that_is_out_of_reach_is_an_error(monkeypatch):
     monkeypatch.setattr(windows, "LARGEST_SIZE", 4 * windows.FIRST_SIZE)
     with pytest.raises(NumericalError, match="could not be computed"):

@@ -188,7 +188,8 @@ def settle(
             if is_thin or (noise > 0 and noise >= noises.max() / 2 and not is_dear):
                 refined |= _refine(efforts[part.fit], part, 2 if noise > 4 else 1)
         if not refined:
-            is_sound = all(np.all(part.thinness * (aim < 1) <= 1 / LEAST_EFFECTIVE) for part in parts)
+            least = min(effective, LEAST_EFFECTIVE)
+            is_sound = all(np.all(part.thinness * (aim < 1) <= 1 / least) for part in parts)
             if not is_sound or np.any(error > aim * LARGEST_ERROR / AIM):
                 raise unreachable()
             return Settled(curves, marginals, [efforts[side.fit] for side in sides], error)
