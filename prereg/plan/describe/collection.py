@@ -77,6 +77,9 @@ def describe_stopping(plan: Plan) -> str:
         if any(each.after for each in plan.monitored):
             rule += " These sizes count the samples of the stage that is under way."
     booked = (plan.size_unit if stopping.count == "rows" else plan.unit).counted(stopping.allowance)
+    has_cells = any(sum("category" in use.kinds for use in each.test.uses()) > 1 for each in plan.monitored)
+    if stopping.count == "per_group" and has_cells:
+        rule += " Where a test has several factors between participants, each combination of their levels is a group."
     return sentences(
         rule,
         stopping.allowance and f"Up to {booked} already booked may follow, without entering the registered result.",
