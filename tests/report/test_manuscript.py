@@ -58,19 +58,44 @@ def test_the_sentence_is_complete_and_in_the_plans_words(nap):
     a, b = x[::2], x[1::2]
     d = (a.mean() - b.mean()) / np.sqrt((a.var(ddof=1) + b.var(ddof=1)) / 2)
     for part in (
-        f"The mean of recall (words) was {a.mean():.2f} (SD = {a.std(ddof=1):.2f}, n = 20) for the nap group",
-        "between the nap group and the rest group (40 participants)",
+        f"Recall (words) averaged {a.mean():.2f} (SD = {a.std(ddof=1):.2f}, n = 20) for the nap group",
+        "for the rest group. In a two-sample t test (40 participants)",
         f"d = {d:.2f}, 95% CI [",
         f"t(38) = {stats.ttest_ind(a, b).statistic:.2f}",
         "Cauchy(0, 0.707) on d under H+, restricted to values above 0",
         "on reaching the registered size",
         "the registered threshold of 10",
         "The conclusion held",
-        "Assuming that there is an effect",
+        "Assuming an effect, the posterior median under the two-sided form of the registered prior",
         "Rouder",
     ):
         assert part in said
     assert "P7" not in said
+
+
+def test_a_unit_follows_its_number_and_the_missing_are_counted(tmp_path):
+    test = {"type": "paired", "outcomes": ["x", "y"], "units": "standardized"}
+    labels = {"x": "latency when tired (ms)", "y": "latency when rested (ms)"}
+    hypothesis = mean_of("H1", test=test, decide={"by": "p", "alpha": 0.05, "direction": "greater"})
+    plan = plan_of([hypothesis], columns={"x": NUMBER, "y": NUMBER}, labels=labels)
+    said = results_of(locked(tmp_path, plan).run({"x": [500, 600, 700, 900], "y": [380, 400, 600, None]}))
+    assert re.search(
+        r"Latency when tired averaged 600\S* ms \(SD = 100\S*\) and latency when rested averaged 460", said
+    )
+    assert "In a paired t test (3 participants)" in said
+    assert "left out 1 participant with missing data." in said
+    assert "For comparison, with the two-sided prior" in said
+
+
+def test_heterogeneity_is_a_sentence_and_an_interval_is_one_column(tmp_path):
+    pooled = {"type": "meta_analysis", "of": "H1", "model": "random"}
+    pooled["heterogeneity"] = {"family": "half_normal", "sd": 0.3}
+    hypotheses = [mean_of("H1", test=BETWEEN, per_split=True), mean_of("M1", test=pooled)]
+    plan = plan_of(hypotheses, columns=ARMS | {"lab": {"type": "text"}}, split_by="lab")
+    said = results_of(locked(tmp_path, plan).run(two_arms(60) | {"lab": np.repeat(["Oslo", "York", "Graz"], 20)}))
+    assert re.search(r"under no prior: Q\(2\) = [\d.]+, p = .*?%\. Heterogeneity: posterior median of τ = ", said)
+    assert "effects of H1 (3 studies), the observed effect" in said and "The Bayesian model had the prior" in said
+    assert "| Median | 95% CrI |" in said and "95% from" not in said
 
 
 def test_labels_reach_every_table_and_axis(nap):
@@ -101,8 +126,8 @@ def test_a_column_named_like_an_english_word_takes_its_label_and_no_word_does():
 @pytest.mark.parametrize(
     ("decide", "shift", "said"),
     [
-        ({"by": "p", "alpha": 0.05}, 2, "This is significant at the registered α = .05"),
-        ({"by": "p", "alpha": 0.05, "direction": "less"}, 2, "This is not significant"),
+        ({"by": "p", "alpha": 0.05}, 2, "This was significant at the registered α = .05"),
+        ({"by": "p", "alpha": 0.05, "direction": "less"}, 2, "This was not significant"),
         ({"by": "p", "alpha": 0.05, "equivalence": [-2, 2]}, 0, "Two one-sided tests put the effect within −2 to 2"),
         ({"by": "interval", "region": [-0.1, 0.1]}, 3, "lies wholly outside the registered region"),
         ({"by": "posterior", "lower": 0, "probability": 0.95}, 2, "which meets the registered 95%"),

@@ -36,7 +36,7 @@ def test_a_faithful_study_says_so_with_its_result_and_both_hashes(tmp_path):
     words = Page(html).words
     assert snapshot.state.plan_hash.encode() in html and snapshot.state.record_hash.encode() in html
     assert in_order(words, "The study followed its registered plan", "What is proven", "Evidence for H+")
-    shown = re.search(r"the data are ([\d,.]+) times more likely under H\+ than under H0", words)[1]
+    shown = re.search(r"the data were ([\d,.]+) times more likely under H\+ than under H0", words)[1]
     assert float(shown.replace(",", "")) == pytest.approx(math.exp(snapshot.state.hypotheses[0].log_bf10), rel=1e-3)
     assert f"t(39) = {stats.ttest_1samp(data['x'], 0).statistic:.2f}" in words
     assert f"{data['x'].mean():.2f}" in words

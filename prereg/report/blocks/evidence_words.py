@@ -18,7 +18,10 @@ if TYPE_CHECKING:
     from prereg.plan.model import Plan
     from prereg.record.results import Deviation, Outcome
 
-STYLED = re.compile(r"((?:(?<=[Uu]nder H)|(?<=evidence for H)|(?<=odds of H))[10+−](?!\w)|(?<= )t(?= test)|(?<=\(d)_z)")
+STYLED = re.compile(
+    r"((?:(?<=[Uu]nder H)|(?<=evidence for H)|(?<=odds of H))[10+−](?!\w)|"
+    r"(?<= )t(?= test| distribution)|(?<= )p(?= value)|(?<=Cohen's )d|(?<=\(d)_z)"
+)
 LONGEST_HEADING = 220
 ROLES = {"confirmatory": "Confirmatory", "check": "Outcome-neutral checks", "exploratory": "Exploratory"}
 CONCLUSIONS = {
@@ -110,14 +113,16 @@ class Notation:
             return text(figure, ", ", conclusion, f", by branch {outcome.branch}" if outcome.branch else None)
         return conclusion if self.by == "interval" else text("no result")
 
-    def likelihood(self, log_bf10: float) -> Text:
+    def likelihood(self, log_bf10: float, verb: str = "are") -> Text:
         """the data are 12.61 times more likely under H+ than under H0"""
         favoured, other = (self.h1, self.h0) if log_bf10 >= 0 else (self.h0, self.h1)
         if math.isinf(log_bf10):
-            return text("the data are impossible under ", other, ", so the evidence for ", favoured, " is infinite")
+            infinite = text(", so the evidence for ", favoured, " is infinite")
+            return text(f"the data {verb} impossible under ", other, infinite)
         if abs(log_bf10) < 5e-4:
-            return text("the data are equally likely under ", self.h1, " and under ", self.h0)
-        return text("the data are ", self.size(log_bf10), " times more likely under ", favoured, " than under ", other)
+            return text(f"the data {verb} equally likely under ", self.h1, " and under ", self.h0)
+        times = text(self.size(log_bf10), " times more likely under ", favoured, " than under ", other)
+        return text(f"the data {verb} ", times)
 
     def region(self, evidence: str, lower: float | None, upper: float | None) -> Text:
         """The robustness region in Dienes's notation, with the conclusion as a subscript: RR B>10 [12.4, 310]"""
@@ -155,9 +160,11 @@ def classical(test: "Classical", side: str | None, alpha: float | None = None) -
 
 
 def typeset(description: str) -> Text:
-    """A plan's description, with an italic t test and with subscripts, which set H1 apart from a hypothesis's id."""
+    """A plan's description, with italic statistics and with subscripts, which set H1 apart from a hypothesis's id."""
     parts = enumerate(STYLED.split(description))
-    return text(*((em(part) if part == "t" else sub(part.lstrip("_"))) if place % 2 else part for place, part in parts))
+    return text(
+        *((em(part) if part in "tpd" else sub(part.lstrip("_"))) if place % 2 else part for place, part in parts)
+    )
 
 
 def claim_heading(hypothesis: "Hypothesis") -> tuple[Text, str | None]:

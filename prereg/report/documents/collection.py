@@ -32,7 +32,7 @@ def stop_sentence(state: StudyState, plan: Plan) -> str:
     if state.ended:
         return f"Collection was ended at {size}."
     if progress.next_look is None:
-        return "The design has no stopping rule, and the results use all data so far."
+        return "No stopping rule was registered, and the results use all the data recorded."
     return f"Collection is under way, at {size}, with the next look at {progress.next_look:,}."
 
 

@@ -17,7 +17,7 @@ from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Block, Callout, Figure, Row, Table, facts
 from prereg.report.blocks.labels import Labels
 from prereg.report.blocks.svg import Panel, lettered
-from prereg.report.blocks.text import Words, em, join, sentences, text
+from prereg.report.blocks.text import Text, Words, em, join, sentences, text
 from prereg.report.charts import evidence, residuals
 from prereg.report.charts.data import data_panel
 from prereg.report.charts.densities import posterior_panel
@@ -148,7 +148,7 @@ def finding_tables(found: Reported, progress: Progress, exhibits: Exhibits) -> I
         yield counts_table(found, exhibits.picture)
     if found.hypothesis.decide and len(found.result.looks) > 1:
         yield _looks_table(found, progress)
-    yield from listing_tables(found)
+    yield from (listing_table(found, listing) for listing in found.result.listings)
     yield from splits_table(found, exhibits)
 
 
@@ -189,24 +189,52 @@ def splits_table(found: Reported, exhibits: Exhibits) -> Iterator[Table]:
     yield Table(caption, header, rows, figures=range(1, 3 + len(names)), note=note * found.hypothesis.by_bayes_factor)
 
 
-def listing_tables(found: Reported) -> Iterator[Table]:
-    """The further tables that its test gives."""
-    return (_listing(found, listing) for listing in found.result.listings)
-
-
-def _listing(found: Reported, listing: Listing) -> Table:
-    names = found.names
-    labelled = (
-        [names.cell(cell) if isinstance(cell, str) else cell for cell in row] for row in listing.rows[:MOST_LISTED]
-    )
-    rows = [Row(list(listing_cells(row, listing))) for row in labelled]
-    numeric = [
-        place for place in range(len(listing.header)) if not any(isinstance(row[place], str) for row in listing.rows)
-    ]
+def listing_table(found: Reported, listing: Listing) -> Table:
+    """One of the further tables that its test gives."""
+    header, rows = _listing_columns(found, listing)
+    numeric = [place for place, name in enumerate(header) if name not in _worded(found, listing)]
     rest = len(listing.rows) - len(rows)
     note = f"{counted(rest, 'further row')} can be found in the JSON report." if rest else ""
-    caption = f"{found.id}: {names.within(listing.title).rstrip('.')}."
-    return Table(caption, [names.name(name) for name in listing.header], rows, figures=numeric, note=note)
+    caption = f"{found.id}: {found.names.within(listing.title).rstrip('.')}."
+    return Table(caption, header, [Row(row) for row in rows], figures=numeric, note=note)
+
+
+def _worded(found: Reported, listing: Listing) -> list[Words]:
+    """The headings of the columns that hold words."""
+    columns = zip(listing.header, zip(*listing.rows, strict=True), strict=False)
+    return [found.names.name(name) for name, cells in columns if any(isinstance(cell, str) for cell in cells)]
+
+
+def _listing_columns(found: Reported, listing: Listing) -> tuple[list[Words], list[list[Words]]]:
+    """The header and the rows as a journal sets them, with both ends of an interval in one column."""
+    names, header = found.names, list[Words]()
+    for name in listing.header:
+        is_unnamed_factor = name in listing.log_bayes_factors and "BF" not in name and "Bayes" not in name
+        header.append(em(name) if name == "p" else f"BF ({name.lower()})" if is_unnamed_factor else names.name(name))
+    rows = [
+        list(listing_cells([names.cell(cell) if isinstance(cell, str) else cell for cell in row], listing))
+        for row in listing.rows[:MOST_LISTED]
+    ]
+    for at in reversed(range(len(header))):
+        if listing.header[at : at + 2] == ("95% from", "95% to"):
+            header[at : at + 2] = ["95% CrI" if "Median" in listing.header else "95% interval"]
+            for row in rows:
+                lower, upper = row[at : at + 2]
+                row[at : at + 2] = [lower if lower == upper == numbers.NONE else text("[", lower, ", ", upper, "]")]
+    return header, rows
+
+
+def listing_sentence(found: Reported, listing: Listing) -> Text | None:
+    """A table of one statistic, such as the heterogeneity, as a sentence; `None` for any other table."""
+    if len(listing.rows) != 1 or listing.header[1:2] not in (("Value",), ("Median",)) or None in listing.rows[0]:
+        return None
+    header, ((name, value, *rest),) = _listing_columns(found, listing)
+    parts = [text("posterior median of " * (header[1] == "Median"), name, " = ", value)]
+    for heading, cell in zip(header[2:], rest, strict=True):
+        if str(heading).endswith(" (%)"):
+            heading, cell = str(heading).removesuffix(" (%)"), text(cell, "%")
+        parts.append(text(heading, " " if str(cell).startswith(("[", "<", ">")) else " = ", cell))
+    return text(found.names.within(listing.title), ": ", join(", ", parts), ".")
 
 
 def listing_cells(row: Sequence[str | float | None], listing: Listing) -> Iterator[Words]:

@@ -14,7 +14,7 @@ from prereg.report.blocks.text import Text, Words, em, sentences, text
 from prereg.report.documents.collection import order_sentence, stop_sentence
 from prereg.report.documents.descriptives import demographics_sentence, demographics_table, registered_blocks
 from prereg.report.documents.deviations import deviation_sentences
-from prereg.report.documents.findings import listing_tables, picture_panel, splits_table
+from prereg.report.documents.findings import listing_sentence, listing_table, picture_panel, splits_table
 from prereg.report.documents.participants import flow_sentences, mid_sentence
 from prereg.report.documents.reported import Reported
 from prereg.report.documents.results_tables import summary_table
@@ -114,9 +114,9 @@ def _analysis(study: ReportedStudy) -> Iterator[Block]:
     classical = [found.id for found in study.findings if found.hypothesis.decide]
     yield Paragraph(
         sentences(
-            *_methods(weighed),
             _notation(weighed),
             words.typeset(describe_thresholds(*thresholds)) if len(thresholds) == 1 else None,
+            *_methods(weighed),
             _other_rules(classical, len(study.findings)) if classical else None,
             *describe_corrections(plan),
             BRANCHES if any(hypothesis.instead for hypothesis in plan.hypotheses) else None,
@@ -145,12 +145,13 @@ def _other_rules(ids: Sequence[str], total: int) -> str:
 def _notation(findings: Sequence[Reported]) -> Text | None:
     if not (tested := [found for found in findings if found.hypothesis.has_bayes_factor]):
         return None
-    plain = words.Notation()
+    plain, greater, less = (words.Notation.towards(side) for side in (None, "greater", "less"))
     return text(
         text("A Bayes factor (BF) compares the prediction, ", plain.h1, ", with the null hypothesis, ", plain.h0, ": "),
         text(plain.bf10, " is the evidence for the prediction, and ", plain.bf01, " that for the null."),
-        " Where the prediction has a direction, + or − stands for the 1."
-        * any(each.hypothesis.side for each in tested),
+        text(" A prediction with a direction is written ", greater.h1, " or ", less.h1, ", as in ", greater.bf10, ".")
+        if any(each.hypothesis.side for each in tested)
+        else None,
     )
 
 
@@ -182,16 +183,18 @@ def _finding(found: Reported, study: ReportedStudy) -> Iterator[Block]:
     heading, rest = words.claim_heading(found.hypothesis)
     exhibits, result = study.exhibits[found.id], found.result
     yield Heading(heading, 2)
-    if found.model:
-        yield Paragraph(sentences(*found.model))
+    if found.model:  # The priors of what is not tested come last, and have a paragraph of their own.
+        yield from (Paragraph(sentences(*part)) for part in (found.model[:-1], found.model[-1:]) if part)
     late = "This analysis is exploratory because it was registered after data had been seen."
     asks_for_probabilities = found.hypothesis.probabilities or found.hypothesis.prior_odds
     later, others = on_all_data(found), other_branches(found)
+    listings = [(listing, listing_sentence(found, listing)) for listing in result.listings]
     yield Paragraph(
         sentences(
             rest and sentence(rest),
             late if found.id in study.state.added_later else None,
             result_paragraph(found, exhibits),
+            *(said for _, said in listings),
             *(words.posterior_sentences(found.hypothesis, result) if asks_for_probabilities else ()),
             later and text("On all the data the result was ", later),
             *warnings_of(found),
@@ -202,7 +205,7 @@ def _finding(found: Reported, study: ReportedStudy) -> Iterator[Block]:
         yield Paragraph(sentences("The registered branches that were not taken were run as well.", *others))
     if original := study.as_first_locked(found):
         yield Paragraph(sentences("Under the plan as first locked, the result was as follows.", original))
-    yield from listing_tables(found)
+    yield from (listing_table(found, listing) for listing, said in listings if not said)
     yield from splits_table(found, exhibits)
     if isinstance(exhibits.picture, Forest) and len(exhibits.picture.observed) > 1:
         caption = f"{found.id}: the estimate of each {found.unit.one}, and their mean, with 95% intervals."

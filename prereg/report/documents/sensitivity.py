@@ -83,8 +83,10 @@ def _range(found: Reported, others: list[_Other]) -> Text | None:
     logs = [each.log_bf10 for each in others if each.log_bf10 is not None]
     if not logs or not found.hypothesis.by_bayes_factor:
         return None
-    ends = dict.fromkeys(found.notation.bayes_factor(log) for log in sorted((min(logs), max(logs)), key=abs))
-    return text(" (", join(" to ", ends), ")")
+    notation, (weaker, stronger) = found.notation, sorted((min(logs), max(logs)), key=abs)
+    first, last = notation.bayes_factor(weaker), notation.bayes_factor(stronger)
+    end = notation.size(stronger) if (weaker >= 0) == (stronger >= 0) else last
+    return text(" (", first, None if first == last else text(" to ", end), ")")
 
 
 def sensitivity_facts(found: Reported) -> Iterator[tuple[Words, Words | None]]:

@@ -1,7 +1,7 @@
 """A hypothesis's result as a paragraph for a paper, after APA's reporting standards and JASP's guidelines."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from prereg.analysis.exhibits import Descriptive, Exhibits
 from prereg.analysis.results import Beside
@@ -18,7 +18,8 @@ from prereg.words import capitalized, counted, listed
 
 MOST_IN_A_SENTENCE = 6
 FEWEST_TRIALS = 8
-LONG_LABELS = 50
+# Other brackets in a label may hold an abbreviation or a range, which can't follow a number.
+WITH_UNIT = re.compile(r"(.+) \((years|months|weeks|days|hours|minutes|seconds|min|ms|s|mm|cm|kg|Hz|dB|µV|points)\)")
 
 
 def result_paragraph(found: Reported, exhibits: Exhibits | None = None, stopping: Words = "") -> Text:
@@ -29,10 +30,11 @@ def result_paragraph(found: Reported, exhibits: Exhibits | None = None, stopping
     if result.status == "per_split":
         return sentences(_each_split(found), stopping)
     exhibits = exhibits or Exhibits()
+    means = _descriptives(found, exhibits)
     return sentences(
         result.branch_reason and found.labels.within(result.branch_reason),
-        _descriptives(found, exhibits),
-        observed_sentence(_briefly(found, exhibits), exhibits.trials),
+        means,
+        observed_sentence(found, exhibits.trials, _briefly(found, exhibits) if means else None),
         *decision_sentences(found, robustness_sentence(found)),
         posterior_sentence(found),
         left_out_sentence(found),
@@ -40,13 +42,21 @@ def result_paragraph(found: Reported, exhibits: Exhibits | None = None, stopping
     )
 
 
-def _briefly(found: Reported, exhibits: Exhibits) -> Reported:
-    """Two long labels that the sentence before has spelt out become "the former" and "the latter"."""
-    columns = [each.name for each in exhibits.descriptives if each.name in found.labels.columns]
-    if len(columns) != 2 or sum(len(found.labels.column(name)) for name in columns) < LONG_LABELS:
-        return found
-    brief = {**found.labels.columns, columns[0]: "the former", columns[1]: "the latter"}
-    return replace(found, labels=replace(found.labels, columns=brief))
+def _briefly(found: Reported, exhibits: Exhibits) -> str:
+    """The analysis, without what has just been said: the two things that it compares, or its model's formula."""
+    if found.model:
+        return found.said(lambda test: test.describe().removesuffix(f" {getattr(test, 'formula', '')}"))
+    if len(exhibits.descriptives) != 2 or not isinstance(exhibits.picture, Groups):
+        return found.analysis
+    first, second = (found.names.name(each.name) for each in exhibits.descriptives)
+    between = f" of {found.names.name(exhibits.picture.outcome)} between {first} and {second}"
+    return found.analysis.removesuffix(between).removesuffix(f" of {first} against {second}")
+
+
+def name_and_unit(label: str) -> tuple[str, str]:
+    """From "age (years)", "age" and " years", to stand after a number. The unit may be empty."""
+    parts = WITH_UNIT.fullmatch(label)
+    return (parts[1], f" {parts[2]}") if parts else (label, "")
 
 
 def mean_and_sd(found: Descriptive, among: Sequence[Descriptive] = ()) -> tuple[Text, Text]:
@@ -65,19 +75,21 @@ def _descriptives(found: Reported, exhibits: Exhibits) -> Text | None:
     if isinstance(picture, Scatter) and picture.x_label not in (use.column for use in found.hypothesis.test.uses()):
         return None  # The picture is of adjusted values, whose means are 0.
     ranked = isinstance(picture, Groups) and picture.ranked
-    outcome = names.name(picture.outcome) if isinstance(picture, Groups) else ""
+    outcome = picture.outcome if isinstance(picture, Groups) else ""
     sizes_differ = len({one.n for one in each}) > 1 or each[0].n != found.result.n
     parts = []
     for one in each:
         mean, sd = mean_and_sd(one, each if isinstance(picture, Groups) else ())
         median = text(em("Mdn"), " = ", numbers.number(one.median, 4)) if ranked else None
         size = text(em("n"), f" = {one.n:,}") if sizes_differ else None
-        figures = text(mean, " (", join(", ", (text(em("SD"), " = ", sd), median, size)), ")")
-        if outcome:
-            parts.append(text(figures, f" for {names.name(one.name)}" if len(each) > 1 else None))
-        else:
-            parts.append(text(f"{'that' if parts else 'The mean'} of {names.name(one.name)} was ", figures))
-    return text(outcome and f"The mean of {outcome} was ", listing_of(parts), ".")
+        column = outcome or one.name
+        label, unit = name_and_unit(names.name(column))
+        figures = text(mean, unit, " (", join(", ", (text(em("SD"), " = ", sd), median, size)), ")")
+        # A column's own name keeps its spelling, so it can't open a sentence.
+        subject = f"the mean of {label} was " if names.name(column) == column else f"{label} averaged "
+        group = f" for {names.name(one.name)}" if outcome and len(each) > 1 else None
+        parts.append(text(None if parts and outcome else subject if parts else capitalized(subject), figures, group))
+    return text(listing_of(parts), ".")
 
 
 def _counts(picture: Counts, found: Reported) -> Text | None:
@@ -104,22 +116,27 @@ def trials(rows: int, participants: int) -> str:
 def left_out_sentence(found: Reported) -> str | None:
     """Who passed the steps, and is not in the test."""
     lost = words.left_out(found.result, found.unit)
-    return f"For lack of a value or level that it needs, the analysis leaves out {lost}." if lost else None
+    outside = " or outside the tested conditions" * any(use.levels for use in found.hypothesis.test.uses())
+    return f"The analysis left out {lost} with missing data{outside}." if lost else None
 
 
-def observed_sentence(found: Reported, summarized: int = 0) -> Text:
+def observed_sentence(found: Reported, summarized: int = 0, analysis: str | None = None) -> Text:
     """The analysis and its sample, the effect in the data, and the classical test."""
     result = found.result
     sample = found.unit.counted(result.n)
     if (rows := summarized or result.rows) > result.n:
         sample += f", with {trials(rows, result.n)} in all"
-    opening = text("In ", words.typeset(found.analysis), f" ({sample}), ")
+    analysis, prior = analysis or found.analysis, ""
+    if found.hypothesis.test.pools:  # The prior on heterogeneity has no bearing on the classical result.
+        analysis, _, prior = analysis.partition(", with the prior ")
+    opening = text("In ", words.typeset(analysis), f" ({sample}), ")
+    close = f". The Bayesian model had the prior {prior}." if prior else "."
     test = found.classical
     if result.observed:
         effect = found.observed(result.observed, ", 95% CI ")
-        return text(opening, "the observed effect was ", join(", ", (effect, test)), ".")
+        return text(opening, "the observed effect was ", join(", ", (effect, test)), close)
     if test:
-        return text(opening, "the classical test gave ", test, ".")
+        return text(opening, "the classical test gave ", test, close)
     return text(f"The analysis was {found.analysis} ({sample}).")
 
 
@@ -130,9 +147,9 @@ def decision_sentences(found: Reported, robustness: Text | None = None) -> Itera
     if tested and hypothesis.decide:
         yield from (_classical_decision(found), robustness)
     if result.log_bf10 is not None:
-        likelihood = text(notation.likelihood(result.log_bf10), " (", notation.bayes_factor(result.log_bf10), ")")
+        likelihood = notation.likelihood(result.log_bf10, "were")
         opening = text("For comparison, with " if hypothesis.decide else "With ", _models(found))
-        yield text(opening, ", ", likelihood, ".")
+        yield text(opening, ", ", likelihood, " (", notation.bayes_factor(result.log_bf10), ").")
         if result.rivals:
             each = [text(numbers.factor(log), f" against {rival}") for rival, log in result.rivals.items()]
             yield text("The Bayes factor of the order was ", listing_of(each), ".")
@@ -146,7 +163,8 @@ def decision_sentences(found: Reported, robustness: Text | None = None) -> Itera
 
 def _models(found: Reported) -> Text:
     hypothesis, notation = found.hypothesis, found.notation
-    prior = text("the prior ", prior_label(hypothesis.prior))
+    sides = "two-sided " if hypothesis.decide and hypothesis.p_side and not hypothesis.side else ""
+    prior = text(f"the {sides}prior ", prior_label(hypothesis.prior))
     if hypothesis.h0 is None or hypothesis.null is None:
         return join(", ", (prior, found.restriction))
     null = None
@@ -155,7 +173,8 @@ def _models(found: Reported) -> Text:
     elif hypothesis.null != 0:
         null = text("and the value ", numbers.number(hypothesis.null, 6), " under ", notation.h0)
     scale, under = _prior_scale(found), text(" under ", notation.h1)
-    placed = text(prior, under, f", on {scale}") if " " in scale else text(prior, f" on {scale}", under)
+    symbol = em(scale) if scale.isascii() and len(scale) == 1 else scale
+    placed = text(prior, under, f", on {scale}") if " " in scale else text(prior, " on ", symbol, under)
     return join(", ", (placed, found.restriction, null))
 
 
@@ -171,8 +190,8 @@ def _threshold(found: Reported, log_bf10: float) -> Text:
     assert threshold
     bar = text("the registered threshold of ", numbers.number(threshold, 6))
     if found.result.evidence == "inconclusive":
-        return text("This falls short of ", bar, ", so the evidence is inconclusive.")
-    return text("This meets ", bar, ", and so is evidence for ", favoured, ".")
+        return text("This fell short of ", bar, ", so the evidence was inconclusive.")
+    return text("This met ", bar, " and counts as evidence for ", favoured, ".")
 
 
 def _classical_decision(found: Reported) -> Text:
@@ -207,9 +226,9 @@ def _classical_decision(found: Reported) -> Text:
     if evidence == "h0":
         return text("Two one-sided tests put the effect within ", bounds, " at the registered ", level, shown, ".")
     if evidence == "h1":
-        return text("This is significant at the registered ", level, shown, ".")
+        return text("This was significant at the registered ", level, shown, ".")
     neither = bounds and text(", and nor was the effect shown to lie within ", bounds)
-    return text("This is not significant at the registered ", level, neither, shown, ".")
+    return text("This was not significant at the registered ", level, neither, shown, ".")
 
 
 def posterior_sentence(found: Reported) -> Text | None:
@@ -217,14 +236,12 @@ def posterior_sentence(found: Reported) -> Text | None:
     result, hypothesis = found.result, found.hypothesis
     if result.estimate is None:
         return None
-    if result.log_bf10 is None:
-        assuming = f"With the prior {prior_label(hypothesis.prior)} on {_prior_scale(found)}"
-    else:
-        assuming = (
-            f"Assuming that there is an effect, under that prior{' without its direction' * bool(hypothesis.side)}"
-        )
     shown = found.posterior(result.estimate, ", 95% credible interval ")
-    return text(f"{assuming}, the posterior median was ", shown, ".")
+    if result.log_bf10 is None:
+        prior = f"With the prior {prior_label(hypothesis.prior)} on {_prior_scale(found)}"
+        return text(f"{prior}, the posterior median was ", shown, ".")
+    prior = "the two-sided form of the registered prior" if hypothesis.side else "the registered prior"
+    return text(f"Assuming an effect, the posterior median under {prior} was ", shown, ".")
 
 
 def beside_sentence(found: Reported, other: Beside) -> Text:
@@ -251,8 +268,11 @@ def _each_split(found: Reported) -> Text:
     column = found.labels.column(found.plan.split_by or "")
     alone = f" was run for each {column} alone, and not on all the data together."
     opening = text("As registered, ", words.typeset(found.analysis), alone)
-    models = text(" With ", _models(found), ", the") if found.hypothesis.by_bayes_factor else " The"
-    return text(opening, models, " result was ", found.figure, f" of the {len(found.result.splits):,}.")
+    models = text(" Each test had ", _models(found), ".") if found.hypothesis.by_bayes_factor else None
+    parameter = found.hypothesis.test.parameter
+    effect = f" The effect, {parameter.symbol}, is {found.parameter}." if found.hypothesis.null is not None else None
+    tally = text(f" Of the {len(found.result.splits):,} samples, the result was ", found.figure, ".")
+    return text(opening, None if parameter.also_as else effect, models, tally)
 
 
 def on_all_data(found: Reported) -> Text | None:
