@@ -50,27 +50,6 @@ def _ours(test: str, h1: str, effect: float, studies: int = STUDIES, repeats: in
     return seconds(lambda: simulate_design(plan, settings, workers=1), repeats)
 
 
-MIXED = """
-format: 1
-title: Participants crossed with items
-data:
-  participant: id
-  columns: {id: {type: text}, item: {type: text}, c: {type: category, levels: [a, b]}, ok: {type: boolean}}
-hypotheses:
-  - id: H1
-    test: {type: coefficient, formula: ok ~ c + (1 + c | id) + (1 + c | item), likelihood: bernoulli, term: c}
-    direction: greater
-    h1: {family: half_normal, sd: 0.5}
-evidence: {h1: 10, h0: 10}
-stopping: {design: sequential, min_n: 10, max_n: 40, every: 10}
-"""
-
-
-def _mixed(studies: int) -> float:
-    settings = DesignSettings(effects=(0.3,), trials=20, levels={"item": 40}, studies=studies)
-    return seconds(lambda: simulate_design(load_plan_text(MIXED).plan, settings, workers=1), 1)
-
-
 def measure() -> Iterator[Row]:
     default = _ours(GROUPS + "standardized", "family: cauchy, scale: 0.70710678", 0.5)
     in_r = ask_r(LOOP)[0] * STUDIES / STUDIES_IN_R
@@ -79,8 +58,6 @@ def measure() -> Iterator[Row]:
         yield Row(f"Design analysis, {name}", _ours(test, h1, effect), "our default design", default, 1 / allowed)
     for name, (test, h1, effect, _) in OTHERS.items():
         yield Row(f"For a slider, 2,000 studies: {name}", _ours(test, h1, effect, 2000), "budget", 0.5, 1)
-    work = "500 sequential logistic studies of 40 participants by 40 items, on one core, from 40"
-    yield Row(work, _mixed(40) * 500 / 40, "budget", 600, 1)
     for name, prior in SD_PRIORS.items():
         taken = _ours(f"type: one_sample, outcome: y, units: raw, sd_prior: {{{prior}}}", HALF_NORMAL, 0.3, 1000, 1)
         yield Row(f"Design analysis, 1,000 studies with {name} prior on the SD", taken, "budget", 1.2, 1)

@@ -131,7 +131,8 @@ def branch_reason(hypothesis: Hypothesis, fits: Fits, common: Table) -> str | No
         failures = (fits.fitted(hypothesis.id, earlier) for earlier in reversed(range(taken)))
         failure = next((fit.failure for fit in failures if fit), None)
         cause = f" {failure.problems[0].cause}" if failure else ""
-        return f"Branch {taken} was taken, because the analysis before it could not be used.{cause}"
+        fallback = f"The fallback that was registered for this case (branch {taken}) was run in its place."
+        return f"The planned analysis could not be used.{cause} {fallback}"
     if taken:
         return f"Branch {taken} was taken, because {with_values(hypothesis.instead[taken - 1].when, common)}."
     conditions = (branch.when for branch in hypothesis.instead)

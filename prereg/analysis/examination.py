@@ -181,6 +181,8 @@ class Examination:
         tables = [found.table for found in on_all_data.values() if not found.hypothesis.test.pools]
         late = [(table.row if stopping.count == "rows" else table.person)[table.row >= self.end] for table in tables]
         surplus = len(np.unique(np.concatenate(late)))
+        stage = self.plan.stage(monitoring.settled(self.plan, looks))
+        by_group = [self.counted[name] for name in stage if stopping.count == "per_group" and not stopped]
         return Progress(
             decision="stop" if stopped else "continue",
             stopped_by=monitoring.stopped_by,
@@ -188,6 +190,7 @@ class Examination:
             analysed=self.analysed.people,
             rows_analysed=self.end,
             count=count,
+            smallest_groups=schedule.groups_of_size(by_group, self.end, count),
             looks=tuple(monitoring.counts),
             next_look=None if stopped else next((size for size in stopping.sizes if size > reached), None),
             surplus=surplus,

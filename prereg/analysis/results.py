@@ -214,6 +214,8 @@ class Progress(Result):
     """Likewise, rows."""
     count: int
     """The sample size at the stop or, until then, now."""
+    smallest_groups: tuple[str, ...] = ()
+    """With count: per_group, and until the stop: the groups that have only that many."""
     looks: tuple[int, ...]
     """The sample size at each look so far."""
     next_look: int | None

@@ -1,11 +1,11 @@
 """When looks fall: at the first arrival at which the count, after exclusions, reaches a scheduled size."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from prereg.analysis.sample import Sample, about, running_count
+from prereg.analysis.sample import Sample, about, group_members, running_count
 from prereg.plan.stopping import Stopping
 from prereg.table import Ints, Table, starts_of
 
@@ -17,6 +17,12 @@ def count_at(samples: Sequence[Sample], end: int, count: str) -> int:
         with about(sample.hypothesis):
             sizes.append(int(running_count(sample.hypothesis, sample.at(end), count)[-1]))
     return min(sizes)
+
+
+def groups_of_size(samples: Iterable[Sample], end: int, size: int) -> tuple[str, ...]:
+    """The groups that have `size` participants in the first `end` rows, in any of the samples."""
+    groups = (group for sample in samples for group in group_members(sample.hypothesis, sample.at(end)).items())
+    return tuple(dict.fromkeys(name for name, members in groups if members.sum() == size))
 
 
 def looks(arrived: Table, samples: Sequence[Sample], stopping: Stopping, after: int = 0) -> Iterator[tuple[int, int]]:
