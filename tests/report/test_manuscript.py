@@ -146,7 +146,16 @@ def test_a_branch_is_told_with_its_reason_and_the_other_beside_it(tmp_path):
     ranks = {"type": "rank_sum", "outcome": "x", "group": "arm", "levels": ["A", "B"]}
     hypothesis = mean_of("H1", test=BETWEEN, instead=[{"when": "max(x) > 1", "test": ranks}])
     said = results_of(locked(tmp_path, plan_of([hypothesis], columns=ARMS, labels=LABELS)).run(two_arms()))
-    assert re.search(r"Branch 1 was taken, because.*In a rank-sum test.*The first analysis \(a two-sample", said, re.S)
+    assert re.search(r"changed to another analysis, because.*In a rank-sum test.*apply\. A two-sample", said, re.S)
+    assert "Branch 1" not in said
+
+
+def test_both_counts_of_those_after_the_stop_are_explained(tmp_path):
+    steps = [{"do": "exclude_rows", "when": "x > 50"}]
+    plan = plan_of([mean_of("H1")], {"design": "fixed", "n": 10}, steps=steps)
+    said = results_of(locked(tmp_path, plan).run({"x": [*scores(12)["x"], 99]}))
+    assert "3 who came after the registered stop. Of those who came after the stop, 2 would have remained" in said
+    assert re.search(r"2 participants came after [^.]*\. That count is after exclusions", said)
 
 
 def test_each_lab_has_a_row_and_nothing_is_pooled_unasked(tmp_path):

@@ -125,7 +125,7 @@ def test_a_study_with_no_data_and_a_dry_run_say_what_they_are(tmp_path):
 def test_extremes_are_put_into_words(extreme_files):
     words = Page(extreme_files["report.html"]).words
     assert re.search(r"BF\+0 = \d\.\d\d\s×\s10\^4\d\d", words)
-    assert "BF10 = ∞" in words and "the data are impossible under H0" in words
+    assert "BF10 = ∞" in words and "the data were impossible under H0" in words
     assert "(3 participants)" in words and "lone could not be computed" in words
     assert "counts as untested" in words and "Never to be shown." not in words
     assert not re.search(r"\b(nan|inf|None)\b", words)
@@ -162,7 +162,7 @@ def test_a_linear_model_shows_its_own_tables(tmp_path):
     plan = plan_of([mean_of("H1", test=test, h1={"family": "g"})], columns=columns)
     snapshot = locked(tmp_path, plan).run(scores(30) | {"dose": ["low", "mid", "high"] * 10})
     listing = snapshot.state.hypotheses[0].listings[0]
-    assert in_order(words_of(snapshot), "n = 10) for low", listing.title.rstrip("."), *listing.header)
+    assert in_order(words_of(snapshot), "n = 10) for low", listing.title.rstrip("."), "Median", "95% CrI")
 
 
 def test_no_line_ends_inside_a_number():

@@ -56,6 +56,7 @@ def deviation_sentences(deviation: Deviation, unit: Unit) -> Text:
     timing = f"By then {unit.counted(deviation.n_seen)} had been recorded, {seen}."
     return sentences(
         deviation.happened,
+        "That count is after exclusions." if deviation.kind == "overrun" else None,
         f"In the plan, {changes}." if changes and not deviation.wording_only else None,
         timing if deviation.n_seen else "No data had been recorded by then.",
         f"The reason: {sentence(deviation.reason)}" if deviation.reason else strong("No reason has been declared."),

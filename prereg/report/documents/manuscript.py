@@ -187,7 +187,7 @@ def _finding(found: Reported, study: ReportedStudy) -> Iterator[Block]:
         yield from (Paragraph(sentences(*part)) for part in (found.model[:-1], found.model[-1:]) if part)
     late = "This analysis is exploratory because it was registered after data had been seen."
     asks_for_probabilities = found.hypothesis.probabilities or found.hypothesis.prior_odds
-    later, others = on_all_data(found), other_branches(found)
+    later, others = on_all_data(found), other_branches(found, numbered=False)
     listings = [(listing, listing_sentence(found, listing)) for listing in result.listings]
     yield Paragraph(
         sentences(
@@ -202,7 +202,7 @@ def _finding(found: Reported, study: ReportedStudy) -> Iterator[Block]:
         )
     )
     if others:
-        yield Paragraph(sentences("The registered branches that were not taken were run as well.", *others))
+        yield Paragraph(sentences("We also ran the registered analyses that did not apply.", *others))
     if original := study.as_first_locked(found):
         yield Paragraph(sentences("Under the plan as first locked, the result was as follows.", original))
     yield from (listing_table(found, listing) for listing, said in listings if not said)

@@ -118,6 +118,9 @@ def flow_sentences(state: StudyState, plan: Plan) -> Text:
         summarized += f" from {unit.counted(summary.participants_before)}."
     first = f"Data were recorded from {unit.counted(recorded)}"
     first += f", of whom we set aside {listed(f'{n:,} {why}' for n, why in early)}." if early else "."
+    surplus = state.progress.surplus
+    if plan.stopping.count != "rows" and 0 < surplus < state.progress.arrived - state.progress.analysed:
+        first += f" Of those who came after the stop, {surplus:,} would have remained after exclusions."
     excluded = text(
         "By the registered criteria we excluded ", listing_of(people), f", which left {remaining(state):,}."
     )

@@ -147,12 +147,13 @@ class Reported:
             return text("no result")
         return text(self.deciding(weight), ", ", self.verdict(weight, opening=False))
 
-    def analysis_of(self, other: Beside) -> str:
+    def analysis_of(self, other: Beside, *, numbered: bool = True) -> str:
         """A noun phrase for an analysis that stands beside the registered one."""
         if other.kind != "branch":
             return self.names.within(other.analysis)
         analysis = self.labels.said(self.branch(other.branch).test, lambda test: test.describe())
-        return f"{f'branch {other.branch}' if other.branch else 'the first analysis'} ({analysis})"
+        name = f"branch {other.branch}" if other.branch else "the first analysis"
+        return f"{name} ({analysis})" if numbered else analysis
 
     def deciding(self, weight: Weight) -> Text:
         """The figure that decides: a Bayes factor, a p value, an interval or a probability."""

@@ -32,7 +32,7 @@ def result_paragraph(found: Reported, exhibits: Exhibits | None = None, stopping
     exhibits = exhibits or Exhibits()
     means = _descriptives(found, exhibits)
     return sentences(
-        result.branch_reason and found.labels.within(result.branch_reason),
+        _why_this_analysis(found),
         means,
         observed_sentence(found, exhibits.trials, _briefly(found, exhibits) if means else None),
         *decision_sentences(found, robustness_sentence(found)),
@@ -40,6 +40,15 @@ def result_paragraph(found: Reported, exhibits: Exhibits | None = None, stopping
         left_out_sentence(found),
         stopping,
     )
+
+
+def _why_this_analysis(found: Reported) -> str | None:
+    """A paper's reader has not seen the plan, and so knows no branch by its number."""
+    if not (reason := found.result.branch_reason):
+        return None
+    reason = reason.replace(f"Branch {found.result.branch} was taken", "As registered, we changed to another analysis")
+    reason = reason.replace("No branch was taken", "As registered, we kept the first analysis")
+    return found.labels.within(reason.replace(f" (branch {found.result.branch})", ""))
 
 
 def _briefly(found: Reported, exhibits: Exhibits) -> str:
@@ -77,7 +86,7 @@ def _descriptives(found: Reported, exhibits: Exhibits) -> Text | None:
     ranked = isinstance(picture, Groups) and picture.ranked
     outcome = picture.outcome if isinstance(picture, Groups) else ""
     sizes_differ = len({one.n for one in each}) > 1 or each[0].n != found.result.n
-    parts = []
+    parts: list[Text] = []
     for one in each:
         mean, sd = mean_and_sd(one, each if isinstance(picture, Groups) else ())
         median = text(em("Mdn"), " = ", numbers.number(one.median, 4)) if ranked else None
@@ -283,7 +292,8 @@ def on_all_data(found: Reported) -> Text | None:
     return text(found.outcome(everything), " (", em("n"), f" = {everything.n:,}, with those who came after the stop).")
 
 
-def other_branches(found: Reported) -> list[Text]:
+def other_branches(found: Reported, *, numbered: bool = True) -> list[Text]:
     """What each branch that was not taken would have given."""
     others = (other for other in found.result.beside if other.kind == "branch")
-    return [text(capitalized(found.analysis_of(other)), " gives ", found.outcome(other), ".") for other in others]
+    named = ((capitalized(found.analysis_of(other, numbered=numbered)), found.outcome(other)) for other in others)
+    return [text(words.typeset(analysis), " gives ", outcome, ".") for analysis, outcome in named]
