@@ -25,6 +25,7 @@ from prereg.report.documents.stage2 import Stage2, stage2_report
 from prereg.report.documents.study import ReportedStudy
 from prereg.report.render.markdown import to_markdown
 from prereg.report.render.output import publish
+from prereg.report.screens.state import state_screen
 from prereg.study.documents import answer, stage2
 from support.reports import HOSTILE, Page, locked, mean_of, plan_of, scores
 
@@ -263,3 +264,13 @@ def test_a_vast_end_of_the_robustness_region_is_said_in_words(tmp_path):
     assert snapshot.state.hypotheses[0].region.upper > 1e9
     region = stage2_report(snapshot, ["txt"]).files["report.txt"].decode().partition("Robustness region")[2]
     assert "to over a thousand times that." in region.splitlines()[0]
+
+
+@pytest.mark.parametrize(
+    ("arms", "said"), [("AAAABB", "8 more in the smallest group (B)"), ("AAABBB", "the smallest groups (A and B)")]
+)
+def test_the_run_screen_names_the_group_that_is_behind(tmp_path, arms, said):
+    plan = plan_of([mean_of("H1", test=BETWEEN)], {"design": "fixed", "n": 10, "count": "per_group"}, ARMS)
+    study = locked(tmp_path, plan)
+    screen = state_screen(study.run(scores(6) | {"arm": list(arms)}), study.path, "data.csv")
+    assert said in to_markdown(Document("", "T", list(screen)), []).replace("\\", "")

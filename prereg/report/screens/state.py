@@ -164,7 +164,10 @@ def _how_many_more(progress: Progress | None, plan: Plan) -> str:
     if not progress or not progress.next_look:
         return f"The {look.replace('next', 'first')} is at {sizes[0]:,} {unit}, after exclusions."
     more = progress.next_look - progress.count
-    where = " in the smallest group" if plan.stopping.count == "per_group" else ""
+    where = ""
+    if groups := progress.smallest_groups:
+        which = "the smallest group" if len(groups) == 1 else "each of the smallest groups"
+        where = f" in {which} ({listed(groups, most=6)})"
     return f"The {look} is at {progress.next_look:,} {unit}, after exclusions: collect {more:,} more{where}."
 
 
