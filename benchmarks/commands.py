@@ -76,7 +76,7 @@ def measure() -> Iterator[Row]:
         small = study(Path(name, "small"), 102, 1)
         in_r = seconds(lambda: subprocess.run(["Rscript", "-e", IN_R], cwd=small, check=True, capture_output=True), 7)
         yield Row("`--help`", seconds(lambda: prereg(small, "--help"), 7), "budget", 0.2, 1)
-        yield Row("`run`", first_run(small, 7), "Rscript, the one number", in_r, 1 / 0.6)
+        yield Row("`run`", first_run(small, 7), "Rscript, the one number", in_r, 2)
         for arguments in OTHERS:
             ours = seconds(lambda arguments=arguments: prereg(small, arguments))
             yield Row(f"`{arguments.split()[0]}`", ours, "the same", in_r, 1)

@@ -39,7 +39,7 @@ def test_options_replace_the_registered_scenarios_and_keep_the_rest(plan):
 
 def test_the_screen_and_the_page_show_the_scenarios(plan, tmp_path):
     shown = design(plan, "--chance", "0.5", "--out", str(tmp_path / "out"), "--format", "html")
-    page = (tmp_path / "out" / "design.html").read_text()
+    page = (tmp_path / "out" / "design.html").read_text("utf-8")
     for words in ("Δ = 20", "standard deviation of 50", "sample size needed"):
         assert words in shown
         assert words in page
