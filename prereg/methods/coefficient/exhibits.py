@@ -36,7 +36,7 @@ def estimates(design: Design, table: Table, statistic: MixedStatistic, h1: prior
         (name, prior, *(float(f"{value:.4g}") for value in np.quantile(values, SHARES)))
         for name, prior, values in _parameters(design, table, statistic, found, _label(h1) if h1 else "very wide")
     ]
-    title = f"Estimates of the model, in {scale_name(design.test)}, whatever the direction"
+    title = f"Posterior estimates of the model, in {scale_name(design.test)}, with no restriction by direction"
     return Listing(title=title, header=("Parameter", "Prior", *INTERVAL), rows=tuple(rows))
 
 

@@ -1,7 +1,7 @@
 """The model, its codings and its priors in English, also in the outcome's own units."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy import special
@@ -54,16 +54,16 @@ def term_name(test: CoefficientKeys) -> str:
 def methods_sentence(test: CoefficientKeys) -> str:
     """What the Bayes factor compares, and how it and the classical test were computed."""
     random, is_normal = test.model.random, test.likelihood in NORMAL
-    rest = "the other coefficients, the random effects and their SDs" if random else "the other parameters"
-    if any(each.correlated and len(each.terms) > 1 for each in random):
-        rest += " and correlations (Lewandowski et al., 2009)"
+    correlated = any(each.correlated and len(each.terms) > 1 for each in random)
     classical = "a likelihood-ratio test" if test.p_value == "likelihood_ratio" else "a Wald test"
     if random:
         exact = "maximum likelihood" if test.p_value == "likelihood_ratio" else "REML, with Satterthwaite's df"
         classical += f" by {exact if is_normal else 'the Laplace approximation'} (Bates et al., 2015)"
     return (
-        f"The Bayes factor compares the {model_name(test)} under the two priors on {term_name(test)}, with {rest}"
-        f" integrated out by importance sampling, to within 0.03 in its log; the p value is from {classical}."
+        f"The Bayes factor compares two {model_name(test)}s, one for each hypothesis about {term_name(test)}."
+        " Their other parameters were integrated out by importance sampling, to within 0.03 in the log Bayes factor."
+        + " Correlations of random effects have an LKJ prior (Lewandowski et al., 2009)." * correlated
+        + f" The p value is from {classical}."
     )
 
 
@@ -124,25 +124,40 @@ def _typical(test: CoefficientKeys, table: Table | None) -> float | None:
 def describe_model(test: CoefficientKeys, shape: Shape) -> list[str]:
     """A few sentences each: the model, the codings, and the priors of all that is not tested."""
     design = Design.of(test, shape)
-    told = [said for part in (_model, _codings, _priors) if (said := " ".join(part(design)))]
-    if test.likelihood == "ordinal" and (levels := shape.columns[test.model.outcome].levels):
-        told[0] += f" From the lowest, the categories of {test.model.outcome} are {listed(levels)}."
-    return told
+    model, codings = list(_model(design)), list(_codings(design))
+    if test.likelihood == "ordinal":
+        model.append(_categories(test.model.outcome, shape.columns[test.model.outcome].levels))
+    coded = ((shape.columns[name].levels, coding) for name, coding in test.coding.items() if isinstance(coding, dict))
+    if any(not levels or len(levels) > len(coding) for levels, coding in coded):
+        codings.append("Rows of a level that has no number are left out.")
+    return [" ".join(part) for part in (model, codings, list(_priors(design))) if part]
+
+
+def _categories(outcome: str, levels: Sequence[str] | None) -> str:
+    if not levels:
+        return f"Reported means score the categories of {outcome} in steps of 1, upwards from its lowest value."
+    scores = f"Reported means score them 1 to {len(levels)}."
+    return f"From the lowest, the categories of {outcome} are {listed(levels)}. {scores}"
 
 
 def _model(design: Design) -> Iterator[str]:
     test, outcome = design.test, design.test.model.outcome
     counted = f" out of {test.trials}" if test.trials else f" per unit of {test.exposure}" if test.exposure else ""
     fixed = ["thresholds" if test.likelihood == "ordinal" and not e.contrasts else e.name for e in design.fixed]
-    yield f"The model of {outcome}{counted} has coefficients for {listed(fixed, most=20)}, in {scale_name(test)}."
+    fixed = ["the intercept" if name == "intercept" else name for name in fixed]
+    scale = {"normal": "", "lognormal": ", on the log scale"}.get(test.likelihood, f", in {scale_name(test)}")
+    yield f"The {model_name(test)} of {outcome}{counted} has coefficients for {listed(fixed, most=20)}{scale}."
     by_factor: dict[str, list[str]] = {}
     for varying in design.random:
         names = listed(f"slope of {effect.name}" if effect.contrasts else "intercept" for effect in varying.effects)
         by_factor.setdefault(varying.factor, []).append(
             names + ", which may be correlated" * (len(varying.effects) > 1)
         )
+    alike: dict[str, list[str]] = {}
     for factor, parts in by_factor.items():
-        yield f"Each {factor} has its own {listed(parts)}{', independently' * (len(parts) > 1)}."
+        alike.setdefault(listed(parts) + ", independently" * (len(parts) > 1), []).append(factor)
+    for own, factors in alike.items():
+        yield f"Each {' and each '.join(factors)} has its own {own}."
     if len(design.weights) > len(design.tested):
         yield f"The tested sum takes the place of {design.tested[0].name} among the coefficients."
     if test.is_joint:
@@ -151,7 +166,7 @@ def _model(design: Design) -> Iterator[str]:
     if design.under_h0() != design:
         yield "H0 also lacks the random slopes of what is tested, so it says that nobody has an effect."
     elif any(len(varying.effects) > 1 or varying.effects[0].contrasts for varying in design.random):
-        yield "H0 keeps the random slopes."
+        yield "The null model keeps the random slopes, so the test is of the average effect."
 
 
 def _codings(design: Design) -> Iterator[str]:
@@ -168,17 +183,15 @@ def _codings(design: Design) -> Iterator[str]:
     }
     if held:
         yield f"What is tested is the effect where {listed(sorted(held))} {'is' if len(held) == 1 else 'are'} 0."
-    if any(isinstance(coding, dict) for coding in design.test.coding.values()):
-        yield "Rows of a level that has no number are left out."
 
 
 def _coding(contrast: Contrast) -> str:
     numbers = listed((f"{rounded(x)} for {level}" for level, x in zip(*contrast[2:], strict=True)), most=12)
     if len(contrast.levels) > 2 or contrast.name:
-        return f"{contrast.label} is {numbers}."
+        return f"{contrast.label} is coded {numbers}."
     (low, below), (high, above) = sorted(zip(contrast.numbers, contrast.levels, strict=True))
     times = {1.0: "", 2.0: "half of "}.get(high - low, f"{rounded(1 / (high - low))} times ")
-    return f"{contrast.label} is {numbers}, so its coefficient is {times}{above} minus {below}."
+    return f"{contrast.label} is coded {numbers}, so its coefficient is {times}the difference, {above} minus {below}."
 
 
 def _priors(design: Design) -> Iterator[str]:
@@ -207,11 +220,14 @@ def _each_prior(design: Design) -> Iterator[tuple[str, str]]:
         else:
             default = f"by default normal around the outcome's mean, with an SD of at least {wide}"
             yield "the intercept", prior_label(prior) + _range(test, prior) if prior else default
+    sds = []
     for varying in design.random:
         for effect in varying.effects:
             prior = design.prior_of_sd(varying, effect)
             default = half_t + ", over twice the predictor's root mean square" * bool(effect.contrasts)
-            yield f"the SD of {effect.name} by {varying.factor}", _spread(prior) if prior else default
+            sds.append((f"the SD of {effect.name} by {varying.factor}", _spread(prior) if prior else default))
+    is_shared = len(sds) > 1 and len({said for _, said in sds}) == 1
+    yield from [("each random effect's SD", sds[0][1])] if is_shared else sds
     given = test.priors
     if test.likelihood in NORMAL:
         yield "the residual SD", _spread(given.sigma) if given.sigma else half_t
