@@ -116,6 +116,8 @@ export async function send() {
   if (sending || !unsent.length) return;
   const edit = (sending = unsent[0]);
   remember();
+  // After a reload, the page would otherwise say "Saved" of what is only now being sent.
+  document.getElementById("saved")?.replaceChildren("Saving…");
   let fresh;
   try {
     fresh = await ask(edit.address, { method: "POST", body: new URLSearchParams(edit) });
