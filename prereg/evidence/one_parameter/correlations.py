@@ -18,8 +18,8 @@ LARGEST = 1 - 1e-15  # keeps Fisher's z finite
 
 
 @dataclass(frozen=True)
-class Correlation(OneParameter):
-    """Pearson's r in n pairs; a partial correlation where there are `controls`, the number of variables held fixed."""
+class _PartialCorrelation(OneParameter):
+    """What Pearson's and Spearman's correlations share. A subclass gives `log_likelihood_at`."""
 
     r: Numbers
     n: Numbers
@@ -32,14 +32,22 @@ class Correlation(OneParameter):
         self._read_numbers(*self.batched)
         refuse(abs(self.r) > 1, "r must be between -1 and 1", self.r)
         refuse(self.controls < 0, "controls can't be below 0", self.controls)
-        rule = "A correlation needs an n of at least 3, and one more for each control"
-        refuse(self.n - self.controls < 3, rule, self.n, error=TooFewError)
-        rule = "A perfect correlation can't come from normal data, so r must be short of ±1"
-        refuse(abs(self.r) == 1, rule, self.r, "Check that the two columns differ.", NotComputableError)
 
     @np.errstate(divide="ignore")
     def log_likelihood(self, x: Numbers) -> Numbers:
         return self.log_likelihood_at(self.axis.at(x))
+
+
+@dataclass(frozen=True)
+class Correlation(_PartialCorrelation):
+    """Pearson's r in n pairs; a partial correlation where there are `controls`, the number of variables held fixed."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        rule = "A correlation needs an n of at least 3, and one more for each control"
+        refuse(self.n - self.controls < 3, rule, self.n, error=TooFewError)
+        rule = "A perfect correlation can't come from normal data, so r must be short of ±1"
+        refuse(abs(self.r) == 1, rule, self.r, "Check that the two columns differ.", NotComputableError)
 
     def log_likelihood_at(self, at: Places) -> Numbers:
         n, r = self.n - self.controls, self.r
@@ -79,26 +87,13 @@ class Correlation(OneParameter):
 
 
 @dataclass(frozen=True)
-class Spearman(OneParameter):
+class Spearman(_PartialCorrelation):
     """Spearman's correlation in n pairs. Its Fisher's z is normal, with the variance of Bonett and Wright (2000)."""
 
-    r: Numbers
-    n: Numbers
-    controls: Numbers = 0.0
-
-    batched = ("r", "n", "controls")
-    bounds = (-1.0, 1.0)
-
     def __post_init__(self) -> None:
-        self._read_numbers(*self.batched)
-        refuse(abs(self.r) > 1, "r must be between -1 and 1", self.r)
-        refuse(self.controls < 0, "controls can't be below 0", self.controls)
+        super().__post_init__()
         rule = "Spearman's correlation needs an n of at least 4, and one more for each control"
         refuse(self.n - self.controls < 4, rule, self.n, error=TooFewError)
-
-    @np.errstate(divide="ignore")
-    def log_likelihood(self, x: Numbers) -> Numbers:
-        return self.log_likelihood_at(self.axis.at(x))
 
     def log_likelihood_at(self, at: Places) -> Numbers:
         se = self._se(at.x)
