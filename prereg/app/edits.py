@@ -11,10 +11,10 @@ from prereg.app.forms import USE, plan_form
 from prereg.app.layout import SECTIONS, section_of
 from prereg.app.schema import Kinds, Schema, entry_of, fitting_shape, shapes_of
 from prereg.errors import InputError
-from prereg.keys.base import KeyPath
+from prereg.keys.base import KeyPath, value_at
 from prereg.plan.text import edit
 from prereg.plan.text.coercion import meaning, nearest
-from prereg.plan.text.edit import Bare
+from prereg.plan.text.yaml_writer import Bare
 from prereg.study.drafting.draft import Draft
 
 ACTIONS = ("set", "include", "exclude", "add", "copy", "remove", "rename", "move", "reshape")
@@ -62,7 +62,7 @@ class _Edit:
             return self._put(self.holder, _started(self.holder.schema, word) if word else {})
         text, keys = edit.put(self.text, self.path, word), kinds.models[word]["properties"]
         for key in (key for key in written if key not in keys or not fitting_shape(written[key], shapes_of(keys[key]))):
-            free = [each for each in keys if each not in edit.value_at(edit.read_values(text), path)]
+            free = [each for each in keys if each not in value_at(edit.read_values(text), path)]
             twin = nearest(key, free) if kinds.tag == "family" else _SIZES.get(key)
             text = edit.rename(text, (*path, key), twin) if twin and twin in free else edit.remove(text, (*path, key))
         return text
@@ -96,7 +96,7 @@ class _Edit:
         return edit.put(self.text, (*self.holder.path, len(self.holder.children)), twin)
 
     def _new_id(self, hypotheses: Field) -> str:
-        taken = [edit.value_at(each, ("id",)) for each in hypotheses.value]
+        taken = [value_at(each, ("id",)) for each in hypotheses.value]
         return next(name for name in (f"H{number}" for number in count(1)) if name not in taken)
 
     def remove(self, _: str) -> str:
@@ -136,11 +136,11 @@ def _started(schema: Schema, word: str) -> dict[str, str]:
 def with_fitting_prior(draft: Draft, number: int) -> str:
     """Where a hypothesis's test takes only one family of priors, the text with an `h1` of that family."""
     test, path = draft.test(number), ("hypotheses", number, "h1")
-    family = edit.value_at(draft.values, (*path, "family"))
+    family = value_at(draft.values, (*path, "family"))
     if not test or not family or len(test.parameter.families) > 1 or family in test.parameter.families:
         return draft.text
     prior = {"family": test.parameter.families[0]}
-    if justification := edit.value_at(draft.values, (*path, "justification")):
+    if justification := value_at(draft.values, (*path, "justification")):
         prior["justification"] = justification
     return edit.put(draft.text, path, prior)
 
@@ -149,9 +149,9 @@ def renamed_column(draft: Draft, old: str, new: str, *, is_in_pilot: bool) -> st
     """The text with a column's new name in every key and expression. One that the pilot has keeps its heading."""
     forms, path = [plan_form(draft, section) for section in SECTIONS], ("data", "columns", old)
     text = draft.text
-    if is_in_pilot and edit.value_at(draft.values, (*path, "from")) is None:
+    if is_in_pilot and value_at(draft.values, (*path, "from")) is None:
         text = edit.put(text, (*path, "from"), old)
-    if edit.value_at(draft.values, ("labels", old)):
+    if value_at(draft.values, ("labels", old)):
         text = edit.rename(text, ("labels", old), new)
     # Quoted labels match as a whole, and so stay. A name before ( or a single = is a function's or its argument's.
     word = re.compile(rf"""("[^"]*"|'[^']*')|\b{re.escape(old)}\b(?!\s*(\(|=[^=]))""")

@@ -16,7 +16,7 @@ from typing import IO, Any, Literal
 from prereg.errors import InputError
 from prereg.plan.text.edit import read_values
 from prereg.plan.text.inherit import LONGEST_CHAIN
-from prereg.plan.text.yaml_tree import decode, read_bytes
+from prereg.plan.text.yaml_tree import read_text
 from prereg.record.state import plan_in_force
 from prereg.record.storage.folder import SUFFIX, holds_record, record_path
 from prereg.record.verify.audit import is_bundle
@@ -214,7 +214,7 @@ class StudyFolder:
 def keys_in(plan: Path | str) -> dict[str, Any]:
     """What a plan or a standard, as a file or as text, says at its top level. If it is broken: only the keys."""
     try:
-        return _keys_of(plan if isinstance(plan, str) else decode(read_bytes(plan), plan.name))
+        return _keys_of(plan if isinstance(plan, str) else read_text(plan))
     except InputError:
         return {}
 

@@ -7,9 +7,9 @@ from typing import Any
 from prereg.app import layout, words
 from prereg.app.fields import Field, Option
 from prereg.app.schema import Kinds, Schema, entry_of, fitting_shape, plan_schema, shapes_of
-from prereg.keys.base import KeyPath
+from prereg.keys.base import KeyPath, value_at
 from prereg.plan.text.coercion import meaning
-from prereg.plan.text.edit import Bare, value_at
+from prereg.plan.text.yaml_writer import Bare
 from prereg.study.drafting.draft import Draft
 
 LONGEST_LINE = 1000

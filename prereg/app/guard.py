@@ -1,4 +1,4 @@
-"""What every request must pass, and what every answer carries. docs/app.md gives the reasons."""
+"""What every request must pass, and what every answer carries. docs/hosting.md gives the reasons."""
 
 import secrets
 from collections.abc import Iterable

@@ -92,6 +92,22 @@ def _not_vanishing(value: float) -> float:
     return value
 
 
+def _in_order(ends: tuple[float, float]) -> tuple[float, float]:
+    if ends[0] >= ends[1]:
+        raise ValueError("This must run from a smaller to a larger value. Write it like [-0.1, 0.1].")
+    return ends
+
+
+def value_at(values: Any, path: KeyPath) -> Any:
+    """What nested dicts and lists hold at this path; `None` where there is nothing."""
+    for key in path:
+        if isinstance(values, dict):
+            values = values.get(key)
+        else:
+            values = values[key] if isinstance(values, list) and isinstance(key, int) and key < len(values) else None
+    return values
+
+
 def missing(path: KeyPath) -> ValidationError:
     """For a validator to raise, where a key is needed only because of other keys."""
     return ValidationError.from_exception_data("plan", [{"type": "missing", "loc": path, "input": None}])
@@ -105,6 +121,7 @@ def require_distinct(names: tuple[str, ...], key: str) -> None:
 
 Number = Annotated[float, Strict(), Field(ge=-LARGEST_NUMBER, le=LARGEST_NUMBER)]
 Positive = Annotated[float, Strict(), Field(gt=0, le=LARGEST_NUMBER), AfterValidator(_not_vanishing)]
+Bounds = Annotated[tuple[Number, Number], AfterValidator(_in_order)]
 Share = Annotated[float, Strict(), Field(gt=0, lt=1)]
 Count = Annotated[int, Strict(), Field(ge=1, le=10**9)]
 Flag = Annotated[bool, Strict()]

@@ -6,11 +6,12 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from prereg.evidence import priors
-from prereg.keys.base import CorrectedDefault, Count, Model, Number, Positive, Prose
+from prereg.keys.base import Bounds, CorrectedDefault, Count, Model, Number, Positive, Prose
 
 
 class BasePrior(Model):
     family: str
+    """The family of the prior."""
     justification: Prose | None = None
     """Why this prior stands for the theory, for the Stage 1 document."""
 
@@ -58,7 +59,7 @@ class ContinuousPrior(BasePrior):
     """Cuts away all values below this one."""
     upper: Number | None = None
     """Cuts away all values above this one."""
-    outside: tuple[Number, Number] | None = None
+    outside: Bounds | None = None
     """Cuts away all values between these two."""
 
     has_density = True
@@ -67,8 +68,6 @@ class ContinuousPrior(BasePrior):
     def _cuts_are_in_order(self) -> Self:
         if self.lower is not None and self.upper is not None and self.lower >= self.upper:
             raise ValueError("lower must be less than upper. Swap them, or use a point prior.")
-        if self.outside and self.outside[0] >= self.outside[1]:
-            raise ValueError("outside must run from a smaller to a larger value. Write it like [-0.1, 0.1].")
         return self
 
 
@@ -76,13 +75,11 @@ class Point(BasePrior):
     """One exact value."""
 
     family: Literal["point"]
-    """The family of the prior."""
     value: Number
     """The value of the parameter."""
 
     @property
     def point(self) -> float:
-        """The one value that it allows."""
         return self.value
 
 
@@ -90,7 +87,6 @@ class Normal(ContinuousPrior):
     """An effect of about a known size."""
 
     family: Literal["normal"]
-    """The family of the prior."""
     mean: Number
     """The most likely value."""
     sd: Positive
@@ -101,7 +97,6 @@ class HalfNormal(ContinuousPrior):
     """Starts at the null value, with small effects more likely than large ones. It needs a direction."""
 
     family: Literal["half_normal"]
-    """The family of the prior."""
     sd: Positive
     """The rough size of the expected effect."""
 
@@ -116,7 +111,6 @@ class Cauchy(ContinuousPrior):
     """The usual default for a standardized effect, with heavy tails."""
 
     family: Literal["cauchy"]
-    """The family of the prior."""
     location: Number = 0
     """The most likely value."""
     scale: Positive
@@ -132,7 +126,6 @@ class StudentT(ContinuousPrior):
     """Like a normal, with heavier tails."""
 
     family: Literal["student_t"]
-    """The family of the prior."""
     location: Number = 0
     """The most likely value."""
     scale: Positive
@@ -145,7 +138,6 @@ class Uniform(ContinuousPrior):
     """Every value in a range is equally likely."""
 
     family: Literal["uniform"]
-    """The family of the prior."""
     lower: Number
     """The smallest possible value."""
     upper: Number
@@ -161,7 +153,6 @@ class Beta(ContinuousPrior):
     """For a rate, or stretched over -1..1 for a correlation."""
 
     family: Literal["beta"]
-    """The family of the prior."""
     a: Positive
     """The larger, the more weight on high values."""
     b: Positive
@@ -179,7 +170,6 @@ class Moment(ContinuousPrior):
     """A non-local prior, which gives no weight to the null value itself."""
 
     family: Literal["moment"]
-    """The family of the prior."""
     mode: Positive
     """The most likely size of the effect, in either direction."""
 
@@ -188,7 +178,6 @@ class Replication(ContinuousPrior):
     """What an original study found: from its t value, or from its estimate and standard error."""
 
     family: Literal["replication"]
-    """The family of the prior."""
     t: Number | None = None
     """The t value of the original study, for a standardized effect."""
     n1: Count | None = None
@@ -210,7 +199,7 @@ class Replication(ContinuousPrior):
         return super().build()
 
     @model_validator(mode="after")
-    def _has_a_t_value(self) -> Self:
+    def _states_a_result(self) -> Self:
         given = {key for key in ("t", "n1", "n2", "estimate", "se") if getattr(self, key) is not None}
         if given not in ({"t", "n1"}, {"t", "n1", "n2"}, {"estimate", "se"}):
             raise ValueError("A replication prior needs the original result. Give t and n1, or estimate and se.")
@@ -223,7 +212,6 @@ class InverseGamma(ContinuousPrior):
     """For a spread, such as the heterogeneity between studies."""
 
     family: Literal["inverse_gamma"]
-    """The family of the prior."""
     shape: Positive
     """The larger, the lighter the upper tail."""
     scale: Positive
@@ -234,7 +222,6 @@ class Gamma(ContinuousPrior):
     """For a spread or a shape in a mixed model."""
 
     family: Literal["gamma"]
-    """The family of the prior."""
     shape: Positive
     """The larger, the further the prior keeps from 0."""
     rate: Positive
@@ -245,7 +232,6 @@ class Exponential(ContinuousPrior):
     """For a spread in a mixed model, with small values more likely than large ones."""
 
     family: Literal["exponential"]
-    """The family of the prior."""
     rate: Positive
     """The mean is 1 / rate."""
 
@@ -257,7 +243,6 @@ class G(BasePrior):
     """The default priors for linear models of Rouder et al. (2012)."""
 
     family: Literal["g"]
-    """The family of the prior."""
     fixed: Positive = 0.5
     """The scale for effects of factors."""
     random: Positive = 1
@@ -286,7 +271,6 @@ class Dirichlet(BasePrior):
     """For the cell probabilities of a table."""
 
     family: Literal["dirichlet"]
-    """The family of the prior."""
     concentration: Positive = 1
     """The larger, the closer the cells are expected to be to each other."""
 

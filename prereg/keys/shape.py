@@ -39,8 +39,10 @@ class Shape:
         if column is None:
             yield Fault(path, f"There is no column {name} at this point of the plan.", suggest(name, self.columns))
         elif kinds and column.kind not in kinds:
-            wanted = " or ".join(kinds)
-            yield Fault(path, f"{name} is a {column.kind} column, but this needs {wanted}.", "Name another column.")
+            mend = "Name another column."
+            if column.kind in LABELLED and "number" in kinds:
+                mend = "Turn its labels into numbers with a recode step first, or name another column."
+            yield Fault(path, f"{name} is a {column.kind} column, but this needs {' or '.join(kinds)}.", mend)
         elif column.levels is not None:
             for level in levels:
                 if level not in column.levels:

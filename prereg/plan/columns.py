@@ -27,6 +27,15 @@ READING_KEYS = frozenset(
 )
 """Keys that turn a file's cells into values. Data recorded under one setting can't be read again under another."""
 
+TYPES_BY_KEY = {
+    "levels": ("category",),
+    "codes": ("category", "boolean"),
+    "min": ("number", "integer"),
+    "max": ("number", "integer"),
+    "format": ("datetime", "number", "integer"),
+}
+"""The keys that only some types of column have."""
+
 ColumnType = Literal["number", "integer", "boolean", "category", "text", "datetime"]
 Pattern = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 Header = Annotated[str, StringConstraints(min_length=1, max_length=2000)]
@@ -100,7 +109,7 @@ class ColumnSpec(Model):
         return "number" if self.type == "integer" else self.type
 
     def faults(self) -> Iterator[Fault]:
-        for key, types in _TYPES_BY_KEY.items():
+        for key, types in TYPES_BY_KEY.items():
             if getattr(self, key) is not None and self.type not in types:
                 cause = f"{key} is for {listed(types)} columns, but this one is {self.type}."
                 yield Fault((key,), cause, f"Remove {key}, or change the type.")
@@ -120,7 +129,7 @@ class ColumnSpec(Model):
         elif self.format and self.format not in EPOCH_FORMATS and not _reads_dates(self.format):
             mend = "Write it like %d/%m/%Y %H:%M, with %d for the day, %m for the month and %Y for the year."
             yield Fault(("format",), f"{self.format} does not spell a date.", mend)
-        if self.type in _TYPES_BY_KEY["codes"]:
+        if self.type in TYPES_BY_KEY["codes"]:
             yield from self._code_faults()
 
     def _code_faults(self) -> Iterator[Fault]:
@@ -132,15 +141,6 @@ class ColumnSpec(Model):
         for code, times in Counter(codes.get(level, level) for level in dict.fromkeys(levels)).items():
             if times > 1:
                 yield Fault(("codes",), f"The code {code} stands for two levels.", "Give each level its own code.")
-
-
-_TYPES_BY_KEY = {
-    "levels": ("category",),
-    "codes": ("category", "boolean"),
-    "min": ("number", "integer"),
-    "max": ("number", "integer"),
-    "format": ("datetime", "number", "integer"),
-}
 
 
 class TableSpec(Model):
@@ -252,16 +252,19 @@ class DataSpec(TableSpec):
         is_joined = name == self.participant and len(self.participant_columns) > 1
         return ColumnSpec.model_validate({"type": "text"}) if is_joined else table.columns[name]
 
-    def shape_of(self, table: TableSpec) -> Shape:
-        """What the plan's checks know of this or a further table once it is read."""
+    def shape(self) -> Shape:
+        """The shape of the main table, with its column of ids."""
+        return Shape(self._once_read(self).columns, self.participant)
+
+    def further_shapes(self) -> dict[str, Shape]:
+        """Those of the further tables, by name."""
+        return {name: self._once_read(table) for name, table in self.tables.items()}
+
+    def _once_read(self, table: TableSpec) -> Shape:
         shape = TableSpec.shape(table)
         if len(self.participant_columns) > 1 and self.participant and self.participant in table.columns:
             return shape.with_columns({self.participant: ColumnShape("text", parts=self.participant_columns)})
         return shape
-
-    def shape(self) -> Shape:
-        """The shape of the main table, with its column of ids."""
-        return Shape(self.shape_of(self).columns, self.participant)
 
     def faults(self) -> Iterator[Fault]:
         yield from super().faults()

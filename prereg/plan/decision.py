@@ -3,24 +3,15 @@
 import math
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from prereg.keys.base import TIE, Label, Model, Number, Share, require_distinct
+from prereg.keys.base import TIE, Bounds, Label, Model, Number, Share, require_distinct
 
 Evidence = Literal["h1", "h0", "inconclusive"]
 Sidedness = Literal["both", "greater", "less"]
 Threshold = Annotated[Number, Field(gt=1)]
 Alpha = Annotated[Share, Field(ge=1e-12, lt=0.5)]
 Likely = Annotated[Share, Field(gt=0.5, le=1 - 1e-9)]
-
-
-def _in_order(ends: tuple[float, float]) -> tuple[float, float]:
-    if ends[0] >= ends[1]:
-        raise ValueError("This must run from a smaller to a larger value. Write it like [-0.1, 0.1].")
-    return ends
-
-
-Bounds = Annotated[tuple[Number, Number], AfterValidator(_in_order)]
 
 
 class Thresholds(Model):

@@ -6,7 +6,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from prereg.keys.base import CorrectedDefault, KeyPath, Label, Model, Name, Prose, missing
+from prereg.errors import suggest
+from prereg.keys.base import CorrectedDefault, Fault, KeyPath, Label, Model, Name, Prose, missing
 from prereg.plan.columns import DataSpec
 from prereg.plan.conditions import hypotheses_in
 from prereg.plan.decision import Correction, Thresholds
@@ -108,8 +109,8 @@ class Plan(Model):
 
     @property
     def monitored_by_default(self) -> tuple[Hypothesis, ...]:
-        # A pooled hypothesis has studies for its sample, not participants.
         """The confirmatory hypotheses or, if there are none, all of them."""
+        # A pooled hypothesis has studies for its sample, not participants.
         counted = tuple(hypothesis for hypothesis in self.hypotheses if not hypothesis.test.pools)
         counted = tuple(hypothesis for hypothesis in counted if not hypothesis.per_split) or counted
         return tuple(hypothesis for hypothesis in counted if hypothesis.role == "confirmatory") or counted
@@ -130,6 +131,15 @@ class Plan(Model):
     def hypothesis(self, name: str) -> Hypothesis:
         """The hypothesis with this id."""
         return next(hypothesis for hypothesis in self.hypotheses if hypothesis.id == name)
+
+    @property
+    def by_id(self) -> dict[str, Hypothesis]:
+        """The hypotheses by their ids."""
+        return {hypothesis.id: hypothesis for hypothesis in self.hypotheses}
+
+    def unknown_id(self, path: KeyPath, name: str) -> Fault:
+        """The fault of a key that names a hypothesis which is not there."""
+        return Fault(path, f"There is no hypothesis {name}.", suggest(name, self.by_id))
 
     def stage(self, settled: Collection[str] = ()) -> list[str]:
         """The hypotheses whose samples are counted, once these have been settled for others to come `after` them."""
@@ -152,10 +162,9 @@ class Plan(Model):
         """The hypotheses that must be decided before this one can be."""
         conditions = [condition for _, condition in hypothesis.conditions]
         # A corrected p value rests on the branch that each other member of the family takes.
-        family = self.family_of(hypothesis.id)
-        for other in self.hypotheses if family else ():
-            if family and other.id in family.hypotheses:
-                conditions += [branch.when for branch in other.instead or ()]
+        if family := self.family_of(hypothesis.id):
+            members = (other for other in self.hypotheses if other.id in family.hypotheses)
+            conditions += [branch.when for other in members for branch in other.instead or ()]
         return {*(hypothesis.after or ()), *(name for condition in conditions for name in hypotheses_in(condition))}
 
     def by_shared_name(self, steps: Sequence[Step]) -> Iterator[str | Step]:

@@ -1,6 +1,7 @@
 """The columns that each test will be given, worked out from the plan alone."""
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 
 from prereg.keys.shape import ColumnShape, Shape
 from prereg.plan.hypothesis import Hypothesis
@@ -20,17 +21,11 @@ def shapes(plan: Plan) -> dict[str, Shape]:
 
 def shape_finder(plan: Plan) -> Callable[[Hypothesis], Shape]:
     """Gives the table that the test of any hypothesis of the plan, or of any branch, is given."""
-    tables = further_shapes(plan)
-    common = _after(plan.steps, plan.data.shape(), tables)
-    return lambda hypothesis: POOLED if hypothesis.test.pools else _after(hypothesis.steps, common, tables)
+    common = shapes_along(plan, plan.steps, plan.data.shape())[-1]
+    return lambda hypothesis: POOLED if hypothesis.test.pools else shapes_along(plan, hypothesis.steps, common)[-1]
 
 
-def further_shapes(plan: Plan) -> dict[str, Shape]:
-    """The further tables, by name."""
-    return {name: plan.data.shape_of(table) for name, table in plan.data.tables.items()}
-
-
-def _after(steps: Sequence[Step], shape: Shape, tables: dict[str, Shape]) -> Shape:
-    for step in steps:
-        shape, _ = step.check(shape, tables)
-    return shape
+def shapes_along(plan: Plan, steps: Sequence[Step], start: Shape) -> list[Shape]:
+    """The table before the steps, and after each."""
+    tables = plan.data.further_shapes()
+    return list(accumulate(steps, lambda shape, step: step.check(shape, tables)[0], initial=start))

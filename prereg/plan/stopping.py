@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, Strict, model_validator
 
-from prereg.keys.base import CorrectedDefault, Count, Flag, Model, Name, Number, Positive, Prose, Share
+from prereg.keys.base import Bounds, CorrectedDefault, Count, Flag, Model, Name, Positive, Prose, Share
 
 MOST_LOOKS = 100_000
 
@@ -52,18 +52,12 @@ class Fixed(PlannedStopping):
 class Precision(Model):
     """A hypothesis is settled when its credible interval lies wholly inside or wholly outside a null region."""
 
-    null_region: tuple[Number, Number]
+    null_region: Bounds
     """The effects that are too small to matter, such as [-0.1, 0.1]."""
     level: Share = 0.95
     """The probability that the central credible interval holds."""
     max_width: Positive | None = None
     """The interval must also be no wider than this."""
-
-    @model_validator(mode="after")
-    def _region_is_in_order(self) -> Self:
-        if self.null_region[0] >= self.null_region[1]:
-            raise ValueError("null_region must run from a smaller to a larger value. Write it like [-0.1, 0.1].")
-        return self
 
 
 class Sequential(PlannedStopping):

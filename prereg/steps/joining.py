@@ -72,7 +72,7 @@ class JoinStep(BaseStep):
         return [text for _, text in sorted((self.summarize or {}).items())]
 
     def expected_labels(self) -> list[tuple[str, str]]:
-        return []
+        return []  # Its expressions are about the further table.
 
     def scope(self, participant: str | None) -> Scope:
         return "row"
@@ -131,11 +131,7 @@ class JoinStep(BaseStep):
         own_keys, further_keys = _keys(self, table, further)
         is_needed = np.isin(further_keys, own_keys) & (further_keys >= 0)
         needed = further.take(is_needed)
-        evaluator = Evaluator(
-            needed,
-            self.by,
-            place=lambda table, row: f"table {self.table}, {_key(self, table, row)}",
-        )
+        evaluator = Evaluator(needed, self.by, place=lambda table, row: f"table {self.table}, {_key(self, table, row)}")
         groups = evaluator.groups
         # The last entry is for key -1, and the last value of each column for no match.
         group_of_key = np.full(len(own_keys) + len(further_keys) + 1, -1)
@@ -148,8 +144,7 @@ class JoinStep(BaseStep):
         brought = {name: _agreed(self, needed, groups, name) for name in self.brought(further.columns)}
         brought |= {name: evaluator.on_groups(text) for name, text in sorted((self.summarize or {}).items())}
         made = {
-            name: Value.of(column).holding(np.append(column.values, np.nan)[match], Reach.ROW).as_column()
-            for name, column in brought.items()
+            name: replace(column, values=np.append(column.values, np.nan)[match]) for name, column in brought.items()
         }
         if self.setting("no_rows") == "zero" and (match < 0).any():
             for name, text in (self.summarize or {}).items():
@@ -229,6 +224,7 @@ def _report(tally: Tally, step: JoinStep, table: Table, unmatched: Mask, is_need
     tally.unused_rows = tuple(np.flatnonzero(~is_needed).tolist())
     people = counted(len(tally.unmatched), "participant")
     tally.note(unmatched, "row", f"of {people} had no match in {step.table}, and stayed")
-    tally.note(~is_needed, "row", f"of {step.table} matched nothing in the data at this step")
+    usual = "" if tally.unmatched else ", as happens for people who were excluded or came after this look"
+    tally.note(~is_needed, "row", f"of {step.table} matched nothing in the data at this step{usual}")
     if not step.summarize:
         tally.note(repeats, "row", f"of {step.table} repeated an earlier key, and counted once")

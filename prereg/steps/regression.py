@@ -8,10 +8,11 @@ from pydantic import Field
 
 from prereg.errors import InputError, suggest
 from prereg.expressions import UNKNOWN
+from prereg.expressions.checking import NUMBER
 from prereg.expressions.evaluate.evaluation import quiet_arithmetic
 from prereg.expressions.evaluate.groups import Groups
 from prereg.keys.base import Fault, Flag, Name
-from prereg.keys.shape import LABELLED, NUMERIC, ColumnShape, Shape
+from prereg.keys.shape import LABELLED, NUMERIC, Shape
 from prereg.steps.base import BaseStep, Checked, Names, Scope, SomeNames, Spans, refusal, within
 from prereg.steps.computing import table_of_groups
 from prereg.steps.context import Context, Tally
@@ -23,7 +24,6 @@ MOST_PREDICTORS = 200
 INTERCEPT = "intercept"
 _COLLINEAR = 1e-7
 """With each predictor scaled to length 1, a direction that is shorter than this counts as absent."""
-_NUMBER = ColumnShape("number")
 
 
 class _Regression(BaseStep):
@@ -35,6 +35,9 @@ class _Regression(BaseStep):
     def _settle(self) -> None:
         if self.outcome in self.predictors:
             raise refusal(("predictors",), f"{self.outcome} is the outcome. Take it out of predictors.")
+
+    def reads_spelling_of(self, column: str) -> bool:
+        return column == self.outcome or column in self.predictors
 
     def _model(self) -> str:
         return f"the least-squares regression of {self.outcome} on {listed(self.predictors)}"
@@ -72,11 +75,8 @@ class ResidualsStep(_Regression):
     def expects_trials(self, participant: str | None) -> bool:
         return participant in self.by
 
-    def reads_spelling_of(self, column: str) -> bool:
-        return column == self.outcome or column in self.predictors
-
     def check(self, shape: Shape, tables: Mapping[str, Shape]) -> Checked:
-        after, faults = add_columns(shape, {self.name: _NUMBER}, ("name",))
+        after, faults = add_columns(shape, {self.name: NUMBER}, ("name",))
         faults += require(shape, ("outcome",), self.outcome, NUMERIC) + require_all(shape, ("by",), self.by)
         faults += require_all(shape, ("predictors",), self.predictors, (*NUMERIC, *LABELLED))
         if has_lone_rows(shape, self.by, per_participant=False):
@@ -129,9 +129,6 @@ class CoefficientsStep(_Regression):
     def expects_trials(self, participant: str | None) -> bool:
         return True
 
-    def reads_spelling_of(self, column: str) -> bool:
-        return column == self.outcome or column in self.predictors
-
     def check(self, shape: Shape, tables: Mapping[str, Shape]) -> Checked:
         faults = require(shape, ("outcome",), self.outcome, NUMERIC) + require_all(shape, ("by",), self.by)
         for at, name in enumerate(self.predictors):
@@ -147,7 +144,7 @@ class CoefficientsStep(_Regression):
             faults.append(
                 Fault(("columns", name), f"{name} already says which group a row is.", "Choose another name.")
             )
-        return one_row_each(shape, self.by, dict.fromkeys(sorted(self.columns), _NUMBER)), faults
+        return one_row_each(shape, self.by, dict.fromkeys(sorted(self.columns), NUMBER)), faults
 
     def describe(self) -> str:
         said = [

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import Annotated, Literal
 
@@ -14,7 +15,7 @@ from prereg.expressions import UNKNOWN
 from prereg.expressions.checking import common_shape
 from prereg.expressions.evaluate.failures import place_of
 from prereg.expressions.evaluate.groups import Groups
-from prereg.expressions.evaluate.values import Reach, Value, unify
+from prereg.expressions.evaluate.values import Value, unify
 from prereg.keys.base import Fault, Label, Name
 from prereg.keys.shape import LABELLED, ColumnShape, Shape
 from prereg.steps.base import MOST_COLUMNS, BaseStep, Checked, Names, Scope, SomeNames, Spans, refusal
@@ -105,9 +106,8 @@ class ToLongStep(BaseStep):
             )
         for name, olds in sorted(self.columns.items()):
             alike = unify([Value.of(table[old]) for old in olds], name)
-            made[name] = (
-                alike[0].holding(np.column_stack([value.data for value in alike]).ravel(), Reach.ROW).as_column()
-            )
+            stacked = np.column_stack([value.data for value in alike]).ravel()
+            made[name] = replace(alike[0].as_column(), values=stacked)
         return kept.take(np.arange(len(table)).repeat(self.copies)).with_columns(made)
 
 
@@ -185,7 +185,7 @@ class ToWideStep(BaseStep):
             spread = np.full((width, groups.count), np.nan)
             spread.flat[slots] = table[old].values[rows]
             for name, values in zip(self.names_for(old, levels), spread, strict=True):
-                made[name] = Value.of(table[old]).holding(values, Reach.GROUP).as_column()
+                made[name] = replace(table[old], values=values)
         if tally:
             tally.note(len(table) - len(rows), "row", f"had no {listed(self.factors, 'or')}, and so filled no column")
             tally.note(filled == 0, "combination", f"of participant and {listed(self.factors)} had no row")

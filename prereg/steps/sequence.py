@@ -54,7 +54,7 @@ def joins_in(steps: Iterable[BaseStep | None]) -> list[JoinStep]:
     return [step for step in steps if isinstance(step, JoinStep)]
 
 
-class _Branch(NamedTuple):
+class _Reached(NamedTuple):
     """A shape that some universe reaches, and the last alternative on the way to it."""
 
     shape: Shape
@@ -79,17 +79,17 @@ def check_steps(
         faults += [fault.under(index) for fault in found]
     if faults or not any(step.alternatives for step in steps):
         return after, faults
-    branches = [_Branch(shape, ())]
+    starts = [_Reached(shape, ())]
     for index, step in enumerate(steps):
-        if len(branches) * (1 + len(step.alternatives)) > MOST_CASES:
+        if len(starts) * (1 + len(step.alternatives)) > MOST_CASES:
             cause = f"The alternatives up to here give this step over {MOST_CASES:,} cases with different columns."
             return after, [*faults, Fault((index,), cause, "Vary how columns are made, not which ones.")]
-        branches = _advance(branches, index, step, tables, faults)
-    if len(branches) > 1:
+        starts = _advance(starts, index, step, tables, faults)
+    if len(starts) > 1:
         anyway = {fault.path for fault in then(after)}
-        for branch in branches[1:]:
-            brought_on = [fault for fault in then(branch.shape) if fault.path not in anyway]
-            faults += [_blame(branch.cause, "the analysis", fault) for fault in brought_on]
+        for start in starts[1:]:
+            brought_on = [fault for fault in then(start.shape) if fault.path not in anyway]
+            faults += [_blame(start.cause, "the analysis", fault) for fault in brought_on]
     first_of_each: dict[KeyPath, Fault] = {}
     for fault in faults:
         first_of_each.setdefault(fault.path, fault)
@@ -97,22 +97,22 @@ def check_steps(
 
 
 def _advance(
-    branches: Sequence[_Branch], index: int, step: Step, tables: Mapping[str, Shape], faults: list[Fault]
-) -> list[_Branch]:
+    starts: Sequence[_Reached], index: int, step: Step, tables: Mapping[str, Shape], faults: list[Fault]
+) -> list[_Reached]:
     """The distinct shapes after a step, the registered one first. A universe with a fault goes no further."""
-    reached: dict[Hashable, _Branch] = {}
+    reached: dict[Hashable, _Reached] = {}
     for position, (_, variant) in enumerate(step.variants()):
         own = (index, "alternatives", position - 1) if position else ()
-        for branch in branches:
-            shape, found = variant.check(branch.shape, tables) if variant else (branch.shape, [])
-            if found and not branch.cause:
+        for start in starts:
+            shape, found = variant.check(start.shape, tables) if variant else (start.shape, [])
+            if found and not start.cause:
                 faults += [Fault(own, fault.cause, fault.mend) for fault in found]
                 break
             if found:
-                faults.append(_blame(branch.cause, f"step {index + 1} ({step.do})", found[0]))
+                faults.append(_blame(start.cause, f"step {index + 1} ({step.do})", found[0]))
             else:
                 key = (frozenset(shape.columns.items()), shape.participant, shape.summarized_by)
-                reached.setdefault(key, _Branch(shape, own or branch.cause))
+                reached.setdefault(key, _Reached(shape, own or start.cause))
     return list(reached.values())
 
 

@@ -7,7 +7,7 @@ from prereg.plan.describe import missing_prose
 from prereg.plan.text.canonical import plan_hash, standard_hash
 from prereg.plan.text.inherit import load_standard
 from prereg.plan.text.load import load_plan
-from prereg.plan.text.yaml_tree import decode, parse, read_bytes
+from prereg.plan.text.yaml_tree import parse, read_text
 from prereg.record.state import plan_in_force
 from prereg.report.screens.plan import findings_screen, plan_screen, standard_screen
 from prereg.study.views import PlanCheck, StandardCheck
@@ -15,7 +15,7 @@ from prereg.study.views import PlanCheck, StandardCheck
 
 def check(path: Path) -> PlanCheck | StandardCheck:
     """A file with a name, and neither data nor hypotheses, is taken for a standard."""
-    keys = parse(decode(read_bytes(path), str(path)), str(path))[0].keys.keys()
+    keys = parse(read_text(path), str(path))[0].keys.keys()
     is_standard = "name" in keys and keys.isdisjoint({"data", "hypotheses"})
     return _check_standard(path) if is_standard else _check_plan(path)
 

@@ -10,9 +10,10 @@ from prereg.app.folder import Folder
 from prereg.app.forms import plan_form
 from prereg.app.schema import plan_schema
 from prereg.app.starting import new_study
+from prereg.keys.base import value_at
 from prereg.plan.templates import template_text, templates
 from prereg.plan.text.canonical import plan_hash
-from prereg.plan.text.edit import read_values, value_at
+from prereg.plan.text.edit import read_values
 from prereg.study.drafting.draft import Draft
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "plans").glob("*/plan.yaml"))

@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from prereg.errors import InputError
+from prereg.keys.base import value_at
 from prereg.plan.templates import template_text, templates
 from prereg.plan.text import edit
+from prereg.plan.text.yaml_writer import Bare
 
 TEXT = """\
 # Above all
@@ -35,7 +37,7 @@ h1: {family: cauchy, scale: 0.707}   # the prior
         (lambda: edit.put(TEXT, ("title",), "a\n\nb"), "Old   # the title\n", "|-   # the title\n  a\n\n  b\n"),
         (lambda: edit.put(TEXT, ("background",), "One"), ">-  # why\n  Two\n  lines", "One  # why"),
         (lambda: edit.put(TEXT, ("empty", "n"), 3), "empty:", "empty: {n: 3}"),
-        (lambda: edit.put(TEXT, ("h1", "scale"), edit.Bare("0.50")), "0.707", "0.50"),
+        (lambda: edit.put(TEXT, ("h1", "scale"), Bare("0.50")), "0.707", "0.50"),
         (lambda: edit.put(TEXT, ("h1", "why"), "a, b"), "0.707", '0.707, why: "a, b"'),
         (lambda: edit.put(TEXT, ("steps", 0, "id"), "s"), "# groups\n", "# groups\n    id: s\n"),
         (lambda: edit.put(TEXT, ("steps", 2), {"do": "c", "n": 1}), "second\n", "second\n  - do: c\n    n: 1\n"),
@@ -86,7 +88,7 @@ def test_any_text_at_any_key_reads_back_in_a_yaml_loader_and_keeps_the_comments(
     text, load = template_text(name), YAML(typ="safe").load
     expected = load(text)
     path = data.draw(st.sampled_from(_leaves(expected)))
-    edit.value_at(expected, path[:-1])[path[-1]] = words
+    value_at(expected, path[:-1])[path[-1]] = words
     changed = edit.put(text, path, words)
     assert load(changed) == expected
     assert all(comment in changed for comment in re.findall("# .*", text))

@@ -15,6 +15,7 @@ from prereg.app.jobs import Job
 from prereg.app.pages.site import Opened, folder, opened, site, study_pages
 from prereg.app.worker import progress
 from prereg.errors import InputError
+from prereg.keys.base import value_at
 from prereg.plan.text import edit
 from prereg.plan.text.yaml_tree import tidy
 from prereg.study.drafting.draft import draft_of
@@ -33,7 +34,7 @@ def form(section: str) -> str:
         abort(404)
     outcome = _save(lambda study: _with_edit(study, section))
     study = opened()
-    hypotheses = edit.value_at(study.draft.values, ("hypotheses",))
+    hypotheses = value_at(study.draft.values, ("hypotheses",))
     last = len(hypotheses) - 1 if isinstance(hypotheses, list) else -1
     is_new = request.form.get("action") == "copy" or request.form.get("path") == '["hypotheses"]'
     item = last if is_new else min(max(request.args.get("item", 0, int), 0), last)

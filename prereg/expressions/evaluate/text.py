@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from prereg.expressions.evaluate.groups import Groups
+from prereg.expressions.evaluate.operations import reach_of
 from prereg.expressions.evaluate.values import Value
 from prereg.expressions.functions import FUNCTIONS
 from prereg.expressions.lists import items_of, structure_in
@@ -69,7 +70,7 @@ def of_text(node: Call, values: Sequence[Value]) -> Value:
             pairs = zip(values, numbers, strict=True)
             arguments = [value.levels[int(number)] if value.is_labelled else number for value, number in pairs]
             results.append(TEXT_FUNCTIONS[node.name](*arguments))
-    reach, kind = max(value.reach for value in values), FUNCTIONS[node.name].gives
+    reach, kind = reach_of(values), FUNCTIONS[node.name].gives
     if kind != "text":
         return Value(np.array(results, float)[case], reach, "boolean" if kind == "boolean" else "number")
     levels = tuple(sorted(set(filter(None, results))))

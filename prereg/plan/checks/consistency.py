@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 
-from prereg.errors import suggest
 from prereg.expressions import check_expression
 from prereg.keys.base import MOST_FAULTS, Fault, KeyPath
 from prereg.keys.shape import Shape
@@ -17,7 +16,7 @@ from prereg.plan.checks.priors import prior_faults
 from prereg.plan.conditions import condition_faults
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.shapes import POOLED, further_shapes, shape_finder
+from prereg.plan.shapes import POOLED, shape_finder
 from prereg.plan.stopping import PlannedStopping, Sequential
 from prereg.steps import Step, check_steps, scripts_in
 from prereg.words import COUNTS
@@ -45,8 +44,9 @@ def universes(steps: Iterable[Step]) -> int:
 
 def _faults(plan: Plan) -> Iterator[Fault]:
     def of_branch(hypothesis: Hypothesis) -> Iterator[Fault]:
-        for found in (prior_faults(hypothesis), _role_faults(hypothesis, plan), _pooling_faults(hypothesis, plan)):
-            yield from found
+        yield from prior_faults(hypothesis)
+        yield from _role_faults(hypothesis, plan)
+        yield from _pooling_faults(hypothesis, plan)
         yield from rule_faults(hypothesis)
         yield from _repeated_ids(("steps",), hypothesis.steps, "step", plan.steps)
 
@@ -101,7 +101,7 @@ def _size_faults(plan: Plan) -> Iterator[Fault]:
 
 
 def _column_faults(plan: Plan) -> Iterator[Fault]:
-    tables = further_shapes(plan)
+    tables = plan.data.further_shapes()
 
     def of_hypotheses(common: Shape) -> Iterator[Fault]:
         for position, hypothesis in enumerate(plan.hypotheses):
@@ -133,8 +133,8 @@ def _role_faults(hypothesis: Hypothesis, plan: Plan) -> Iterator[Fault]:
         if hypothesis.role == "check":
             yield Fault(("requires",), "A check can't require another.", "List both under the hypothesis they serve.")
             break
-        if not (required := _named(plan, name)):
-            yield _unknown(("requires", position), name, plan)
+        if not (required := plan.by_id.get(name)):
+            yield plan.unknown_id(("requires", position), name)
         elif required.per_split:
             yield Fault(("requires", position), f"{name} has no result for the study as a whole.", "Use only_if.")
         elif required.role != "check":
@@ -163,23 +163,23 @@ def _pooling_faults(hypothesis: Hypothesis, plan: Plan) -> Iterator[Fault]:
         yield Fault(("test",), f"Pooling {name} needs split_by.", "Name the column that tells the studies apart.")
     if hypothesis.steps:
         yield Fault(("steps",), "A hypothesis that pools another has no steps of its own.", f"Move them to {name}.")
-    if not (source := _named(plan, name)):
-        yield _unknown(("test",), name, plan)
+    if not (source := plan.by_id.get(name)):
+        yield plan.unknown_id(("test",), name)
     elif not all(branch.test.can_be_pooled(shape_finder(plan)(branch)) for branch in source.branches):
         yield Fault(("test",), f"{name} gives no estimate for each study.", "Pool a test of one effect.")
 
 
 def _stopping_faults(plan: Plan) -> Iterator[Fault]:
     stopping = plan.stopping
-    counted = [_named(plan, each.test.pools or each.id) or each for each in plan.monitored]
+    counted = [plan.by_id.get(each.test.pools or "", each) for each in plan.monitored]
     if stopping.count == "per_group" and counted and not any(_has_groups(each.test) for each in counted):
         yield Fault(("count",), "No hypothesis that is counted compares groups.", "Use count: participants.")
     if stopping.sizes and stopping.count != "rows" and plan.unit == COUNTS:
         cause = "The data are already counted, so there are no participants to stop on."
         yield Fault(("design",), cause, "Use design: open, or supply one row for each participant and remove count.")
     for position, name in enumerate(stopping.monitor or ()) if isinstance(stopping, PlannedStopping) else ():
-        if not _named(plan, name):
-            yield _unknown(("monitor", position), name, plan)
+        if name not in plan.by_id:
+            yield plan.unknown_id(("monitor", position), name)
     if not isinstance(stopping, Sequential):
         return
     if stopping.robust and stopping.precision:
@@ -203,17 +203,9 @@ def _design_faults(plan: Plan) -> Iterator[Fault]:
     settings = [(("sd",), design.sd), *((("effects", at), effect) for at, effect in enumerate(design.effects))]
     for path, setting in settings:
         for name in setting if isinstance(setting, dict) else ():
-            if not _named(plan, name):
-                yield _unknown((*path, name), name, plan)
+            if name not in plan.by_id:
+                yield plan.unknown_id((*path, name), name)
 
 
 def _has_groups(test: StatisticalTest) -> bool:
     return type(test).groups is not StatisticalTest.groups
-
-
-def _named(plan: Plan, name: str) -> Hypothesis | None:
-    return next((hypothesis for hypothesis in plan.hypotheses if hypothesis.id == name), None)
-
-
-def _unknown(path: KeyPath, name: str, plan: Plan) -> Fault:
-    return Fault(path, f"There is no hypothesis {name}.", suggest(name, (each.id for each in plan.hypotheses)))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
-from prereg.errors import suggest
 from prereg.keys.base import Fault, KeyPath
 from prereg.keys.shape import Shape
 from prereg.plan.conditions import hypotheses_in
@@ -74,12 +73,12 @@ def decision_faults(plan: Plan) -> Iterator[Fault]:
 
 
 def _of_hypothesis(hypothesis: Hypothesis, plan: Plan) -> Iterator[Fault]:
-    by_id = {each.id: each for each in plan.hypotheses}
+    by_id = plan.by_id
     named: list[tuple[KeyPath, str]] = [(("after", at), name) for at, name in enumerate(hypothesis.after or ())]
     named += [(path, name) for path, condition in hypothesis.conditions for name in hypotheses_in(condition)]
     for path, name in named:
         if not (other := by_id.get(name)):
-            yield Fault(path, f"There is no hypothesis {name}.", suggest(name, by_id))
+            yield plan.unknown_id(path, name)
         elif other.aim == "estimate":
             yield Fault(path, f"{name} only estimates, so it is never settled.", "Name a hypothesis that is tested.")
         elif other.per_split and not hypothesis.per_split:
@@ -107,13 +106,13 @@ def _pooled_symbol(hypothesis: Hypothesis) -> str | None:
 
 
 def _correction_faults(plan: Plan) -> Iterator[Fault]:
-    by_id, seen = {each.id: each for each in plan.hypotheses}, set()
+    by_id, seen = plan.by_id, set()
     for number, correction in enumerate(plan.corrections or ()):
         alphas = set()
         for position, name in enumerate(correction.hypotheses):
             path = ("corrections", number, "hypotheses", position)
             if name not in by_id:
-                yield Fault(path, f"There is no hypothesis {name}.", suggest(name, by_id))
+                yield plan.unknown_id(path, name)
             elif name in seen:
                 yield Fault(path, f"{name} is in two families.", "Keep it in one.")
             elif not all(isinstance(branch.decide, ByP) for branch in by_id[name].branches):

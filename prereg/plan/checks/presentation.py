@@ -7,7 +7,8 @@ from prereg.keys.base import Fault, KeyPath
 from prereg.keys.shape import LABELLED, NUMERIC, ColumnShape, Shape
 from prereg.plan.model import Plan
 from prereg.plan.presentation import ColumnLabel, Means, Scale
-from prereg.steps import Step, scores_in
+from prereg.plan.shapes import shapes_along
+from prereg.steps import scores_in
 from prereg.table import Kind
 
 GROUPS = (*LABELLED, *NUMERIC)
@@ -17,7 +18,7 @@ def presentation_faults(plan: Plan) -> Iterator[Fault]:
     """The faults of `labels`, `demographics`, `descriptives`, `figures` and `reliability`."""
     if not (plan.labels or plan.demographics or plan.descriptives or plan.figures or plan.reliability):
         return
-    common = _shapes(plan, plan.steps, plan.data.shape())
+    common = shapes_along(plan, plan.steps, plan.data.shape())
     yield from _label_faults(plan, common)
     if asked := plan.demographics:
         named = [(("columns", place), name) for place, name in enumerate(asked.columns)]
@@ -29,14 +30,6 @@ def presentation_faults(plan: Plan) -> Iterator[Fault]:
             yield from (fault.under(key, place) for fault in _means_faults(plan, means, common))
     for place, scale in enumerate(plan.reliability or ()):
         yield from (fault.under("reliability", place) for fault in _scale_faults(plan, scale, common))
-
-
-def _shapes(plan: Plan, steps: Sequence[Step], start: Shape) -> list[Shape]:
-    """The table before the steps, and after each."""
-    tables, shapes = {name: plan.data.shape_of(table) for name, table in plan.data.tables.items()}, [start]
-    for step in steps:
-        shapes.append(step.check(shapes[-1], tables)[0])
-    return shapes
 
 
 def _last_with(shapes: Sequence[Shape], names: Sequence[str]) -> Shape:
@@ -52,9 +45,9 @@ def _column_faults(shape: Shape, path: KeyPath, name: str, kinds: Sequence[Kind]
 
 
 def _label_faults(plan: Plan, common: list[Shape]) -> Iterator[Fault]:
-    shapes = [*common, *(plan.data.shape_of(table) for table in plan.data.tables.values())]
+    shapes = [*common, *plan.data.further_shapes().values()]
     for hypothesis in plan.hypotheses:
-        shapes += _shapes(plan, hypothesis.steps, common[-1])[1:]
+        shapes += shapes_along(plan, hypothesis.steps, common[-1])[1:]
     columns: dict[str, list[ColumnShape]] = {}
     for shape in shapes:
         for name, column in shape.columns.items():
@@ -70,11 +63,10 @@ def _label_faults(plan: Plan, common: list[Shape]) -> Iterator[Fault]:
 
 def _means_faults(plan: Plan, means: Means, shapes: list[Shape]) -> Iterator[Fault]:
     if means.hypothesis:
-        ids = [hypothesis.id for hypothesis in plan.hypotheses]
-        if means.hypothesis not in ids:
-            yield Fault(("hypothesis",), f"There is no hypothesis {means.hypothesis}.", suggest(means.hypothesis, ids))
+        if means.hypothesis not in plan.by_id:
+            yield plan.unknown_id(("hypothesis",), means.hypothesis)
             return
-        shapes = shapes + _shapes(plan, plan.hypothesis(means.hypothesis).steps, shapes[-1])
+        shapes = shapes + shapes_along(plan, plan.hypothesis(means.hypothesis).steps, shapes[-1])
     shape = _last_with(shapes, (*means.columns, *means.by))
     for key, names, kinds in (("columns", means.columns, NUMERIC), ("by", means.by, GROUPS)):
         for place, name in enumerate(names):

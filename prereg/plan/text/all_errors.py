@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from prereg.keys.base import MOST_FAULTS, Fault, KeyPath
+from prereg.keys.base import MOST_FAULTS, Fault, KeyPath, value_at
 from prereg.plan.checks.consistency import faults
 from prereg.plan.model import Plan
 from prereg.plan.text.expected_keys import expect
@@ -39,6 +39,9 @@ _STAND_INS: dict[KeyPath, Any] = {
     ("hypotheses", 0, "decide"): {"by": "p", "alpha": 1e-9},
     ("hypotheses", 0, "robustness", 0): _ANY_PRIOR,
 }
+_GUESSED_IN = frozenset({"steps", "test", "stopping"})
+_KEEP_COLUMNS = ("keep_", "exclude_", "outliers", "derive", "score", "summarize")
+"""Steps that make no column but those that they name."""
 
 
 def validate(
@@ -87,21 +90,21 @@ class _Patches:
         if depth and (in_place or path == ("data", "columns")):
             path, stand_in = path[:depth], deepcopy(_STAND_INS[pattern[:depth]])
         else:
-            path, stand_in = path[: 3 if path[:2] == ("data", "columns") else depth + 1], _ABSENT
-        holder, lost = _at(data, path[:-1]), _at(data, path)
+            path, stand_in = path[: 3 if path[:2] == ("data", "columns") else depth + 1], None
+        holder, lost = value_at(data, path[:-1]), value_at(data, path)
         if not path or path in self.paths or not isinstance(holder, dict | list):
             return
         self._note(path, lost)
-        if stand_in is not _ABSENT:
+        if stand_in is not None:
             holder[path[-1]] = stand_in  # type: ignore[index]
         elif isinstance(holder, dict):
             holder.pop(path[-1], None)
 
     def _guess(self, data: dict[str, Any], path: KeyPath) -> bool:
         """Tries any number or choice in place of a refused one, so that the columns beside it are still checked."""
-        holder, expected = _at(data, path[:-1]), expect(Plan)
+        holder, expected = value_at(data, path[:-1]), expect(Plan)
         for depth, key in enumerate(path):
-            expected = expected.inside(_at(data, path[:depth]), key)
+            expected = expected.inside(value_at(data, path[:depth]), key)
         guesses = [*expected.words, *(kind(1) for kind in (bool, int, float) if kind in expected.scalars)]
         if path in self.guessed or not (guesses and isinstance(holder, dict) and _GUESSED_IN.intersection(path[:3])):
             return False
@@ -138,18 +141,3 @@ class _Patches:
             word and word in fault.cause and re.search(rf"(?<!\w){re.escape(word)}(?!\w)", fault.cause)
             for word in self.words
         )
-
-
-_ABSENT = object()
-_GUESSED_IN = frozenset({"steps", "test", "stopping"})
-_KEEP_COLUMNS = ("keep_", "exclude_", "outliers", "derive", "score", "summarize")
-"""Steps that make no column but those that they name."""
-
-
-def _at(data: Any, path: KeyPath) -> Any:
-    for key in path:
-        try:
-            data = data[key] if isinstance(data, dict | list) else _ABSENT  # type: ignore[index]
-        except (LookupError, TypeError):
-            return _ABSENT
-    return data

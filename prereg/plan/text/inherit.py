@@ -13,7 +13,7 @@ from prereg.plan.standard import Standard
 from prereg.plan.text.canonical import canonical_data, standard_hash
 from prereg.plan.text.located_errors import ParsedFile
 from prereg.plan.text.validation_errors import mistakes
-from prereg.plan.text.yaml_tree import Node, decode, parse, read_bytes
+from prereg.plan.text.yaml_tree import Node, parse, read_text
 from prereg.words import mentioned
 
 LONGEST_CHAIN = 10
@@ -42,7 +42,7 @@ def standard_named(extends: Node, folder: Path | None, file: str, chain: tuple[P
 
 def _load(path: Path, chain: tuple[Path, ...]) -> Standard:
     file = str(path)
-    root, problems = parse(decode(read_bytes(path), file), file)
+    root, problems = parse(read_text(path), file)
     parent = None
     if extends := root.keys.get("extends"):
         parent = standard_named(extends, path.parent, file, (*chain, path.resolve()))
@@ -88,9 +88,7 @@ class Heir:
     def plan(self) -> Node:
         """The plan's tree, with the standard and everything inherited from it written in."""
         keys = self.shared() | {"standard": Node.of(self.data, self.line)}
-        if (hypotheses := keys.get("hypotheses")) and hypotheses.entries:
-            keys["hypotheses"] = replace(hypotheses, value=[self._hypothesis(each) for each in hypotheses.entries])
-        return replace(self.root, value=keys)
+        return replace(self.root, value=keys).with_each("hypotheses", self._hypothesis)
 
     def shared(self) -> dict[str, Node]:
         """The keys, with the steps and thresholds written in."""
@@ -124,20 +122,13 @@ class Heir:
     def _hypothesis(self, hypothesis: Node) -> Node:
         inherits = hypothesis.keys and "decide" in self.data and hypothesis.text_of("aim") != "estimate"
         if inherits and not hypothesis.keys.keys() & {"decide", "evidence"}:
-            hypothesis = replace(
-                hypothesis, value=hypothesis.keys | {"decide": Node.of(self.data["decide"], self.line)}
-            )
+            hypothesis = hypothesis.with_key("decide", Node.of(self.data["decide"], self.line))
         return self._with_priors(hypothesis)
 
     def _with_priors(self, hypothesis: Node) -> Node:
-        keys = dict(hypothesis.keys)
-        if (branches := keys.get("instead")) and branches.entries:
-            keys["instead"] = replace(branches, value=[self._with_priors(each) for each in branches.entries])
-        for key in keys.keys() & {"h1", "h0"}:
-            keys[key] = self._prior(keys[key])
-        if (robustness := keys.get("robustness")) and robustness.entries:
-            keys["robustness"] = replace(robustness, value=[self._prior(each) for each in robustness.entries])
-        return replace(hypothesis, value=keys) if keys else hypothesis
+        for key in hypothesis.keys.keys() & {"h1", "h0"}:
+            hypothesis = hypothesis.with_key(key, self._prior(hypothesis.keys[key]))
+        return hypothesis.with_each("robustness", self._prior).with_each("instead", self._with_priors)
 
     def _prior(self, node: Node) -> Node:
         return self._used(node, self.priors, "prior") or node

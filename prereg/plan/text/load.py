@@ -14,7 +14,7 @@ from prereg.plan.text.each_term import spell_out
 from prereg.plan.text.inherit import Heir, standard_named
 from prereg.plan.text.located_errors import ParsedFile, checked_plan
 from prereg.plan.text.shared_steps import with_shared_steps
-from prereg.plan.text.yaml_tree import decode, parse, read_bytes
+from prereg.plan.text.yaml_tree import decode, parse, read_bytes, read_text
 from prereg.steps import script_digest, scripts_in
 from prereg.steps.scripts import normalized_script
 
@@ -43,7 +43,7 @@ def load_plan(path: str | Path, *, locked: Plan | None = None, adopt: bool = Fal
     For the same reason it keeps the defaults that it was locked with, unless corrected ones are to be adopted.
     """
     path = Path(path)
-    return load_plan_text(read_bytes(path), name=str(path), folder=path.parent, locked=locked, adopt=adopt)
+    return load_plan_text(read_text(path), name=str(path), folder=path.parent, locked=locked, adopt=adopt)
 
 
 def load_plan_text(

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from prereg.errors import InputError, Problem
-from prereg.keys.base import Fault, KeyPath
+from prereg.keys.base import Fault, KeyPath, value_at
 from prereg.plan.model import Plan
 from prereg.plan.text.all_errors import validate
 from prereg.plan.text.coercion import Coercion, meaning
@@ -57,12 +57,8 @@ def readable(path: KeyPath, data: Any) -> str:
     """Like hypotheses.H1.h1.scale: an entry of a list goes by its id, or else by its number from 1."""
     words = []
     for key in path:
-        if isinstance(key, int):
-            data = data[key] if isinstance(data, list) and key < len(data) else None
-            words.append(str((isinstance(data, dict) and data.get("id")) or key + 1))
-        else:
-            data = data.get(key) if isinstance(data, dict) else None
-            words.append(key)
+        data = value_at(data, (key,))
+        words.append(str(value_at(data, ("id",)) or key + 1) if isinstance(key, int) else key)
     return ".".join(word[:60] for word in words)
 
 

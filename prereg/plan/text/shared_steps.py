@@ -31,13 +31,9 @@ def with_shared_steps(root: Node, file: str, problems: list[Problem]) -> Node:
         return []
 
     def written_out(holder: Node) -> Node:
-        keys = dict(holder.keys)
-        if holder is not root and "steps" in keys and keys["steps"].entries:
-            steps = [each for step in keys["steps"].entries for each in steps_for(step)]
-            keys["steps"] = replace(keys["steps"], value=steps)
-        for key in ("hypotheses", "instead"):
-            if key in keys and keys[key].entries:
-                keys[key] = replace(keys[key], value=[written_out(entry) for entry in keys[key].entries])
-        return replace(holder, value=keys) if keys else holder
+        if (own := holder.keys.get("steps")) and own.entries:
+            steps = [each for step in own.entries for each in steps_for(step)]
+            holder = holder.with_key("steps", replace(own, value=steps))
+        return holder.with_each("instead", written_out)
 
-    return written_out(root)
+    return root.with_each("hypotheses", written_out)

@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 
 from prereg.descriptions import description
 from prereg.errors import suggest
-from prereg.keys.base import LARGEST_NUMBER, MOST_FAULTS, Fault, KeyPath
+from prereg.keys.base import LARGEST_NUMBER, MOST_FAULTS, Fault, KeyPath, value_at
 from prereg.plan.text.coercion import is_alternative, meaning, noun, subject
 from prereg.plan.text.expected_keys import Expected, expect, expected_at, keys_of
 from prereg.words import listed, quoted
@@ -59,7 +59,7 @@ class _Place:
             changes = is_alternative(self.path) and key in keys_of(self.holder)
             self.holder = self.expected.model_for(self.value) or self.holder
             self.expected = expected_at(self.holder, key) if changes else self.expected.inside(self.value, key)
-            self.around, self.value = self.value, _inside(self.value, key)
+            self.around, self.value = self.value, value_at(self.value, (key,))
             self.path += (key,)
             if self.expected.choices > 1 and not is_alternative(self.path):
                 next(steps, None)
@@ -190,9 +190,3 @@ def _shown(value: object) -> str:
     if isinstance(value, dict | list):
         return "keys of its own" if isinstance(value, dict) else "a list"
     return quoted(value) if isinstance(value, str) else str(value).lower()
-
-
-def _inside(value: Any, key: str | int) -> Any:
-    if isinstance(value, list):
-        return value[key] if isinstance(key, int) and key < len(value) else None
-    return value.get(key) if isinstance(value, dict) else None

@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -57,6 +57,21 @@ class Node:
         """The text at a key; empty if there is none."""
         value = self.keys[key].value if key in self.keys else ""
         return value.strip() if isinstance(value, str) else ""
+
+    def with_key(self, key: str, value: "Node") -> "Node":
+        """A copy with this key set."""
+        return replace(self, value=self.keys | {key: value})
+
+    def with_each(self, key: str, change: "Callable[[Node], Node]") -> "Node":
+        """A copy with each entry of the list at this key changed, if there is such a list."""
+        if not ((holder := self.keys.get(key)) and holder.entries):
+            return self
+        return self.with_key(key, replace(holder, value=[change(entry) for entry in holder.entries]))
+
+
+def read_text(path: Path) -> str:
+    """The text of a plan or a standard."""
+    return decode(read_bytes(path), str(path))
 
 
 def read_bytes(path: Path) -> bytes:

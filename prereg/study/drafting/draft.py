@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from prereg.errors import InputError, Problem
-from prereg.keys.base import KeyPath
+from prereg.keys.base import KeyPath, value_at
 from prereg.keys.shape import ColumnShape, Shape
 from prereg.methods import AnyTest
 from prereg.methods.base import StatisticalTest
@@ -21,7 +21,7 @@ from prereg.plan.model import Plan
 from prereg.plan.standard import Requirements, Standard
 from prereg.plan.text.canonical import plan_hash
 from prereg.plan.text.coercion import Coercion
-from prereg.plan.text.edit import read_values, tree_of, value_at
+from prereg.plan.text.edit import read_values, tree_of
 from prereg.plan.text.inherit import Heir, standard_named
 from prereg.plan.text.load import load_plan_text
 from prereg.plan.text.shared_steps import with_shared_steps
@@ -35,6 +35,7 @@ class Draft:
     def __init__(self, text: str, path: Path, locked: Plan | None = None, standard: Standard | None = None) -> None:
         self.text, self.path, self.locked = text, path, locked
         self._load = partial(load_plan_text, text, name="", folder=path.parent, locked=locked, standard=standard)
+        self._known_shapes: dict[int | None, tuple[dict[KeyPath, Shape], Shape]] = {}
         self.plan: Plan | None = None
         self.problems: tuple[Problem, ...] = ()
         try:
@@ -159,16 +160,12 @@ class Draft:
         assert self.data
         if hypothesis not in self._known_shapes:
             shape, before = self.data.shape(), {}
-            tables = {name: table.shape() for name, table in self.data.tables.items()}
+            tables = self.data.further_shapes()
             for path, step in self.steps(hypothesis):
                 before[path] = shape
                 shape = step.check(shape, tables)[0] if step else shape
             self._known_shapes[hypothesis] = before, shape
         return self._known_shapes[hypothesis]
-
-    @cached_property
-    def _known_shapes(self) -> dict[int | None, tuple[dict[KeyPath, Shape], Shape]]:
-        return {}
 
     def _part(self, path: KeyPath, kind: Any) -> Any:
         try:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from prereg.data.draft import draft
 from prereg.data.read.sources import DATA_ENDINGS, match_name
 from prereg.errors import InputError
-from prereg.keys.base import KeyPath
-from prereg.plan.text.edit import read_values, value_at
+from prereg.keys.base import KeyPath, value_at
+from prereg.plan.text.edit import read_values
 
 
 class Offer(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from prereg.errors import InputError
-from prereg.plan.text.yaml_tree import decode, read_bytes, tidy
+from prereg.plan.text.yaml_tree import read_text, tidy
 from prereg.record.results import ReasonKind
 from prereg.record.storage.folder import is_locked, replace_file
 from prereg.study.study import Study
@@ -94,4 +94,4 @@ class PlanFile:
 
 
 def _text_in(path: Path) -> str:
-    return tidy(decode(read_bytes(path), path.name))
+    return tidy(read_text(path))
