@@ -3,7 +3,9 @@
 import csv
 import re
 from collections.abc import Callable
+from functools import cache
 from itertools import count
+from keyword import iskeyword
 from typing import Any
 
 from prereg.app.fields import Field, Option
@@ -12,6 +14,7 @@ from prereg.app.layout import SECTIONS, section_of
 from prereg.app.schema import Kinds, Schema, entry_of, fitting_shape, shapes_of
 from prereg.errors import InputError
 from prereg.keys.base import KeyPath, value_at
+from prereg.plan.templates import template_text, templates
 from prereg.plan.text import edit
 from prereg.plan.text.coercion import meaning, nearest
 from prereg.plan.text.yaml_writer import Bare
@@ -84,12 +87,10 @@ class _Edit:
             new = "skip" if typed == "skip" else {"id": self._new_id(field)} if self.path == ("hypotheses",) else new
             return edit.put(self.text, (*self.path, len(field.children)), new)
         if not typed or typed in (field.value or {}):
-            raise InputError.of(
-                f"There is already one called {typed}." if typed else "It needs a name.", "Type a new name."
-            )
-        return edit.put(
-            self.text, (*self.path, typed), {"type": "number"} if "type" in schema.get("required", ()) else new
-        )
+            cause = f"There is already one called {typed}." if typed else "It needs a name."
+            raise InputError.of(cause, "Type a new name.")
+        is_column = "type" in schema.get("required", ())
+        return edit.put(self.text, (*self.path, typed), {"type": "number"} if is_column else new)
 
     def copy(self, _: str) -> str:
         twin = self.field.value | {"id": self._new_id(self.holder)}
@@ -147,20 +148,48 @@ def with_fitting_prior(draft: Draft, number: int) -> str:
 
 def renamed_column(draft: Draft, old: str, new: str, *, is_in_pilot: bool) -> str:
     """The text with a column's new name in every key and expression. One that the pilot has keeps its heading."""
-    forms, path = [plan_form(draft, section) for section in SECTIONS], ("data", "columns", old)
-    text = draft.text
+    text, path = draft.text, ("data", "columns", old)
     if is_in_pilot and value_at(draft.values, (*path, "from")) is None:
         text = edit.put(text, (*path, "from"), old)
-    if value_at(draft.values, ("labels", old)):
-        text = edit.rename(text, ("labels", old), new)
-    # Quoted labels match as a whole, and so stay. A name before ( or a single = is a function's or its argument's.
-    word = re.compile(rf"""("[^"]*"|'[^']*')|\b{re.escape(old)}\b(?!\s*(\(|=[^=]))""")
-    for field in (each for form in forms for each in form.walk()):
+    # From the inside out, since a path no longer leads anywhere once a key on it is renamed.
+    for field in reversed([each for section in SECTIONS for each in plan_form(draft, section).walk()]):
         names_columns = Option(old, old) in field.options and "levels" not in field.path
-        if field.widget == "expression" and old in field.text and new.isidentifier():
-            text = edit.put(text, field.path, word.sub(lambda found: found[1] or new, field.text))
-        elif field.widget == "choice" and names_columns and field.value == old:
-            text = edit.put(text, field.path, new)
-        elif field.widget in ("chips", "words") and names_columns and old in field.value:
+        # A step that replaces the column must go on doing so, or tests would get the values from before that step.
+        makes_columns = "steps" in field.path or field.path[:1] == ("shared_steps",)
+        makes_columns = makes_columns and field.key in ("columns", "name", "names")
+        if field.widget == "expression":
+            text = edit.put(text, field.path, _renamed_in(field.text, old, new)) if old in field.text else text
+        elif not (names_columns or makes_columns) or not field.value:
+            continue
+        elif field.widget == "named" and old in field.value and field.path[0] != "data" and new:
+            text = edit.rename(text, (*field.path, old), new)
+        elif field.widget in ("chips", "words") and old in field.value:
             text = edit.put(text, field.path, [new if each == old else each for each in field.value])
+        elif field.value == old:
+            text = edit.put(text, field.path, new)
     return edited(text, plan_form(draft, section_of("data")), path, "rename", new)
+
+
+def _renamed_in(expression: str, old: str, new: str) -> str:
+    """Quoted text matches as a whole, and so stays. A name before ( or a single = is a function's or its argument's."""
+    spelt = new if new.isidentifier() and not iskeyword(new) else f"`{new}`"
+    name = re.escape(old)
+    pattern = rf"""`{name}`|("[^"]*"|'[^']*'|`[^`]*`)|\b{name}\b(?!\s*(\(|=[^=]))"""
+    return re.sub(pattern, lambda found: found[1] or spelt, expression)
+
+
+def without_stale_hints(before: str, after: str) -> str:
+    """The edited text, without a template's comment on any line that changed. The author's own comments stay."""
+    unchanged, lines = set(before.split("\n")), []
+    for line in after.split("\n"):
+        rest, sign, comment = line.partition("# ")
+        if line in unchanged or sign + comment not in _hints():
+            lines.append(line)
+        elif rest.strip():
+            lines.append(rest.rstrip())
+    return "\n".join(lines)
+
+
+@cache
+def _hints() -> set[str]:
+    return {hint for name in templates() for hint in re.findall("# .*", template_text(name))}

@@ -31,6 +31,8 @@ class Field:
     required: bool = False
     rare: bool = False
     default: Any = None
+    blank: str = ""
+    """What it means to choose nothing, where no option is the default."""
     widget: str = ""
     shapes: dict[Shape, Schema] = field(default_factory=dict)
     shape: Shape = "value"

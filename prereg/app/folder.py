@@ -112,7 +112,7 @@ class Folder:
                 keys = {} if name.lower().endswith(".json") else keys_in(path)
                 if "hypotheses" in keys or {"format", "title"} <= keys.keys() or path.with_suffix(SUFFIX) in records:
                     plans.append(path)
-                elif {"format", "name", "version"} <= keys.keys():
+                elif is_standard(keys):
                     found.standards.append(path)
         found.plans += plans
         for plan in plans:
@@ -209,6 +209,11 @@ class StudyFolder:
         target = self.folder.confined(next(each for each in targets if not os.path.lexists(each)))
         target.parent.mkdir(parents=True, exist_ok=True)
         path.rename(target)
+
+
+def is_standard(keys: dict[str, Any]) -> bool:
+    """Whether a file with these top-level keys is meant as a lab standard."""
+    return {"format", "name", "version"} <= keys.keys()
 
 
 def keys_in(plan: Path | str) -> dict[str, Any]:

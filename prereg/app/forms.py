@@ -8,6 +8,7 @@ from prereg.app import layout, words
 from prereg.app.fields import Field, Option
 from prereg.app.schema import Kinds, Schema, entry_of, fitting_shape, plan_schema, shapes_of
 from prereg.keys.base import KeyPath, value_at
+from prereg.plan.columns import TYPES_BY_KEY
 from prereg.plan.text.coercion import meaning
 from prereg.plan.text.yaml_writer import Bare
 from prereg.study.drafting.draft import Draft
@@ -158,6 +159,14 @@ class _Builder:
         picker = Field((*field.path, kinds.tag), f"{field.id}-{kinds.tag}", title, widget="kind", value=word)
         picker.options = self._kind_options(field, kinds)
         picker.required, picker.help = field.required or field.is_entry, (model or {}).get("description", "")
+        if field.path[2:3] == ("instead",) and len(field.path) == 5:
+            picker.blank = "As in the hypothesis"
+        elif kinds.tag == "by" and self.draft.standard and self.draft.standard.decide:
+            picker.blank = "As the lab standard says"
+        elif kinds.tag == "by":
+            picker.default = "bayes_factor"
+        else:
+            picker.blank = words.BLANKS.get(field.key, "")
         field.children.append(picker)
         if model:
             self._keys(field, model, kinds.tag)
@@ -183,11 +192,8 @@ class _Builder:
         name, written = model.get("title", ""), field.value or {}
         keys = [key for key in model["properties"] if key != tag and (key not in layout.HIDDEN or name == "ColumnSpec")]
         if name == "ColumnSpec":
-            keys = [
-                key
-                for key in keys
-                if key in written or written.get("type") in layout.ONLY_FOR.get(key, (written.get("type"),))
-            ]
+            unfit = {key for key, types in TYPES_BY_KEY.items() if written.get("type") not in types}
+            keys = [key for key in keys if key in written or key not in unfit]
         required = model.get("required", ())
         first = (*layout.FIRST.get(name, ()), *layout.FIRST[""], *required, *layout.LAST)
         common = [key for key in dict.fromkeys(first) if key in keys]

@@ -68,19 +68,9 @@ FIRST = {
     "ModelComparison": ("outcome", "effect", "nuisance", "random"),
     "MetaAnalysis": ("estimate", "se", "of"),
     "Plan": (
-        "title",
-        "authors",
-        "background",
-        "design",
-        "recruitment",
-        "measures",
-        "existing_data",
-        "data",
-        "steps",
-        "hypotheses",
-        "evidence",
-        "stopping",
-        "design_analysis",
+        *SECTIONS["about"].keys,
+        *("data", "steps", "hypotheses"),
+        *SECTIONS["size"].keys,
         *SECTIONS["tables"].keys,
     ),
     "Branch": ("when", "test", "h1"),
@@ -96,15 +86,6 @@ FIRST = {
 """Keys that come first, in this order, in one model or (under "") in any. Those that are required follow."""
 LAST = ("against", "mean", "location", "df", "alpha", "coding", "by", "reason", "justification")
 """Optional keys that come next. All others are among the further options."""
-
-ONLY_FOR = {
-    "levels": ("category",),
-    "codes": ("category", "boolean"),
-    "min": ("number", "integer"),
-    "max": ("number", "integer"),
-    "format": ("datetime",),
-}
-"""A column's keys, and the types of column that have them."""
 
 NAME_COLUMNS = {
     *("outcome", "outcomes", "group", "column", "columns", "by", "items", "reverse", "controls", "rows", "count"),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
-from prereg.app.folder import Folder, StudyFolder, keys_in
+from prereg.app.folder import Folder, StudyFolder, is_standard, keys_in
 from prereg.data.draft import draft_columns
 from prereg.errors import InputError
 from prereg.plan.standard import Standard
@@ -28,6 +28,7 @@ def new_study(
     try:
         study.add("pilot", pilot)
         text = template_text(template, draft_columns(study.place("pilot")) if pilot else None)
+        text = text[text.index("format: 1") :]  # The comments above describe the template, and name a command.
         text = edit.put(text, ("title",), title.strip())
         if standard:
             folder.require_standards(standard, keys_in(standard))
@@ -51,10 +52,7 @@ def _without_what_it_gives(standard: Standard, draft: Draft) -> str:
 def add_standard(folder: Folder, name: str, content: bytes) -> Path:
     """Copies a standard to the top of the folder, unless another file has its name."""
     path = folder.root / folder.path(name).name
-    if (
-        path.suffix not in (".yaml", ".yml")
-        or not {"format", "name", "version"} <= keys_in(decode(content, name)).keys()
-    ):
+    if path.suffix not in (".yaml", ".yml") or not is_standard(keys_in(decode(content, name))):
         raise InputError.of("This is not a lab standard.", "Choose the .yaml file that your lab shares.", file=name)
     if os.path.lexists(path) and folder.confined(path).read_bytes() != content:
         raise InputError.of("Another file of this name is in the folder.", "Rename one of them.", file=name)

@@ -1,10 +1,9 @@
 """What jobs do. Each function runs in a worker, and is a call of the Python API with what its page needs."""
 
-import io
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from prereg.analysis.lint import lint
 from prereg.app.folder import StudyFolder
@@ -23,16 +22,15 @@ from prereg.report.documents.study import ReportedStudy
 from prereg.report.documents.verification import verification_document
 from prereg.report.screens.plan import diff_screen, plan_screen
 from prereg.report.screens.review import VERDICTS
-from prereg.study import review
 from prereg.study.drafting import meaning
 from prereg.study.drafting.draft import Draft
 from prereg.study.drafting.pilot import PilotTable, pilot_tables
 from prereg.study.drafting.plan_file import PlanFile
 from prereg.study.drafting.trial import Trial, try_steps
+from prereg.study.review import verify
 from prereg.study.scripts import scripts_to_read
 from prereg.study.study import Study
 from prereg.study.views import Receipt, Results, Verification
-from prereg.study.what_if import Choice, Sweep, answer_blocks, variations
 
 Consent = Collection[str]
 """The keys of the scripts that the user has read and allowed."""
@@ -174,27 +172,12 @@ def record(study: StudyFolder, seen: str, accepted: str, consent: Consent) -> St
     return _with_figures(study.plan, results)
 
 
-# For reviewers. A bundle that was sent is its name and its bytes.
-
-Target = Path | tuple[str, bytes]
+# For reviewers
 
 
-def _opened(target: Target) -> Path | io.BytesIO:
-    if isinstance(target, Path):
-        return target
-    file = io.BytesIO(target[1])
-    file.name = target[0]
-    return file
-
-
-def verify(target: Target, hashes: Sequence[str]) -> Verification:
-    """No script is run."""
-    return review.verify(_opened(target), expect=hashes)
-
-
-def verdict(target: Target, hashes: Sequence[str]) -> tuple[Verification, list[Block], list[Block]]:
+def verdict(target: Path | BinaryIO, hashes: Sequence[str]) -> tuple[Verification, list[Block], list[Block]]:
     """With the document that an editor would be given: the verdict at its head, and its timeline apart."""
-    found = verify(target, hashes)
+    found = verify(target, expect=hashes)
     document = verification_document(found)
     blocks = [each for each in document.blocks if not (isinstance(each, Callout) and each.tone == "good")]
     tone, words = VERDICTS[found.verdict]
@@ -204,16 +187,6 @@ def verdict(target: Target, hashes: Sequence[str]) -> tuple[Verification, list[B
     return found, [*lead, *blocks[:end]], blocks[end + 1 :]
 
 
-def own_report(target: Target) -> Sequence[Block]:
+def own_report(target: Path | BinaryIO) -> Sequence[Block]:
     """The Stage 2 report, made anew from the record, so that a reviewer need not trust the one that was sent."""
-    return Stage2(ReportedStudy(open_snapshot(_opened(target)))).document().blocks
-
-
-def what_if(target: Target) -> tuple[list[Sweep], list[Choice]]:
-    """The evidence under narrower and wider priors, and what else can be changed."""
-    return variations(_opened(target))
-
-
-def answer(target: Target, path: str, value: str) -> list[Block]:
-    """The results with one value of the plan changed."""
-    return answer_blocks(_opened(target), path, value)
+    return Stage2(ReportedStudy(open_snapshot(target))).document().blocks

@@ -6,7 +6,6 @@ A name may be narrowed by its model, as in `Thresholds.h1`, or by its key, as in
 from prereg.words import capitalized
 
 TITLES = {
-    "authors": "Authors",
     "Plan.design": "Design",
     "recruitment": "Participants",
     "existing_data": "Data that exist already",
@@ -18,7 +17,6 @@ TITLES = {
     "corrections": "Corrections for several tests",
     "Plan.evidence": "Evidence that counts",
     "stopping": "When to stop",
-    "design_analysis": "Design analysis",
     "participant": "Column with the participant's id",
     "collected_at": "Column with the date and time",
     "DataSpec.order": "Column with the order of arrival",
@@ -29,7 +27,7 @@ TITLES = {
     "min": "Smallest possible value",
     "max": "Largest possible value",
     "missing": "Stands for a missing value",
-    "ColumnSpec.format": "How dates are written",
+    "ColumnSpec.format": "How dates or durations are written",
     "optional": "Files may lack this column",
     "files": "Files to read",
     "header_rows": "Rows above the data",
@@ -55,7 +53,6 @@ TITLES = {
     "type": "Kind of test",
     "family": "Shape",
     "design": "Rule",
-    "role": "Role",
     "Hypothesis.h1": "What your theory predicts (the prior)",
     "Hypothesis.h0": "What the null hypothesis predicts",
     "Hypothesis.steps": "Steps for this hypothesis alone",
@@ -206,9 +203,6 @@ CHOICES = {
     "boolean": "True or false",
     "category": "Categories",
     "datetime": "Dates and times",
-    "keep_rows": "Keep rows",
-    "exclude_rows": "Exclude rows",
-    "exclude_participants": "Exclude participants",
     "outliers": "Deal with outliers",
     "derive": "Compute new columns",
     "residuals": "Take residuals",
@@ -229,8 +223,6 @@ CHOICES = {
     "one_sample": "One-sample t test",
     "paired": "Paired t test",
     "two_groups": "Two-group t test",
-    "binomial": "Binomial",
-    "estimate": "Estimate",
     "signed_rank": "Wilcoxon signed ranks",
     "rank_sum": "Mann–Whitney ranks",
     "type.model_comparison": "ANOVA or regression",
@@ -246,7 +238,6 @@ CHOICES = {
     "direction.both": "Either direction",
     "direction.greater": "Greater (the first is higher)",
     "direction.less": "Less (the first is lower)",
-    "check": "Check",
     "half_normal": "Half-normal",
     "student_t": "Student's t",
     "point": "One exact value",
@@ -282,7 +273,7 @@ CHOICES = {
     "benjamini_hochberg": "Benjamini–Hochberg",
 }
 
-BLANKS = {"decide": "The Bayes factor, as usual", "h0": "Exactly the null value", "h1": "None"}
+BLANKS = {"h0": "Exactly the null value", "h1": "None"}
 """What it means to choose nothing."""
 
 ENTRIES = {

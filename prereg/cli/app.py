@@ -22,15 +22,8 @@ for command in (
     *(planning.demo, planning.init, planning.check, planning.simulate, design, planning.stage1, planning.lock),
     *(collecting.run, collecting.status, collecting.diff, collecting.amend, collecting.explain, collecting.finish),
     *(collecting.undo, collecting.merge, collecting.erase, collecting.timestamp),
-    *(
-        publishing.report,
-        publishing.export,
-        publishing.bundle,
-        publishing.verify,
-        publishing.audit,
-        bf,
-        planning.schemas,
-    ),
+    *(publishing.report, publishing.export, publishing.bundle, publishing.verify, publishing.audit),
+    *(bf, planning.schemas),
 ):
     summary = (command.__doc__ or "").partition("\n")[0]
     app.command(short_help=summary, cls=DesignCommand if command is design else None)(expanding_paths(command))

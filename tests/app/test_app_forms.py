@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from prereg.app import layout
-from prereg.app.edits import edited, renamed_column, with_fitting_prior
+from prereg.app.edits import edited, renamed_column, with_fitting_prior, without_stale_hints
 from prereg.app.folder import Folder
 from prereg.app.forms import plan_form
 from prereg.app.schema import plan_schema
@@ -159,3 +159,44 @@ def test_a_renamed_column_is_followed_into_steps_and_tests_but_not_into_labels_o
         "by": ["fun"],
     }
     assert value_at(values, ("steps", 1, "column")) == value_at(values, ("hypotheses", 0, "test", "outcome")) == "fun"
+
+
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [
+        ("{do: derive, columns: {rating: log(rating)}}", {"columns": {"my fun": "log(`my fun`)"}}),
+        ("{do: score, name: rating, items: [rating], method: sum}", {"name": "my fun", "items": ["my fun"]}),
+        ("{do: residuals, name: rating, outcome: rating, predictors: [condition]}", {"name": "my fun"}),
+    ],
+)
+def test_a_step_that_replaces_a_column_still_does_once_that_is_renamed(step, expected):
+    text = template_text("two_groups").replace("  - do: outliers", f"  - {step}\n  - do: outliers")
+    text += "labels: {rating: Fun}\n"
+    draft = Draft(renamed_column(Draft(text, Path("plan.yaml")), "rating", "my fun", is_in_pilot=False), Path("p.yaml"))
+    assert draft.plan.hypotheses[0].test.outcome == "my fun" and draft.plan.labels == {"my fun": "Fun"}
+    assert expected.items() <= value_at(draft.values, ("steps", 0)).items()
+
+
+def test_a_templates_hint_goes_with_its_value_and_the_authors_comment_stays():
+    text = template_text("two_groups").replace("cutoff: 3", "cutoff: 3  # as in our pilot")
+    hypothesis = ("hypotheses", 0)
+    edits = [(("steps", 0, "cutoff"), "2"), ((*hypothesis, "test", "units"), "raw"), ((*hypothesis, "direction"), "")]
+    changed = without_stale_hints(text, _after(text, *((path, "set", typed) for path, typed in edits)))
+    assert set(changed.splitlines()) - set(text.splitlines()) == {
+        "    cutoff: 2  # as in our pilot",
+        "      units: raw",
+    }
+    assert len(changed.splitlines()) == len(text.splitlines()) - 1
+
+
+def test_choosing_no_rule_is_called_what_it_means(tmp_path):
+    (tmp_path / "lab.yaml").write_text("format: 1\nname: Lab\nversion: 1\ndecide: {by: p, alpha: 0.01}")
+    text = template_text("two_groups").replace("    test:", "    instead: [{when: singular}]\n    test:")
+    own, branch = ("hypotheses", 0, "decide", "by"), ("hypotheses", 0, "instead", 0, "decide", "by")
+    assert (_fields(text)[own].default, _fields(text)[branch].blank) == ("bayes_factor", "As in the hypothesis")
+    inherited = _fields(text + "extends: lab.yaml\n", tmp_path / "plan.yaml")[own]
+    assert (inherited.default, inherited.blank) == (None, "As the lab standard says")
+
+
+def test_a_column_of_numbers_can_be_told_how_its_durations_are_written():
+    assert ("data", "columns", "rating", "format") in _fields(template_text("two_groups"))

@@ -1,5 +1,6 @@
 """An author, a lab lead and a reviewer each do their whole job in Chromium."""
 
+import re
 import shutil
 
 import numpy as np
@@ -166,6 +167,56 @@ def test_nothing_typed_is_lost_and_nothing_on_disk_is_overwritten(user, tmp_path
     user.looks_at("text-mistake")
     user.clicks("Undo")
     assert plan.read_text() == theirs
+
+
+def _on_the_steps(user, folder, small_study):
+    steps = "".join(f"  - {{do: keep_rows, when: score > -{bound}}}\n" for bound in (7, 8, 9))
+    plan = small_study(folder / "lab" / "a", text=f"{small_study.text}steps:\n{steps}").path
+    user.page.goto(f"{user.address}plan/steps?study=a/plan.yaml")
+    user.waits()
+    for summary in user.page.locator(".step > summary").all():
+        summary.click()
+    return plan
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+def test_an_edit_that_a_reload_cuts_off_is_made_once(user, tmp_path, small_study, arrives):
+    plan = _on_the_steps(user, tmp_path, small_study)
+
+    def cut_off(route):
+        if arrives:
+            route.fetch(headers=route.request.all_headers() | {"origin": user.page.evaluate("origin")})
+        user.page.evaluate("window.isCutOff = true")
+
+    user.page.route(lambda address: "/plan/steps" in address, cut_off, times=1)
+    user.page.get_by_role("button", name="Remove Step 1").click()
+    while not user.page.evaluate("window.isCutOff"):
+        user.page.wait_for_timeout(20)
+    assert ("-7" not in plan.read_text()) == arrives
+    user.page.reload()
+    assert "not saved" not in user.reads.lower()
+    assert re.findall(r"> -(\d)", plan.read_text()) == ["8", "9"]
+
+
+def test_an_edit_never_lands_on_another_step(user, tmp_path, small_study):
+    plan, held = _on_the_steps(user, tmp_path, small_study), []
+    user.page.route(lambda address: "/plan/steps" in address, lambda route: held.append(route), times=1)
+    user.page.get_by_role("button", name="Remove Step 1").dblclick()
+    user.page.get_by_label("Condition", exact=True).nth(1).fill("score > -1")
+    held[0].continue_()
+    assert user.field("What you had typed, to copy from").input_value() == "score > -1"
+    assert re.findall(r"> -(\d)", plan.read_text()) == ["8", "9"]
+
+
+def test_a_new_name_outlasts_a_reload_and_no_choice_is_offered_twice(user, tmp_path, small_study):
+    plan = small_study(tmp_path / "lab" / "a").path
+    user.page.goto(f"{user.address}plan/data?study=a/plan.yaml")
+    user.field("Name", user.part("score")).press_sequentially("my_")
+    user.page.reload()
+    user.waits()
+    assert "outcome: my_score" in plan.read_text()
+    user.opens("Hypotheses")
+    assert user.field("Decided by").locator("option", has_text="Bayes factor").count() == 1
 
 
 def test_slips_and_changes_are_declared_in_the_browser(user, tmp_path, small_study):

@@ -22,10 +22,9 @@ def status() -> str:
 def preview() -> str:
     """What a run would record."""
     study = opened()
-    seen, data = study.files.fingerprint, study.files.place("data")
-    options = {"consent": study.consent}
+    seen, data, consent = study.files.fingerprint, study.files.place("data"), study.consent
     job = study.showing(
-        (seen, study.consent), "Reading the files", tasks.command, study.path, "preview", data, **options
+        (seen, consent), "Reading the files", tasks.command, study.path, "preview", data, consent=consent
     )
     return render_template("preview.html", job=job, seen=seen)
 
@@ -33,50 +32,36 @@ def preview() -> str:
 @pages.post("/record")
 def record() -> Response:
     """Runs the plan on the files that were previewed."""
-    study, form = opened(), request.form
-    return study.start(
-        "Record the data",
-        "recorded.html",
-        tasks.record,
-        study.files,
-        form["seen"],
-        form.get("accept", ""),
-        study.consent,
-    )
+    study, seen, accepted = opened(), request.form["seen"], request.form.get("accept", "")
+    return study.start("Record the data", "recorded.html", tasks.record, study.files, seen, accepted, study.consent)
 
 
 @pages.get("/changes")
 def changes() -> str:
     """Everything that can be declared."""
-    study, contents = opened(), folder().contents()
-    copies = [
-        path for path in contents.plans if path != study.path and path.with_suffix(SUFFIX).is_dir()
-    ] + contents.others
-    return render_template("changes.html", copies=[folder().name_of(path) for path in copies])
+    own, contents = opened().path, folder().contents()
+    locked = [path for path in contents.plans if path != own and path.with_suffix(SUFFIX).is_dir()]
+    return render_template("changes.html", copies=[folder().name_of(path) for path in locked + contents.others])
 
 
 @pages.post("/explain")
 def explain() -> Response:
     """Gives the reason for a deviation."""
-    study, form = opened(), request.form
-    arguments = (form["deviation"], form["reason"], form["kind"])
-    return study.start("Give a reason", "receipt.html", tasks.command, study.path, "explain", *arguments)
+    form = request.form
+    return opened().command("Give a reason", "explain", form["deviation"], form["reason"], form["kind"])
 
 
 @pages.post("/undo")
 def undo() -> Response:
     """Sets the last run aside."""
-    study, arguments = opened(), (request.form["reason"], request.form["kind"])
-    return study.start(
-        "Undo the last run", "receipt.html", tasks.command, study.path, "undo", *arguments, consent=study.consent
-    )
+    study, form = opened(), request.form
+    return study.command("Undo the last run", "undo", form["reason"], form["kind"], consent=study.consent)
 
 
 @pages.post("/finish")
 def finish() -> Response:
     """Ends collection before the rule does."""
-    study, arguments = opened(), (request.form["reason"], request.form["kind"])
-    return study.start("End collection", "receipt.html", tasks.command, study.path, "finish", *arguments)
+    return opened().command("End collection", "finish", request.form["reason"], request.form["kind"])
 
 
 @pages.post("/erase")
@@ -84,7 +69,7 @@ def erase() -> Response:
     """Removes the data of participants who withdrew."""
     study, ids = opened(), [line.strip() for line in request.form["ids"].splitlines() if line.strip()]
     options = {"reason": request.form["reason"], "consent": study.consent}
-    return study.start("Erase participants", "erased.html", tasks.command, study.path, "erase", *ids, **options)
+    return study.command("Erase participants", "erase", *ids, page="erased.html", **options)
 
 
 @pages.post("/merge")
@@ -94,13 +79,4 @@ def merge() -> Response:
     other = folder().path(name) if name else None
     if other:
         folder().stamp_of_study(other)
-    return study.start(
-        "Merge",
-        "receipt.html",
-        tasks.command,
-        study.path,
-        "merge",
-        other,
-        accept_changes="accept" in request.form,
-        consent=study.consent,
-    )
+    return study.command("Merge", "merge", other, accept_changes="accept" in request.form, consent=study.consent)

@@ -8,7 +8,7 @@ from pathlib import Path
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from werkzeug import Response
 
-from prereg.app import starting, tasks
+from prereg.app import starting
 from prereg.app.folder import keys_in
 from prereg.app.jobs import Job
 from prereg.app.pages.site import folder, patience, site
@@ -16,6 +16,7 @@ from prereg.errors import InputError, PreregError
 from prereg.plan.templates import templates
 from prereg.record.storage.folder import is_locked
 from prereg.study.demo import demo
+from prereg.study.review import verify
 
 pages = Blueprint("lab", __name__)
 
@@ -28,7 +29,7 @@ class Listed:
     title: str
     standard: str
     is_plan: bool
-    is_locked: bool
+    is_locked: bool = True
     check: Job | None = None
     refusal: str = ""
 
@@ -41,20 +42,13 @@ def home() -> str:
     for path in sorted([*contents.plans, *contents.others]):
         is_plan = path in contents.plans
         keys = keys_in(path) if is_plan else {}
-        row = Listed(
-            folder().name_of(path),
-            str(keys.get("title") or ""),
-            Path(str(keys.get("extends") or "")).stem,
-            is_plan,
-            True,
-        )
+        title, standard = str(keys.get("title") or ""), Path(str(keys.get("extends") or "")).stem
+        row = Listed(folder().name_of(path), title, standard, is_plan)
         try:
             stamp = folder().stamp_of_study(path)
             row.is_locked = not is_plan or is_locked(path)
             if row.is_locked and not waiting:
-                check = site().jobs.latest(
-                    (path, "verdict"), stamp, "Checking the studies", partial(tasks.verify, path, ())
-                )
+                check = site().jobs.latest((path, "verdict"), stamp, "Checking the studies", partial(verify, path))
                 row.check = check.wait(deadline - time.monotonic())
                 waiting = row.check if row.check.running or row.check.cancelled else None
         except PreregError as error:
@@ -71,15 +65,10 @@ def new() -> str | tuple[str, int] | Response:
     if request.method == "GET":
         return page(problems=())
     pilot = [(file.filename, file.stream) for file in request.files.getlist("pilot") if file.filename]
-    standard = request.form.get("standard")
+    form = request.form
     try:
-        plan = starting.new_study(
-            folder(),
-            request.form["title"],
-            request.form["template"],
-            folder().path(standard) if standard else None,
-            pilot,
-        )
+        standard = folder().path(form["standard"]) if form.get("standard") else None
+        plan = starting.new_study(folder(), form["title"], form["template"], standard, pilot)
     except InputError as error:
         return page(problems=error.problems), 400
     return redirect(url_for("planning.form", study=folder().name_of(plan), section="data", started="yes"), 303)

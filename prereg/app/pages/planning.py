@@ -8,11 +8,11 @@ from flask import abort, g, redirect, render_template, request, url_for
 from werkzeug import Response
 
 from prereg.app import layout, tasks
-from prereg.app.edits import edited, renamed_column, with_fitting_prior
+from prereg.app.edits import edited, renamed_column, with_fitting_prior, without_stale_hints
 from prereg.app.folder import keys_in
 from prereg.app.forms import plan_form
 from prereg.app.jobs import Job
-from prereg.app.pages.site import Opened, folder, opened, site, study_pages
+from prereg.app.pages.site import Opened, Undo, folder, opened, site, study_pages
 from prereg.app.worker import progress
 from prereg.errors import InputError
 from prereg.keys.base import value_at
@@ -32,7 +32,7 @@ def form(section: str) -> str:
     """One page of forms. A change is saved at once, and answered with the page as it then is."""
     if section not in layout.SECTIONS:
         abort(404)
-    outcome = _save(lambda study: _with_edit(study, section))
+    outcome = _save(lambda study: without_stale_hints(study.text, _with_edit(study, section)))
     study = opened()
     hypotheses = value_at(study.draft.values, ("hypotheses",))
     last = len(hypotheses) - 1 if isinstance(hypotheses, list) else -1
@@ -96,32 +96,42 @@ def _save(change: Callable[[Opened], str]) -> dict[str, Any]:
             except InputError as error:
                 refused = error
             del g.study
-        can_undo = bool(history) and history[-1][2] == opened().version
+        can_undo = bool(history) and history[-1].version_after == opened().version
     is_conflict = isinstance(refused, ChangedError)
     return {"refused": refused, "unsaved": request.form["value"] if is_conflict else "", "can_undo": can_undo}
 
 
 def _apply(study: Opened, change: Callable[[Opened], str]) -> None:
-    history, version = site().history[study.path], request.form["version"]
-    if request.form["action"] == "undo":
-        if history:
-            study.file.write(history[-1][1], history[-1][2])
-            history.pop()
+    """Makes an edit once, however often it is sent."""
+    applied, name = site().applied, request.form.get("id", "")
+    if name in applied:
+        study.file.require(applied[name])
         return
-    try:
-        text = change(study)
-    except InputError:
-        study.file.require(version)  # That would be the true cause.
-        raise
-    if text == study.text:  # As when a reload sends again what had arrived already.
-        return
+    study.file.require(request.form["version"])
+    text = _undo(study) if request.form["action"] == "undo" else _write(study, change(study))
+    if name:
+        applied[name] = version_of(text)
+
+
+def _undo(study: Opened) -> str:
+    if not (history := site().history[study.path]):
+        return study.text
+    study.file.write(history[-1].text_before, history[-1].version_after)
+    return history.pop().text_before
+
+
+def _write(study: Opened, text: str) -> str:
+    if text == study.text:
+        return text
     folder().require_standards(study.path, keys_in(text))
-    study.file.write(text, version)
+    study.file.write(text, request.form["version"])
+    history = site().history[study.path]
     # Typing in one field is undone as a whole.
-    what = request.form["path"] if request.form["action"] == "set" else ""
-    goes_on = what and history and history[-1][::2] == (what, version)
-    history.append((what, history.pop()[1] if goes_on else study.text, version_of(text)))
+    typed_in = request.form["path"] if request.form["action"] == "set" else ""
+    goes_on = typed_in and history and (history[-1].typed_in, history[-1].version_after) == (typed_in, study.version)
+    history.append(Undo(typed_in, history.pop().text_before if goes_on else study.text, version_of(text)))
     del history[:-MOST_UNDOS]
+    return text
 
 
 @pages.get("/read-back")
@@ -138,15 +148,7 @@ def dry_run() -> Response:
     """The whole analysis on the pilot data. Nothing is recorded."""
     study = opened()
     options = {"dry_run": True, "consent": study.consent, "progress": progress}
-    return study.start(
-        "Trial on the pilot data",
-        "dry_run.html",
-        tasks.command,
-        study.path,
-        "run",
-        study.pilot or abort(404),
-        **options,
-    )
+    return study.command("Trial on the pilot data", "run", study.pilot or abort(404), page="dry_run.html", **options)
 
 
 @pages.post("/lock")

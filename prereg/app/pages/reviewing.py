@@ -3,9 +3,11 @@
 The browser keeps the bundle, and sends it with each question. A result is handed over once, and then forgotten.
 """
 
+import io
 import re
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from flask import Blueprint, abort, render_template, request
@@ -14,6 +16,7 @@ from prereg.app import tasks
 from prereg.app.jobs import Job
 from prereg.app.pages.site import folder, patience, site
 from prereg.errors import InputError
+from prereg.study.what_if import answer_blocks, variations
 
 pages = Blueprint("reviewing", __name__)
 
@@ -36,13 +39,13 @@ def verdict() -> str:
 @pages.post("/what-if")
 def what_if() -> str:
     """The results under other priors."""
-    return _start("Trying other priors", "what-if", tasks.what_if)
+    return _start("Trying other priors", "what-if", variations)
 
 
 @pages.post("/answer")
 def answer() -> str:
     """The results with one value changed."""
-    return _start("Working it out", "answer", tasks.answer, request.form["path"], request.form["value"])
+    return _start("Working it out", "answer", answer_blocks, request.form["path"], request.form["value"])
 
 
 @pages.post("/own-report")
@@ -55,9 +58,11 @@ def _start(label: str, region: str, task: Callable[..., Any], *arguments: Any) -
     return _part(site().jobs.start(label, partial(task, _target(), *arguments), region))
 
 
-def _target() -> tasks.Target:
+def _target() -> Path | io.BytesIO:
     if (file := request.files.get("bundle")) and file.filename:
-        return file.filename, file.read()
+        bundle = io.BytesIO(file.read())
+        bundle.name = file.filename
+        return bundle
     if not request.form.get("name"):
         raise InputError.of("No bundle was chosen.", "Drop the study's zip file on the page.")
     path = folder().path(request.form["name"])

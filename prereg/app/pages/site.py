@@ -6,11 +6,12 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from flask import Blueprint, abort, current_app, g, redirect, request, url_for
 from werkzeug import Response
 
+from prereg.app import tasks
 from prereg.app.folder import PLAN_ENDINGS, Folder, Stamp, StudyFolder, keys_in
 from prereg.app.jobs import Job, Jobs
 from prereg.app.layout import section_of
@@ -30,6 +31,15 @@ _WITH_A_DAMAGED_RECORD = ("collecting.changes", "collecting.merge", "studies.job
 """The way to a merge, which may mend it."""
 
 
+class Undo(NamedTuple):
+    """What it takes to undo one edit of a plan."""
+
+    typed_in: str
+    """The path of the field, if the edit was typed or chosen there."""
+    text_before: str
+    version_after: str
+
+
 @dataclass
 class Site:
     """What lasts as long as the server. The studies themselves are read from disk each time."""
@@ -37,8 +47,9 @@ class Site:
     folder: Folder | None
     jobs: Jobs
     consent: defaultdict[Path, set[str]] = field(default_factory=lambda: defaultdict(set))
-    history: defaultdict[Path, list[tuple[str, str, str]]] = field(default_factory=lambda: defaultdict(list))
-    """For undoing edits: what was edited, the text before, and the version after."""
+    history: defaultdict[Path, list[Undo]] = field(default_factory=lambda: defaultdict(list))
+    applied: dict[str, str] = field(default_factory=dict)
+    """By the id of each edit, the version after it. A page that was reloaded sends again what it got no answer to."""
     editing: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -134,13 +145,18 @@ class Opened:
         return job.wait(patience())
 
     def start(self, label: str, page: str, task: Callable[..., Any], *arguments: Any, **options: Any) -> Response:
-        """Starts a command, and leads to the page that follows it."""
+        """Starts a task, and leads to the page that follows it."""
         job = site().jobs.start(label, partial(task, *arguments, **options), page)
         return redirect(url_for("studies.job", name=job.id), 303)
+
+    def command(self, label: str, name: str, *arguments: Any, page: str = "receipt.html", **options: Any) -> Response:
+        """Starts the method of `Study` that has this name."""
+        return self.start(label, page, tasks.command, self.path, name, *arguments, **options)
 
 
 @lru_cache(maxsize=16)
 def _in_force(path: Path, stamp: Stamp) -> Plan | None:
+    """`stamp` is there to tell the cache of a change."""
     return plan_in_force(path)
 
 

@@ -5,7 +5,6 @@ from typing import Any
 from flask import abort, redirect, render_template, request, send_file, url_for
 from werkzeug import Response
 
-from prereg.app import tasks
 from prereg.app.folder import Kind
 from prereg.app.guard import FILE_POLICY
 from prereg.app.pages.site import folder, opened, patience, site, study_pages
@@ -89,4 +88,4 @@ def write(what: str) -> Response:
     out = study.files.place(place)
     folder().stamp(out)
     page = "bundle.html" if what == "bundle" else "written.html"
-    return study.start(label, page, tasks.command, study.path, what, out, **options)
+    return study.command(label, what, out, page=page, **options)

@@ -9,8 +9,7 @@ const byId = (id) => document.getElementById(id);
 
 function editOf(control) {
   const { path, action } = control.dataset;
-  if (control.type !== "checkbox") return { path, action, value: control.value };
-  if (control.checked) return { path, action, value: control.value };
+  if (control.type !== "checkbox" || control.checked) return { path, action, value: control.value };
   return action === "set" ? { path, action, value: "" } : { path, action: action === "pick" ? "remove" : "exclude", value: control.value };
 }
 
@@ -28,6 +27,9 @@ document.addEventListener("change", ({ target: control }) => {
   else send();
 });
 
+// A new name is sent when its field is left, which a reload would not do.
+addEventListener("beforeunload", () => document.activeElement?.blur());
+
 document.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && event.target.dataset.enter) {
     event.preventDefault();
@@ -40,7 +42,8 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("click", async (event) => {
   const button = event.target.closest("button");
   const data = button?.dataset ?? {};
-  if (data.path) {
+  // The second half of a double click would remove the next entry too.
+  if (data.path && !(data.action === "remove" && event.detail > 1)) {
     const source = data.from && byId(data.from);
     submit({ ...editOf(button), ...(source && { value: source.value }), adds: data.adds ?? "" });
     if (source) sessionStorage.removeItem(keptAs(source));

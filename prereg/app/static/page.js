@@ -9,7 +9,7 @@ const UNSENT = `unsent ${new URLSearchParams(location.search).get("study")}`;
 const page = () => document.getElementById("page");
 // Edits stay here until the server has answered, so that a reload loses none.
 const unsent = JSON.parse(sessionStorage.getItem(UNSENT) ?? "[]");
-let sending = null;
+let isSending = false;
 let timer;
 let refreshing = new AbortController();
 let wasSaid = new Set();
@@ -95,59 +95,66 @@ export function cancel(button) {
 // `edit` has a path, an action and a value. `adds` is the id of what it will add, which then gets the focus.
 export function submit(edit, { afterPause = false } = {}) {
   const last = unsent.at(-1);
-  if (edit.action === "set" && last && last !== sending && last.path === edit.path && last.action === "set") {
+  if (edit.action === "set" && last && !last.id && last.path === edit.path && last.action === "set") {
     last.value = edit.value;
   } else {
-    unsent.push({ ...edit, address: location.href, version: last?.version ?? page().dataset.version });
+    unsent.push({ ...edit, address: location.href, version: last?.version || page().dataset.version });
   }
   remember();
-  document.getElementById("saved").textContent = "Saving…";
   refreshing.abort();
   clearTimeout(timer);
   timer = setTimeout(send, afterPause ? PAUSE_AFTER_TYPING : 0);
 }
 
-// Setting a value twice does no harm. Anything else that is already on its way must not be sent again after a reload.
 function remember() {
-  sessionStorage.setItem(UNSENT, JSON.stringify(unsent.filter((edit) => edit !== sending || edit.action === "set")));
+  sessionStorage.setItem(UNSENT, JSON.stringify(unsent));
+  if (unsent.length) document.getElementById("saved")?.replaceChildren("Saving…");
 }
 
 export async function send() {
-  if (sending || !unsent.length) return;
-  const edit = (sending = unsent[0]);
+  if (isSending || !unsent.length) return;
+  const [edit] = unsent;
+  edit.id ??= crypto.randomUUID(); // By this, the server makes it once however often it is sent.
   remember();
-  // After a reload, the page would otherwise say "Saved" of what is only now being sent.
-  document.getElementById("saved")?.replaceChildren("Saving…");
   let fresh;
   try {
+    isSending = true;
     fresh = await ask(edit.address, { method: "POST", body: new URLSearchParams(edit) });
   } catch {
     lostServer();
     timer = setTimeout(send, PAUSE_BETWEEN_LOOKS);
     return;
   } finally {
-    sending = null;
+    isSending = false;
   }
   const { version, here } = fresh.getElementById("page")?.dataset ?? {};
-  const isRefused = Boolean(fresh.getElementById("refused"));
+  const isRefused = !version || Boolean(fresh.getElementById("refused"));
   // The page on which it was typed sends it once more, and then shows why it was refused.
-  if (isRefused && edit.address !== location.href) return location.assign(edit.address);
+  if (isRefused && version && edit.address !== location.href) return location.assign(edit.address);
   unsent.shift();
-  if (!isRefused) unsent.forEach((later) => (later.version = version));
-  remember();
+  // With no version, an edit is refused: its place in the list may now be another entry's.
+  if (!isRefused) unsent.forEach((later) => (later.version &&= renumbers(edit, later) ? "" : version));
   if (edit.address === location.href) {
     if (here) history.replaceState(null, "", here);
     unsent.filter((later) => later.address === edit.address).forEach((later) => (later.address = location.href));
     // Text that could not be saved stays on show until it is closed.
     if (document.getElementById("unsaved") && !isRefused) fresh.getElementById("messages")?.setAttribute("data-stale", "");
-    if (unsent.length && !isRefused) fresh.getElementById("saved")?.replaceChildren("Saving…");
     show(fresh, { sparingFocus: !isRefused && edit.action !== "undo" });
     if (edit.adds && !isRefused) focusOn(edit.adds);
+  } else if (isRefused) {
+    toast("Your last change to the plan could not be saved.");
   } else if (!unsent.length) {
     page().dataset.version = version;
     refresh();
   }
+  remember();
   send();
+}
+
+// Whether an edit removes or moves an entry of the list that a later one was made in.
+function renumbers(edit, later) {
+  const [, list] = edit.path.match(/^(.*, ?)\d+\]$/) ?? [];
+  return ["remove", "move"].includes(edit.action) && Boolean(list) && later.path.startsWith(list);
 }
 
 function focusOn(id) {
