@@ -182,7 +182,8 @@ def test_a_templates_hint_goes_with_its_value_and_the_authors_comment_stays():
     hypothesis = ("hypotheses", 0)
     edits = [(("steps", 0, "cutoff"), "2"), ((*hypothesis, "test", "units"), "raw"), ((*hypothesis, "direction"), "")]
     changed = without_stale_hints(text, _after(text, *((path, "set", typed) for path, typed in edits)))
-    assert set(changed.splitlines()) - set(text.splitlines()) == {
+    new_lines = set(changed.splitlines()) - set(text.splitlines())
+    assert new_lines == {
         "    cutoff: 2  # as in our pilot",
         "      units: raw",
     }

@@ -99,7 +99,7 @@ def test_an_author_goes_from_an_empty_folder_to_a_bundle_with_the_command_lines_
         user.types(label, str(number))
     assert page.get_by_role("img").first.get_attribute("alt") != before
     user.looks_at("size")
-    assert "# how many times more likely" in plan.read_text()
+    assert "# the first minus the second" in plan.read_text() and "n: 600" not in plan.read_text()
 
     user.opens("Read back and lock")
     user.looks_at("read-back")

@@ -3,7 +3,6 @@
 Each change is read back. If the new text would say anything but what was meant, the change is refused.
 """
 
-import json
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -15,7 +14,7 @@ from prereg.keys.base import KeyPath, value_at
 from prereg.plan.text.coercion import meaning
 from prereg.plan.text.splicing import Splicer
 from prereg.plan.text.yaml_tree import Node, parse, tidy
-from prereg.plan.text.yaml_writer import Bare
+from prereg.plan.text.yaml_writer import Bare, as_read
 
 
 def read_values(text: str) -> Any:
@@ -29,7 +28,7 @@ def put(text: str, path: KeyPath, value: Any) -> str:
     for key, inner in zip(path, (*path[1:], None), strict=True):
         kind = list if isinstance(inner, int) else dict
         present = value_at(holder, (key,))
-        new = _spelt(value) if inner is None else present if isinstance(present, kind) else kind()
+        new = as_read(value) if inner is None else present if isinstance(present, kind) else kind()
         if isinstance(holder, list):
             holder[int(key) : int(key) + 1] = [new]
         else:
@@ -93,14 +92,3 @@ def _value_of(node: Node) -> Any:
     if isinstance(node.value, list):
         return [_value_of(each) for each in node.value]
     return Bare(node.value) if node.bare and not isinstance(meaning(node.value), str) else node.value
-
-
-def _spelt(value: Any) -> Any:
-    """A value as `read_values` will give it."""
-    if isinstance(value, dict):
-        return {tidy(key): _spelt(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_spelt(each) for each in value]
-    if isinstance(value, str):
-        return value if isinstance(value, Bare) else tidy(value)
-    return Bare(json.dumps(value))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from prereg.plan.text.coercion import meaning
+from prereg.plan.text.yaml_tree import tidy
 
 # Text that means itself without quotes, outside brackets and inside them.
 _PLAIN = re.compile(r"(?!.*(: | #|[:\s]$))[\w(./][^\n\t]*")
@@ -17,6 +18,22 @@ class Bare(str):
 
     def __repr__(self) -> str:
         return f"Bare({self!s})"
+
+
+def as_read(value: Any) -> Any:
+    """A value as it will be read back: dicts, lists and text, with `Bare` for anything else."""
+    if isinstance(value, dict):
+        return {tidy(key): as_read(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_read(each) for each in value]
+    if isinstance(value, str):
+        return value if isinstance(value, Bare) else tidy(value)
+    return Bare(json.dumps(value))
+
+
+def on_one_line(value: Any) -> str:
+    """Any plain value as YAML, in brackets."""
+    return Writer(is_json=False).in_brackets(as_read(value))
 
 
 @dataclass(frozen=True)
