@@ -117,3 +117,33 @@ def test_a_sound_plan_gets_no_warning(text):
 def test_a_doubtful_choice_is_warned_of(text, edits, words):
     found = lint(plan_of(text, *edits))
     assert found and all(words in f"{fault.cause} {fault.mend}" for fault in found)
+
+
+FOLLOW_UP = """
+format: 1
+title: Two waves
+data:
+  participant: id
+  columns: {id: {type: text}, pre: {type: number}}
+  tables: {later: {columns: {id: {type: text}, post: {type: number}}}}
+steps:
+  - {do: join, table: later, by: [id]}
+  - {do: derive, columns: {gain: post - pre}}
+hypotheses: [{id: H1, test: {type: one_sample, outcome: gain, units: standardized}, h1: {family: cauchy, scale: 1}}]
+evidence: {h1: 6, h0: 6}
+stopping: {design: fixed, n: 200}
+"""
+
+
+@pytest.mark.parametrize(
+    ("edits", "warned"),
+    [
+        ((), True),
+        (("n: 200", "n: 200, counted: in_tests"), False),
+        (("outcome: gain", "outcome: pre"), False),
+        (("by: [id]}", "by: [id], matched: came}\n  - {do: keep_rows, when: came}"), False),
+    ],
+)
+def test_a_fixed_sample_that_fills_before_its_follow_up_is_warned_of(edits, warned):
+    causes = [fault.cause for fault in lint(plan_of(FOLLOW_UP, *edits))]
+    assert [cause[:31] for cause in causes] == ["gain comes from the table later"] * warned

@@ -1,6 +1,8 @@
 """The warnings that need no statistics."""
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from prereg.expressions import looks_beyond_its_row
 from prereg.keys.base import Fault
@@ -9,9 +11,9 @@ from prereg.plan.checks.consistency import in_each_branch
 from prereg.plan.columns import FileName
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.shapes import shape_finder
-from prereg.plan.stopping import Sequential
-from prereg.steps import Step
+from prereg.plan.shapes import shape_finder, shapes_along
+from prereg.plan.stopping import Fixed, Sequential
+from prereg.steps import JoinStep, Step
 
 LOWEST_THRESHOLD = 3
 HIGHEST_ALPHA = 0.1
@@ -24,9 +26,8 @@ def cautions(plan: Plan) -> Iterator[Fault]:
 
     def of_branch(hypothesis: Hypothesis) -> Iterator[Fault]:
         shape = shape_of(hypothesis)
-        yield from (
-            fault.under("test") for fault in (*hypothesis.test.cautions(shape), *_rows(hypothesis, plan, shape))
-        )
+        found = (*hypothesis.test.cautions(shape), *_rows(hypothesis, plan, shape), *_follow_up(hypothesis, plan))
+        yield from (fault.under("test") for fault in found)
         yield from _of_hypothesis(hypothesis, plan)
 
     for position, hypothesis in enumerate(plan.hypotheses):
@@ -72,6 +73,27 @@ def _looks_like_trials(plan: Plan) -> bool:
     counted = data.complete_when and looks_beyond_its_row(data.complete_when) and own_files
     within = any(step.expects_trials(data.participant) for step in plan.steps)
     return bool(named or counted or (within and data.participant))
+
+
+def _follow_up(hypothesis: Hypothesis, plan: Plan) -> Iterator[Fault]:
+    """An outcome from a further table may come weeks after the row by which a fixed design counts its participant."""
+    if not (isinstance(plan.stopping, Fixed) and plan.stopping.counted == "after_steps"):
+        return
+    steps = (*plan.steps, *hypothesis.steps)
+    table_of: dict[str, str] = {}  # For each column that is joined, or computed from one that is.
+    for step, (before, after) in zip(steps, pairwise(shapes_along(plan, steps, plan.data.shape())), strict=True):
+        named = set(re.findall(r"\w+", step.model_dump_json(exclude={"id", "reason", "alternatives"})))
+        tables = {table_of[name] for name in named & table_of.keys()}
+        if step.kept_when() and step in plan.steps:  # The author has said who stays, by what those tables hold.
+            table_of = {name: table for name, table in table_of.items() if table not in tables}
+        elif isinstance(step, JoinStep) and plan.data.participant in step.by and step.unmatched == "keep":
+            tables = {step.table}
+        if tables:
+            table_of |= dict.fromkeys(after.columns.keys() - before.columns.keys(), min(tables))
+    outcomes = (use.column for use in hypothesis.test.uses() if "category" not in use.kinds)
+    if hypothesis.id in plan.stage() and (late := next((name for name in outcomes if name in table_of), None)):
+        cause = f"{late} comes from the table {table_of[late]}, but people count towards n before they are in it."
+        yield Fault((), cause, "If those rows come later, as from a follow-up, add counted: in_tests under stopping.")
 
 
 def _of_hypothesis(hypothesis: Hypothesis, plan: Plan) -> Iterator[Fault]:
