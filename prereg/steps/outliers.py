@@ -89,10 +89,9 @@ class OutliersStep(BaseStep):
     def apply(self, table: Table, context: Context, tally: Tally | None) -> Table:
         values, groups = table[self.column].values, Groups.of(table, self.by)
         missing = np.isnan(values)
-        present = np.flatnonzero(~missing) if missing.any() else slice(None)
-        judged = groups.take(present)
+        judged, present = (groups.take(~missing), values[~missing]) if missing.any() else (groups, values)
         with quiet_arithmetic():
-            lower, upper = _bounds(self, judged, values[present])
+            lower, upper = _bounds(self, judged, present)
             # A value that is on a bound stays, on whichever side of it rounding has put the bound.
             slack = ROUNDING * (1 + self.cutoff) * np.maximum(np.abs(lower), np.abs(upper))
         below = values < groups.spread(lower - slack) if self.side != "upper" else np.zeros(len(values), bool)

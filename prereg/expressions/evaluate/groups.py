@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from prereg.table import Column, Floats, Ints, Mask, Table
+from prereg.table import Column, Floats, Ints, Mask, Rows, Table
 
 # Counting keys in an array, or padding groups to one length, pays while it takes under this many cells for each row.
 _SPARE_ROOM = 4
@@ -65,7 +65,7 @@ class Groups:
         count = int(np.count_nonzero(occurs))
         return self if count == self.count else type(self)(self.spread(occurs.cumsum() - 1), count)
 
-    def take(self, rows: Ints | slice) -> "Groups":
+    def take(self, rows: Rows) -> "Groups":
         """`rows` must keep groups that are runs in order."""
         return type(self)(self.index[rows], self.count)
 
@@ -101,6 +101,10 @@ class Groups:
         first = np.full(self.count, len(self.index))
         np.minimum.at(first, self.index, np.arange(len(self.index)))
         return first
+
+    def apart(self, distance: int) -> tuple[Ints | slice, Ints | slice]:
+        """The pairs of rows that lie this far apart in `order`: the earlier of each, and the later."""
+        return self.order[:-distance], self.order[distance:]
 
     def blocks(self) -> Iterator[tuple[Ints, Ints]]:
         """For each size of group: the groups of that size, and a matrix with a line of row numbers for each."""
@@ -157,6 +161,9 @@ class _Runs(Groups):
     @cached_property
     def first_rows(self) -> Ints:
         return np.where(self.sizes > 0, self.starts, len(self.index))
+
+    def apart(self, distance: int) -> tuple[slice, slice]:
+        return slice(-distance), slice(distance, None)
 
     def total(self, values: Floats) -> Floats:
         totals, occurs = np.zeros(self.count), self.sizes > 0

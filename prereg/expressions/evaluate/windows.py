@@ -13,7 +13,7 @@ KEEP_MISSING = frozenset({"lag", "lead"})
 
 
 def _shift(groups: Groups, x: Floats, distance: int) -> Floats:
-    earlier, later = groups.order[: -abs(distance)], groups.order[abs(distance) :]
+    earlier, later = groups.apart(abs(distance))
     source, target = (earlier, later) if distance > 0 else (later, earlier)
     shifted = np.full(len(x), np.nan)
     shifted[target] = np.where(groups.index[source] == groups.index[target], x[source], np.nan)
