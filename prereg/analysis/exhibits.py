@@ -1,9 +1,7 @@
 """What a report draws and tabulates of each hypothesis, computed here so that the report computes nothing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import dropwhile
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -11,6 +9,7 @@ from scipy.special import ndtr, ndtri
 from prereg.analysis.examination import Examination
 from prereg.analysis.fit import Fit
 from prereg.analysis.sample import about
+from prereg.analysis.trials import Trials
 from prereg.errors import NumericalError
 from prereg.evidence.distributions import Curve
 from prereg.keys.priors import Prior
@@ -18,8 +17,7 @@ from prereg.methods.pictures import Groups, Picture, Residuals, Scatter
 from prereg.methods.shared.moments import MomentTest
 from prereg.plan.hypothesis import Hypothesis
 from prereg.result import Result
-from prereg.steps import Step, apply_step, joins_in
-from prereg.table import Floats, Ints, Table, starts_of
+from prereg.table import Floats, Ints, starts_of
 
 POINTS = 160
 MOST_BINS = 12
@@ -83,47 +81,18 @@ class Exhibits:
     """For a design without looks: participants, and log BF10 on the first so many of the finally prepared table."""
     fit_check: FitCheck | None = None
     trials: int = 0
-    """The rows that a step summarized, of the participants in the test."""
+    """The rows behind the summaries that are tested; 0 if there are none, or they can't be traced."""
     splits: Mapping[str, SplitExhibits] = field(default_factory=dict)
 
 
 def exhibit(examination: Examination) -> dict[str, Exhibits]:
     """The exhibits of each hypothesis, by id."""
-    found, trials = {}, _Trials(examination)
+    found, trials = {}, Trials(examination)
     for name, fit in examination.fits.items():
         with about(fit.hypothesis):
             own = _exhibits(fit, has_looks=len(examination.monitoring.ends) > 1)
-            found[name] = replace(own, trials=trials.of(fit), splits=_splits(examination, fit.hypothesis))
+            found[name] = replace(own, trials=trials.of(fit.hypothesis), splits=_splits(examination, fit.hypothesis))
     return found
-
-
-class _Trials:
-    """Counts the rows that a step summarized for a test."""
-
-    def __init__(self, examination: Examination) -> None:
-        self.examination = examination
-
-    @cached_property
-    def common(self) -> tuple[Table, bool]:
-        return self._until_summary(self.examination.plan.steps, self.examination.analysed)
-
-    def of(self, fit: Fit) -> int:
-        steps = (*self.examination.plan.steps, *fit.hypothesis.steps)
-        since_summary = list(dropwhile(lambda step: not step.summarizes, steps))
-        # After a later join, the test may be of columns that owe nothing to the trials.
-        if fit.hypothesis.test.pools or not since_summary or joins_in(since_summary):
-            return 0
-        table, reached = self.common
-        if not reached:
-            table, _ = self._until_summary(fit.hypothesis.steps, table)
-        return int(np.isin(table.person, fit.table.person).sum())
-
-    def _until_summary(self, steps: Sequence[Step], table: Table) -> tuple[Table, bool]:
-        for step in steps:
-            if step.summarizes:
-                return table, True
-            table = apply_step(step, table, self.examination.context)
-        return table, False
 
 
 def _splits(examination: Examination, hypothesis: Hypothesis) -> dict[str, SplitExhibits]:

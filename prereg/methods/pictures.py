@@ -13,6 +13,25 @@ class Interval:
     upper: float
 
 
+@dataclass(frozen=True)
+class ModelEffect:
+    """What a model's tested coefficient amounts to, on scales that readers know."""
+
+    name: str
+    """Such as "odds ratio". Empty where the coefficient has no such reading, as in probits."""
+    times: float
+    """The coefficient times this is the effect or, if it `is_ratio`, its log."""
+    is_ratio: bool
+    per: tuple[str, ...] = ()
+    """The covariates, for each unit of which it holds."""
+    levels: tuple[str, ...] = ()
+    """Of each factor in turn: the level that is compared, and the one that it is compared with."""
+    means: tuple[float, ...] = ()
+    """For one factor: the model's mean outcome at those levels, unless the model is linear."""
+    difference: Interval | None = None
+    """The first of the `means` minus the second."""
+
+
 @dataclass(frozen=True, eq=False)
 class Groups:
     """One outcome in each of several groups or conditions."""
@@ -26,6 +45,7 @@ class Groups:
     """Whether the test is of ranks, so that medians are reported with the means."""
     fitted: tuple[Interval, ...] = ()
     """A model's fit in each group, labelled with the group's name."""
+    effect: ModelEffect | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +56,7 @@ class Scatter:
     y: Floats
     fitted: tuple[Floats, Floats] | None = None
     """A model's fitted curve: its x and its y."""
+    effect: ModelEffect | None = None
 
 
 @dataclass(frozen=True, eq=False)

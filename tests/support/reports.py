@@ -132,7 +132,7 @@ class Page(HTMLParser):
         super().__init__()
         self.tags, self._words = [], []
         self.feed(html.decode())
-        self.words = "".join(self._words)
+        self.words = "".join(self._words).replace("\u00a0", " ")
 
     def handle_starttag(self, tag, attributes):
         self.tags.append((tag, dict(attributes)))

@@ -14,29 +14,36 @@ from prereg.evidence.mixed.model import Data
 from prereg.evidence.mixed.statistics import MixedStatistic
 from prereg.methods.base import Listing
 from prereg.methods.coefficient.arrays import categories
+from prereg.methods.coefficient.coding import Contrast
 from prereg.methods.coefficient.design import Design
-from prereg.methods.coefficient.keys import NORMAL
+from prereg.methods.coefficient.keys import NORMAL, WITH_LINK
 from prereg.methods.coefficient.words import rounded, scale_name, term_name
-from prereg.methods.pictures import Groups, Interval, Picture, Residuals, Scatter
+from prereg.methods.pictures import Groups, Interval, ModelEffect, Picture, Residuals, Scatter
 from prereg.methods.shared.factors import INTERVAL, cells_of
 from prereg.table import Column, Floats, Table
 
 MOST_CELLS = 24
 MOST_ROWS = 300
-DRAWS_DRAWN = 400
+MOST_PREDICTIONS = 120_000
 POINTS_ON_A_LINE = 21
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 SHARES = (0.5, 0.025, 0.975)
+RATIOS = {
+    "lognormal": "ratio",
+    "poisson": "rate ratio",
+    "negative_binomial": "rate ratio",
+    "ordinal": "cumulative odds ratio",
+}
 
 
 def estimates(design: Design, table: Table, statistic: MixedStatistic, h1: priors.Prior | None) -> Listing:
-    """Every coefficient, SD and correlation, with the prior that it had."""
+    """Every coefficient, SD and correlation, with the prior that it had. No direction cuts the tested one's."""
     found = statistic.draws(h1)
     rows: list[tuple[str | float, ...]] = [
-        (name, prior, *(float(f"{value:.4g}") for value in np.quantile(values, SHARES)))
+        (name, prior, *(float(f"{value:.6g}") for value in np.quantile(values, SHARES, method="hazen")))
         for name, prior, values in _parameters(design, table, statistic, found, _label(h1) if h1 else "very wide")
     ]
-    title = f"Posterior estimates of the model, in {scale_name(design.test)}, with no restriction by direction"
+    title = f"Priors and posterior estimates of the model, in {scale_name(design.test)}"
     return Listing(title=title, header=("Parameter", "Prior", *INTERVAL), rows=tuple(rows))
 
 
@@ -64,13 +71,17 @@ def _parameters(
     for term, root, of_sds in zip(statistic.fit.data.terms, found.spreads.roots, given.sds, strict=True):
         sds = np.sqrt((root**2).sum(axis=1))
         for name, prior_of_sd, values in zip(term.names, of_sds, sds, strict=True):
-            yield f"SD of {name} by {term.factor}", _label(prior_of_sd), values
+            yield f"SD of {name} by {term.factor}", f"{_label(prior_of_sd)}, above 0", values
         for a, b in combinations(range(len(sds)), 2):
             name = f"correlation of {term.names[a]} and {term.names[b]} by {term.factor}"
             yield name, f"LKJ({given.eta:g})", (root[a] * root[b]).sum(axis=0) / (sds[a] * sds[b])
     if given.extra:
         is_sigma, (values,) = test.likelihood in NORMAL, found.spreads.extra
-        yield "residual SD" if is_sigma else "shape", _label(given.extra), values if is_sigma else values**-2
+        yield (
+            "residual SD" if is_sigma else "shape",
+            f"{_label(given.extra)}, above 0",
+            values if is_sigma else values**-2,
+        )
 
 
 def _label(prior: priors.Prior) -> str:
@@ -101,15 +112,16 @@ def picture(design: Design, table: Table, statistic: MixedStatistic, h1: priors.
     """Each participant's mean in each tested cell, or the rows along a tested covariate, with the model's mean."""
     test, found = design.test, statistic.draws(h1)
     label, y = _observed(design, table)
-    contrasts = [contrast for effect in design.weights for contrast in effect.contrasts]
+    effect = _effect(design, table, statistic.fit.data, found)
+    contrasts = [contrast for tested in design.weights for contrast in tested.contrasts]
     factors = {contrast.column: contrast.levels for contrast in contrasts if contrast.levels}
     if contrasts and not factors:
         name = contrasts[0].column
-        x, some = table[name].values, _thinned(table)
+        x, (some, shares) = table[name].values, _distinct_rows(design, table)
         along = np.linspace(x.min(), x.max(), POINTS_ON_A_LINE)
         moved = (some.with_columns({name: Column("number", np.full(len(some), at))}) for at in along)
-        line = np.array([np.median(_expected(design, each, statistic.fit.data, found)) for each in moved])
-        return Scatter(name, label, x, y, (along, line + _first_value(design, table)))
+        line = np.array([np.median(shares @ _expected(design, each, statistic.fit.data, found)) for each in moved])
+        return Scatter(name, label, x, y, (along, line + _first_value(design, table)), effect)
     tried = (cells_of(table, dict(list(factors.items())[:count]), MOST_CELLS) for count in range(len(factors), 0, -1))
     codes, names = next(filter(None, tried), (np.zeros(len(table), dtype=np.intp), (test.model.outcome,)))
     values, fitted = {}, []
@@ -117,10 +129,46 @@ def picture(design: Design, table: Table, statistic: MixedStatistic, h1: priors.
         rows, name = table.take(codes == cell), names[cell]
         person = np.unique(rows.person, return_inverse=True)[1]
         values[name] = np.bincount(person, y[codes == cell]) / np.bincount(person)
-        means = _expected(design, _thinned(rows), statistic.fit.data, found) + _first_value(design, table)
+        some, shares = _distinct_rows(design, rows)
+        means = shares @ _expected(design, some, statistic.fit.data, found) + _first_value(design, table)
         fitted.append(Interval(name, *np.quantile(means, SHARES).tolist()))
     is_paired = len(values) > 1 and all(len(each) == table.people for each in values.values())
-    return Groups(label, values, paired=is_paired, fitted=tuple(fitted))
+    return Groups(label, values, paired=is_paired, fitted=tuple(fitted), effect=effect)
+
+
+def _effect(design: Design, table: Table, data: Data, found: Draws) -> ModelEffect | None:
+    """For one coefficient, of covariates and of factors that have two levels."""
+    test, (tested, *others) = design.test, design.weights
+    factors = [each for each in tested.contrasts if each.levels]
+    if others or design.weights[tested] != 1 or not tested.contrasts or any(len(each.levels) > 2 for each in factors):
+        return None
+    is_ratio = test.likelihood != "normal"
+    name = RATIOS.get(test.likelihood, "odds ratio") if is_ratio else "difference"
+    if len(factors) == 2:
+        name = f"ratio of {name}s" if is_ratio else "difference of differences"
+    if len(factors) > 2 or (test.likelihood in WITH_LINK and test.link == "probit"):
+        name = ""
+    times = math.prod(max(each.numbers) - min(each.numbers) for each in factors)
+    per = tuple(each.column for each in tested.contrasts if not each.levels)
+    levels = tuple(
+        level for each in factors for level in each.levels[:: 1 if each.numbers[0] > each.numbers[1] else -1]
+    )
+    if per or len(factors) > 1 or not is_ratio:
+        return ModelEffect(name, times, is_ratio, per, levels)
+    # The same rows are put at each level in turn, so that no other predictor differs between the two means.
+    some, shares = _distinct_rows(design, table)
+    high, low = (
+        shares @ _expected(design, _at_level(some, factors[0], level), data, found) + _first_value(design, table)
+        for level in levels
+    )
+    means = float(np.median(high)), float(np.median(low))
+    return ModelEffect(
+        name, times, is_ratio, (), levels, means, Interval("", *np.quantile(high - low, SHARES).tolist())
+    )
+
+
+def _at_level(table: Table, factor: Contrast, level: str) -> Table:
+    return table.with_columns({factor.column: Column("category", np.zeros(len(table)), (level,))})
 
 
 def _observed(design: Design, table: Table) -> tuple[str, Floats]:
@@ -129,7 +177,8 @@ def _observed(design: Design, table: Table) -> tuple[str, Floats]:
     if test.likelihood == "ordinal":
         return name, categories(test, table)[0] + _first_value(design, table)
     if divisor := test.trials or test.exposure:
-        return f"{name} / {divisor}", table[name].values / table[divisor].values
+        per = "as a proportion of" if test.trials else "per unit of"
+        return f"{name} {per} {divisor}", table[name].values / table[divisor].values
     return name, table[name].values
 
 
@@ -140,15 +189,21 @@ def _first_value(design: Design, table: Table) -> float:
     return 1.0 if column.is_labelled else float(column.values.min())
 
 
-def _thinned(table: Table) -> Table:
-    return (
-        table if len(table) <= MOST_ROWS else table.take(np.random.default_rng(0).permutation(len(table))[:MOST_ROWS])
-    )
+def _distinct_rows(design: Design, table: Table) -> tuple[Table, Floats]:
+    """A row for each combination of the predictors, with its share. Beyond `MOST_ROWS`, an even sample stands in."""
+    predictors = np.column_stack([np.zeros(len(table)), *(table[name].values for name in design.test.model.predictors)])
+    _, rows, counts = np.unique(predictors, axis=0, return_index=True, return_counts=True)
+    if len(rows) > MOST_ROWS:
+        places = np.searchsorted(counts.cumsum(), (np.arange(MOST_ROWS) + 0.5) / MOST_ROWS * len(table))
+        rows, counts = rows[places], np.ones(MOST_ROWS, dtype=np.intp)
+    return table.take(rows), counts / counts.sum()
 
 
 def _expected(design: Design, table: Table, data: Data, found: Draws) -> Floats:
-    """For some draws: the mean outcome of these rows, over new participants and items."""
-    some = slice(None, None, max(len(found.tested) // DRAWS_DRAWN, 1))
+    """[row, draw]: the mean outcome over new participants and items. With many rows, fewer draws are used."""
+    some = np.argsort(found.tested)[
+        (stride := math.ceil(len(found.tested) * len(table) / MOST_PREDICTIONS)) // 2 :: stride
+    ]
     columns = np.column_stack([effect.values(table) for effect in design.fixed])
     if design.test.likelihood == "ordinal":
         columns[:, 0] = -1
@@ -158,9 +213,9 @@ def _expected(design: Design, table: Table, data: Data, found: Draws) -> Floats:
         values = np.column_stack([effect.values(table) for effect in varying.effects])
         variances += (np.tensordot(values, root[..., some], 1) ** 2).sum(axis=1)
     if design.test.likelihood == "lognormal":
-        return np.asarray(np.exp(np.minimum(means + (variances + extra[0] ** 2) / 2, 300)).mean(axis=0))
-    at_nodes = [data.family.mean(means + node * np.sqrt(variances), extra).mean(axis=0) for node in NODES]
-    return np.asarray(WEIGHTS @ at_nodes / math.sqrt(2 * math.pi))
+        return np.asarray(np.exp(np.minimum(means + (variances + extra[0] ** 2) / 2, 300)))
+    at_nodes = [data.family.mean(means + node * np.sqrt(variances), extra) for node in NODES]
+    return np.asarray(np.tensordot(WEIGHTS, at_nodes, 1) / math.sqrt(2 * math.pi))
 
 
 def residuals(design: Design, table: Table, statistic: MixedStatistic) -> Residuals:

@@ -41,14 +41,19 @@ def model_name(test: CoefficientKeys) -> str:
 
 
 def term_name(test: CoefficientKeys) -> str:
-    """Such as "condition + 0.5 × condition:load"."""
+    """Such as "condition + 0.5 (condition × load)"."""
     if not isinstance(test.term, dict):
-        return listed(test.weights)
-    parts = (
-        f"{'−' if weight < 0 else '+'} {f'{figure(abs(weight))} × ' * (abs(weight) != 1)}{name}"
-        for name, weight in sorted(test.weights.items(), key=lambda entry: (entry[1] < 0, entry[0].count(":")))
-    )
+        return listed(map(crossed, test.weights))
+    parts = []
+    for name, weight in sorted(test.weights.items(), key=lambda entry: (entry[1] < 0, entry[0].count(":"))):
+        weighted = crossed(name) if abs(weight) == 1 else f"{figure(abs(weight))} ({crossed(name)})"
+        parts.append(f"{'−' if weight < 0 else '+'} {weighted}")
     return " ".join(parts).removeprefix("+ ")
+
+
+def crossed(name: str) -> str:
+    """An interaction as a paper writes it: a × b for a:b."""
+    return " × ".join(part.strip() for part in name.split(":"))
 
 
 def methods_sentence(test: CoefficientKeys) -> str:
@@ -56,12 +61,15 @@ def methods_sentence(test: CoefficientKeys) -> str:
     random, is_normal = test.model.random, test.likelihood in NORMAL
     correlated = any(each.correlated and len(each.terms) > 1 for each in random)
     classical = "a likelihood-ratio test" if test.p_value == "likelihood_ratio" else "a Wald test"
-    if random:
-        exact = "maximum likelihood" if test.p_value == "likelihood_ratio" else "REML, with Satterthwaite's df"
-        classical += f" by {exact if is_normal else 'the Laplace approximation'} (Bates et al., 2015)"
+    if random and is_normal and test.p_value != "likelihood_ratio":
+        classical += " on a restricted maximum likelihood fit (Bates et al., 2015),"
+        classical += " with Satterthwaite's degrees of freedom (Kuznetsova et al., 2017)"
+    elif random:
+        laplace = " with the Laplace approximation" * (not is_normal)
+        classical += f" on a maximum likelihood fit{laplace} (Bates et al., 2015)"
     return (
-        f"The Bayes factor compares two {model_name(test)}s, one for each hypothesis about {term_name(test)}."
-        " Their other parameters were integrated out by importance sampling, to within 0.03 in the log Bayes factor."
+        f"The Bayes factor compares two {model_name(test)}s, one for each hypothesis about the tested coefficient."
+        " Their other parameters were integrated out by importance sampling, to within about 3% of the Bayes factor."
         + " Correlations of random effects have an LKJ prior (Lewandowski et al., 2009)." * correlated
         + f" The p value is from {classical}."
     )
@@ -129,7 +137,7 @@ def describe_model(test: CoefficientKeys, shape: Shape) -> list[str]:
         model.append(_categories(test.model.outcome, shape.columns[test.model.outcome].levels))
     coded = ((shape.columns[name].levels, coding) for name, coding in test.coding.items() if isinstance(coding, dict))
     if any(not levels or len(levels) > len(coding) for levels, coding in coded):
-        codings.append("Rows of a level that has no number are left out.")
+        codings.append("The model takes these levels alone.")
     return [" ".join(part) for part in (model, codings, list(_priors(design))) if part]
 
 
@@ -143,25 +151,30 @@ def _categories(outcome: str, levels: Sequence[str] | None) -> str:
 def _model(design: Design) -> Iterator[str]:
     test, outcome = design.test, design.test.model.outcome
     counted = f" out of {test.trials}" if test.trials else f" per unit of {test.exposure}" if test.exposure else ""
-    fixed = ["thresholds" if test.likelihood == "ordinal" and not e.contrasts else e.name for e in design.fixed]
-    fixed = ["the intercept" if name == "intercept" else name for name in fixed]
+    constant = "thresholds" if test.likelihood == "ordinal" else "an intercept"
+    slopes = [crossed(effect.name) for effect in design.fixed if effect.contrasts]
+    kind = "fixed effect" if design.random else "coefficient"
+    fixed = [constant] if len(slopes) < len(design.fixed) else []
+    fixed += [f"{f'{kind}s' if slopes[1:] else f'a {kind}'} for {listed(slopes, most=20)}"] if slopes else []
     scale = {"normal": "", "lognormal": ", on the log scale"}.get(test.likelihood, f", in {scale_name(test)}")
-    yield f"The {model_name(test)} of {outcome}{counted} has coefficients for {listed(fixed, most=20)}{scale}."
+    yield f"The {model_name(test)} of {outcome}{counted} has {listed(fixed)}{scale}."
     by_factor: dict[str, list[str]] = {}
     for varying in design.random:
-        names = listed(f"slope of {effect.name}" if effect.contrasts else "intercept" for effect in varying.effects)
+        slopes = [crossed(effect.name) for effect in varying.effects if effect.contrasts]
+        parts = ["random intercepts"] if len(slopes) < len(varying.effects) else []
+        parts += [f"random slopes for {listed(slopes)}"] if slopes else []
         by_factor.setdefault(varying.factor, []).append(
-            names + ", which may be correlated" * (len(varying.effects) > 1)
+            listed(parts) + ", with their correlations" * (len(varying.effects) > 1)
         )
     alike: dict[str, list[str]] = {}
     for factor, parts in by_factor.items():
-        alike.setdefault(listed(parts) + ", independently" * (len(parts) > 1), []).append(factor)
+        alike.setdefault(listed(parts) + ", all independent" * (len(parts) > 1), []).append(crossed(factor))
     for own, factors in alike.items():
-        yield f"Each {' and each '.join(factors)} has its own {own}."
+        yield f"By {' and by '.join(factors)} it has {own}."
     if len(design.weights) > len(design.tested):
-        yield f"The tested sum takes the place of {design.tested[0].name} among the coefficients."
+        yield f"The tested sum takes the place of {crossed(design.tested[0].name)} among the coefficients."
     if test.is_joint:
-        tested = listed((effect.name for effect in design.tested), most=20)
+        tested = listed((crossed(effect.name) for effect in design.tested), most=20)
         yield f"Under H1, {tested} each have the prior independently; under H0 all are {figure(test.against)}."
     if design.under_h0() != design:
         yield "H0 also lacks the random slopes of what is tested, so it says that nobody has an effect."
@@ -174,7 +187,7 @@ def _codings(design: Design) -> Iterator[str]:
     contrasts = dict.fromkeys(contrast for effect in effects for contrast in effect.contrasts)
     yield from (_coding(contrast) for contrast in contrasts if contrast.levels)
     if covariates := [contrast.column for contrast in contrasts if not contrast.levels]:
-        yield f"{listed(covariates)} {'is' if len(covariates) == 1 else 'are'} not centred or scaled."
+        yield f"The model neither centres nor scales {listed(covariates)}."
     held = {
         each.column
         for effect, other in simple_effects(design)
@@ -188,10 +201,10 @@ def _codings(design: Design) -> Iterator[str]:
 def _coding(contrast: Contrast) -> str:
     numbers = listed((f"{rounded(x)} for {level}" for level, x in zip(*contrast[2:], strict=True)), most=12)
     if len(contrast.levels) > 2 or contrast.name:
-        return f"{contrast.label} is coded {numbers}."
-    (low, below), (high, above) = sorted(zip(contrast.numbers, contrast.levels, strict=True))
-    times = {1.0: "", 2.0: "half of "}.get(high - low, f"{rounded(1 / (high - low))} times ")
-    return f"{contrast.label} is coded {numbers}, so its coefficient is {times}the difference, {above} minus {below}."
+        return f"The coding of {contrast.label} is {numbers}."
+    span = max(contrast.numbers) - min(contrast.numbers)
+    times = {1.0: "", 2.0: "half of "}.get(span, f"{rounded(1 / span)} times ")
+    return f"The coding of {contrast.label} is {numbers}, so its coefficient is {times}the difference between them."
 
 
 def _priors(design: Design) -> Iterator[str]:
@@ -213,7 +226,7 @@ def _each_prior(design: Design) -> Iterator[tuple[str, str]]:
         prior = design.prior_of(effect)
         if effect.contrasts:
             default = f"by default normal around 0, with an SD of at least {wide} for each SD of the predictor"
-            yield effect.name, prior_label(prior) + _reach(test, prior) if prior else default
+            yield crossed(effect.name), prior_label(prior) + _reach(test, prior) if prior else default
         elif test.likelihood == "ordinal":
             default = f"by default normal around 0, with an SD of at least {wide}"
             yield "each threshold", prior_label(prior) if prior else default
@@ -225,7 +238,7 @@ def _each_prior(design: Design) -> Iterator[tuple[str, str]]:
         for effect in varying.effects:
             prior = design.prior_of_sd(varying, effect)
             default = half_t + ", over twice the predictor's root mean square" * bool(effect.contrasts)
-            sds.append((f"the SD of {effect.name} by {varying.factor}", _spread(prior) if prior else default))
+            sds.append((f"the SD of {crossed(effect.name)} by {varying.factor}", _spread(prior) if prior else default))
     is_shared = len(sds) > 1 and len({said for _, said in sds}) == 1
     yield from [("each random effect's SD", sds[0][1])] if is_shared else sds
     given = test.priors

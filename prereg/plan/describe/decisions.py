@@ -7,13 +7,13 @@ from prereg.plan.model import Plan
 from prereg.words import figure, listed, sentences
 
 CORRECTIONS = {
-    "holm": "Holm’s method",
+    "holm": "Holm’s method (Holm, 1979)",
     "bonferroni": "Bonferroni’s method",
-    "benjamini_hochberg": "the method of Benjamini and Hochberg",
+    "benjamini_hochberg": "control of the false discovery rate (Benjamini & Hochberg, 1995)",
 }
 SPENDING = {
-    "obrien_fleming": "the O’Brien–Fleming function of Lan and DeMets",
-    "pocock": "the Pocock function of Lan and DeMets",
+    "obrien_fleming": "the O’Brien–Fleming function (Lan & DeMets, 1983)",
+    "pocock": "the Pocock function (Lan & DeMets, 1983)",
     "bonferroni": "an equal share for each look (Bonferroni)",
 }
 

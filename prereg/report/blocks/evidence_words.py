@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 STYLED = re.compile(
     r"((?:(?<=[Uu]nder H)|(?<=evidence for H)|(?<=odds of H))[10+−](?!\w)|"
-    r"(?<= )t(?= test| distribution)|(?<= )p(?= value)|(?<=Cohen's )d|(?<=\(d)_z)"
+    r"(?<= )t(?= test| distribution)|(?<= )p(?= value)|(?<=Cohen's )d|(?<=[ (])d(?=_z\b)|(?<=[ (]d)_z\b)"
 )
 LONGEST_HEADING = 220
 ROLES = {"confirmatory": "Confirmatory", "check": "Outcome-neutral checks", "exploratory": "Exploratory"}
@@ -149,14 +149,20 @@ def estimate(found: "Estimate | None", symbol: str = "") -> Text:
     return text(symbol and f"{symbol} = ", numbers.interval(found.median, found.lower, found.upper))
 
 
+def symbol(name: str) -> Text:
+    """A statistic's symbol: in italics if it is a Latin letter, and with the subscript of d_z."""
+    if name == "d_z":
+        return text(em("d"), sub("z"))
+    return em(name) if name.isascii() and len(name) == 1 else text(name)
+
+
 def classical(test: "Classical", side: str | None, alpha: float | None = None) -> Text:
     """t(58) = 2.41, p = .019; with a `side`, one-sided p = .010. After optional stopping, p is marked as nominal."""
     df = join(", ", (f"{each:.0f}" if each == round(each) else f"{each:.1f}" for each in test.df))
-    name = em(test.name) if len(test.name) == 1 else test.name
     counted = not test.df and float(test.value).is_integer()
     value = numbers.fixed(test.value, 0 if counted else 2) if abs(test.value) < 1e9 else numbers.number(test.value)
     p = text("nominal " * test.nominal, side and "one-sided ", numbers.p_value(test.p, alpha))
-    return text(name, df and text("(", df, ")"), " = ", value, ", ", p)
+    return text(symbol(test.name), df and text("(", df, ")"), " = ", value, ", ", p)
 
 
 def typeset(description: str) -> Text:

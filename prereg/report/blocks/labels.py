@@ -7,12 +7,14 @@ each name is a numbered mark, and then the marks are replaced.
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 from prereg.expressions import in_words
 from prereg.keys.base import WORDING_KEYS, Model
+from prereg.keys.shape import Shape
+from prereg.methods.base import StatisticalTest
 from prereg.plan.model import Plan
 from prereg.plan.text.expected_keys import Expected, expect
 from prereg.report.blocks.text import Text, code, text
@@ -23,7 +25,8 @@ Part = TypeVar("Part", bound=Model)
 # The letter makes a mark a valid name inside an expression or a formula.
 MARK = re.compile(r"ǂ\d{6}ǂ")
 NAME = re.compile(r""""(?P<a>[^"]*)"|'(?P<b>[^']*)'|`(?P<c>[^`]+)`|(?<![\w.])(?P<d>[^\W\d]\w*)(?![\w(])""")
-BETWEEN_NAMES = re.compile(r"(, | = |: ?| × | \+ | − | minus | against )")
+BETWEEN_NAMES = re.compile(r"(, | = |: ?| × | \+ | − | minus | against | as a proportion of | per unit of )")
+INTERACTION = re.compile(r"(?<=[\w)\]]):(?=[^\W\d])")
 NOT_NAMES = WORDING_KEYS | {"id", "alternatives", "requires", "after", "of", "table", "file", "arguments"}
 # Words of prereg's own notes and titles, which stay as they are even if a column has the same name.
 OWN_WORDS = re.compile(
@@ -32,6 +35,9 @@ OWN_WORDS = re.compile(
     r"(model|mean|order|rate|share|group|test|effect|"
     r"value|row|level|trial|participant|score|estimate|error|outcome|slope|prior|study|answer|step|term)s?"
 )
+# Where such a word stands alone like this, or opens a sentence in lower case, it can only be a name.
+BEFORE_A_NAME = re.compile(r"(^|\. |× |\b(of|by|in|for|and|between|against) )$")
+AFTER_A_NAME = re.compile(r"$|[,.:;)\[]| (by|and|between|against|×|is|are|has) ")
 LEVEL_KEYS = {"levels", "order", "values", "missing", "factors"}
 LONGEST_IN_ENGLISH = 100
 Rename = Callable[[str, bool], str | None]
@@ -79,17 +85,21 @@ class Labels:
 
     def heading(self, name: str) -> str:
         """Like `name`, with a capital for a label. A column's own name keeps its spelling."""
-        return name if self.name(name) == name else capitalized(self.name(name))
+        return name if self.name(name) == name else as_heading(self.name(name))
 
     def cell(self, words: str) -> str:
         """A table's cell, which holds either names alone or a phrase."""
+        words = INTERACTION.sub(" × ", words)
         return self.within(words) if self.name(words) == words else self.name(words)
 
     def within(self, sentence: str) -> str:
         """A finished sentence, with labels for the names that can't be its own words."""
 
         def labelled(word: re.Match[str]) -> str:
-            return word[0] if OWN_WORDS.fullmatch(word[0]) else self._by_name.get(word[0], word[0])
+            if word[0] not in self._by_name:
+                return word[0]
+            alone = BEFORE_A_NAME.search(sentence[: word.start()]) and AFTER_A_NAME.match(sentence, word.end())
+            return self._by_name[word[0]] if alone or not OWN_WORDS.fullmatch(word[0]) else word[0]
 
         return re.sub(r"(?<![\w'’“])(?<![Tt]he )[^\W\d]\w*", labelled, sentence)
 
@@ -97,6 +107,17 @@ class Labels:
         """What `describe` says of a test, a step or a hypothesis, with labels."""
         own = self.about(part)
         return own._unmarked(describe(own._marked(part)))
+
+    def model(self, test: StatisticalTest, shape: Shape) -> list[str]:
+        """What a test says of its model, on a table of this shape, with labels."""
+        own = self.about(test)
+        (marks, of_levels), columns = own._marks, {}
+        for name, column in shape.columns.items():
+            levels = column.levels and tuple(of_levels.get(level, level) for level in column.levels)
+            columns[marks.get(name, name)] = replace(column, levels=levels)
+        participant = shape.participant and marks.get(shape.participant, shape.participant)
+        said = own._marked(test).describe_model(Shape(columns, participant, shape.summarized_by))
+        return [capitalized(own._unmarked(line)) for line in said]
 
     def step(self, step: BaseStep, describe: Callable[[Any], str] = lambda step: step.describe()) -> Text:
         """A step in English, apart from its long expressions, which are easier to read as formulas."""
@@ -130,19 +151,28 @@ class Labels:
         """Each name with its label, the columns first. A mark is a place in this list."""
         return [*sorted(self.columns.items()), *sorted(self._by_level.items())]
 
-    def _marked(self, part: Part) -> Part:
+    @cached_property
+    def _marks(self) -> tuple[dict[str, str], dict[str, str]]:
+        """That of each column, and that of each level."""
         marks = [(name, f"ǂ{place:06}ǂ") for place, (name, _) in enumerate(self._entries)]
-        columns, levels = dict(marks[: len(self.columns)]), dict(marks[len(self.columns) :])
+        return dict(marks[: len(self.columns)]), dict(marks[len(self.columns) :])
 
-        def mark(name: str, is_level: bool) -> str | None:
-            return levels.get(name) if is_level else columns.get(name, levels.get(name))
+    def _mark(self, name: str, is_level: bool) -> str | None:
+        columns, levels = self._marks
+        return levels.get(name) if is_level else columns.get(name, levels.get(name))
 
-        marked: Part = _renamed(part, mark) if marks else part
+    def _marked(self, part: Part) -> Part:
+        marked: Part = _renamed(part, self._mark) if self._entries else part
         return marked
 
     def _unmarked(self, sentence: str, *, labelled: bool = True) -> str:
         words = {f"ǂ{place:06}ǂ": entry[labelled] for place, entry in enumerate(self._entries)}
         return MARK.sub(lambda mark: words.get(mark[0], mark[0]), sentence)
+
+
+def as_heading(label: str) -> str:
+    """A label such as "the nap group" needs its article in a sentence only."""
+    return capitalized(label.removeprefix("the "))
 
 
 def _renamed(value: Any, rename: Rename, expected: Expected | None = None, *, is_level: bool = False) -> Any:

@@ -57,9 +57,24 @@ def aligned(*values: float, spread: float) -> list[Text]:
     return [text(fixed(value, decimals)) if math.isfinite(value) else number(value) for value in values]
 
 
+def with_interval(middle: float, lower: float, upper: float) -> list[Text]:
+    """An estimate and its ends, aligned. An end that would pass for 0 gets one more decimal, as its sign matters."""
+    shown = aligned(middle, lower, upper, spread=upper - lower)
+    if any(end and not str(words).strip("0.") for end, words in zip((lower, upper), shown[1:], strict=True)):
+        return aligned(middle, lower, upper, spread=(upper - lower) / 10)
+    return shown
+
+
+def ratio_with_interval(middle: float, lower: float, upper: float) -> list[Text]:
+    """The ends of a ratio's interval can be powers of ten apart. Each then has three figures of its own."""
+    if upper <= 2 * lower:
+        return with_interval(middle, lower, upper)
+    return [text(f"{value:#.3g}") if 1e-3 < value < 99 else number(value) for value in (middle, lower, upper)]
+
+
 def interval(middle: float, lower: float, upper: float, between: str = " ") -> Text:
     """0.41 [0.18, 0.64]"""
-    shown = aligned(middle, lower, upper, spread=upper - lower)
+    shown = with_interval(middle, lower, upper)
     return text(shown[0], between, "[", shown[1], ", ", shown[2], "]")
 
 

@@ -47,10 +47,13 @@ def _rows(x: Axis, names: Sequence[str], least_height: float) -> tuple[Plot, flo
     return Plot(x, Axis("", -max(len(names), 1), 0), max(HEIGHT, len(names) * (least_height + named))), named
 
 
-def _name_row(plot: Plot, row: int, name: str, size: float) -> None:
+def _name_row(plot: Plot, row: int, name: str, size: float, *, on_white: bool = False) -> None:
     lines = svg.wrap(name, NAME_WIDTH, SMALL)
     lines[-1] += f" (n = {size:,.0f})"
-    plot.parts.append(svg.paragraph(plot.left, plot.up(-row) + 8, lines, size=SMALL))
+    top, width = plot.up(-row), max(svg.measure(line, SMALL) for line in lines)
+    if on_white:
+        plot.shade(svg.box(plot.left, top, plot.left + 0.85 * width, top + svg.LINE * len(lines) - 2), "#fff")
+    plot.parts.append(svg.paragraph(plot.left, top + 8, lines, size=SMALL))
 
 
 def _title(shown: int, total: int) -> str:
@@ -74,7 +77,7 @@ def _groups(picture: Groups) -> Panel:
     rain = 0.66 + 0.26 * ((np.arange(largest) * 0.618034 + 0.5) % 1)
     if largest < FEWEST_FOR_SHAPE:
         rain = 0.55 + (rain - 0.79) / 2
-    if picture.paired and largest <= MOST_DOTS / 4:
+    if is_joined := picture.paired and largest <= MOST_DOTS / 4:
         placed = [plot.points(values, -row - rain) for row, (_, values) in enumerate(groups)]
         for above, below in pairwise(placed):
             plot.segments(above, below, Pen(svg.GREY, 0.5, opacity=0.45))
@@ -92,7 +95,7 @@ def _groups(picture: Groups) -> Panel:
         if fit := fitted.get(name):
             plot.line((fit.lower, fit.upper), -row - 0.79, FIT)
             plot.dots(fit.estimate, -row - 0.79, Pen(FIT.colour, 6.5))
-        _name_row(plot, row, name, len(values))
+        _name_row(plot, row, name, len(values), on_white=is_joined)
     plot.key("The model's fit, with 95% interval" if fitted else "", FIT)
     if largest >= FEWEST_FOR_SHAPE:
         plot.key("Median and quartiles", Pen(INK, 2.2))

@@ -7,27 +7,28 @@ import numpy as np
 from prereg.analysis.exhibits import Densities
 from prereg.analysis.results import Estimate
 from prereg.plan.hypothesis import Hypothesis
+from prereg.report.blocks import evidence_words as words
 from prereg.report.blocks import numbers, svg
+from prereg.report.blocks.labels import as_heading
 from prereg.report.blocks.svg import Panel, Pen
 from prereg.report.blocks.text import Words, text
 from prereg.report.charts import axes
 from prereg.report.charts.axes import Axis
 from prereg.report.charts.plot import OTHERS, Plot
 from prereg.table import Floats
-from prereg.words import capitalized
 
 MOST_PRIORS = len(OTHERS) + 1
 LONGEST_NAME = 100
 VISIBLE = 0.05
 
 
-def _plot(hypothesis: Hypothesis, name: str, ends: tuple[float, float], highest: float) -> Plot:
+def _plot(name: str, symbol: str, ends: tuple[float, float], highest: float) -> Plot:
     name = name if len(name) <= LONGEST_NAME else "effect"
-    label = f"{capitalized(name.removeprefix('the '))} ({hypothesis.test.parameter.symbol})"
+    label = text(as_heading(name), ", ", words.symbol(symbol))
     return Plot(axes.linear(label, *ends), Axis("Density", 0, 1.06 * (highest or 1)))
 
 
-def posterior_panel(hypothesis: Hypothesis, name: str, densities: Densities, estimate: Estimate) -> Panel:
+def posterior_panel(hypothesis: Hypothesis, name: str, symbol: str, densities: Densities, estimate: Estimate) -> Panel:
     """The prior and the posterior, with the credible interval shaded. `name` is the parameter's."""
     assert densities.prior is not None and densities.posterior is not None
     # A vague prior is shown only around the posterior and the null, which would otherwise be one line.
@@ -35,7 +36,7 @@ def posterior_panel(hypothesis: Hypothesis, name: str, densities: Densities, est
     ends = axes.span((estimate.lower, estimate.upper, estimate.median if null is None else null), 1.5)
     x = np.unique(np.clip(densities.x, *ends))
     prior, posterior = (np.interp(x, densities.x, each) for each in (densities.prior, densities.posterior))
-    plot = _plot(hypothesis, name, axes.span(x, 0), max(prior.max(), posterior.max()))
+    plot = _plot(name, symbol, axes.span(x, 0), max(prior.max(), posterior.max()))
     inside = np.concatenate(([estimate.lower], x[(estimate.lower < x) & (x < estimate.upper)], [estimate.upper]))
     plot.area(inside, np.interp(inside, x, posterior), svg.PALE_BLUE)
     plot.line(x, prior, Pen(svg.MUTED, 1.2, "5 2.5"), "Prior")
@@ -58,7 +59,7 @@ def priors_panel(
     lower, upper = axes.span(values, 0.06)
     parameter = hypothesis.test.parameter
     effect = effect or parameter.name
-    plot = _plot(hypothesis, effect, (max(lower, parameter.lower), min(upper, parameter.upper)), highest)
+    plot = _plot(effect, parameter.symbol, (max(lower, parameter.lower), min(upper, parameter.upper)), highest)
     priors = [(name, _within(each, plot.x)) for name, each in priors]
     if (first := priors[0][1]).prior is not None:
         plot.area(first.x, first.prior, svg.BLUE_WASH)

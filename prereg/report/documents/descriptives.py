@@ -12,11 +12,11 @@ from prereg.plan.model import Plan
 from prereg.plan.presentation import Means
 from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Band, Block, Figure, Paragraph, Row, Table
-from prereg.report.blocks.labels import Labels
+from prereg.report.blocks.labels import Labels, as_heading
 from prereg.report.blocks.text import Text, Words, em, join, sentences, text
 from prereg.report.charts.means import MOST_ACROSS, MOST_LINES, Point, means_panel
+from prereg.report.documents.means import mean_and_sd, name_and_unit
 from prereg.report.documents.reported import Reported
-from prereg.report.documents.sentences import mean_and_sd, name_and_unit
 from prereg.words import capitalized, counted, listed, sentence
 
 MOST_ANSWERS = 8
@@ -33,7 +33,7 @@ def demographics_table(found: Sequence[Characteristic], plan: Plan) -> Iterator[
     sizes = {each.group: each.n for each in found}
 
     def heading(group: str | None) -> Text:
-        name = "All" if group is None else _as_heading(labels.level(by, group))
+        name = "All" if group is None else as_heading(labels.level(by, group))
         return text(name, " (", em("n"), f" = {sizes[group]:,})")
 
     def rows(shown: Sequence[str | None]) -> Iterator[Row]:
@@ -66,11 +66,13 @@ def demographics_sentence(found: Sequence[Characteristic], plan: Plan) -> Text:
         if each.group is None and each.numbers:
             mean, sd = mean_and_sd(each.numbers)
             name, unit = name_and_unit(name)
-            parts.append(text(f"Their mean {name} was ", mean, unit, " (", em("SD"), " = ", sd, ")."))
+            parts.append(text(f"mean {name} was ", mean, unit, " (", em("SD"), " = ", sd, ")"))
         elif each.group is None and each.counts and len(each.counts) <= MOST_GROUPS:
-            counts = (f"{labels.level(each.column, level)} ({n:,})" for level, n in each.counts.items())
-            parts.append(text(f"{capitalized(name)} was recorded as {listed(counts, 'or')}."))
-    return sentences(*parts)
+            shares = {labels.level(each.column, level): n for level, n in each.counts.items()}
+            shares |= {"missing": each.missing} if each.missing else {}
+            counts = (f"{level} for {n:,} ({numbers.percent(n / each.n)})" for level, n in shares.items())
+            parts.append(text(f"{name} was {listed(counts)}"))
+    return text("In the analysed sample, ", join("; ", parts), ".") if parts else Text()
 
 
 def _characteristic(found: Characteristic, labels: Labels) -> dict[Words, Words]:
@@ -123,11 +125,6 @@ def cell_figures(cell: Cell) -> list[Text]:
     return numbers.aligned(cell.mean, cell.sd, cell.mean - cell.margin, cell.mean + cell.margin, spread=cell.sd / 2)
 
 
-def _as_heading(label: str) -> str:
-    """A label such as "the nap group" needs its article in a sentence only."""
-    return capitalized(label.removeprefix("the "))
-
-
 def _measure(means: Means, labels: Labels) -> str:
     return means.measure or (labels.column(means.columns[0]) if len(means.columns) == 1 else "")
 
@@ -140,10 +137,10 @@ def _means_table(means: Means, design: Design, labels: Labels) -> Block:
     for names, cell in zip(named, design.cells, strict=True):
         mean, sd, lower, upper = cell_figures(cell)
         spread = [sd, text("[", lower, ", ", upper, "]")] if sd else [numbers.NONE] * 2
-        rows.append(Row([*map(_as_heading, names.values()), f"{cell.n:,}", mean, *spread]))
+        rows.append(Row([*map(as_heading, names.values()), f"{cell.n:,}", mean, *spread]))
     header: list[Words] = [*(capitalized(name or "Measure") for name in named[0]), em("n"), em("M"), em("SD"), "95% CI"]
     measure = _measure(means, labels)
-    note = f"Means and SDs{measure and f' of {measure}'} are over participants, each of whom counts once in a cell."
+    note = f"{measure and f'Values are of {measure}. '}Each participant contributes one mean to a cell."
     return Table(sentence(means.title), header, rows, figures=range(len(named[0]), len(header)), note=note)
 
 
@@ -154,8 +151,8 @@ def _means_figure(means: Means, design: Design, labels: Labels) -> Block:
     within = all(cell.within_margin is not None for cell in design.cells)
     points = [
         Point(
-            _as_heading(names[across]),
-            _as_heading(", ".join(level for factor, level in names.items() if factor != across)),
+            as_heading(names[across]),
+            as_heading(", ".join(level for factor, level in names.items() if factor != across)),
             cell.mean,
             (cell.within_margin if within else cell.margin) or 0,
         )
@@ -183,7 +180,7 @@ def tested_values_table(findings: Sequence[Reported], exhibits: Mapping[str, Exh
     for (outcome, name, each), ids in tests.items():
         figures = (each.mean, math.nan if each.sd is None else each.sd, each.median, each.smallest, each.largest)
         shown = numbers.aligned(*figures, spread=widest[outcome or name] / 2)
-        values = capitalized(f"{outcome}: {name}" if outcome else name)
+        values = as_heading(f"{outcome}: {name.removeprefix('the ')}" if outcome else name)
         rows.append(Row([values, listed(ids, most=6), f"{each.n:,}", *shown]))
     if rows:
         header: list[Words] = ["Values", "In", em("n"), em("M"), em("SD"), "Median", "Smallest", "Largest"]

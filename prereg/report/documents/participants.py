@@ -6,16 +6,18 @@ from itertools import groupby
 from prereg.data.read.account import FileAccount
 from prereg.plan.model import Plan
 from prereg.record.results import StudyState
+from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Band, Block, Figure, Row, Table
 from prereg.report.blocks.labels import Labels
-from prereg.report.blocks.text import Text, Words, em, join, listing_of, sentences, text
+from prereg.report.blocks.text import Text, Words, em, join, sentences, text
 from prereg.report.charts.flow import Stage, flow_panel
-from prereg.report.documents.reported import Reported
-from prereg.report.documents.sentences import trials
+from prereg.report.documents.reported import Reported, split_unit
+from prereg.report.documents.sentences import row_noun
 from prereg.steps import Step, StepAccount
 from prereg.words import Unit, capitalized, counted, listed, sentence
 
 MOST_LOSSES = 10
+KEPT_ONLY = "rows are kept only if"
 Taken = tuple[Step, StepAccount]
 
 
@@ -100,37 +102,44 @@ def flow_sentences(state: StudyState, plan: Plan) -> Text:
     assert state.progress
     unit, labels, early = plan.unit, Labels.of(plan), not_analysed(state)
     recorded = state.progress.analysed + sum(n for n, _ in early)
-    people: list[Text] = []
-    rows, values = [], []
+    people: list[tuple[int, str]] = []
+    trimmed = []
     for step, account in zip(plan.steps, state.steps, strict=True):
-        why = text(" (", mid_sentence(why_removed(step, labels)), ")")
+        why = mid_sentence(why_removed(step, labels))
         if gone := account.participants_before - account.participants_after:
-            people.append(text(f"{gone:,}" if people else unit.counted(gone), why))
+            people.append((gone, why.replace(KEPT_ONLY, "did not meet the condition that")))
         elif step.is_exclusion and step.removes and (gone := account.rows_before - account.rows_after) > 0:
-            rows.append(text(f"{gone:,} of {account.rows_before:,}", why))
+            share = numbers.percent(gone / account.rows_before, 1)
+            noun = row_noun(account.rows_after, account.participants_after)
+            removed = f"We removed {gone:,} of {counted(account.rows_before, noun)} ({share}"
+            kept = why.replace(KEPT_ONLY, "keeping those for which")
+            trimmed.append(f"{removed}; {why})." if kept == why else f"{removed}), {kept}.")
         elif step.is_exclusion and (altered := account.values_changed + account.values_set_missing):
             how = "changed" if account.values_changed else "set to missing"
-            values.append(text(f"We {how} {counted(altered, 'outlying value')}", why, "."))
+            trimmed.append(f"We {how} {counted(altered, 'outlying value')} ({why}).")
     summaries = (account for step, account in zip(plan.steps, state.steps, strict=True) if step.summarizes)
     summarized = None
     if (summary := next(summaries, None)) and summary.rows_before > summary.rows_after:
-        summarized = f"The scores summarize {trials(summary.rows_before, summary.participants_before)}"
-        summarized += f" from {unit.counted(summary.participants_before)}."
+        rows = counted(summary.rows_before, row_noun(summary.rows_before, summary.participants_before))
+        summarized = f"The scores were computed from {rows} of {unit.counted(summary.participants_before)}."
     first = f"Data were recorded from {unit.counted(recorded)}"
+    if labs := max((len(result.splits) for result in state.hypotheses), default=0):
+        first += f" in {split_unit(plan).counted(labs)}"
     first += f", of whom we set aside {listed(f'{n:,} {why}' for n, why in early)}." if early else "."
     surplus = state.progress.surplus
     if plan.stopping.count != "rows" and 0 < surplus < state.progress.arrived - state.progress.analysed:
         first += f" Of those who came after the stop, {surplus:,} would have remained after exclusions."
-    excluded = text(
-        "By the registered criteria we excluded ", listing_of(people), f", which left {remaining(state):,}."
-    )
-    return sentences(
-        first,
-        excluded if people else f"No {unit.one} was excluded.",
-        text("Of the rows of data we removed ", listing_of(rows), ".") if rows else None,
-        *values,
-        summarized,
-    )
+    return sentences(first, _excluded(people, unit, remaining(state)), *trimmed, summarized)
+
+
+def _excluded(people: Sequence[tuple[int, str]], unit: Unit, left: int) -> Words:
+    if not people:
+        return f"No {unit.one} was excluded."
+    total = f"By the registered criteria we excluded {unit.counted(sum(n for n, _ in people))}"
+    if len(people) == 1:
+        return f"{total} ({people[0][1]}), which left {left:,}."
+    reasons = join("; ", (text(why, " (", em("n"), f" = {n:,})") for n, why in people))
+    return text(f"{total}, which left {left:,}. The reasons, in the order applied, were: ", reasons, ".")
 
 
 def mid_sentence(words: str) -> str:
@@ -202,7 +211,7 @@ def files_table(accounts: Sequence[FileAccount]) -> Iterator[Table]:
         passed = (
             f"{counted(each.count, 'row') if each.count else 'Not opened'}: {each.why}" for each in account.passed_over
         )
-        rows.append(Row([account.file, account.table or "", f"{account.rows_read:,}", join("\n", passed)]))
+        rows.append(Row([account.file, account.table or "Main data", f"{account.rows_read:,}", join("\n", passed)]))
     if rows:
-        header = ["Files", "Further table", "Rows read", "Passed over"]
+        header = ["Files", "Table", "Rows read", "Passed over"]
         yield Table("What the last run read.", header, rows, (24, 18, 13, 45), (2,))

@@ -4,18 +4,18 @@ from prereg.plan.describe import (
     describe_conditions,
     describe_decision,
     describe_hypothesis,
-    describe_model,
     describe_step,
     describe_thresholds,
 )
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.plan.presentation import Means
+from prereg.plan.shapes import shape_finder
 from prereg.report.blocks.evidence_words import typeset
 from prereg.report.blocks.labels import Labels
 from prereg.report.blocks.text import Text, Words, sentences
 from prereg.steps import Step
-from prereg.words import capitalized, listed, sentence
+from prereg.words import listed, sentence
 
 
 class PlanWords:
@@ -39,8 +39,7 @@ class PlanWords:
 
     def model(self, hypothesis: Hypothesis) -> list[str]:
         """For a model given by a formula: its terms, its codings and its other priors."""
-        labels = self.labels.about(hypothesis.test)
-        return [capitalized(labels.within(line)) for line in describe_model(hypothesis, self.plan)]
+        return self.labels.model(hypothesis.test, shape_finder(self.plan)(hypothesis))
 
     def conditions(self, hypothesis: Hypothesis) -> list[Text]:
         """When it is tested, and its branches."""

@@ -1,5 +1,6 @@
 """A hypothesis with its result, and the short phrases in which tables, screens and sentences give that result."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,17 +14,15 @@ from prereg.report.blocks import evidence_words as words
 from prereg.report.blocks import numbers
 from prereg.report.blocks.evidence_words import Notation
 from prereg.report.blocks.labels import Labels
-from prereg.report.blocks.text import Text, em, join, listing_of, text
+from prereg.report.blocks.text import Text, join, listing_of, text
 from prereg.report.documents.plan_words import PlanWords
 from prereg.words import Unit
 
-# The ends of a ratio's interval can be powers of ten apart, so they can't share their decimals.
 RATIOS = ("OR", "RR")
 STATUSES = {
     "estimated": "Estimate only",
     "untested": "Untested",
     "not_computable": "Not computable",
-    "per_split": "Decided in each sample",
 }
 
 
@@ -57,7 +56,19 @@ class Reported:
     @property
     def unit(self) -> Unit:
         """What its n counts."""
-        return self.hypothesis.test.unit
+        return split_unit(self.plan) if self.hypothesis.test.pools else self.hypothesis.test.unit
+
+    @property
+    def symbol(self) -> str:
+        """Its parameter's. Cohen's d between measures of the same participants is d_z."""
+        test = self.hypothesis.test
+        is_repeated = len(test.uses()) > 1 and not any(use.levels for use in test.uses())
+        return "d_z" if is_repeated and test.parameter.symbol == "d" else test.parameter.symbol
+
+    @property
+    def formula(self) -> str | None:
+        """That of its model, if the plan gives one."""
+        return getattr(self.hypothesis.test, "formula", None)
 
     @cached_property
     def names(self) -> Labels:
@@ -84,7 +95,7 @@ class Reported:
 
     @cached_property
     def model(self) -> list[str]:
-        """For a model given by a formula: its terms, its codings and its other priors."""
+        """Further paragraphs on its test: for a formula, its terms, its codings and, last, its other priors."""
         return PlanWords(self.plan).model(self.hypothesis)
 
     @property
@@ -97,6 +108,8 @@ class Reported:
     def conclusion(self) -> Text:
         """What became of it, in two or three words."""
         result = self.result
+        if result.status == "per_split":
+            return text(f"Decided in each {split_unit(self.plan).one}")
         if result.status != "tested":
             return text(STATUSES[result.status])
         if result.passed is not None:
@@ -208,14 +221,13 @@ class Reported:
             symbol, values = scale.symbol, [scale.convert(value) for value in values]
         elif " − " in symbol:  # A difference of two levels.
             symbol = self.names.name(symbol)
-        if symbol in RATIOS and values[2] > 2 * values[1]:
-            return symbol, [numbers.number(value) for value in values]
-        return symbol, numbers.aligned(*values, spread=values[2] - values[1])
+        elif symbol == parameter.symbol:
+            symbol = self.symbol
+        return symbol, (numbers.ratio_with_interval if symbol in RATIOS else numbers.with_interval)(*values)
 
     def _effect(self, effect: Observed | Estimate, between: str) -> Text:
         symbol, (middle, lower, upper) = self.as_shown(effect)
-        name = em(symbol) if symbol.isascii() and len(symbol) == 1 else symbol
-        return text(name, " = ", middle, between, "[", lower, ", ", upper, "]")
+        return text(words.symbol(symbol), " = ", middle, between, "[", lower, ", ", upper, "]")
 
     @property
     def restriction(self) -> Text | None:
@@ -227,6 +239,14 @@ class Reported:
             return text(f"restricted to a {'positive' if hypothesis.side == 'greater' else 'negative'} effect")
         side = "above" if hypothesis.side == "greater" else "below"
         return text(f"restricted to values {side} ", numbers.number(hypothesis.null, 6))
+
+
+def split_unit(plan: Plan) -> Unit:
+    """What `split_by` divides the data into, such as labs. They are samples unless its label is a plain noun."""
+    name = Labels.of(plan).column(plan.split_by or "").removeprefix("the ")
+    if not re.fullmatch(r"([a-z]{2,} )?[a-z]{2,}[a-rt-wy]", name) or name.endswith((" id", "ch", "sh")):
+        return Unit("sample", "samples")
+    return Unit(name, re.sub(r"(?<![aeiou])y$", "ie", name) + "s")
 
 
 def reported(plans: Sequence[Plan], results: Sequence[HypothesisResult]) -> list[Reported]:

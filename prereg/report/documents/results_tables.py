@@ -69,9 +69,10 @@ def _line(found: Reported, anchor: str, claims: bool) -> Row:
         figures.append(text("(", found.notation.bayes_factor(result.log_bf10), ")"))
     if result.all_data.evidence != result.evidence:
         figures.append(text(em("all data: "), found.deciding(result.all_data)))
-    caveats = em("; ".join(found.caveats)) if found.caveats else None
+    caveats = em(f"({'; '.join(found.caveats)})") if found.caveats else None
     conclusion = join("\n", (strong(found.conclusion), caveats))
-    cells: list[Words] = [name, f"{result.n:,}", join("\n", figures), conclusion, found.observed(result.observed)]
+    size = found.unit.counted(result.n) if hypothesis.test.pools else f"{result.n:,}"
+    cells: list[Words] = [name, size, join("\n", figures), conclusion, found.observed(result.observed)]
     return Row(cells, "caution" if result.contested else "plain", anchor)
 
 

@@ -1,7 +1,7 @@
 """Would another reasonable choice change the conclusion? In words."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from prereg.analysis.sensitivity_results import Influence, Multiverse, Region
@@ -11,7 +11,7 @@ from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Row, Table, Tone
 from prereg.report.blocks.text import Text, Words, em, join, listing_of, sentences, strong, text
 from prereg.report.documents.reported import Reported
-from prereg.words import counted
+from prereg.words import capitalized, counted
 
 MOST_NAMED = 4
 # An end of the robustness region this many times from the registered width is no width that anyone would choose.
@@ -41,10 +41,10 @@ def robustness_sentence(found: Reported) -> Text | None:
                 if differing == others
                 else f"{len(differing)} of {len(others)} other priors"
             )
-            changed.append(text(f"under {share} (", _named(found, differing), ")"))
+            changed.append(text(f"under {share} (", _named(found, differing, concluded=True), ")"))
         else:
-            where = " on the effect or on the model's other parameters" if result.variants else ""
-            held.append(text(f"under {_every(len(others), 'other prior')}{where}", _range(found, others)))
+            logs = [each.log_bf10 for each in others]
+            held.append(text(f"under {_every(len(others), 'other prior')}", _bracketed(_range(found, logs))))
     if multiverse := result.multiverse:
         if multiverse.agreeing == multiverse.count:
             held.append(text(f"in {_every(multiverse.count, 'combination')} of the registered alternatives"))
@@ -52,9 +52,12 @@ def robustness_sentence(found: Reported) -> Text | None:
             share = f"{multiverse.count - multiverse.agreeing:,} of the {multiverse.count:,}"
             changed.append(text(f"in {share} combinations of the registered alternatives"))
     if (influence := result.influence) and influence.checked:
-        (changed if influence.changes_evidence else held).append(
-            text(f"with {_whose_absence(influence, found)} left out")
-        )
+        extent, one = _bracketed(left_out_range(influence, found)), found.unit.one
+        if influence.changes_evidence:
+            share = f"{influence.changers:,} of the {influence.checked:,}"
+            changed.append(text(f"in {share} analyses that each left out one {one}", extent))
+        else:
+            held.append(text(f"with any one {one} left out", extent))
     parts = (held and text("held ", listing_of(held)), changed and text("changed ", listing_of(changed)))
     return text("The conclusion ", join(", but ", (part or None for part in parts)), ".") if held or changed else None
 
@@ -71,22 +74,36 @@ def _whose_absence(influence: Influence, found: Reported) -> str:
     return f"any one of {found.unit.counted(influence.changers)}"
 
 
-def _named(found: Reported, others: list[_Other]) -> Text:
-    each = [
-        text(one.label, None if one.log_bf10 is None else text(" gives ", found.notation.bayes_factor(one.log_bf10)))
-        for one in others[:MOST_NAMED]
-    ]
+def _named(found: Reported, others: list[_Other], *, concluded: bool = False) -> Text:
+    each = []
+    for one in others[:MOST_NAMED]:
+        factor = None if one.log_bf10 is None else found.notation.bayes_factor(one.log_bf10)
+        conclusion = found.notation.evidence(one.evidence, opening=False) if concluded else None
+        each.append(join(": ", (one.label, join(", ", (factor, conclusion)))))
     return join("; ", [*each, "and others" if len(others) > MOST_NAMED else None])
 
 
-def _range(found: Reported, others: list[_Other]) -> Text | None:
-    logs = [each.log_bf10 for each in others if each.log_bf10 is not None]
-    if not logs or not found.hypothesis.by_bayes_factor:
+def _bracketed(words: Text | None) -> Text | None:
+    return text(" (", words, ")") if words else None
+
+
+def _range(found: Reported, logs: Iterable[float | None]) -> Text | None:
+    known = [log for log in logs if log is not None]
+    if not known or not found.hypothesis.by_bayes_factor:
         return None
-    notation, (weaker, stronger) = found.notation, sorted((min(logs), max(logs)), key=abs)
+    notation, (weaker, stronger) = found.notation, sorted((min(known), max(known)), key=abs)
     first, last = notation.bayes_factor(weaker), notation.bayes_factor(stronger)
     end = notation.size(stronger) if (weaker >= 0) == (stronger >= 0) else last
-    return text(" (", first, None if first == last else text(" to ", end), ")")
+    return text(first, None if first == last else text(" to ", end))
+
+
+def left_out_range(influence: Influence, found: Reported) -> Text | None:
+    """How far the figure that decides moves as each participant is left out."""
+    # Where equivalence decides, the range of the other p value would explain nothing.
+    if influence.min_p is not None and influence.max_p is not None and found.result.evidence != "h0":
+        ends = (numbers.p_value(p, found.result.decided.alpha) for p in (influence.min_p, influence.max_p))
+        return join(" to ", dict.fromkeys(ends))
+    return _range(found, (influence.min_log_bf10, influence.max_log_bf10))
 
 
 def sensitivity_facts(found: Reported) -> Iterator[tuple[Words, Words | None]]:
@@ -117,19 +134,30 @@ def _priors(found: Reported) -> Words | None:
 
 
 def _region(region: Region, found: Reported) -> Text:
-    scale = region.scale if region.scale.isidentifier() else f"width {region.scale}"
-    tiny = region.lower is not None and region.lower < region.registered / FAR
-    vast = region.upper is not None and region.upper > region.registered * FAR
-    start = "under a thousandth of that" if tiny else numbers.number(region.lower or 0)
-    end = "over a thousand times that" if vast else region.upper and numbers.number(region.upper)
     dienes = found.notation.region(found.result.evidence, region.lower, region.upper)
     return text(
-        text(f"The prior's {scale} was registered as ", numbers.number(region.registered, 4), ". "),
-        text("The conclusion is the same from ", start, text(" to ", end) if end else " upwards"),
-        None if tiny or vast else text(": ", dienes),
+        text(f"The prior's {_width(region)} was registered as ", numbers.number(region.registered, 4), ". "),
+        text("The conclusion is the same from ", _extent(region, "that")),
+        None if any(_far_ends(region)) else text(": ", dienes),
         ".",
         region.note and f" {region.note}",
     )
+
+
+def _width(region: Region) -> str:
+    return region.scale.replace("sd", "SD") if region.scale.isidentifier() else f"width {region.scale}"
+
+
+def _far_ends(region: Region) -> tuple[bool, bool]:
+    tiny = region.lower is not None and region.lower < region.registered / FAR
+    return tiny, region.upper is not None and region.upper > region.registered * FAR
+
+
+def _extent(region: Region, registered: str) -> Text:
+    tiny, vast = _far_ends(region)
+    start = f"under a thousandth of {registered}" if tiny else numbers.number(region.lower or 0)
+    end = f"over a thousand times {registered}" if vast else region.upper and numbers.number(region.upper)
+    return text(start, text(" to ", end) if end else " upwards")
 
 
 def _multiverse(multiverse: Multiverse, found: Reported) -> Text:
@@ -151,12 +179,9 @@ def _influence(influence: Influence, found: Reported) -> Words | None:
     verdict: Words = f"The conclusion holds with {_whose_absence(influence, found)} left out."
     if influence.changes_evidence:
         verdict = strong(f"Leaving out {_whose_absence(influence, found)} changes the conclusion.")
-    # Where equivalence decides, the range of the other p value would explain nothing.
-    if influence.min_p is not None and influence.max_p is not None and found.result.evidence != "h0":
-        ends = (numbers.p_value(p, found.result.decided.alpha) for p in (influence.min_p, influence.max_p))
-        return sentences(verdict, text("They give ", join(" to ", dict.fromkeys(ends)), "."))
     if not found.hypothesis.by_bayes_factor or influence.log_bf10 is None:
-        return sentences(verdict, influence.note)
+        extent = left_out_range(influence, found)
+        return sentences(verdict, extent and text("They give ", extent, "."), influence.note)
     most = text("Without the most influential, ", found.notation.bayes_factor(influence.log_bf10), ".")
     return sentences(verdict, most, influence.note)
 
@@ -166,6 +191,8 @@ def upper_bounds(found: Reported) -> Text | None:
     oracle = found.result.oracle
     if not oracle or not math.isfinite(oracle.point) or not found.hypothesis.by_bayes_factor:
         return None
+    if oracle.point < 5e-4:
+        return text("Even picked after seeing the data, no prior could favour ", found.notation.h1, ".")
     return text(
         "Picked after seeing the data, no prior could give more than ",
         text(found.notation.bf10, " = ", numbers.factor(oracle.point)),
@@ -173,6 +200,27 @@ def upper_bounds(found: Reported) -> Text | None:
         numbers.factor(oracle.width),
         ". These are bounds, not results.",
     )
+
+
+def priors_table(findings: Sequence[Reported]) -> Iterator[Table]:
+    """For a paper: each hypothesis under its other priors, and the widths of its own that keep its conclusion."""
+    rows = []
+    for found in findings:
+        if found.result.robust is None or not found.hypothesis.by_bayes_factor:
+            continue
+        notation, region = found.notation, found.result.region
+        own = text(prior_label(found.hypothesis.prior), ": ", notation.bayes_factor(found.result.log_bf10))
+        others = (text(one.label, ": ", notation.bayes_factor(one.log_bf10)) for one in other_priors(found))
+        widths = (
+            text(capitalized(_width(region)), " from ", _extent(region, "the registered one"))
+            if region
+            else numbers.NONE
+        )
+        rows.append(Row([found.id, own, join(";\n", others), widths]))
+    if rows:
+        header = ["Hypothesis", "Registered prior", "Other priors", "Robustness region"]
+        note = "The robustness region holds every width of the registered prior that gives the same conclusion."
+        yield Table("Bayes factors under other priors.", header, rows, (12, 26, 42, 20), note=note)
 
 
 def robustness_table(found: Reported) -> Iterator[Table]:

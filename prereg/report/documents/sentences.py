@@ -1,25 +1,24 @@
 """A hypothesis's result as a paragraph for a paper, after APA's reporting standards and JASP's guidelines."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from prereg.analysis.exhibits import Descriptive, Exhibits
+from prereg.analysis.exhibits import Exhibits
 from prereg.analysis.results import Beside
 from prereg.keys.prior_words import prior_label
-from prereg.methods.pictures import Counts, Groups, Scatter
+from prereg.methods.pictures import Groups
 from prereg.plan.decision import ByInterval, ByP, ByPosterior
 from prereg.plan.describe.decisions import describe_range
+from prereg.plan.shapes import shape_finder
 from prereg.report.blocks import evidence_words as words
 from prereg.report.blocks import numbers
 from prereg.report.blocks.text import Text, Words, em, join, listing_of, sentences, text
-from prereg.report.documents.reported import Reported
+from prereg.report.documents.labs import is_meta_analysis
+from prereg.report.documents.means import means_sentence, restated
+from prereg.report.documents.reported import Reported, split_unit
 from prereg.report.documents.sensitivity import robustness_sentence
-from prereg.words import capitalized, counted, listed
+from prereg.words import capitalized, counted
 
-MOST_IN_A_SENTENCE = 6
 FEWEST_TRIALS = 8
-# Other brackets in a label may hold an abbreviation or a range, which can't follow a number.
-WITH_UNIT = re.compile(r"(.+) \((years|months|weeks|days|hours|minutes|seconds|min|ms|s|mm|cm|kg|Hz|dB|µV|points)\)")
 
 
 def result_paragraph(found: Reported, exhibits: Exhibits | None = None, stopping: Words = "") -> Text:
@@ -30,14 +29,15 @@ def result_paragraph(found: Reported, exhibits: Exhibits | None = None, stopping
     if result.status == "per_split":
         return sentences(_each_split(found), stopping)
     exhibits = exhibits or Exhibits()
-    means = _descriptives(found, exhibits)
+    means = means_sentence(found, exhibits)
     return sentences(
         _why_this_analysis(found),
+        left_out_sentence(found),
         means,
         observed_sentence(found, exhibits.trials, _briefly(found, exhibits) if means else None),
         *decision_sentences(found, robustness_sentence(found)),
         posterior_sentence(found),
-        left_out_sentence(found),
+        restated(found, exhibits),
         stopping,
     )
 
@@ -53,8 +53,8 @@ def _why_this_analysis(found: Reported) -> str | None:
 
 def _briefly(found: Reported, exhibits: Exhibits) -> str:
     """The analysis, without what has just been said: the two things that it compares, or its model's formula."""
-    if found.model:
-        return found.said(lambda test: test.describe().removesuffix(f" {getattr(test, 'formula', '')}"))
+    if found.formula:
+        return found.said(lambda test: test.describe().removesuffix(f" {test.formula}"))
     if len(exhibits.descriptives) != 2 or not isinstance(exhibits.picture, Groups):
         return found.analysis
     first, second = (found.names.name(each.name) for each in exhibits.descriptives)
@@ -62,91 +62,49 @@ def _briefly(found: Reported, exhibits: Exhibits) -> str:
     return found.analysis.removesuffix(between).removesuffix(f" of {first} against {second}")
 
 
-def name_and_unit(label: str) -> tuple[str, str]:
-    """From "age (years)", "age" and " years", to stand after a number. The unit may be empty."""
-    parts = WITH_UNIT.fullmatch(label)
-    return (parts[1], f" {parts[2]}") if parts else (label, "")
-
-
-def mean_and_sd(found: Descriptive, among: Sequence[Descriptive] = ()) -> tuple[Text, Text]:
-    """To the decimals that its spread calls for or, `among` others of one outcome, that the widest does."""
-    widest = max(each.sd or 0 for each in (found, *among))
-    mean, sd = numbers.aligned(found.mean, found.sd or 0, spread=widest / 2)
-    return mean, text(numbers.NONE) if found.sd is None else sd
-
-
-def _descriptives(found: Reported, exhibits: Exhibits) -> Text | None:
-    picture, names, each = exhibits.picture, found.names, exhibits.descriptives
-    if isinstance(picture, Counts):
-        return _counts(picture, found)
-    if not 0 < len(each) <= MOST_IN_A_SENTENCE:
-        return None
-    if isinstance(picture, Scatter) and picture.x_label not in (use.column for use in found.hypothesis.test.uses()):
-        return None  # The picture is of adjusted values, whose means are 0.
-    ranked = isinstance(picture, Groups) and picture.ranked
-    outcome = picture.outcome if isinstance(picture, Groups) else ""
-    sizes_differ = len({one.n for one in each}) > 1 or each[0].n != found.result.n
-    parts: list[Text] = []
-    for one in each:
-        mean, sd = mean_and_sd(one, each if isinstance(picture, Groups) else ())
-        median = text(em("Mdn"), " = ", numbers.number(one.median, 4)) if ranked else None
-        size = text(em("n"), f" = {one.n:,}") if sizes_differ else None
-        column = outcome or one.name
-        label, unit = name_and_unit(names.name(column))
-        figures = text(mean, unit, " (", join(", ", (text(em("SD"), " = ", sd), median, size)), ")")
-        # A column's own name keeps its spelling, so it can't open a sentence.
-        subject = f"the mean of {label} was " if names.name(column) == column else f"{label} averaged "
-        group = f" for {names.name(one.name)}" if outcome and len(each) > 1 else None
-        parts.append(text(None if parts and outcome else subject if parts else capitalized(subject), figures, group))
-    return text(listing_of(parts), ".")
-
-
-def _counts(picture: Counts, found: Reported) -> Text | None:
-    groups, answers = ([found.names.name(name) for name in names] for names in (picture.groups, picture.answers))
-
-    def share(row: int, column: int) -> str:
-        count, total = picture.counts[row, column], picture.counts[row].sum()
-        return f"{count:,.0f} of {total:,.0f} ({numbers.percent(count / max(total, 1), 1)})"
-
-    if len(groups) == 1 and len(answers) <= MOST_IN_A_SENTENCE:
-        shown = enumerate(answers[:1] if len(answers) == 2 else answers)
-        return text("The count was ", listed(f"{share(0, place)} for {answer}" for place, answer in shown), ".")
-    if len(answers) == 2 and len(groups) <= MOST_IN_A_SENTENCE:
-        each = listed(f"{share(place, 0)} for {group}" for place, group in enumerate(groups))
-        return text(f"The count of {answers[0]} was {each}.")
-    return None
-
-
-def trials(rows: int, participants: int) -> str:
-    """4,800 trials. A few rows to a person are more likely conditions or visits, and are called observations."""
-    return counted(rows, "trial" if rows >= FEWEST_TRIALS * participants else "observation")
+def row_noun(rows: int, participants: int) -> str:
+    """A few rows to a person are more likely conditions or visits than trials."""
+    return "trial" if rows >= FEWEST_TRIALS * participants else "observation"
 
 
 def left_out_sentence(found: Reported) -> str | None:
     """Who passed the steps, and is not in the test."""
-    lost = words.left_out(found.result, found.unit)
-    outside = " or outside the tested conditions" * any(use.levels for use in found.hypothesis.test.uses())
-    return f"The analysis left out {lost} with missing data{outside}." if lost else None
+    if not (lost := words.left_out(found.result, found.unit)):
+        return None
+    columns = shape_finder(found.plan)(found.hypothesis).columns
+    grouping = [(use.levels, columns[use.column].levels) for use in found.hypothesis.test.uses() if use.levels]
+    has_others = any(not declared or len(declared) > len(tested) for tested, declared in grouping)
+    return f"The analysis left out {lost} with missing data{' or outside the tested conditions' * has_others}."
 
 
 def observed_sentence(found: Reported, summarized: int = 0, analysis: str | None = None) -> Text:
     """The analysis and its sample, the effect in the data, and the classical test."""
-    result = found.result
+    result, test = found.result, found.classical
     sample = found.unit.counted(result.n)
     if (rows := summarized or result.rows) > result.n:
-        sample += f", with {trials(rows, result.n)} in all"
-    analysis, prior = analysis or found.analysis, ""
-    if found.hypothesis.test.pools:  # The prior on heterogeneity has no bearing on the classical result.
-        analysis, _, prior = analysis.partition(", with the prior ")
-    opening = text("In ", words.typeset(analysis), f" ({sample}), ")
-    close = f". The Bayesian model had the prior {prior}." if prior else "."
-    test = found.classical
-    if result.observed:
-        effect = found.observed(result.observed, ", 95% CI ")
-        return text(opening, "the observed effect was ", join(", ", (effect, test)), close)
+        sample += f", {counted(rows, row_noun(rows, result.n))}"
+    effect = result.observed and join(", ", (found.observed(result.observed, ", 95% CI "), test))
+    if effect and is_meta_analysis(found):
+        return _pooled(found, effect)
+    opening = text("In ", words.typeset(analysis or found.analysis), f" ({sample}), ")
+    if effect:
+        return text(opening, "the observed effect was ", effect, ".")
     if test:
-        return text(opening, "the classical test gave ", test, close)
+        return text(opening, "the classical test gave ", test, ".")
     return text(f"The analysis was {found.analysis} ({sample}).")
+
+
+def _pooled(found: Reported, effect: Text) -> Text:
+    # The prior on heterogeneity has no bearing on the classical result, so it comes after that.
+    analysis, _, prior = found.analysis.partition(", with the prior ")
+    source = found.parameter.partition(", as ")[2]
+    return sentences(
+        f"We ran {analysis}{',' * (',' in analysis)} over {found.unit.counted(found.result.n)}.",
+        source and f"The mean effect, {found.symbol}, is {source}.",
+        text("Its classical estimate was ", effect, "."),
+        prior
+        and f"The Bayesian model had the prior {prior.removesuffix(' for τ > 0')} on τ, the SD of the true effects.",
+    )
 
 
 def decision_sentences(found: Reported, robustness: Text | None = None) -> Iterator[Text | None]:
@@ -182,15 +140,14 @@ def _models(found: Reported) -> Text:
     elif hypothesis.null != 0:
         null = text("and the value ", numbers.number(hypothesis.null, 6), " under ", notation.h0)
     scale, under = _prior_scale(found), text(" under ", notation.h1)
-    symbol = em(scale) if scale.isascii() and len(scale) == 1 else scale
-    placed = text(prior, under, f", on {scale}") if " " in scale else text(prior, " on ", symbol, under)
+    placed = text(prior, under, ", on ", scale) if " " in str(scale) else text(prior, " on ", scale, under)
     return join(", ", (placed, found.restriction, null))
 
 
-def _prior_scale(found: Reported) -> str:
-    """The parameter's symbol or, where effects are pooled or shown on another scale, its name."""
-    parameter = found.hypothesis.test.parameter
-    return found.parameter if parameter.also_as or found.hypothesis.test.pools else parameter.symbol
+def _prior_scale(found: Reported) -> Text:
+    """The parameter's symbol or, where effects are shown on another scale, its name."""
+    is_named = found.hypothesis.test.parameter.also_as and not is_meta_analysis(found)
+    return text(found.parameter) if is_named else words.symbol(found.symbol)
 
 
 def _threshold(found: Reported, log_bf10: float) -> Text:
@@ -234,6 +191,9 @@ def _classical_decision(found: Reported) -> Text:
     bounds = text(numbers.stated_range(*rule.equivalence), scale) if rule.equivalence else None
     if evidence == "h0":
         return text("Two one-sided tests put the effect within ", bounds, " at the registered ", level, shown, ".")
+    if (side := found.hypothesis.p_side) and (null := found.hypothesis.null) is not None:
+        predicted = text(words.symbol(found.symbol), " > " if side == "greater" else " < ", numbers.number(null, 6))
+        level = text(level, ", one-sided for ", predicted)
     if evidence == "h1":
         return text("This was significant at the registered ", level, shown, ".")
     neither = bounds and text(", and nor was the effect shown to lie within ", bounds)
@@ -247,8 +207,8 @@ def posterior_sentence(found: Reported) -> Text | None:
         return None
     shown = found.posterior(result.estimate, ", 95% credible interval ")
     if result.log_bf10 is None:
-        prior = f"With the prior {prior_label(hypothesis.prior)} on {_prior_scale(found)}"
-        return text(f"{prior}, the posterior median was ", shown, ".")
+        prior = text(f"With the prior {prior_label(hypothesis.prior)} on ", _prior_scale(found))
+        return text(prior, ", the posterior median was ", shown, ".")
     prior = "the two-sided form of the registered prior" if hypothesis.side else "the registered prior"
     return text(f"Assuming an effect, the posterior median under {prior} was ", shown, ".")
 
@@ -274,14 +234,17 @@ def warnings_of(found: Reported) -> list[Text]:
 
 
 def _each_split(found: Reported) -> Text:
-    column = found.labels.column(found.plan.split_by or "")
-    alone = f" was run for each {column} alone, and not on all the data together."
+    unit, splits = split_unit(found.plan), found.result.splits
+    alone = f" was run in each {unit.one} alone, and not on all the data together."
     opening = text("As registered, ", words.typeset(found.analysis), alone)
-    models = text(" Each test had ", _models(found), ".") if found.hypothesis.by_bayes_factor else None
-    parameter = found.hypothesis.test.parameter
-    effect = f" The effect, {parameter.symbol}, is {found.parameter}." if found.hypothesis.null is not None else None
-    tally = text(f" Of the {len(found.result.splits):,} samples, the result was ", found.figure, ".")
-    return text(opening, None if parameter.also_as else effect, models, tally)
+    models = text("Each test had ", _models(found), ".") if found.hypothesis.by_bayes_factor else None
+    effects = sorted((split.observed for split in splits if split.observed), key=lambda effect: effect.value)
+    extent = None
+    if len(effects) > 1:
+        (symbol, least), (_, most) = found.as_shown(effects[0]), found.as_shown(effects[-1])
+        extent = text("The observed effects ranged from ", words.symbol(symbol), " = ", least[0], " to ", most[0], ".")
+    tally = text(f"Across the {unit.counted(len(splits))}, the result was ", found.figure, ".")
+    return sentences(opening, models, extent, tally)
 
 
 def on_all_data(found: Reported) -> Text | None:

@@ -15,11 +15,13 @@ from prereg.report.blocks.labels import Labels
 from prereg.report.blocks.text import Words, join, sentences
 from prereg.report.documents.collection import stop_sentence
 from prereg.report.documents.descriptives import cell_figures, reliability_sentence
-from prereg.report.documents.findings import listing_cells
+from prereg.report.documents.labs import heterogeneity_sentences
+from prereg.report.documents.listings import listing_cells
+from prereg.report.documents.means import mean_and_sd
 from prereg.report.documents.participants import flow_sentences, not_analysed, remaining
 from prereg.report.documents.reported import Reported
 from prereg.report.documents.sensitivity import other_priors, robustness_sentence
-from prereg.report.documents.sentences import mean_and_sd, result_paragraph, warnings_of
+from prereg.report.documents.sentences import result_paragraph, warnings_of
 from prereg.report.documents.study import ReportedStudy
 from prereg.report.render.values import Values
 
@@ -93,6 +95,7 @@ def _finding(found: Reported, exhibits: Exhibits) -> Entries:
     yield "sentence", sentences(result_paragraph(found, exhibits), *warnings_of(found))
     yield from _weight(found, result)
     yield "trials", f"{exhibits.trials or result.rows:,}"
+    yield "heterogeneity", heterogeneity_sentences(found)
     yield "conclusion", found.conclusion
     yield "prior", join(", ", (prior_label(found.hypothesis.prior), found.restriction)) if found.hypothesis.h1 else None
     yield "robustness", robustness_sentence(found)

@@ -14,8 +14,10 @@ from prereg.report.blocks.svg import flat, lettered
 from prereg.report.blocks.text import Words, printable, text
 
 FOLDER = files("prereg.report.render")
-# No line should end inside 3.75 × 10 or [0.18, 0.64].
-WITHIN_A_FIGURE = re.compile(r"(?<=\d) (?=× 10)|(?<=×) (?=10)|(?<=\d,) (?=−?[\d.,]+\])")
+# No line should end inside 3.75 × 10, [0.18, 0.64] or n = 36.
+WITHIN_A_FIGURE = re.compile(
+    r"(?<=\d) (?=× 10)|(?<=×) (?=10)|(?<=\d,) (?=−?[\d.,∞]+\])| (?== [−\d.])|(?<==) (?=[−\d.])"
+)
 # Pango would end a line after the point of p = .008.
 BARE_DECIMAL = re.compile(r"(?<=[ \[\u00a0])\.\d+")
 

@@ -1,0 +1,125 @@
+"""The data of a test in a sentence: its means or counts, and a model's effect in the outcome's own units."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from prereg.analysis.exhibits import Descriptive, Exhibits
+from prereg.analysis.results import Observed
+from prereg.methods.pictures import Counts, Groups, ModelEffect, Scatter
+from prereg.report.blocks import numbers
+from prereg.report.blocks.text import Text, em, join, listing_of, sentences, text
+from prereg.report.documents.reported import Reported
+from prereg.words import capitalized, listed
+
+MOST_IN_A_SENTENCE = 6
+# Other brackets in a label may hold an abbreviation or a range, which can't follow a number.
+UNITS = (
+    "years|months|weeks|days|hours|minutes|seconds|min|ms|s|mm|cm|m|kg|Hz|dB|µV|bpm|degrees|points|words|items|errors|%"
+)
+WITH_UNIT = re.compile(rf"(.+) \(({UNITS})\)")
+CREDIBLE = ", 95% credible interval "
+
+
+def name_and_unit(label: str) -> tuple[str, str]:
+    """From "age (years)", "age" and " years", to stand after a number. The unit may be empty."""
+    parts = WITH_UNIT.fullmatch(label)
+    return (parts[1], "%" if parts[2] == "%" else f" {parts[2]}") if parts else (label, "")
+
+
+def mean_and_sd(found: Descriptive, among: Sequence[Descriptive] = ()) -> tuple[Text, Text]:
+    """To the decimals that its spread calls for or, `among` others of one outcome, that the widest does."""
+    widest = max(each.sd or 0 for each in (found, *among))
+    mean, sd = numbers.aligned(found.mean, found.sd or 0, spread=widest / 2)
+    return mean, text(numbers.NONE) if found.sd is None else sd
+
+
+def means_sentence(found: Reported, exhibits: Exhibits) -> Text | None:
+    """The means and SDs, or the counts; `None` if they are too many for a sentence."""
+    picture, names, each = exhibits.picture, found.names, exhibits.descriptives
+    if isinstance(picture, Counts):
+        return _counts(picture, found)
+    if not 0 < len(each) <= MOST_IN_A_SENTENCE:
+        return None
+    if isinstance(picture, Scatter) and picture.x_label not in (use.column for use in found.hypothesis.test.uses()):
+        return None  # The picture is of adjusted values, whose means are 0.
+    ranked = isinstance(picture, Groups) and picture.ranked
+    outcome = picture.outcome if isinstance(picture, Groups) else ""
+    sizes_differ = len({one.n for one in each}) > 1 or each[0].n != found.result.n
+    parts: list[Text] = []
+    for one in each:
+        mean, sd = mean_and_sd(one, each if isinstance(picture, Groups) else ())
+        median = text(em("Mdn"), " = ", numbers.number(one.median, 4)) if ranked else None
+        size = text(em("n"), f" = {one.n:,}") if sizes_differ else None
+        column = outcome or one.name
+        label, unit = name_and_unit(names.name(column))
+        figures = text(mean, unit, " (", join(", ", (text(em("SD"), " = ", sd), median, size)), ")")
+        # A column's own name keeps its spelling, so it can't open a sentence.
+        subject = f"the mean of {label} was " if names.name(column) == column else f"{label} averaged "
+        group = f" for {names.name(one.name)}" if outcome and len(each) > 1 else None
+        parts.append(text(None if parts and outcome else subject if parts else capitalized(subject), figures, group))
+    if len(parts) > 2 and any(", " in one.name for one in each):
+        return text(join("; ", parts[:-1]), "; and ", parts[-1], ".")
+    return text(listing_of(parts), ".")
+
+
+def _counts(picture: Counts, found: Reported) -> Text | None:
+    groups, answers = ([found.names.name(name) for name in names] for names in (picture.groups, picture.answers))
+
+    def share(row: int, column: int) -> str:
+        count, total = picture.counts[row, column], picture.counts[row].sum()
+        return f"{count:,.0f} of {total:,.0f} ({numbers.percent(count / max(total, 1), 1)})"
+
+    if len(groups) == 1 and len(answers) <= MOST_IN_A_SENTENCE:
+        shown = enumerate(answers[:1] if len(answers) == 2 else answers)
+        return text("The count was ", listed(f"{share(0, place)} for {answer}" for place, answer in shown), ".")
+    if len(answers) == 2 and len(groups) <= MOST_IN_A_SENTENCE:
+        each = listed(f"{share(place, 0)} for {group}" for place, group in enumerate(groups))
+        return text(f"The count of {answers[0]} was {each}.")
+    return None
+
+
+def restated(found: Reported, exhibits: Exhibits) -> Text | None:
+    """A model's coefficient as a ratio or a difference, and the model's means."""
+    picture = exhibits.picture
+    if not isinstance(picture, Groups | Scatter) or not (effect := picture.effect):
+        return None
+    outcome, unit = name_and_unit(found.names.name(picture.outcome if isinstance(picture, Groups) else picture.y_label))
+    is_news = effect.name and (effect.is_ratio or effect.times != 1)
+    return sentences(
+        _converted(found, effect, outcome, unit) if is_news else None,
+        _model_means(found, effect, outcome, unit) if found.result.estimate else None,
+    )
+
+
+def _converted(found: Reported, effect: ModelEffect, outcome: str, unit: str) -> Text | None:
+    """The posterior or, with no prior, the observed effect."""
+    if not (source := found.result.estimate or found.result.observed):
+        return None
+    middle, kind = (source.value, ", 95% CI ") if isinstance(source, Observed) else (source.median, CREDIBLE)
+    values = [effect.times * value for value in (middle, source.lower, source.upper)]
+    if effect.is_ratio:
+        shown, unit = numbers.ratio_with_interval(*(math.exp(min(value, 700)) for value in values)), ""
+    else:
+        shown = numbers.with_interval(*values)
+    levels = [found.names.name(level) for level in effect.levels]
+    compared = [f"{levels[0]} against {levels[1]}"] if levels else []
+    if levels[2:]:
+        compared[0] += f", with {levels[2]} relative to {levels[3]}"
+    per = [f"each unit of {found.names.name(covariate)}" for covariate in effect.per]
+    size = text(f"{'an' if effect.name[0] == 'o' else 'a'} {effect.name} of ", shown[0], unit)
+    size = text(size, f" in median {outcome}") if effect.name == "ratio" else size
+    interval = text(kind, "[", shown[1], ", ", shown[2], "]")
+    return text("This corresponds to ", size, interval, f", for {' and '.join([*compared, *per])}.")
+
+
+def _model_means(found: Reported, effect: ModelEffect, outcome: str, unit: str) -> Text | None:
+    if not (gap := effect.difference):
+        return None
+    means = numbers.aligned(*effect.means, spread=gap.upper - gap.lower)
+    each = [
+        text(mean, unit, f" for {found.names.name(level)}") for mean, level in zip(means, effect.levels, strict=True)
+    ]
+    middle, lower, upper = numbers.with_interval(gap.estimate, gap.lower, gap.upper)
+    difference = text(", a difference of ", middle, unit, CREDIBLE, "[", lower, ", ", upper, "]")
+    return text(f"The model put the mean of {outcome} at ", listing_of(each), difference, ".")

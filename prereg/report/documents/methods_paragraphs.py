@@ -1,0 +1,125 @@
+"""What a Results section says of its methods, each thing once."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from prereg.plan.describe import describe_corrections, describe_stopping, describe_thresholds
+from prereg.plan.stopping import Fixed, Sequential
+from prereg.report.blocks import evidence_words as words
+from prereg.report.blocks.document import Paragraph
+from prereg.report.blocks.text import Text, Words, em, sentences, text
+from prereg.report.documents.collection import order_sentence, stop_sentence
+from prereg.report.documents.reported import Reported
+from prereg.report.documents.study import ReportedStudy
+from prereg.version import __version__
+from prereg.words import listed, sentence
+
+NOMINAL = text(
+    "Because the sample size depended on the data, those intervals and the ",
+    em("p"),
+    " values marked as nominal, which assume a fixed sample size, are descriptive only.",
+)
+BRANCHES = "Where the plan registered other analyses (branches) for stated conditions, we say which one applied."
+SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
+SCALED = ("normal", "half_normal", "cauchy", "student_t")
+
+
+def methods_paragraphs(study: ReportedStudy) -> Iterator[Paragraph]:
+    """The registration and the stop; the tests and how they were decided; the priors and the checks."""
+    parts = (_registration(study), _tests(study), _priors(study.findings))
+    return (Paragraph(said) for part in parts if (said := sentences(*part)))
+
+
+def _registration(study: ReportedStudy) -> Iterator[Words | None]:
+    plan, state = study.plan, study.state
+    registered = f"The analyses were run by the software prereg (version {__version__}) from a machine-readable plan"
+    if state.versions:
+        lock = state.versions[0]
+        registered += f", locked on {lock.at.day} {lock.at:%B %Y} (SHA-256 hash {lock.plan_hash})"
+    yield f"{registered}."
+    if isinstance(plan.stopping, Fixed):
+        yield "The sample size was fixed in advance."
+    elif isinstance(plan.stopping, Sequential):
+        yield f"The registered design was sequential. {describe_stopping(plan)}"
+    yield from (stop_sentence(state, plan), order_sentence(state))
+
+
+def _tests(study: ReportedStudy) -> Iterator[Words | None]:
+    findings = study.findings
+    if classical := [found.id for found in findings if found.hypothesis.decide]:
+        which = (
+            "Each hypothesis was"
+            if len(classical) == len(findings)
+            else f"{listed(classical)} {'were' if classical[1:] else 'was'}"
+        )
+        beside = ", and any Bayes factor is for comparison" * any(
+            found.hypothesis.h1 for found in findings if found.hypothesis.decide
+        )
+        yield f"{which} decided by the registered rule that is given with its result{beside}."
+    yield _notation(findings)
+    by_factor = [found for found in findings if found.hypothesis.by_bayes_factor]
+    if len(thresholds := {found.hypothesis.thresholds for found in by_factor}) == 1:
+        yield words.typeset(describe_thresholds(*thresholds))
+    yield from _once(findings, ((found, said) for found in findings for said in _methods(found)))
+    yield from describe_corrections(study.plan)
+    yield BRANCHES if any(hypothesis.instead for hypothesis in study.plan.hypotheses) else None
+    yield "Observed effects are given with classical 95% confidence intervals (CI), which rest on no prior."
+    if any(found.result.classical and found.result.classical.nominal for found in findings):
+        yield NOMINAL
+    elif any(found.result.classical for found in by_factor):
+        yield text("Where a Bayes factor decides, the ", em("p"), " value is for comparison.")
+    if any(" minus " in found.parameter for found in findings):
+        yield "A difference is the first-named condition minus the second."
+
+
+def _methods(found: Reported) -> list[str]:
+    """Its sentences, without any on a Bayes factor or a prior that it does not have."""
+    hypothesis = found.hypothesis
+    # A formula's model has a paragraph of its own, with the result.
+    method = " ".join([found.said(lambda test: test.methods_sentence()), *(() if found.formula else found.model)])
+    lacking = "Bayes factor|prior" if hypothesis.h1 is None else "Bayes factor" if hypothesis.aim == "estimate" else ""
+    if hypothesis.aim == "estimate":
+        method = re.sub("The Bayes factor (is|takes)", r"The posterior \1", method)
+    return [said for said in SENTENCE_END.split(method.strip()) if said and not (lacking and re.search(lacking, said))]
+
+
+def _once(findings: Sequence[Reported], statements: Iterable[tuple[Reported, str]]) -> Iterator[Text]:
+    """Each sentence once, with the hypotheses that it is about unless it is about all."""
+    users: dict[str, list[str]] = {}
+    for found, said in statements:
+        users.setdefault(said, []).append(found.id)
+    for ids, alike in groupby(users, users.__getitem__):
+        first, *rest = alike
+        first = first if len(ids) == len(findings) else f"For {listed(ids)}, {first[0].lower()}{first[1:]}"
+        yield words.typeset(" ".join((first, *rest)))
+
+
+def _notation(findings: Sequence[Reported]) -> Text | None:
+    if not (tested := [found for found in findings if found.hypothesis.has_bayes_factor]):
+        return None
+    plain, greater, less = (words.Notation.towards(side) for side in (None, "greater", "less"))
+    directed = text(" A prediction of a positive or a negative effect is written ", greater.h1, " or ", less.h1)
+    return text(
+        text("A Bayes factor (BF) compares the prediction, ", plain.h1, ", with the null hypothesis, ", plain.h0, ": "),
+        text(plain.bf10, " is the evidence for the prediction, and ", plain.bf01, " that for the null."),
+        text(directed, ", as in ", greater.bf10, ".") if any(each.hypothesis.side for each in tested) else None,
+    )
+
+
+def _priors(findings: Sequence[Reported]) -> Iterator[Words]:
+    priors = [(found, found.hypothesis.h1) for found in findings if found.hypothesis.h1]
+    if any(prior.family in SCALED for _, prior in priors):
+        yield "Priors are written with their centre and scale, or scale alone if half-normal; the scale of a normal is its SD."
+    grounds = [(found, " ".join(prior.justification.split())) for found, prior in priors if prior.justification]
+    yield from _once(
+        findings, ((found, f"We justified the prior as follows: “{sentence(why)}”") for found, why in grounds)
+    )
+    checks = {
+        "under other priors": any(found.result.robust is not None for found in findings),
+        "under each combination of the registered alternatives": any(found.result.multiverse for found in findings),
+    }
+    units = [found.unit.one for found in findings if found.result.influence and found.result.influence.checked]
+    checks[f"with each {listed(dict.fromkeys(units), 'or')} left out in turn"] = bool(units)
+    if done := [check for check, applies in checks.items() if applies]:
+        yield f"To see whether conclusions were robust, we repeated the tests {listed(done)}."
