@@ -59,7 +59,7 @@ def test_the_sentence_is_complete_and_in_the_plans_words(nap):
     a, b = x[::2], x[1::2]
     d = (a.mean() - b.mean()) / np.sqrt((a.var(ddof=1) + b.var(ddof=1)) / 2)
     for part in (
-        f"Recall (words) averaged {a.mean():.2f} (SD = {a.std(ddof=1):.2f}, n = 20) for the nap group",
+        f"Recall averaged {a.mean():.2f} words (SD = {a.std(ddof=1):.2f}, n = 20) for the nap group",
         "for the rest group. In a two-sample t test (40 participants)",
         f"d = {d:.2f}, 95% CI [",
         f"t(38) = {stats.ttest_ind(a, b).statistic:.2f}",
@@ -83,20 +83,35 @@ def test_a_unit_follows_its_number_and_the_missing_are_counted(tmp_path):
     assert re.search(
         r"Latency when tired averaged 600\S* ms \(SD = 100\S*\) and latency when rested averaged 460", said
     )
-    assert "In a paired t test (3 participants)" in said
+    assert "In a paired t test (3 participants), the observed effect was dz = " in said
+    assert "α = .05, one-sided for dz > 0." in said
     assert "left out 1 participant with missing data." in said
     assert "For comparison, with the two-sided prior" in said
 
 
-def test_heterogeneity_is_a_sentence_and_an_interval_is_one_column(tmp_path):
+def test_a_meta_analysis_speaks_of_its_labs_and_of_their_heterogeneity(tmp_path):
     pooled = {"type": "meta_analysis", "of": "H1", "model": "random"}
     pooled["heterogeneity"] = {"family": "half_normal", "sd": 0.3}
-    hypotheses = [mean_of("H1", test=BETWEEN, per_split=True), mean_of("M1", test=pooled)]
-    plan = plan_of(hypotheses, columns=ARMS | {"lab": {"type": "text"}}, split_by="lab")
-    said = results_of(locked(tmp_path, plan).run(two_arms(60) | {"lab": np.repeat(["Oslo", "York", "Graz"], 20)}))
-    assert re.search(r"under no prior: Q\(2\) = [\d.]+, p = .*?%\. Heterogeneity: posterior median of τ = ", said)
-    assert "effects of H1 (3 studies), the observed effect" in said and "The Bayesian model had the prior" in said
-    assert "| Median | 95% CrI |" in said and "95% from" not in said
+    raw = mean_of("H1", test=BETWEEN | {"units": "raw"}, per_split=True)
+    hypotheses = [raw, mean_of("M1", test=pooled, aim="estimate")]
+    columns, labels = ARMS | {"lab": {"type": "text"}}, {"lab": "laboratory"}
+    data = two_arms(60) | {"lab": np.repeat(["Oslo", "York", "Graz"], 20)}
+    said = results_of(locked(tmp_path, plan_of(hypotheses, columns=columns, split_by="lab", labels=labels)).run(data))
+    a, b = data["x"].reshape(3, 10, 2).transpose(2, 0, 1)
+    effects, weights = a.mean(axis=1) - b.mean(axis=1), 10 / (a.var(axis=1, ddof=1) + b.var(axis=1, ddof=1))
+    q = weights @ (effects - np.average(effects, weights=weights)) ** 2
+    assert f"heterogeneity between laboratories gave Q(2) = {q:.2f}, p" in said
+    assert "60 participants in 3 laboratories" in said and not re.search(r"\bstudies\b", said)
+    assert "the prior Half-normal(0.3) on τ" in said and "the prior Cauchy(0, 0.707) on μ" in said
+    assert "| Laboratory | Observed effect | Standard error | Median | 95% CrI |" in said
+
+
+def test_every_work_that_is_cited_is_listed(tmp_path):
+    hypotheses = [mean_of(name, decide={"by": "p", "alpha": 0.05}) for name in ("H1", "H2")]
+    plan = plan_of(hypotheses, corrections=[{"hypotheses": ["H1", "H2"], "method": "holm"}])
+    body, _, references = results_of(locked(tmp_path, plan).run(scores(20))).partition("## References")
+    cited = set(re.findall(r"[(;] ?([A-Z]\w+)[\w &.]*, (\d{4})", body))
+    assert cited == set(re.findall(r"^(\w+),.*?\((\d{4})\)", references, re.M)) and ("Holm", "1979") in cited
 
 
 def test_labels_reach_every_table_and_axis(nap):
@@ -202,6 +217,18 @@ def test_latex_sets_every_value(nap, tmp_path):
         ["pdflatex", "-halt-on-error", "-draftmode", "paper"], cwd=tmp_path, capture_output=True, timeout=60
     )
     assert done.returncode == 0, done.stdout.decode()[-500:]
+
+
+@pytest.mark.skipif(not (shutil.which("Rscript") and shutil.which("pandoc")), reason="needs R and Pandoc")
+def test_r_markdown_quotes_values_as_the_docs_say(nap, tmp_path):
+    (tmp_path / "values.yml").write_bytes(stage2_report(nap, ["values"]).files["values.yml"])
+    setup = '```{r, echo=FALSE}\nv <- yaml::read_yaml("values.yml")\n```'
+    (tmp_path / "paper.Rmd").write_text(f"{setup}\n\nOf `r v$H1_1$n`, `r v$H1_1$bf`.\n")
+    render = 'if (!requireNamespace("rmarkdown")) quit(status = 9); rmarkdown::render("paper.Rmd", "html_fragment")'
+    if subprocess.run(["Rscript", "-e", render], cwd=tmp_path, capture_output=True, timeout=60).returncode == 9:
+        pytest.skip("needs R's rmarkdown")
+    factor = re.search(r"Of 40, BF<sub>\+0</sub> = ([\d.]+)\.", (tmp_path / "paper.html").read_text("utf-8"))[1]
+    assert float(factor) == pytest.approx(np.exp(nap.state.hypotheses[0].log_bf10), rel=1e-3)
 
 
 @given(st.text("`{}<>$*_[]():!\\#@ ar\n", max_size=30))

@@ -83,8 +83,8 @@ def _figures(listing: Listing, row: int = 0) -> list[float]:
 def _bayesian_spread(found: Reported) -> Iterator[Text]:
     if not (listing := _listing(found, SPREAD)):
         return
-    (*estimate, log), many = _figures(listing), found.unit.many
-    spread = numbers.interval(*estimate, between=", 95% credible interval ")
+    (median, lower, upper, log), many = _figures(listing), found.unit.many
+    spread = numbers.interval(median, lower, upper, ", 95% credible interval ")
     yield text(f"If the true effect varies between {many}, its SD had a posterior median of τ = ", spread, ".")
     accounts = [f"effects that vary between {many}", "one common effect"][:: 1 if log >= 0 else -1]
     if not math.isnan(log):
@@ -102,7 +102,7 @@ def _prediction(found: Reported) -> Text | None:
         return None
     # The last is on the better-known scale, if there is one.
     ends, scale = numbers.ends(*_figures(listing, rows[-1])[1:]), found.hypothesis.test.parameter.also_as
-    effect = text("the true effect", scale and text(", as ", words.symbol(scale.symbol), ","))
+    effect = text("the true effect", text(", as ", words.symbol(scale.symbol), ",") if scale else None)
     return text("The 95% prediction interval for ", effect, f" in a new {found.unit.one} was ", ends, ".")
 
 

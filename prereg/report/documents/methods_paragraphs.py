@@ -22,7 +22,6 @@ NOMINAL = text(
 )
 BRANCHES = "Where the plan registered other analyses (branches) for stated conditions, we say which one applied."
 SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
-SCALED = ("normal", "half_normal", "cauchy", "student_t")
 
 
 def methods_paragraphs(study: ReportedStudy) -> Iterator[Paragraph]:
@@ -109,8 +108,12 @@ def _notation(findings: Sequence[Reported]) -> Text | None:
 
 def _priors(findings: Sequence[Reported]) -> Iterator[Words]:
     priors = [(found, found.hypothesis.h1) for found in findings if found.hypothesis.h1]
-    if any(prior.family in SCALED for _, prior in priors):
-        yield "Priors are written with their centre and scale, or scale alone if half-normal; the scale of a normal is its SD."
+    families = {prior.family for _, prior in priors}
+    if families & {"normal", "cauchy", "student_t"}:
+        of_normal = ", which for a normal prior is the SD" * ("normal" in families)
+        yield f"A prior is written with its centre and then its scale{of_normal}."
+    if "half_normal" in families:
+        yield "A half-normal prior is written with its SD."
     grounds = [(found, " ".join(prior.justification.split())) for found, prior in priors if prior.justification]
     yield from _once(
         findings, ((found, f"We justified the prior as follows: “{sentence(why)}”") for found, why in grounds)

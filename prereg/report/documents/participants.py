@@ -121,7 +121,7 @@ def flow_sentences(state: StudyState, plan: Plan) -> Text:
     summarized = None
     if (summary := next(summaries, None)) and summary.rows_before > summary.rows_after:
         rows = counted(summary.rows_before, row_noun(summary.rows_before, summary.participants_before))
-        summarized = f"The scores were computed from {rows} of {unit.counted(summary.participants_before)}."
+        summarized = f"The scores were computed from {rows} in all."
     first = f"Data were recorded from {unit.counted(recorded)}"
     if labs := max((len(result.splits) for result in state.hypotheses), default=0):
         first += f" in {split_unit(plan).counted(labs)}"

@@ -191,8 +191,10 @@ def _classical_decision(found: Reported) -> Text:
     bounds = text(numbers.stated_range(*rule.equivalence), scale) if rule.equivalence else None
     if evidence == "h0":
         return text("Two one-sided tests put the effect within ", bounds, " at the registered ", level, shown, ".")
-    if (side := found.hypothesis.p_side) and (null := found.hypothesis.null) is not None:
-        predicted = text(words.symbol(found.symbol), " > " if side == "greater" else " < ", numbers.number(null, 6))
+    if (direction := found.hypothesis.p_side) and (null := found.hypothesis.null) is not None:
+        predicted = text(
+            words.symbol(found.symbol), " > " if direction == "greater" else " < ", numbers.number(null, 6)
+        )
         level = text(level, ", one-sided for ", predicted)
     if evidence == "h1":
         return text("This was significant at the registered ", level, shown, ".")
@@ -207,8 +209,8 @@ def posterior_sentence(found: Reported) -> Text | None:
         return None
     shown = found.posterior(result.estimate, ", 95% credible interval ")
     if result.log_bf10 is None:
-        prior = text(f"With the prior {prior_label(hypothesis.prior)} on ", _prior_scale(found))
-        return text(prior, ", the posterior median was ", shown, ".")
+        opening = text(f"With the prior {prior_label(hypothesis.prior)} on ", _prior_scale(found))
+        return text(opening, ", the posterior median was ", shown, ".")
     prior = "the two-sided form of the registered prior" if hypothesis.side else "the registered prior"
     return text(f"Assuming an effect, the posterior median under {prior} was ", shown, ".")
 
