@@ -202,9 +202,10 @@ def _coding(contrast: Contrast) -> str:
     numbers = listed((f"{rounded(x)} for {level}" for level, x in zip(*contrast[2:], strict=True)), most=12)
     if len(contrast.levels) > 2 or contrast.name:
         return f"The coding of {contrast.label} is {numbers}."
-    span = max(contrast.numbers) - min(contrast.numbers)
-    times = {1.0: "", 2.0: "half of "}.get(span, f"{rounded(1 / span)} times ")
-    return f"The coding of {contrast.label} is {numbers}, so its coefficient is {times}the difference between them."
+    (low, below), (high, above) = sorted(zip(contrast.numbers, contrast.levels, strict=True))
+    times = {1.0: "", 2.0: "half of "}.get(high - low, f"{rounded(1 / (high - low))} times ")
+    meaning = f"its coefficient is {times}the difference, {above} minus {below}"
+    return f"The coding of {contrast.label} is {numbers}, so {meaning}."
 
 
 def _priors(design: Design) -> Iterator[str]:
