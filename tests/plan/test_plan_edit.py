@@ -85,7 +85,7 @@ def _leaves(value, path=()):
 @settings(max_examples=150, derandomize=True, deadline=None)
 @given(st.sampled_from(sorted(templates())), st.text("ab1 .,:#-'\"\\\n\t{}[]*&!|>%?é中😀", min_size=1), st.data())
 def test_any_text_at_any_key_reads_back_in_a_yaml_loader_and_keeps_the_comments(name, words, data):
-    text, load = template_text(name), YAML(typ="safe").load
+    text, load = template_text(name), YAML(typ="safe", pure=True).load
     expected = load(text)
     path = data.draw(st.sampled_from(_leaves(expected)))
     value_at(expected, path[:-1])[path[-1]] = words
