@@ -64,6 +64,8 @@ class _Edit:
         if word not in kinds.models or not written or "use" in written:
             return self._put(self.holder, _started(self.holder.schema, word) if word else {})
         text, keys = edit.put(self.text, self.path, word), kinds.models[word]["properties"]
+        if written.get("family") == "uniform" and word != "uniform":  # Its ends would stay on as cuts, out of sight.
+            keys = {key: schema for key, schema in keys.items() if key not in ("lower", "upper")}
         for key in (key for key in written if key not in keys or not fitting_shape(written[key], shapes_of(keys[key]))):
             free = [each for each in keys if each not in value_at(edit.read_values(text), path)]
             twin = nearest(key, free) if kinds.tag == "family" else _SIZES.get(key)

@@ -2,46 +2,36 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-import typer
-
-from prereg.cli.options import AsJson
+from prereg.cli.options import AsJson, option
 from prereg.errors import InputError
 
 
-def _option(help_text: str, *names: str, metavar: str = "X") -> Any:
-    return typer.Option(*names, metavar=metavar, help=help_text, show_default=False)
-
-
 def bf(
-    t: Annotated[float | None, _option("A t value. It needs --n.", "--t")] = None,
-    n: Annotated[
-        int | None, _option("Participants or pairs, or the first group's size.", "--n", "--n1", metavar="N")
-    ] = None,
-    n2: Annotated[int | None, _option("The second group's size.", "--n2", metavar="N")] = None,
-    r: Annotated[float | None, _option("Pearson's correlation. It needs --n.", "--r")] = None,
-    spearman: Annotated[float | None, _option("Spearman's correlation. It needs --n.")] = None,
-    controls: Annotated[int | None, _option("Variables held fixed in a partial correlation.", metavar="N")] = None,
-    tau: Annotated[float | None, _option("Kendall's tau-b, of data with few ties. It needs --n.")] = None,
-    estimate: Annotated[float | None, _option("An effect in raw units. It needs --se and --h1.")] = None,
-    se: Annotated[float | None, _option("Its standard error.")] = None,
-    df: Annotated[float | None, _option("Its degrees of freedom. Without them the likelihood is normal.")] = None,
-    mean: Annotated[float | None, _option("A sample's mean. It needs --sd, --n, --sd-prior and --h1.")] = None,
-    sd: Annotated[float | None, _option("The sample's standard deviation.")] = None,
-    sd_prior: Annotated[str | None, _option("A prior on the true SD; a point if it is known.", metavar="PRIOR")] = None,
-    successes: Annotated[int | None, _option("A count of successes. It needs --trials.", metavar="N")] = None,
-    trials: Annotated[int | None, _option("Out of how many.", metavar="N")] = None,
-    against: Annotated[float | None, _option("The success rate under H0 (default: 0.5).")] = None,
-    successes2: Annotated[int | None, _option("Successes in a second group, to compare.", metavar="N")] = None,
-    trials2: Annotated[int | None, _option("Out of how many.", metavar="N")] = None,
-    baseline: Annotated[str | None, _option("The prior of their mean log odds.", metavar="PRIOR")] = None,
-    h1: Annotated[
-        str | None, _option('The prior of H1, like "cauchy(0.707)".', "--h1", "--prior", metavar="PRIOR")
-    ] = None,
-    h0: Annotated[str | None, _option("The prior of H0 (default: a point at the null value).", metavar="PRIOR")] = None,
-    direction: Annotated[str | None, _option("greater or less (default: both).", metavar="SIDE")] = None,
-    batch: Annotated[Path | None, _option("Cases as JSON Lines; - is standard input.", metavar="FILE")] = None,
+    t: Annotated[float | None, option("X", "A t value. It needs --n.", "--t")] = None,
+    n: Annotated[int | None, option("N", "Participants or pairs, or the first group's size.", "--n", "--n1")] = None,
+    n2: Annotated[int | None, option("N", "The second group's size.", "--n2")] = None,
+    r: Annotated[float | None, option("X", "Pearson's correlation. It needs --n.", "--r")] = None,
+    spearman: Annotated[float | None, option("X", "Spearman's correlation. It needs --n.")] = None,
+    controls: Annotated[int | None, option("N", "Variables held fixed in a partial correlation.")] = None,
+    tau: Annotated[float | None, option("X", "Kendall's tau-b, of data with few ties. It needs --n.")] = None,
+    estimate: Annotated[float | None, option("X", "An effect in raw units. It needs --se and --h1.")] = None,
+    se: Annotated[float | None, option("X", "Its standard error.")] = None,
+    df: Annotated[float | None, option("X", "Its degrees of freedom. Without them the likelihood is normal.")] = None,
+    mean: Annotated[float | None, option("X", "A sample's mean. It needs --sd, --n, --sd-prior and --h1.")] = None,
+    sd: Annotated[float | None, option("X", "The sample's standard deviation.")] = None,
+    sd_prior: Annotated[str | None, option("PRIOR", "A prior on the true SD; a point if it is known.")] = None,
+    successes: Annotated[int | None, option("N", "A count of successes. It needs --trials.")] = None,
+    trials: Annotated[int | None, option("N", "Out of how many.")] = None,
+    against: Annotated[float | None, option("X", "The success rate under H0 (default: 0.5).")] = None,
+    successes2: Annotated[int | None, option("N", "Successes in a second group, to compare.")] = None,
+    trials2: Annotated[int | None, option("N", "Out of how many.")] = None,
+    baseline: Annotated[str | None, option("PRIOR", "The prior of their mean log odds.")] = None,
+    h1: Annotated[str | None, option("PRIOR", 'The prior of H1, like "cauchy(0.707)".', "--h1", "--prior")] = None,
+    h0: Annotated[str | None, option("PRIOR", "The prior of H0 (default: a point at the null value).")] = None,
+    direction: Annotated[str | None, option("SIDE", "greater or less (default: both).")] = None,
+    batch: Annotated[Path | None, option("FILE", "Cases as JSON Lines; - is standard input.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Compute a Bayes factor from summary statistics.

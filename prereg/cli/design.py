@@ -4,12 +4,11 @@ import re
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
 from typer.core import TyperCommand
 
 import prereg
 from prereg.cli import terminal
-from prereg.cli.options import AsJson, Formats, PlanFile, out_folder
+from prereg.cli.options import AsJson, Formats, PlanFile, option, out_folder
 from prereg.cli.terminal import present
 from prereg.errors import InputError
 
@@ -28,31 +27,27 @@ class DesignCommand(TyperCommand):
         return super().parse_args(ctx, spelt_out)
 
 
-def _option(metavar: str, words: str) -> Any:
-    return typer.Option(metavar=metavar, help=words, show_default=False)
-
-
 def design(
     plan: PlanFile,
-    effect: Annotated[list[str] | None, _option("X...", "True effects, as 0 0.5 or H1=0.5,H2=0.3. Repeatable.")] = None,
-    under: Annotated[list[str] | None, _option("h1|h0", "Draw effects from the plan's h1 or h0. Repeatable.")] = None,
+    effect: Annotated[list[str] | None, option("X...", "True effects, as 0 0.5 or H1=0.5,H2=0.3. Repeatable.")] = None,
+    under: Annotated[list[str] | None, option("h1|h0", "Draw effects from the plan's h1 or h0. Repeatable.")] = None,
     prior: Annotated[
-        list[str] | None, _option("PRIOR", 'Draw effects from a prior, as "family: normal, mean: 0.4, sd: 0.1".')
+        list[str] | None, option("PRIOR", 'Draw effects from a prior, as "family: normal, mean: 0.4, sd: 0.1".')
     ] = None,
-    sd: Annotated[str | None, _option("S", "The outcome's SD, for raw units: 80 or H1=80,H2=12.")] = None,
-    baseline: Annotated[float | None, _option("RATE", "The rate in the second group, for two rates.")] = None,
-    trials: Annotated[int | None, _option("N", "Trials for each participant and condition (default: 1).")] = None,
-    random_sd: Annotated[str | None, _option("TERM=S,...", "SDs of random terms, as id=1,id:condition=0.1.")] = None,
-    levels: Annotated[str | None, _option("NAME=N,...", "How many items or labs there are, as item=40.")] = None,
-    coefficients: Annotated[str | None, _option("NAME=X,...", "A formula's other coefficients: intercept=1.2.")] = None,
-    heterogeneity: Annotated[float | None, _option("S", "The true SD of the effects in a meta-analysis.")] = None,
-    loss: Annotated[float | None, _option("SHARE", "The share of participants whom you expect to lose.")] = None,
-    n: Annotated[int | None, _option("N", "Simulate this in place of the plan's n or max_n.")] = None,
-    chance: Annotated[float | None, _option("P", "Find the n or max_n with this chance of the right answer.")] = None,
-    studies: Annotated[int | None, _option("N", "Studies in each scenario (default: 10,000; slow tests: 500).")] = None,
-    seed: Annotated[int | None, _option("K", "The same seed gives the same result (default: 0).")] = None,
-    workers: Annotated[int | None, _option("N", "Processes (default: every core, where that pays).")] = None,
-    dask: Annotated[str | None, _option("ADDRESS", "Run on the Dask cluster whose scheduler is there.")] = None,
+    sd: Annotated[str | None, option("S", "The outcome's SD, for raw units: 80 or H1=80,H2=12.")] = None,
+    baseline: Annotated[float | None, option("RATE", "The rate in the second group, for two rates.")] = None,
+    trials: Annotated[int | None, option("N", "Trials for each participant and condition (default: 1).")] = None,
+    random_sd: Annotated[str | None, option("TERM=S,...", "SDs of random terms, as id=1,id:condition=0.1.")] = None,
+    levels: Annotated[str | None, option("NAME=N,...", "How many items or labs there are, as item=40.")] = None,
+    coefficients: Annotated[str | None, option("NAME=X,...", "A formula's other coefficients: intercept=1.2.")] = None,
+    heterogeneity: Annotated[float | None, option("S", "The true SD of the effects in a meta-analysis.")] = None,
+    loss: Annotated[float | None, option("SHARE", "The share of participants whom you expect to lose.")] = None,
+    n: Annotated[int | None, option("N", "Simulate this in place of the plan's n or max_n.")] = None,
+    chance: Annotated[float | None, option("P", "Find the n or max_n with this chance of the right answer.")] = None,
+    studies: Annotated[int | None, option("N", "Studies in each scenario (default: 10,000; slow tests: 500).")] = None,
+    seed: Annotated[int | None, option("K", "The same seed gives the same result (default: 0).")] = None,
+    workers: Annotated[int | None, option("N", "Processes (default: every core, where that pays).")] = None,
+    dask: Annotated[str | None, option("ADDRESS", "Run on the Dask cluster whose scheduler is there.")] = None,
     out: Annotated[Path | None, out_folder("Also write a page with plots there.")] = None,
     formats: Formats = None,
     as_json: AsJson = False,
@@ -89,21 +84,21 @@ def design(
             terminal.note(line, "")
 
 
-def _numbers(words: str, option: str) -> float | dict[str, float] | None:
+def _numbers(words: str, flag: str) -> float | dict[str, float] | None:
     try:
         return float(words)
     except ValueError:
-        return _named(words, option, "0.5, or one for each hypothesis, like H1=0.5,H2=0.3")
+        return _named(words, flag, "0.5, or one for each hypothesis, like H1=0.5,H2=0.3")
 
 
-def _named(words: str | None, option: str, example: str) -> dict[str, float] | None:
+def _named(words: str | None, flag: str, example: str) -> dict[str, float] | None:
     if words is None:
         return None
     try:
         pairs = (pair.rsplit("=", 1) for pair in words.split(","))
         return {name.strip(): int(value) if value.strip().isdecimal() else float(value) for name, value in pairs}
     except ValueError:
-        raise InputError.of(f"{option} can't be {words}.", f"Write it like {example}.") from None
+        raise InputError.of(f"{flag} can't be {words}.", f"Write it like {example}.") from None
 
 
 def _prior(words: str) -> object:

@@ -1,7 +1,7 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import typer
 
@@ -36,7 +36,11 @@ ReasonKind = Annotated[
 ]
 
 
-def out_folder(help_text: str) -> typer.models.OptionInfo:
+def option(metavar: str, words: str, *names: str) -> Any:
+    """An option whose default is to be absent."""
+    return typer.Option(*names, metavar=metavar, help=words, show_default=False)
+
+
+def out_folder(words: str) -> Any:
     """The `--out` option, with a command's own help."""
-    option: typer.models.OptionInfo = typer.Option("--out", metavar="DIR", help=help_text)
-    return option
+    return typer.Option("--out", metavar="DIR", help=words)

@@ -32,6 +32,7 @@ _COMPARISONS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.G
 _HABITS = (
     (r"[“”‘’]", 'Use straight quotes, as in "congruent".'),
     (r"[^\S ]", "Retype its spaces: one is not an ordinary space."),
+    (r"[–—−×÷]", "Write - for minus, * for times and / for divided by, with the keyboard's own signs."),
     (r"\bis\.na\b", "Write is_missing(x)."),
     (r"%in%", "Write x in [1, 2]."),
     (r"&|\bAND\b", "Join conditions with the word and, in lower case."),

@@ -201,3 +201,9 @@ def test_choosing_no_rule_is_called_what_it_means(tmp_path):
 
 def test_a_column_of_numbers_can_be_told_how_its_durations_are_written():
     assert ("data", "columns", "rating", "format") in _fields(template_text("two_groups"))
+
+
+def test_the_ends_of_a_uniform_prior_do_not_become_the_cuts_of_another():
+    text = template_text("two_groups").replace("family: cauchy, scale: 0.707", "family: uniform, lower: 0, upper: 1")
+    h1 = ("hypotheses", 0, "h1")
+    assert value_at(read_values(_after(text, ((*h1, "family"), "set", "normal"))), h1) == {"family": "normal"}

@@ -52,6 +52,7 @@ SHAPE = Shape(
         ("rt == NA", "is_missing"),
         ("rt is None", "is_missing"),
         ("is.na(rt)", "is_missing"),
+        ("rt – 1 > 0", "- for minus"),
         ("correct & rt > 1", "word and"),
         ("correct || rt > 1", "word or"),
         ("!correct", "word not"),

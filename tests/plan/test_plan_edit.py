@@ -73,6 +73,8 @@ def test_a_repeat_is_written_out_and_its_original_is_not_changed_behind_the_auth
     assert edit.put(text, ("b", "sd"), 2) == "a: &prior {sd: 1}\nb: {sd: 2}\n"
     with pytest.raises(InputError, match="Change it as text"):
         edit.put(text, ("a", "sd"), 2)
+    with pytest.raises(InputError, match="Change it as text"):
+        edit.remove(text, ("a",))
 
 
 def _leaves(value, path=()):

@@ -4,7 +4,6 @@ Each change is read back. If the new text would say anything but what was meant,
 """
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
 
 from ruamel.yaml.error import YAMLError
@@ -19,7 +18,7 @@ from prereg.plan.text.yaml_writer import Bare, as_read
 
 def read_values(text: str) -> Any:
     """What the text says, as dicts, lists and text, with no default filled in."""
-    return _value_of(tree_of(text))
+    return _value_of(parse(text, "")[0])
 
 
 def put(text: str, path: KeyPath, value: Any) -> str:
@@ -75,15 +74,9 @@ def _changed(text: str, meant: Any, change: Callable[[Splicer], str]) -> str:
         new = change(Splicer(tidy(text).removesuffix("\n") + "\n"))
         if read_values(new) == meant:
             return new
-    except YAMLError:
+    except (YAMLError, InputError):  # As when an anchor goes that is repeated elsewhere.
         pass
     raise InputError.of("The way in which this part is written keeps a form from changing it.", "Change it as text.")
-
-
-@lru_cache(maxsize=8)
-def tree_of(text: str) -> Node:
-    """The parsed text. It is kept, since parsing takes most of an edit's time."""
-    return parse(text, "")[0]
 
 
 def _value_of(node: Node) -> Any:

@@ -121,9 +121,9 @@ def parse(text: str, file: str) -> tuple[Node, list[Problem]]:
         raise InputError.of(cause, "Remove it.", file=file) from None
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=8)
 def _built(text: str, file: str) -> tuple[Node, list[Problem]]:
-    """An editor asks about one text several times. So whoever changes a tree must copy it first."""
+    """An editor asks about one text several times, and parsing is slow. Whoever changes a tree must copy it first."""
     builder = _Builder(text, file)
     return builder.root(), builder.problems
 

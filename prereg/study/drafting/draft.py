@@ -21,11 +21,11 @@ from prereg.plan.model import Plan
 from prereg.plan.standard import Requirements, Standard
 from prereg.plan.text.canonical import plan_hash
 from prereg.plan.text.coercion import Coercion
-from prereg.plan.text.edit import read_values, tree_of
+from prereg.plan.text.edit import read_values
 from prereg.plan.text.inherit import Heir, standard_named
 from prereg.plan.text.load import load_plan_text
 from prereg.plan.text.shared_steps import with_shared_steps
-from prereg.plan.text.yaml_tree import Node
+from prereg.plan.text.yaml_tree import Node, parse
 from prereg.steps import Step
 
 
@@ -81,7 +81,7 @@ class Draft:
 
     @cached_property
     def _root(self) -> Node:
-        return Node({}, 1) if self.values is None else tree_of(self.text)
+        return Node({}, 1) if self.values is None else parse(self.text, "")[0]
 
     @cached_property
     def _inherited(self) -> Node:
