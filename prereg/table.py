@@ -45,6 +45,17 @@ class Column:
         """A labelled column's values as integers, with one past the last level for missing."""
         return np.fmin(self.values, len(self.levels)).astype(np.intp)
 
+    @property
+    def used_levels(self) -> list[str]:
+        """The levels that some row has."""
+        counts = np.bincount(self.codes, minlength=len(self.levels) + 1)[:-1]
+        return [self.levels[at] for at in np.flatnonzero(counts)]
+
+    def with_levels(self, levels: Iterable[str]) -> "Column":
+        """The same labels as positions in other levels. A label that is not among them becomes missing."""
+        new = tuple(levels)
+        return Column(self.kind, recoded(self.values, self.levels, new), new)
+
     def shown(self, value: float) -> str:
         """The level that a value stands for, or else the number. The value must not be missing."""
         return self.levels[int(value)] if self.is_labelled else format(value, ".15g")
@@ -173,14 +184,17 @@ def places_of(person: Ints) -> Ints:
     return np.repeat(np.arange(len(starts)), np.diff(starts, append=len(person)))
 
 
-def looked_up(codes: Floats, by_level: Sequence[float]) -> Floats:
+def looked_up(codes: Floats, by_level: Sequence[float] | Floats) -> Floats:
     """For each value of a labelled column, its level's entry in `by_level`. Missing stays missing."""
-    return np.array([*by_level, np.nan])[np.fmin(codes, len(by_level)).astype(np.intp)]
+    return np.append(by_level, np.nan)[np.fmin(codes, len(by_level)).astype(np.intp)]
+
+
+def positions_in(levels: Sequence[str], labels: Iterable[str | None]) -> Floats:
+    """Each label's position in `levels`; missing if it is not among them."""
+    position = {level: at for at, level in enumerate(levels)}
+    return np.array([np.nan if label is None else position.get(label, np.nan) for label in labels], np.float64)
 
 
 def recoded(codes: Floats, old: tuple[str, ...], new: tuple[str, ...]) -> Floats:
-    """Positions in one list of levels as positions in another, which holds every level in use."""
-    if old == new[: len(old)]:
-        return codes
-    place = {level: at for at, level in enumerate(new)}
-    return looked_up(codes, [place.get(level, np.nan) for level in old])
+    """Positions in one list of levels as positions in another."""
+    return codes if old == new[: len(old)] else looked_up(codes, positions_in(new, old))

@@ -1,1 +1,1 @@
-"""Files to a typed table, and steps to a prepared one."""
+"""Files to a typed table, and tables to files."""

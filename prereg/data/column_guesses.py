@@ -17,6 +17,7 @@ IDENTIFYING = "they may identify people"
 ID = re.compile(
     r"(participant|subject|subj?|ppt?|respondent)_?(private_)?(id|nr|no|num|number|code)?|(p|response_?)?id|pseudonym"
 )
+LONGEST_NAME = 40
 _MOST_LEVELS = 8
 _CHOICES = re.compile(r"(0|[1-9]\d?)(,[1-9]\d?)*")
 
@@ -33,7 +34,7 @@ def why_left_out(header: str, texts: Sequence[str]) -> str:
 def identifier(header: str, taken: set[str]) -> str:
     """A name that an expression can use, and that is then `taken`."""
     words = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", "_", unicodedata.normalize("NFKC", header))
-    stem = re.sub(r"[\W_]+", "_", words).strip("_").lower()[:40].rstrip("_")
+    stem = re.sub(r"[\W_]+", "_", words).strip("_").lower()[:LONGEST_NAME].rstrip("_")
     if not stem.isidentifier() or keyword.iskeyword(stem) or stem in ("true", "false", "null", "none"):
         stem = f"x_{stem}" if f"x_{stem}".isidentifier() else "x"
     name, number = stem, 1

@@ -5,14 +5,22 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, takewhile
+from itertools import count, islice, takewhile
 from pathlib import Path
 from textwrap import shorten, wrap
 from typing import Any
 
 import numpy as np
 
-from prereg.data.column_guesses import ID, IDENTIFYING, guessed_keys, identifier, may_be_choices, why_left_out
+from prereg.data.column_guesses import (
+    ID,
+    IDENTIFYING,
+    LONGEST_NAME,
+    guessed_keys,
+    identifier,
+    may_be_choices,
+    why_left_out,
+)
 from prereg.data.header_guesses import guessed_header, labels_of, may_have_row_names
 from prereg.data.identifying import asks_who
 from prereg.data.read.assemble import assemble
@@ -23,6 +31,7 @@ from prereg.data.read.layout import SAMPLE_ROWS, Layout
 from prereg.data.read.nested import inner_cells, object_in
 from prereg.data.read.sheet import Cells, as_cells
 from prereg.data.read.sources import R_ENDINGS, Origin, Source, find, without_ending
+from prereg.data.read.template_rows import NOBODY_RECORDED
 from prereg.data.read.words import MADE_UP_HEADER, NO_NUMBER, fold, loosely, text_of
 from prereg.errors import InputError
 from prereg.plan.columns import MOST_COLUMNS, DataSpec
@@ -113,17 +122,23 @@ def _drafted(origin: Origin) -> Draft:
     grid, start, header, _ = max(seen, key=lambda one: one[3] * (len(one[2]) if one[0].title else 1))
     block = Draft({"sheet": grid.title} if len(seen) > 1 and grid.title else {})
     taken: set[str] = set()
+    questions = count(1)
+    openings = Counter(title[:LONGEST_NAME] for title in set(header) if len(title) > LONGEST_NAME)
     for title, source, cells, label in islice(_columns(grid, start, header, block), MOST_COLUMNS):
         present = {text_of(cell): cell for cell in cells.distinct if text_of(cell) not in {"", *NO_NUMBER}}
         if why := why_left_out(title, list(present)) or (IDENTIFYING if asks_who(label) else ""):
             block.left_out.setdefault(why, []).append(title)
             continue
-        name = identifier(title, taken)
+        label = label if loosely(label) != loosely(title) else ""
+        if openings[title[:LONGEST_NAME]] > 1:  # Questions that start alike would get names that can't be told apart.
+            name, label = identifier(f"q{next(questions)}", taken), label or title
+        else:
+            name = identifier(title, taken)
         keys = guessed_keys(name, present, len(cells.codes)) | ({} if source == name else {"from": source})
         if "levels" in keys and (words := NO_NUMBER & set(map(text_of, cells.distinct))):
             keys["missing"] = sorted(words)
         remark = _CHOICES if may_be_choices(list(present)) else ""
-        label = shorten(label, _LONGEST_LABEL, placeholder="...") if loosely(label) != loosely(title) else ""
+        label = shorten(label, _LONGEST_LABEL, placeholder="...")
         block.columns.append(DraftColumn(name, keys, remark, label, list(present)[:_MOST_EXAMPLES]))
     if not block.columns:
         raise InputError.of("No column is left once empty and identifying ones are left out.", "Name another file.")
@@ -157,12 +172,13 @@ def _columns(grid: Grid, start: int, header: list[str], block: Draft) -> Iterato
         header = ["", *header[:-1]] if block.keys["row_names"] else header
     names = [f"c{place}" for place in range(min(len(header), MOST_COLUMNS))]
     anything = DataSpec.model_validate({"columns": {name: {"type": "text"} for name in names}})
-    sheet = grid.cut(Layout(start, {name: place for place, name in enumerate(names)}, len(header), header), anything)
+    layout = Layout(start, {name: place for place, name in enumerate(names)}, len(header), header)
+    sheet = grid.cut(layout, anything, NOBODY_RECORDED)
     times, labels = Counter(map(fold, header)), labels_of(grid, start)
     for place, title in enumerate(header[:MOST_COLUMNS]):
         if title == MADE_UP_HEADER or (place == 0 and block.keys.get("row_names")):
             continue
-        cells = as_cells([sheet.columns[names[place]]])
+        cells = as_cells(sheet.columns[names[place]])
         by_header = title and times[fold(title)] == 1 and len(title) < 200
         yield title or f"column {place + 1}", title if by_header else place + 1, cells, "".join(labels[place:][:1])
         for key in dict.fromkeys(key for cell in cells.distinct for key in object_in(cell)) if by_header else ():
@@ -234,9 +250,8 @@ def _shared_start(texts: Sequence[str]) -> str:
 def _lines(block: Draft) -> Iterator[str]:
     yield "data:"
     for key, value in block.keys.items():
-        yield f"  {key}: {_yaml(value)}" + "  # A guess: one column has no header. Is it the first?" * (
-            key == "row_names"
-        )
+        remark = "  # A guess: one column has no header. Is it the first?" if key == "row_names" else ""
+        yield f"  {key}: {_yaml(value)}{remark}"
     yield "  # Drafted from a pilot. Keep only the columns that you need, and check their types and levels."
     if any(len(column.keys.get("levels", ())) > 2 and "codes" not in column.keys for column in block.columns):
         yield "  # Levels are in alphabetical order. For a rating, list every possible answer, from the lowest."
@@ -246,11 +261,11 @@ def _lines(block: Draft) -> Iterator[str]:
     for why, headers in block.left_out.items():
         said = f"Left out, because {why}: {', '.join(quoted(header)[1:-1] for header in headers)}"
         yield from (f"  # {line}" for line in wrap(said, 110))
+    if block.identifying and "participant" not in block.keys:
+        yield "  # If one of those is the participant's code, declare it, and name it with the key participant."
     if block.labels:
-        yield from (
-            "",
-            "# How documents name the columns. Shorten these, and delete those of any column that you remove.",
-        )
+        yield ""
+        yield "# How documents name the columns. Shorten these, and delete those of any column that you remove."
         yield "labels:"
         yield from (f"  {name}: {_yaml(label)}" for name, label in block.labels.items())
 

@@ -63,7 +63,5 @@ def _is_subheader(rows: Sequence[Sequence[str]]) -> bool:
     columns = [list(filter(None, column)) for column in zip(*rows[:20], strict=False) if column[0]]
     if any(is_numeral(column[0]) for column in columns):
         return False
-    return (
-        sum(column[0] not in NO_NUMBER and len(column) > 3 and all(map(is_numeral, column[1:])) for column in columns)
-        > 1
-    )
+    numeric = [one for one in columns if one[0] not in NO_NUMBER and len(one) > 3 and all(map(is_numeral, one[1:]))]
+    return len(numeric) > 1

@@ -142,3 +142,9 @@ def test_sites_that_each_number_from_one_are_drafted_as_part_of_the_id(tmp_path)
 def test_a_draft_of_psychopys_undoubled_quotes(tmp_path):
     text = 'w,rt,\n"so "no", he said",410,\n"come,520,\n"so "no", he said",480,\n'
     assert plain(drafted(put(tmp_path, {"d.csv": text}))[2])["rt"] == [410, 520, 480]
+
+
+def test_questions_that_start_alike_are_numbered(tmp_path):
+    questions = [f"In the last month how often have you felt {how}?" for how in ("nervous", "calm")]
+    put(tmp_path, {"d.csv": f"{','.join(questions)}\n1,2\n3,4\n"})
+    assert draft([tmp_path]).labels == dict(zip(("q1", "q2"), questions, strict=True))

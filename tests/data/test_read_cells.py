@@ -175,3 +175,18 @@ def test_spelling_out_a_default_changes_nothing():
     short = {"type": "category", "codes": {"b": 1, "a": 2}}
     full = {"type": "category", "codes": {"a": "2", "b": "1"}, "levels": ["a", "b"], "from": "y"}
     assert DataSpec(columns={"y": short}).model_dump() == DataSpec(columns={"y": full}, missing=[""]).model_dump()
+
+
+def test_true_and_1_are_different_texts(tmp_path):
+    text = '[{"y": 1}, {"y": true}, {"y": false}, {"y": 0}]'
+    assert read(tmp_path, text, {"y": "text"}) == {"y": ["1", "true", "false", "0"]}
+
+
+@pytest.mark.parametrize("spelling", [{}, {"format": "%m/%d/%y"}])
+def test_a_birth_in_55_was_in_1955(tmp_path, spelling):
+    found = read(tmp_path, sheet(["3/24/55", "3/24/26"]), {"y": {"type": "datetime", **spelling}})
+    assert found == {"y": [datetime(year, 3, 24, tzinfo=UTC).timestamp() for year in (1955, 2026)]}
+
+
+def test_half_of_an_emoji_is_spelt_out(tmp_path):
+    assert read(tmp_path, r'[{"y": "fun \ud83d"}]', {"y": "text"}) == {"y": [r"fun \ud83d"]}

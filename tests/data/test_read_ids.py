@@ -89,6 +89,7 @@ def test_a_file_that_lacks_something(tmp_path, third, ids, said):
 SHEET = "id,group,q1,q2,total\n" + "".join(f"{n},a,{n},2,{n + 2}\n" for n in range(1, 6))
 
 
+@pytest.mark.usefixtures("engine")
 @pytest.mark.parametrize(
     ("foot", "people"),
     [
@@ -323,6 +324,13 @@ def test_whoever_is_on_record_never_becomes_a_template(tmp_path):
     columns = {"id": "text", "total": "number"}
     for keys, recorded in (({"participant": "id"}, Recorded(ids=["6"])), ({}, Recorded(count=6))):
         assert len(read_dataset(spec_of(columns, **keys), [tmp_path], recorded=recorded).dataset.main) == 6
+
+
+def test_nor_in_a_file_without_a_header(tmp_path):
+    header, _, rows = SHEET.partition("\n")
+    put(tmp_path, {"a.csv": f"{header}\n0,a,1,2,3\n", "b.csv": rows + "".join(f"{n},a,,,0\n" for n in range(6, 10))})
+    spec = spec_of({"id": "text", "total": "number"}, participant="id")
+    assert len(read_dataset(spec, [tmp_path], recorded=Recorded(ids=["6"])).dataset.main) == 7
 
 
 def test_a_row_with_an_outcome_is_no_template(tmp_path):

@@ -140,3 +140,14 @@ def test_text_files_never_load_pandas(tmp_path, request):
 @pytest.mark.parametrize("content", ["sep=;\r\nA;B\r\na;b\r\n1;2\r\n", "A,B\r\r\na,b\r\r\n1,2\r\r\n"])
 def test_what_programs_add_does_not_count_among_the_header_rows(tmp_path, content):
     assert read(tmp_path, content, {"y": {"type": "number", "from": 2}}, header_rows=2) == {"y": [2]}
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16", "utf-32"])
+def test_one_accent_in_a_short_file(tmp_path, encoding):
+    assert read(tmp_path, "id,w,x\n0,naïve,0.10\n".encode(encoding), {"w": "text"}) == {"w": ["naïve"]}
+
+
+def test_a_header_that_comes_again_among_texts_is_nobody(tmp_path):
+    found = read(tmp_path, "id,answer\na,yes\nid,answer\nb,no\n", {"id": "text", "answer": "category"})
+    assert found == {"id": ["a", "b"], "answer": ["yes", "no"]}
+    assert read(tmp_path, "word\nsword\nword\n", {"word": "text"}) == {"word": ["sword", "word"]}

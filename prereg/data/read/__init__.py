@@ -11,10 +11,11 @@ from dataclasses import dataclass
 from itertools import count
 
 from prereg.data.read.account import FileAccount, notes_on
+from prereg.data.read.allotment import allot
 from prereg.data.read.assemble import assemble
 from prereg.data.read.folders import read_sheets
-from prereg.data.read.layout import NOBODY_RECORDED, Recorded
-from prereg.data.read.sources import Origin, Source, Unread, allot
+from prereg.data.read.sources import Origin, Source, Unread
+from prereg.data.read.template_rows import NOBODY_RECORDED, Recorded
 from prereg.errors import InputError
 from prereg.plan.columns import DataSpec, TableSpec
 from prereg.progress import OnProgress
@@ -65,7 +66,7 @@ def read_dataset(
             cause = f"This holds made-up data, which would be mixed with the rows of {real[0]} that are not."
             raise InputError.of(cause, "Keep made-up data apart from real ones.", file=made_up[0])
         found, accounts = assemble(spec, table, sheets, notes)
-        files.extend(account.model_copy(update={"table": name}) for account in accounts)
+        files.extend(account.model_copy(update={"table": name}) if name else account for account in accounts)
         return found
 
     dataset = Dataset(

@@ -1,7 +1,6 @@
 """From the sheets of a table to the table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -42,7 +41,7 @@ def assemble(
         refuse_equal_fractions(own, columns[own.name])
         columns[own.name] = without_stand_ins(own, columns[own.name])
 
-    headers = _repeated_headers(batch, fields) if batch.has_complaints else np.zeros(len(batch.file), bool)
+    headers = _repeated_headers(batch, fields)
     batch.pass_over(headers, "the header again")
     kept = _with_data(batch, columns, ids, headers, needs_ids=spec is data)
     if not kept.all():
@@ -77,7 +76,9 @@ def _repeated_headers(batch: Batch, fields: Mapping[str, Field]) -> Mask:
     """Files that were pasted end to end keep their headers."""
     required = [field for field in fields.values() if not field.spec.optional]
     headed = [(field, fold(field.spec.source)) for field in required if isinstance(field.spec.source, str)]
-    rows = np.full(len(batch.file), bool(headed))
+    # Only columns of free text take a header without complaint. Of a single one, it may as well be a value.
+    all_text = len(headed) > 1 and all(field.spec.kind != "number" for field, _ in headed)
+    rows = np.full(len(batch.file), bool(headed) and (batch.has_complaints or all_text))
     for field, header in headed:
         if rows.any():
             rows &= field.rows_of([len(text) <= 2 * len(header) and fold(text) == header for text in field.texts])
@@ -115,16 +116,10 @@ def _with_data(batch: Batch, columns: dict[str, Column], ids: Sequence[str], hea
     return kept & ~empty
 
 
-def _taken(column: Column, rows: Mask, listed: Sequence[str] | None) -> Column:
+def _taken(column: Column, rows: Mask, declared_levels: Sequence[str] | None) -> Column:
     """Levels that only the other rows had go with them."""
     column = column.take(rows)
-    if listed or not column.is_labelled:
-        return column
-    present = ~np.isnan(column.values)
-    used, places = np.unique(column.values[present], return_inverse=True)
-    values = column.values.copy()
-    values[present] = places
-    return replace(column, values=values, levels=tuple(column.levels[int(place)] for place in used))
+    return column.with_levels(column.used_levels) if column.is_labelled and not declared_levels else column
 
 
 def _by_first_appearance(ids: Floats) -> Ints:

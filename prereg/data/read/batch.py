@@ -74,7 +74,7 @@ class Batch:
     def cells(self, name: str) -> Cells:
         """A column over all the sheets."""
         if name not in self._cells:
-            self._cells[name] = as_cells(self.parts(name))
+            self._cells[name] = as_cells(*self.parts(name))
         return self._cells[name]
 
     def count_by_file(self, rows: Mask) -> Ints:

@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from datetime import UTC
 from functools import cached_property
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from prereg.data.read.batch import Batch
-from prereg.data.read.dates import clock, read_date
+from prereg.data.read.dates import read_date, seconds_of
 from prereg.data.read.nested import only_item
 from prereg.data.read.numbers import read_number
 from prereg.data.read.words import NO_LEVEL, NO_NUMBER, Cell, Labelled, fold, text_of
-from prereg.table import Column, Floats, Mask
+from prereg.table import Column, Floats, Mask, positions_in
 from prereg.words import listed, quoted
 
 AS_MISSING = "Correct it, or list it under missing if it stands for no value."
@@ -89,14 +91,12 @@ def as_text(field: Field) -> Column:
     for word in (NO_LEVEL if labelled else {"null"}) & set(field.texts) - field.missing:
         absent |= [text == word for text in field.texts]
         field.note_stand_in(word)
-    texts = [
-        text_of(cell.label) if labelled and isinstance(cell, Labelled) else text
-        for cell, text in zip(field.distinct, field.texts, strict=True)
+    labels = [
+        None if gone else text_of(cell.label) if labelled and isinstance(cell, Labelled) else text
+        for cell, text, gone in zip(field.distinct, field.texts, absent, strict=True)
     ]
-    levels = sorted({text for text, gone in zip(texts, absent, strict=True) if not gone})
-    places = {level: place for place, level in enumerate(levels)}
-    values = [math.nan if gone else places[text] for text, gone in zip(texts, absent, strict=True)]
-    return Column(field.spec.kind, field.values_of(values), tuple(levels))
+    levels = sorted({label for label in labels if label is not None})
+    return Column(field.spec.kind, field.values_of(positions_in(levels, labels)), tuple(levels))
 
 
 def refuse_lookalikes(field: Field, levels: Sequence[str]) -> None:
@@ -163,9 +163,9 @@ def as_dates(field: Field) -> Column:
         (None, None) if gone else read_date(cell, text, field.spec.format)
         for cell, text, gone in zip(field.distinct, field.texts, absent, strict=True)
     ]
-    seconds = clock(batch.spec.timezone)
-    day_first = np.array([seconds(first) for first, _ in readings], np.float64)
-    month_first = np.array([seconds(second) for _, second in readings], np.float64)
+    zone = ZoneInfo(batch.spec.timezone) if batch.spec.timezone else UTC
+    day_first = np.array([seconds_of(first, zone) for first, _ in readings], np.float64)
+    month_first = np.array([seconds_of(second, zone) for _, second in readings], np.float64)
     values = field.values_of(np.fmin(day_first, month_first))
     unread = np.isnan(day_first) & np.isnan(month_first)
     mend = "Write it like 2026-03-24 14:05, or give its spelling with the key format."

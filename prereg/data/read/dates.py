@@ -2,9 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from datetime import date, datetime, timedelta, timezone, tzinfo
 
 from prereg.data.read.numbers import read_number
 from prereg.data.read.words import Cell
@@ -44,7 +43,8 @@ def read_date(cell: Cell, text: str, spelling: str | None) -> Readings:
         if spelling in EPOCH_FORMATS:
             return _both(moment_of(read_number(cell, text)[0] / EPOCH_FORMATS[spelling]))
         if spelling:
-            return _both(datetime.strptime(text, spelling))
+            moment = datetime.strptime(text, spelling)
+            return _both(moment.replace(year=_full_year(moment.year % 100)) if "%y" in spelling else moment)
     with suppress(ValueError):
         if _ISO.fullmatch(text):
             return _both(datetime.fromisoformat(text))
@@ -69,6 +69,11 @@ def _spelt(text: str) -> Readings:
     return _moment(third, second, first, found), _moment(third, first, second, found)
 
 
+def _full_year(two_digits: int) -> int:
+    """From 1940 to 2039. Python would put a birth in 55 in the year 2055."""
+    return two_digits + (1900 if two_digits >= 40 else 2000)
+
+
 def _both(moment: datetime | None) -> Readings:
     return moment, moment
 
@@ -82,7 +87,7 @@ def _moment(year: str, month: str, day: str, found: re.Match[str]) -> datetime |
     offset = timedelta(hours=int(found["hours"] or 0), minutes=int(found["minutes"] or 0))
     try:
         zone = timezone(-offset if found["sign"] == "-" else offset) if found["zone"] or found["sign"] else None
-        full_year = datetime.strptime(year, "%y").year if len(year) == 2 else int(year)
+        full_year = _full_year(int(year)) if len(year) == 2 else int(year)
         microseconds = int((found["fraction"] or "").ljust(6, "0")[:6])
         month_number = _MONTHS.get(month.lower()) or int(month)
         return datetime(full_year, month_number, int(day), hour, minute, seconds, microseconds, zone)
@@ -90,15 +95,6 @@ def _moment(year: str, month: str, day: str, found: re.Match[str]) -> datetime |
         return None
 
 
-def clock(zone_name: str | None) -> Callable[[datetime | None], float]:
-    """Seconds since 1970, with times that state no zone taken to be in this one."""
-    zone: tzinfo = UTC
-    if zone_name:
-        from zoneinfo import ZoneInfo
-
-        zone = ZoneInfo(zone_name)
-
-    def seconds(moment: datetime | None) -> float:
-        return math.nan if moment is None else (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()
-
-    return seconds
+def seconds_of(moment: datetime | None, zone: tzinfo) -> float:
+    """Seconds since 1970, with a time that states no zone taken to be in this one."""
+    return math.nan if moment is None else moment.replace(tzinfo=moment.tzinfo or zone).timestamp()

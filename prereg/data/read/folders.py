@@ -8,10 +8,11 @@ import numpy as np
 
 from prereg.data.read.formats import read_sheet
 from prereg.data.read.ids import MOST_OPENING_ROWS
-from prereg.data.read.layout import MisfitError, Recorded, looks_like_data
+from prereg.data.read.layout import MisfitError, looks_like_data
 from prereg.data.read.limits import check_size
 from prereg.data.read.sheet import Sheet, as_cells
 from prereg.data.read.sources import SIDE_ENDINGS, Origin
+from prereg.data.read.template_rows import Recorded
 from prereg.data.read.words import NO_NUMBER, fold, text_of
 from prereg.errors import InputError
 from prereg.plan.columns import ColumnSpec, FileName, TableSpec
@@ -39,7 +40,7 @@ def read_sheets(
     models = [sheet for sheet in models if not sheet.layout.header_in_doubt]
     for origin, one in found.items():
         if models and (isinstance(one, MisfitError) or (isinstance(one, Sheet) and one.layout.header_in_doubt)):
-            found[origin] = _without_header(origin, spec, models) or one
+            found[origin] = _without_header(origin, spec, models, recorded) or one
         if models and found[origin] is one and isinstance(one, MisfitError):
             with suppress(InputError):
                 found[origin] = _lacking_columns(origin, spec, one, models, ids) or one
@@ -49,7 +50,7 @@ def read_sheets(
     return [sheet for sheet in found.values() if isinstance(sheet, Sheet)]
 
 
-def _without_header(origin: Origin, spec: TableSpec, models: Sequence[Sheet]) -> Sheet | None:
+def _without_header(origin: Origin, spec: TableSpec, models: Sequence[Sheet], recorded: Recorded) -> Sheet | None:
     """A file that starts with data has the columns of the others, if they all agree and it is as wide."""
     model = models[0].layout
     if model.inner or any((one.layout.positions, one.layout.width) != (model.positions, model.width) for one in models):
@@ -57,14 +58,13 @@ def _without_header(origin: Origin, spec: TableSpec, models: Sequence[Sheet]) ->
     moved = {name: spec.columns[name].model_copy(update={"source": at + 1}) for name, at in model.positions.items()}
     by_position = spec.model_copy(update={"columns": spec.columns | moved, "header_rows": 0})
     with suppress(InputError):
-        sheet = read_sheet(origin, by_position, origin.size)
+        sheet = read_sheet(origin, by_position, origin.size, recorded)
         rows = sheet.layout.first_rows
         if not rows or any(sheet.layout.header) or len(set(rows[0]) & set(model.header) - {""}) > 1:
             return None
         if sheet.layout.width == model.width and looks_like_data(rows, by_position, model.positions):
-            return replace(
-                sheet, notes=[*sheet.notes, "there is no header, so the other files' order of columns holds."]
-            )
+            note = "there is no header, so the other files' order of columns holds."
+            return replace(sheet, notes=[*sheet.notes, note])
     return None
 
 
@@ -108,11 +108,11 @@ def _lacking_columns(
 
 
 def _variety(sheet: Sheet, name: str) -> int:
-    return len({text_of(cell) for cell in as_cells([sheet.columns[name]]).distinct} - {""})
+    return len({text_of(cell) for cell in as_cells(sheet.columns[name]).distinct} - {""})
 
 
 def _filled(sheet: Sheet, name: str) -> Mask:
-    cells = as_cells([sheet.columns[name]])
+    cells = as_cells(sheet.columns[name])
     return np.array([text_of(cell) not in ("", *NO_NUMBER) for cell in cells.distinct], bool)[cells.codes]
 
 

@@ -8,17 +8,20 @@ from pathlib import Path, PurePath
 
 import numpy as np
 
-from prereg.data.read.delimited import ARROW_PAYS_FROM_BYTES, as_utf8, text_grids
+from prereg.data.read.allotment import no_file_for
+from prereg.data.read.bulk import ARROW_PAYS_FROM_BYTES
+from prereg.data.read.delimited import as_utf8, text_grids
 from prereg.data.read.grid import Grid
-from prereg.data.read.layout import NOBODY_RECORDED, Layout, MisfitError, Recorded, found_in, lacking
+from prereg.data.read.layout import Layout, MisfitError, found_in, lacking
 from prereg.data.read.limits import MB, MOST_FILE_BYTES, too_large
 from prereg.data.read.nested import inner_cells
 from prereg.data.read.other_formats import other_format
 from prereg.data.read.r_files import is_r_file, r_grids
 from prereg.data.read.records import json_grid
 from prereg.data.read.sheet import Cells, Raw, Sheet, as_cells
-from prereg.data.read.sources import JSON_ENDINGS, Origin, match_name, no_file_for
+from prereg.data.read.sources import JSON_ENDINGS, Origin, match_name
 from prereg.data.read.spss_stata import statistics_grid
+from prereg.data.read.template_rows import NOBODY_RECORDED, Recorded
 from prereg.data.read.typed import frame_grid, parquet_grid
 from prereg.data.read.words import fold
 from prereg.data.read.workbook import workbook_grids
@@ -39,9 +42,9 @@ def read_sheet(origin: Origin, spec: TableSpec, batch_bytes: int, recorded: Reco
                 raise InputError.of("This file is empty.", "Export it again.")
             return Sheet.empty(spec, origin.name, "this file is empty.")
         grid, layout = _with_optional(_chosen(grids, origin, spec), spec)
-        sheet = grid.cut(replace(layout, recorded=recorded), spec)
+        sheet = grid.cut(layout, spec, recorded)
         inner = {
-            name: inner_cells(as_cells([sheet.columns[name]]), key, sheet.rows) for name, key in layout.inner.items()
+            name: inner_cells(as_cells(sheet.columns[name]), key, sheet.rows) for name, key in layout.inner.items()
         }
     absent = sorted(name for name, cells in inner.items() if cells is None and len(sheet.rows))
     if not all(spec.columns[name].optional for name in absent):
@@ -70,7 +73,7 @@ def open_grids(origin: Origin, spec: TableSpec | None, in_bulk: bool) -> Sequenc
     """Goes by content before name, since programs save text as .xls and JSON as .txt. An empty file gives none."""
     if not isinstance(origin.content, Path | bytes):
         return [frame_grid(origin.content)]
-    if isinstance(origin.content, Path) and not origin.content.is_file():
+    if isinstance(origin.content, Path) and not origin.size and not origin.content.is_file():
         raise InputError.of("This is not an ordinary file.", "Save the data to one first.")
     if origin.size > MOST_FILE_BYTES:
         raise too_large(f"{MOST_FILE_BYTES // MB:,} MB for a file", "Split it into several files.")
@@ -78,7 +81,7 @@ def open_grids(origin: Origin, spec: TableSpec | None, in_bulk: bool) -> Sequenc
     name, encoding = origin.name.lower(), spec.encoding if spec else None
     if is_r_file(data):
         return r_grids(data, encoding)
-    if kind := other_format(name, data[:100]):
+    if kind := other_format(name, data):
         raise InputError.of(f"This is {kind}, which prereg does not read.", "Export or unpack the data as CSV.")
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         return workbook_grids(data)

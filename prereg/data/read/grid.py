@@ -10,8 +10,8 @@ import numpy as np
 
 from prereg.data.read.account import BLANK, END_MARK, HEADER
 from prereg.data.read.layout import Layout, Row, is_numeral, locate
-from prereg.data.read.sheet import Cells, Raw, Sheet, as_cells
-from prereg.data.read.template_rows import template_rows
+from prereg.data.read.sheet import Cells, Raw, Sheet, as_cells, collected
+from prereg.data.read.template_rows import Recorded, template_rows
 from prereg.data.read.words import MADE_UP, MADE_UP_HEADER, text_of
 from prereg.errors import InputError, Problem
 from prereg.plan.columns import TableSpec
@@ -35,7 +35,7 @@ class Grid(Protocol):
     def locate(self, spec: TableSpec) -> Layout:
         """Where the declared columns are. Raises `MisfitError` if they are not here."""
 
-    def cut(self, layout: Layout, spec: TableSpec) -> Sheet:
+    def cut(self, layout: Layout, spec: TableSpec, recorded: Recorded) -> Sheet:
         """The declared columns of the rows below the header."""
 
 
@@ -62,7 +62,7 @@ class NamedColumns:
         """Where the declared columns are among the names."""
         return replace(locate(self.head(), spec, header_rows=1), notes=self.notes)
 
-    def cut(self, layout: Layout, spec: TableSpec) -> Sheet:
+    def cut(self, layout: Layout, spec: TableSpec, recorded: Recorded) -> Sheet:
         """The declared columns. The others are never converted."""
         skip = layout.start - 1
         columns = {name: self.column(place) for name, place in layout.positions.items()}
@@ -73,7 +73,7 @@ class NamedColumns:
     def _made_up(self) -> int:
         if MADE_UP_HEADER not in self.names:
             return 0
-        marks = as_cells([self.column(self.names.index(MADE_UP_HEADER))])
+        marks = as_cells(self.column(self.names.index(MADE_UP_HEADER)))
         return int(np.array([mark == MADE_UP for mark in marks.distinct], bool)[marks.codes].sum())
 
 
@@ -83,7 +83,7 @@ def _after(raw: Raw, skip: int) -> Raw:
     return raw[skip:] if isinstance(raw, np.ndarray) else raw
 
 
-def cut_rows(rows: Iterable[Row], layout: Layout, spec: TableSpec) -> Sheet:
+def cut_rows(rows: Iterable[Row], layout: Layout, spec: TableSpec, recorded: Recorded) -> Sheet:
     """The declared columns of the rows below the header."""
     numbers, kept, short, problems = [], [], [], []
     passed_over: dict[str, list[int]] = defaultdict(list, {HEADER: list(range(1, layout.start + 1))})
@@ -107,17 +107,18 @@ def cut_rows(rows: Iterable[Row], layout: Layout, spec: TableSpec) -> Sheet:
     if kept and text_of(kept[-1][0]) == GORILLA_END and not any(map(text_of, kept[-1][1:])):
         kept.pop()
         passed_over[END_MARK].append(numbers.pop())
-    waiting, doubtful = template_rows(kept, layout, spec)
-    named = listed([f"row {numbers[at]}" for at in sorted(doubtful)], most=5) if doubtful else ""
-    notes = [f"read {named} as data, with no number but 0. Delete any row that is only a template."] if named else []
-    if waiting:
-        passed_over["a template that is not filled in yet"] = [numbers[at] for at in sorted(waiting)]
-        kept = [row for at, row in enumerate(kept) if at not in waiting]
-        numbers = [number for at, number in enumerate(numbers) if at not in waiting]
+    templates, notes = template_rows(kept, layout, spec, recorded), []
+    if templates.doubtful:
+        named = listed([f"row {numbers[at]}" for at in sorted(templates.doubtful)], most=5)
+        notes.append(f"read {named} as data, with no number but 0. Delete any row that is only a template.")
+    if templates.sure:
+        passed_over["a template that is not filled in yet"] = [numbers[at] for at in sorted(templates.sure)]
+        kept = [row for at, row in enumerate(kept) if at not in templates.sure]
+        numbers = [number for at, number in enumerate(numbers) if at not in templates.sure]
     problems += _summary_rows(kept, numbers, layout, spec)
     if problems:
         raise InputError(*problems)
-    columns = {name: Cells.of([row[place] for row in kept]) for name, place in layout.positions.items()}
+    columns = {name: collected([row[place] for row in kept]) for name, place in layout.positions.items()}
     return Sheet(np.array(numbers, np.intp), columns, short_rows=short, notes=notes, passed_over=passed_over)
 
 

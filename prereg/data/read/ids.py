@@ -9,7 +9,7 @@ import numpy as np
 from prereg.data.read.convert import Field
 from prereg.data.read.words import NO_LEVEL, SINGLE_PRECISION_LIMIT, Cell, Rounded
 from prereg.plan.columns import ID_SEPARATOR
-from prereg.table import Column, Floats, Ints, Mask, Table, looked_up, starts_of
+from prereg.table import Column, Floats, Ints, Mask, Table, positions_in, starts_of
 from prereg.words import counted
 
 _SCIENTIFIC = re.compile(r"\d(?:[.,](\d+))?[eE]\+(\d\d)")
@@ -63,9 +63,7 @@ def without_stand_ins(field: Field, ids: Column) -> Column:
         levels = [level for level in ids.levels if level not in NO_LEVEL or _INITIALS.fullmatch(level)]
     for word in set(ids.levels).difference(levels):
         field.note_stand_in(word)
-    place = {level: float(at) for at, level in enumerate(levels)}
-    values = looked_up(ids.values, [place.get(level, np.nan) for level in ids.levels])
-    return replace(ids, values=values, levels=tuple(levels))
+    return ids.with_levels(levels)
 
 
 def filled_in(ids: Column, unit: Ints, kept: Mask, holds_data: Mask) -> Column:
@@ -116,13 +114,11 @@ def joined(columns: Mapping[str, Column], names: Sequence[str]) -> Column:
         column = columns[name]
         values, places = np.unique(column.values, return_inverse=True)
         pairs, codes = np.unique(codes * len(values) + places, return_inverse=True)
-
         parts = ["" if np.isnan(one) else _part(column, one) for one in values.tolist()]
         labels = [f"{labels[pair // len(values)]}{ID_SEPARATOR}{parts[pair % len(values)]}" for pair in pairs.tolist()]
     present = ~np.any([np.isnan(columns[name].values) for name in names], axis=0)
     levels = sorted({labels[code][1:] for code in np.unique(codes[present]).tolist()})
-    place = {level: float(at) for at, level in enumerate(levels)}
-    values = np.array([place.get(label[1:], np.nan) for label in labels])[codes]
+    values = positions_in(levels, (label[1:] for label in labels))[codes]
     return Column("text", np.where(present, values, np.nan), tuple(levels))
 
 

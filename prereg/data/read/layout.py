@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 
 from prereg.data.read.limits import MOST_TITLE_ROWS
@@ -15,20 +16,6 @@ from prereg.words import listed, quoted
 Row = Sequence[Cell]
 SAMPLE_ROWS = 20
 _NUMERAL = re.compile(r"[-+]?\d*[.,]?\d+")
-
-
-@dataclass(frozen=True)
-class Recorded:
-    """Whom a study has recorded. Their rows are never taken for a template, whatever rows come to stand around them."""
-
-    ids: Collection[str] = ()
-    count: int = 0
-    """In a plan without ids, how many of the first rows."""
-    outcomes: Collection[str] = ()
-    """The categories that hold what a participant did. A row with a value in one is no template either."""
-
-
-NOBODY_RECORDED = Recorded()
 
 
 @dataclass(frozen=True)
@@ -47,7 +34,10 @@ class Layout:
     """A sample of the data, where all columns go by position."""
     header_in_doubt: bool = False
     """Whether the one row that the plan calls a header looks like data."""
-    recorded: Recorded = NOBODY_RECORDED
+
+    def numeric_places(self, spec: TableSpec) -> set[int]:
+        """Where the columns stand that are declared as numbers."""
+        return {place for name, place in self.positions.items() if spec.columns[name].kind == "number"}
 
 
 class MisfitError(InputError):
@@ -144,11 +134,18 @@ def _matches(headers: Mapping[str, str], row: Sequence[str], aliases: Sequence[s
         for key in (text_of, fold, loosely):
             if len(found) == len(headers):
                 return found
-            places: dict[str, list[int]] = {}
-            for place, cell in enumerate(cells):
-                places.setdefault(key(cell), []).append(place)
-            found = {name: places[key(text)] for name, text in headers.items() if key(text) in places} | found
+            places = _places(tuple(cells), key)
+            found = {name: places[spelt] for name, text in headers.items() if (spelt := key(text)) in places} | found
     return found
+
+
+@lru_cache(maxsize=16)
+def _places(row: tuple[str, ...], key: Callable[[str], str]) -> dict[str, list[int]]:
+    """Remembered, since the files of a folder mostly have one header."""
+    places: dict[str, list[int]] = {}
+    for place, cell in enumerate(row):
+        places.setdefault(key(cell), []).append(place)
+    return places
 
 
 def _single(found: Mapping[str, list[int]], headers: Mapping[str, str], row: int) -> dict[str, int]:

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from prereg.data.read.sheet import Raw, Strings, floats_of
+from prereg.data.arrow import arrow_texts, floats_of
+from prereg.data.read.sheet import Raw, arrow_chunks
 from prereg.data.read.words import Cell, Labelled
 from prereg.table import Floats
 
@@ -55,12 +56,12 @@ def plain_numbers(parts: Sequence[Raw], missing: Collection[str], mark: str) -> 
     if all(isinstance(part, np.ndarray) for part in parts):
         values = np.concatenate([part for part in parts if isinstance(part, np.ndarray)])
         return None if np.isinf(values).any() else (values, met)
-    if not all(isinstance(part, Strings) for part in parts):
+    if (chunks := arrow_chunks(parts)) is None:
         return None
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    array = Strings.joined(parts).array
+    array = pa.chunked_array(chunks, pa.string())
     if mark == ",":
         if _holds(array, "."):
             return None
@@ -68,21 +69,13 @@ def plain_numbers(parts: Sequence[Raw], missing: Collection[str], mark: str) -> 
     # A cast that fails costs more than one that works, so the first rows are tried alone.
     if _cast(array[:1000]) is None or (cast := _cast(array)) is None:
         array = pc.ascii_trim_whitespace(array)
-        words = pc.is_in(array, _strings(["", *missing]))
+        words = pc.is_in(array, arrow_texts(["", *missing]))
         met = set(array.filter(words).unique().to_pylist()) - {""}
         cast = _cast(pc.if_else(words, pa.nulls(1, pa.string())[0], array))
     if cast is None:
         return None
     is_certain = _proves_mark(cast[:1000]) or not _holds(array, ".") or _proves_mark(cast)
     return (cast, met) if is_certain else None
-
-
-def _strings(words: Sequence[str]) -> Any:
-    import pyarrow as pa
-
-    encoded = [word.encode() for word in words]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    return pa.StringArray.from_buffers(len(words), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
 
 
 def _holds(array: Any, mark: str) -> bool:

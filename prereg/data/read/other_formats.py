@@ -1,5 +1,7 @@
 """Formats that researchers have and that are not read, so that a message can name them."""
 
+import re
+
 _BY_ENDING = {
     "a MATLAB file": (".mat",),
     "an E-Prime data file": (".edat", ".edat2", ".edat3", ".emrg", ".emrg2", ".emrg3"),
@@ -29,10 +31,11 @@ _BY_START = {
     "a web page": (b"<!DOCTYPE html", b"<!doctype html", b"<html"),
     "an XML file": (b"<?xml",),
 }
+_KINDS = {mark: kind for table in (_BY_ENDING, _BY_START) for kind, marks in table.items() for mark in marks}
+_START = re.compile(b"|".join(re.escape(start) for starts in _BY_START.values() for start in starts))
 
 
 def other_format(name: str, data: bytes = b"") -> str | None:
     """Such as "a MATLAB file", by how the file starts or else by how its name ends."""
-    by_start = (kind for kind, starts in _BY_START.items() if data.startswith(starts))
-    by_ending = (kind for kind, endings in _BY_ENDING.items() if name.lower().endswith(endings))
-    return next(by_start, None) or next(by_ending, None)
+    start = _START.match(data)
+    return _KINDS.get(start[0] if start else name[name.rfind(".") :].lower())

@@ -9,33 +9,19 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from heapq import nlargest
-from itertools import islice
+from itertools import count, islice
 
 from prereg.data.read.layout import is_numeral
 from prereg.data.read.words import NO_NUMBER
+from prereg.errors import InputError
 
+Row = list[str] | None
+"""`None` where its cells are in doubt."""
 _MOST_LINES_IN_A_ROW = 20
 _MOST_QUOTED_CELLS = 200
 _MOST_CHOICES = 12
 """How many ends of a cell, and how many ways to cut the row so far, are followed up."""
 _ROWS_SAMPLED = 50
-
-
-@dataclass
-class _Lines:
-    """Lines for `csv.reader`, from a place that can be moved."""
-
-    lines: Sequence[str]
-    at: int = 0
-
-    def __iter__(self) -> "_Lines":
-        return self
-
-    def __next__(self) -> str:
-        if self.at == len(self.lines):
-            raise StopIteration
-        self.at += 1
-        return self.lines[self.at - 1]
 
 
 @dataclass(frozen=True)
@@ -48,25 +34,41 @@ class QuotedRows:
     like_psychopy: bool
     """Whether every row ends with a delimiter, as PsychoPy's do."""
 
-    def read(self, lines: Sequence[str]) -> Iterator[list[str]]:
-        """Goes by the rules wherever they give a plausible row. Raises `csv.Error` where a row is in doubt."""
-        source = _Lines(lines)
-        reader = csv.reader(source, delimiter=self.delimiter, skipinitialspace=True, strict=True)
-        while (start := source.at) < len(lines):
-            try:
-                row = next(reader)
-            except csv.Error:
-                row = None
-            if row is not None and source.at > start + 1 and self._swallows(lines, start, source.at):
-                if not self.like_psychopy:
-                    raise csv.Error
-                row = None
-            is_odd = row is not None and len(row) != self.width and '"' in lines[start]
-            if row is None or (is_odd and self.like_psychopy and any(self._row_ends(lines, start, len(lines)))):
-                row, source.at = self._undoubled(lines, start) or (row, source.at)
-            if row is None:
-                raise csv.Error
-            yield row
+    def read(self, lines: Sequence[str], first_row: int) -> Iterator[list[str]]:
+        """Goes by the rules wherever they give a plausible row. Raises an error at a row that is in doubt."""
+        start, numbers = 0, count(first_row)
+        while start < len(lines):
+            # A mended row may end on another line than the reader's, which then starts afresh.
+            rest, skipped = map(lines.__getitem__, range(start, len(lines))), start
+            reader = csv.reader(rest, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+            while start == skipped + reader.line_num < len(lines):
+                try:
+                    row = next(reader)
+                except csv.Error:
+                    row = None
+                end, number = skipped + reader.line_num, next(numbers)
+                if row is None or len(row) != self.width or end > start + 1:
+                    row, end = self._mended(row, lines, start, end)
+                if row is None:
+                    mend = 'Close it, or put the cell in quotes and double those inside it ("").'
+                    raise InputError.of("A quotation mark is out of place.", mend, place=f"row {number}")
+                yield row
+                start = end
+
+    def _mended(self, row: Row, lines: Sequence[str], start: int, end: int) -> tuple[Row, int]:
+        """The row that begins at `start`, and the line after it. `row` is what the rules made of it, up to `end`."""
+        if row is not None and end > start + 1 and self._swallows(lines, start, end):
+            if not self.like_psychopy:
+                return None, end
+            row = None
+        is_odd = row is not None and len(row) != self.width and '"' in lines[start]
+        if row is None or (is_odd and self.like_psychopy and any(self._row_ends(lines, start, len(lines)))):
+            # The shortest row from here that another can follow, or else this line alone.
+            ends = (at for at in self._row_ends(lines, start, len(lines)) if self._starts_row(lines, at))
+            after = next(ends, start + 1)
+            if (cells := self._split("".join(lines[start:after]))) is not None:
+                return list(cells) or None, after
+        return row, end
 
     def _swallows(self, lines: Sequence[str], start: int, end: int) -> bool:
         """Whether what passes for one row of several lines could be a row and the start of another."""
@@ -85,14 +87,6 @@ class QuotedRows:
 
     def _starts_row(self, lines: Sequence[str], at: int) -> bool:
         return at == len(lines) or any(self._row_ends(lines, at, len(lines)))
-
-    def _undoubled(self, lines: Sequence[str], start: int) -> tuple[list[str], int] | None:
-        """The shortest row from a line on that another can follow, or else that line alone; and the line after it."""
-        end = next((at for at in self._row_ends(lines, start, len(lines)) if self._starts_row(lines, at)), start + 1)
-        cells = self._split("".join(lines[start:end]))
-        if cells == ():
-            raise csv.Error
-        return (list(cells), end) if cells else None
 
     def _is_row(self, text: str) -> bool:
         """Whether text could be one whole row."""
@@ -121,12 +115,12 @@ def _split(text: str, delimiter: str, width: int) -> tuple[str, ...] | None:
         if piece.startswith('"'):
             ends = [end for end in closing if end > at or (end == at and len(piece) > 1)][:_MOST_CHOICES]
             choices += [(end, delimiter.join(pieces[at : end + 1])[1:-1], 1) for end in ends]
-        for count, (score, cells) in nlargest(_MOST_CHOICES, best[at].items(), key=lambda way: way[1][0]):
+        for size, (score, cells) in nlargest(_MOST_CHOICES, best[at].items(), key=lambda way: way[1][0]):
             for end, cell, enclosed in choices:
-                rival = best[end + 1].get(count + 1, (-1, None))[0]
-                if count < width <= count + len(pieces) - end and score + enclosed >= rival:
+                rival = best[end + 1].get(size + 1, (-1, None))[0]
+                if size < width <= size + len(pieces) - end and score + enclosed >= rival:
                     is_tie = cells is None or score + enclosed == rival
-                    best[end + 1][count + 1] = score + enclosed, None if is_tie else (*(cells or ()), cell)
+                    best[end + 1][size + 1] = score + enclosed, None if is_tie else (*(cells or ()), cell)
     return (best[-1][width][1] or ()) if width in best[-1] else None
 
 

@@ -10,7 +10,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, timedelta
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,12 +26,6 @@ from prereg.table import moment_of
 _PACKINGS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ\0": lzma}
 _WORKSPACE_STARTS = (b"RDX2\n", b"RDX3\n", b"RDA2\n", b"RDA3\n")
 _START = re.compile(rb"(RD[XA][23]\n)?(X\n\0\0\0|A\r?\n[23]\r?\n\d{6}\r?\n(131840|197888)\r?\n)")
-_TEXT_TYPE, _HAS_ATTRIBUTES = 9, 2
-"""In the last and the second last byte of the flags with which R starts each object."""
-_BYTECODE_TYPES = (2, 6, 21, 239, 240, 243, 244)
-_WEAK_TYPE, _RAW_TYPE, _PACKAGE_TYPE, _MARK_TYPES = 23, 24, 248, (250, 252)
-"""A weak reference; bytes; a package; and the marks for the base namespace and for a value not yet computed."""
-_NULL = b"\0\0\0\xfe"
 _SECONDS = {"secs": 1, "mins": 60, "hours": 3600, "days": 86_400, "weeks": 604_800}
 _LATIN1, _UTF8 = 1 << 2, 1 << 3
 
@@ -54,79 +47,21 @@ def _unpacked(data: bytes, most: int) -> bytes:
 
 def r_grids(data: bytes, encoding: str | None) -> list[NamedColumns]:
     """Each data frame, titled with its name. Frames in a named list count too."""
+    from prereg.data.read.r_parser import parse
+
     content = _unpacked(data, MOST_R_BYTES + 1)
+    is_workspace = content.startswith(_WORKSPACE_STARTS)
     if len(content) > MOST_R_BYTES:
         raise too_large(f"{MOST_R_BYTES // MB} MB for an unpacked R file", "Save only the data frame, with saveRDS.")
     with warnings.catch_warnings(action="ignore"):
-        parsed = _parsed(content)
+        parsed = parse(content, start=len(_WORKSPACE_STARTS[0]) * is_workspace)
     stated = parsed.extra.encoding
     reader = _Objects(encoding or "utf-8" if stated in (None, "unknown", "ANSI_X3.4-1968") else stated)
-    objects = reader.pairs(parsed.object) if content.startswith(_WORKSPACE_STARTS) else {"": parsed.object}
+    objects = reader.pairs(parsed.object) if is_workspace else {"": parsed.object}
     grids = [grid for name, found in objects.items() for grid in reader.frames(name, found)]
     if not grids:
         raise MisfitError.of("This R file holds no data frame.", "Save the data as one, with saveRDS.")
     return grids
-
-
-def _parsed(content: bytes) -> Any:
-    """The library's tree of R objects."""
-    from rdata.parser import parse_data
-    from rdata.parser._xdr import ParserXDR
-
-    options: dict[str, Any] = {"expand_altrep": True, "altrep_constructor_dict": _bounded_constructors()}
-    start = len(_WORKSPACE_STARTS[0]) * content.startswith(_WORKSPACE_STARTS)
-    if not content.startswith(b"X\n", start):
-        return parse_data(content, **options)
-    texts: dict[bytes, Any] = {}
-
-    class Parser(ParserXDR):
-        """Parses each distinct text once. An object for every cell takes ten times as long, and far more memory."""
-
-        def parse_R_object(self, references: Any = None, repeats: Any = None, info_int: int | None = None) -> Any:
-            """Leaves to the library all but plain text, and what it stops at in a fitted model, which becomes NULL."""
-            if info_int in _BYTECODE_TYPES:
-                return super().parse_R_object(references, repeats, info_int)
-            # What follows stands alone. Given the other arguments, the library would read it as part of the bytecode.
-            at, references = self.file.tell(), [] if references is None else references
-            head = self.file.read(8)
-            if head[3] == _TEXT_TYPE and not head[2] & _HAS_ATTRIBUTES and head[4:5] == b"\0":
-                stored = head + self.file.read(int.from_bytes(head[4:]))
-                if stored not in texts:
-                    self.file.seek(at)
-                    texts[stored] = super().parse_R_object(references)
-                return texts[stored]
-            if head[3] == _RAW_TYPE:
-                self.file.seek(at + 8 + int.from_bytes(head[4:]))
-            elif head[3] == _PACKAGE_TYPE:
-                self._parse_vector_value(references)
-                references.append(null)
-            elif head[3] in (_WEAK_TYPE, *_MARK_TYPES):
-                self.file.seek(at + 4)
-                references += [null] * (head[3] == _WEAK_TYPE)
-            else:
-                self.file.seek(at)
-                return super().parse_R_object(references)
-            if head[2] & _HAS_ATTRIBUTES:
-                self.parse_R_object(references)
-            return null
-
-    null = ParserXDR(memoryview(_NULL), **options).parse_R_object()
-
-    return Parser(memoryview(content)[start + 2 :], **options).parse_all()
-
-
-def _bounded_constructors() -> dict[bytes, Any]:
-    """R stores 1:n as three numbers, which the library would expand whatever n is."""
-    from rdata.parser import DEFAULT_ALTREP_MAP
-
-    def bounded(expand: Any, state: Any) -> Any:
-        check_size(int(state.value[0]), 1)
-        return expand(state)
-
-    return {
-        name: partial(bounded, expand) if name.startswith(b"compact") else expand
-        for name, expand in DEFAULT_ALTREP_MAP.items()
-    }
 
 
 class _Objects:

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
+from prereg.data.arrow import labels_of
 from prereg.data.read.layout import Layout
 from prereg.data.read.words import Cell
 from prereg.plan.columns import TableSpec
@@ -25,6 +25,10 @@ class Cells:
     def of(cls, cells: Sequence[Cell]) -> "Cells":
         """From a cell for each row."""
         places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
+        if (0 in places or 1 in places) and {bool} < set(map(type, cells)):
+            # To Python, true is the same key as 1. As text they differ.
+            keyed = cls.of([(cell, isinstance(cell, bool)) for cell in cells])
+            return cls([cast(tuple[Cell, bool], key)[0] for key in keyed.distinct], keyed.codes)
         return cls(list(places), np.fromiter(map(places.__getitem__, cells), np.intp, len(cells)))
 
     @classmethod
@@ -40,69 +44,37 @@ class Cells:
 
 @dataclass(frozen=True, eq=False)
 class Strings:
-    """Text that stays in Arrow's arrays, because there is too much of it to handle cell by cell.
-
-    Arrow's `to_numpy` and its conversion of Python values both import pandas, so neither is used here.
-    """
+    """Text that stays in Arrow's arrays, because there is too much of it to handle cell by cell."""
 
     chunks: Sequence[Any]
 
-    @classmethod
-    def joined(cls, parts: Sequence["Raw"]) -> "Strings":
-        """The parts of a column that are in Arrow's arrays, end to end."""
-        return cls([chunk for part in parts if isinstance(part, Strings) for chunk in part.chunks])
 
-    @property
-    def array(self) -> Any:
-        """The text as one Arrow array."""
-        import pyarrow as pa
-
-        return pa.chunked_array(self.chunks, pa.string())
-
-    def cells(self) -> Cells:
-        """The same column as Python values."""
-        import pyarrow as pa
-
-        coded = [chunk if pa.types.is_dictionary(chunk.type) else chunk.dictionary_encode() for chunk in self.chunks]
-        chunks = pa.chunked_array(coded, pa.dictionary(pa.int32(), pa.string())).unify_dictionaries().chunks
-        distinct = chunks[0].dictionary.to_pylist() if chunks else []
-        codes = _numpy([chunk.indices for chunk in chunks], np.int32, null=len(distinct))
-        return Cells([*distinct, None], codes.astype(np.intp))
+Raw = Cells | Strings | Floats | list[Cell]
+_FEW_CELLS = 100
 
 
-def floats_of(array: Any) -> Floats:
-    """Arrow's doubles, with NaN for null."""
-    return _numpy(array.chunks, np.float64, null=np.nan)
+def collected(cells: list[Cell]) -> Raw:
+    """A file's column. A short one stays a list, as the distinct cells of many files are quicker to find at once."""
+    return cells if len(cells) <= _FEW_CELLS else Cells.of(cells)
 
 
-def _numpy(chunks: Sequence[Any], kind: type[np.number], null: float) -> NDArray[Any]:
-    parts = [np.empty(0, kind)]
-    for chunk in filter(len, chunks):
-        values = np.frombuffer(chunk.buffers()[1], kind, len(chunk), parts[0].itemsize * chunk.offset)
-        parts.append(np.where(flags_of(chunk.is_valid()), values, null) if chunk.null_count else values)
-    return np.concatenate(parts)
+def arrow_chunks(parts: Sequence[Raw]) -> list[Any] | None:
+    """One column of several files, if all of it is in Arrow's arrays."""
+    strings = [part for part in parts if isinstance(part, Strings)]
+    return [chunk for part in strings for chunk in part.chunks] if len(strings) == len(parts) > 0 else None
 
 
-def flags_of(booleans: Any) -> Any:
-    """Arrow's booleans as NumPy's."""
-    return np.from_dlpack(booleans.cast("uint8")).astype(bool)
-
-
-Raw = Cells | Strings | Floats
-
-
-def as_cells(parts: Sequence[Raw]) -> Cells:
-    """One column of several files."""
-    if parts and all(isinstance(part, Strings) for part in parts):
-        return Strings.joined(parts).cells()
-    return Cells.joined([_as_cells(part) for part in parts])
-
-
-def _as_cells(part: Raw) -> Cells:
-    if isinstance(part, np.ndarray):
-        distinct, codes = np.unique(part, return_inverse=True)
+def as_cells(*parts: Raw) -> Cells:
+    """One column, from its part in each file."""
+    if (chunks := arrow_chunks(parts)) is not None:
+        labels, codes = labels_of(chunks)
+        return Cells([*labels, None], codes)
+    if len(lists := [part for part in parts if isinstance(part, list)]) == len(parts):
+        return Cells.of([cell for part in lists for cell in part])
+    if len(parts) == 1 and isinstance(parts[0], np.ndarray):
+        distinct, codes = np.unique(parts[0], return_inverse=True)
         return Cells(distinct.tolist(), codes)
-    return part if isinstance(part, Cells) else part.cells()
+    return Cells.joined([part if isinstance(part, Cells) else as_cells(part) for part in parts])
 
 
 @dataclass(frozen=True, eq=False)

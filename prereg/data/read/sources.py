@@ -1,22 +1,20 @@
-"""Which files were supplied, in which order, and to which table each belongs."""
+"""Which files were supplied, and in which order."""
 
 import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from io import TextIOBase
-from pathlib import Path, PurePath, PurePosixPath
+from pathlib import Path, PurePath
 from typing import IO, TYPE_CHECKING, TypeAlias, Union, cast
 
 from prereg.data.natural import NaturalKey, natural_key
 from prereg.data.read.limits import MOST_FILES, too_large
 from prereg.data.read.other_formats import other_format
-from prereg.errors import InputError, suggest
-from prereg.plan.columns import DataSpec, FileName, TableSpec
-from prereg.words import listed
+from prereg.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,84 +84,6 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(start + (value and f"([^/{fence}]+?)") + end, re.IGNORECASE)
 
 
-def allot(
-    spec: DataSpec, sources: Sequence[Source], tables: Mapping[str, Sequence[Source]], unread: Unread
-) -> tuple[list[Origin], dict[str, list[Origin]]]:
-    """Sorts what was supplied into the files of the main table, and those of each further one."""
-    for name in tables.keys() - spec.tables.keys():
-        raise InputError.of(f"The plan declares no table {name}.", suggest(name, spec.tables))
-    supplied = find(sources, unread)
-    further = {
-        name: _fitting(table, find(tables[name], unread), (), unread)
-        if name in tables
-        else _claimed(name, table, supplied)
-        for name, table in sorted(spec.tables.items())
-    }
-    taken = {origin.path for found in further.values() for origin in found if origin.path and not origin.lent_to}
-    further = {name: _unskipped(spec.tables[name], found, unread) for name, found in further.items()}
-    rest = [origin for origin in supplied if origin.path not in taken]
-    shared = [origin for origin in supplied if origin.holds_several]
-    main = _fitting(spec, rest or shared, spec.file_patterns, unread)
-    made_up = [one for one in main if one.in_folder and "simulated" in without_ending(one.name).split("/")[1:]]
-    if 0 < len(made_up) < len(main):
-        cause = "This is named like made-up data, and would be mixed with the others."
-        raise InputError.of(cause, "Move it away, or name the files to read one by one.", file=made_up[0].name)
-    return main, further
-
-
-def _claimed(name: str, table: TableSpec, supplied: list[Origin]) -> list[Origin]:
-    """A further table's own files or, for want of any, those that may hold it as a sheet."""
-    found = [origin for origin in supplied if any(map(origin.match, table.file_patterns))]
-    shared = [origin for origin in supplied if origin.holds_several]
-    if not found and not shared:
-        raise no_file_for(name, table)
-    return found or (shared if table.sheet else [replace(origin, lent_to=name) for origin in shared])
-
-
-def no_file_for(name: str, table: TableSpec) -> InputError:
-    """The error for a further table that was not supplied."""
-    like = listed(table.file_patterns, "or")
-    mend = f"Supply a file named like {like}; a header alone will do while the table has no rows."
-    return InputError.of(f"No file was supplied for the table {name}.", mend)
-
-
-def _unskipped(spec: TableSpec, origins: list[Origin], unread: Unread) -> list[Origin]:
-    """A pattern of `skip_files` may fit the file, or any folder that it lies in within what was supplied."""
-    if not spec.skip_patterns:
-        return origins
-    kept = []
-    for origin in origins:
-        folders = PurePosixPath(origin.name).parents[: -2 if origin.in_folder else -1]
-        paths = [origin.path, *folders] if origin.path else []
-        if any(match_name(path, pattern.rstrip("/")) for pattern in spec.skip_patterns for path in paths):
-            unread["listed under skip_files"].append(origin.name)
-        else:
-            kept.append(origin)
-    if origins and not kept:
-        raise InputError.of("Every file is listed under skip_files.", "Supply other files.", file=origins[0].name)
-    return kept
-
-
-def _fitting(spec: TableSpec, origins: list[Origin], files: Sequence[str], unread: Unread) -> list[Origin]:
-    """Patterns choose among the files of a folder. One that was named outright is read, unless it is to be skipped."""
-    origins = _unskipped(spec, origins, unread)
-    names = {column.source.file_name for column in spec.columns.values() if isinstance(column.source, FileName)}
-    for patterns in filter(None, (files, *([name] for name in sorted(names)))):
-        misfits = dict.fromkeys(one for one in origins if one.in_folder and not any(map(one.match, patterns)))
-        origins, like = [origin for origin in origins if origin not in misfits], listed(patterns, "or", most=5)
-        if misfits and not origins:
-            present = listed([origin.name for origin in misfits], most=5)
-            raise InputError.of(f"No file is named like {like}; there are {present}.", "Check the folder.")
-        if misfits:
-            unread[f"not named like {like}"] += [origin.name for origin in misfits]
-    if not origins:
-        others = "".join(f" {listed(names, most=3)}: {why}." for why, names in unread.items())
-        raise InputError.of(
-            f"No data files were supplied.{others}", f"Name files or folders of {', '.join(DATA_ENDINGS)}."
-        )
-    return origins
-
-
 def find(sources: Sequence[Source], unread: Unread) -> list[Origin]:
     """Files in natural order of their paths, whatever order the shell gave them, and then data frames as given."""
     found: list[Origin] = []
@@ -176,25 +96,28 @@ def find(sources: Sequence[Source], unread: Unread) -> list[Origin]:
             frames.append(Origin(name, cast("pd.DataFrame", source)))
         else:
             found += _opened(source)
-    for name in sorted(origin.name for origin in found if not _is_data(origin)):
-        kind = other_format(name)
-        unread[f"{kind}, which prereg does not read" if kind else "not a data file"].append(name)
     files: dict[PurePath | None, Origin] = {}
-    for origin in filter(_is_data, found):
-        if files.setdefault(origin.path, origin) is not origin:
+    for origin in sorted(found, key=lambda origin: origin.name):
+        if origin.in_folder and not _is_data(origin.name):
+            kind = other_format(origin.name)
+            unread[f"{kind}, which prereg does not read" if kind else "not a data file"].append(origin.name)
+        elif files.setdefault(origin.path, origin) is not origin:
             raise InputError.of("This file was supplied twice.", "Name it once.", file=origin.name)
     return [files[path] for path in sorted(filter(None, files), key=_natural)] + frames
 
 
-def _is_data(origin: Origin) -> bool:
-    if not origin.in_folder:
-        return True
-    name = origin.name.rpartition("/")[2]
-    return name.lower().endswith(DATA_ENDINGS) and not (_PROSE.fullmatch(name) or _OWN_OUTPUT.fullmatch(origin.name))
+def _is_data(name: str) -> bool:
+    is_other = _PROSE.fullmatch(name.rpartition("/")[2]) or _OWN_OUTPUT.fullmatch(name)
+    return name.lower().endswith(DATA_ENDINGS) and not is_other
 
 
 def _natural(path: PurePath) -> tuple[list[NaturalKey], str]:
-    return [natural_key(unicodedata.normalize("NFC", part)) for part in (*path.parts[:-1], path.stem)], str(path)
+    return [*map(_natural_part, (*path.parts[:-1], path.stem))], str(path)
+
+
+@lru_cache(maxsize=256)
+def _natural_part(part: str) -> NaturalKey:
+    return natural_key(unicodedata.normalize("NFC", part))
 
 
 def _opened(file: IO[bytes]) -> Iterator[Origin]:
@@ -218,24 +141,25 @@ def _files_at(given: Path) -> Iterator[Origin]:
         if not path.is_dir():
             yield Origin(given.name if given.is_absolute() else given.as_posix(), path, path, path.stat().st_size)
             return
-        for file in _walk(path):
-            name = str(PurePosixPath(path.name, *file.parts[len(path.parts) :]))
-            origin = Origin(name, file, file, in_folder=True)
-            yield replace(origin, size=file.stat().st_size) if _is_data(origin) else origin
+        for name, entry in _walk(path):
+            file = Path(entry.path)
+            yield Origin(name, file, file, entry.stat().st_size if _is_data(name) else 0, in_folder=True)
     except OSError as error:
         name = Path(error.filename).name if given.is_dir() else str(given)
         raise InputError.of(f"This can't be opened: {error.strerror}.", "Check the path.", file=name) from None
 
 
-def _walk(top: Path) -> Iterator[Path]:
-    folders, entries = [top], 0
+def _walk(top: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Each file below a folder, with its name from that folder on. Links are followed, unless they lead back up."""
+    folders, entries = [(top.name, top)], 0
     while folders:
-        for entry in folders.pop().iterdir():
+        prefix, folder = folders.pop()
+        for entry in list(os.scandir(folder)):
             if (entries := entries + 1) > MOST_FILES:
                 raise too_large(f"{MOST_FILES:,} files", "Name the folder that holds the data.").at(file=top.name)
             if _LITTER.fullmatch(entry.name):
                 continue
             if not entry.is_dir():
-                yield entry
-            elif not (entry.is_symlink() and entry.parent.resolve().is_relative_to(entry.resolve())):
-                folders.append(entry)
+                yield f"{prefix}/{entry.name}", entry
+            elif not (entry.is_symlink() and folder.resolve().is_relative_to(Path(entry).resolve())):
+                folders.append((f"{prefix}/{entry.name}", Path(entry)))

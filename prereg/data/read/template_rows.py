@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,53 +20,99 @@ _NOTHING = re.compile(r"[0.,%]*|#[A-Z/0]+[!?]?|false", re.IGNORECASE)
 _ZERO = re.compile(r"0[0.,%]*|false", re.IGNORECASE)
 
 
-def template_rows(rows: Sequence[Row], layout: Layout, spec: TableSpec) -> tuple[set[int], set[int]]:
-    """The places of the rows that hold only an id, labels that were assigned beforehand, and formulas of nothing; and
-    of those that look the same, but whose 0 may be an answer.
+@dataclass(frozen=True)
+class Recorded:
+    """Whom a study has recorded. Their rows are never taken for a template, whatever rows come to stand around them."""
+
+    ids: Collection[str] = ()
+    count: int = 0
+    """In a plan without ids, how many of the first rows."""
+    outcomes: Collection[str] = ()
+    """The categories that hold what a participant did. A row with a value in one is no template either."""
+
+
+NOBODY_RECORDED = Recorded()
+
+
+class Templates(NamedTuple):
+    """Places among a sheet's rows."""
+
+    sure: set[int]
+    doubtful: set[int]
+    """They look the same, but their 0 may be an answer."""
+
+
+def template_rows(rows: Sequence[Row], layout: Layout, spec: TableSpec, recorded: Recorded) -> Templates:
+    """The rows that hold only an id, labels that were assigned beforehand, and what formulas give for empty cells.
 
     Such a row has no number but 0, and is blank where the others hold numbers. As a participant may score 0 and skip
     a question, it takes a row that is nearly all blank, or several at the foot of the sheet.
     """
     participant = spec.participant if isinstance(spec, DataSpec) else None
-    own = layout.positions.get(participant or "")
-    if participant and (own is None or _has_trials(rows, own)):
-        return set(), set()
-    columns = {place: name for name, place in layout.positions.items() if place != own}
-    assigned = {at for at, name in columns.items() if _may_be_assigned(name, spec, layout.recorded.outcomes)}
-    kinds = {at: spec.columns[name].kind for at, name in columns.items()}
-    offsets = _offsets(rows, layout.width, {own, *assigned}) if own is not None else set()
+    id_place = layout.positions.get(participant or "")
+    if participant and (id_place is None or _has_trials(rows, id_place)):
+        return Templates(set(), set())
+    columns = {place: name for name, place in layout.positions.items() if place != id_place}
+    assigned = {place for place, name in columns.items() if _may_be_assigned(name, spec, recorded.outcomes)}
+    kinds = {place: spec.columns[name].kind for place, name in columns.items()}
+    if not (bare := _bare_rows(rows, layout.width, id_place, kinds, assigned)):
+        return Templates(set(), set())
+
+    foot = list(takewhile(bare.__contains__, reversed(range(len(rows)))))
+    above = rows[: min(len(rows) - len(foot), _ROWS_COMPARED)]
+    measures = [place for place in range(layout.width) if above and place != id_place and _holds_numbers(above, place)]
+    blanks = {at: sum(not texts[place] for place in measures) for at, texts in bare.items()}
+    foot = list(takewhile(blanks.get, foot))
+    found = {at for at in bare if blanks[at] >= max(3, 0.7 * len(measures))}
+    has_formula = any(bare[at][place].startswith(("0", "#")) for at in foot for place in columns)
+    if len(foot) >= (2 if has_formula and participant else 3):
+        found.update(foot)
+
+    doubtful = found & _answers({at: bare[at] for at in bare if blanks[at]}, foot, above, measures, kinds)
+    if id_place is None:
+        on_record = set(range(recorded.count))
+    else:
+        ids = {part for label in recorded.ids for part in (label, *label.split(ID_SEPARATOR))}
+        on_record = {at for at in found if ids & {bare[at][id_place], bare[at][id_place].lstrip("0")}}
+    # A row with an id alone stays, as that of someone who is known to be waiting.
+    return Templates({at for at in found - doubtful - on_record if any(bare[at][place] for place in columns)}, doubtful)
+
+
+def _bare_rows(
+    rows: Sequence[Row], width: int, id_place: int | None, kinds: Mapping[int, str], assigned: Collection[int]
+) -> dict[int, list[str]]:
+    """The texts of each row that has a blank and no answer, by its place."""
+    offsets = set() if id_place is None else _offsets(rows, width, {id_place, *assigned})
     bare = {}
     for at in reversed(range(len(rows))):
-        texts = [*map(text_of, rows[at]), *[""] * (layout.width - len(rows[at]))]
+        texts = _texts(rows[at], width)
         if offsets:
-            texts = ["0" if pair in offsets else pair[1] for pair in enumerate(texts)]
-        if not all(texts) and _is_bare(texts, own, kinds, assigned):
+            texts = ["0" if (place, text) in offsets else text for place, text in enumerate(texts)]
+        if not all(texts) and _is_bare(texts, id_place, kinds, assigned):
             bare[at] = texts
-        elif own is None:
+        elif id_place is None:
             break  # Without ids the rows may be trials, and a miss looks much the same.
-    foot = list(takewhile(bare.__contains__, reversed(range(len(rows)))))
-    above = rows[: min(len(rows) - len(foot), _ROWS_COMPARED)] if bare else []
-    measures = [place for place in range(layout.width) if above and place != own and _holds_numbers(above, place)]
-    blanks = {at: sum(not texts[place] for place in measures) for at, texts in bare.items()}
-    # A row with an id alone is known to be waiting, and stays.
-    values = {at: [bare[at][place] for place in columns] for at in bare}
-    foot = list(takewhile(blanks.get, foot))
-    has_formula = any(text.startswith(("0", "#")) for at in foot for text in values[at])
-    found = {at for at in bare if blanks[at] >= max(3, 0.7 * len(measures))}
-    found |= set(foot) if len(foot) >= (2 if has_formula and own is not None else 3) else set()
-    answers = _answers({at: bare[at] for at in bare if blanks[at]}, foot, above, measures, kinds)
-    found, doubtful = found - answers, found & answers
-    if own is None:
-        found -= set(range(layout.recorded.count))
-    elif found:
-        known = {part for label in layout.recorded.ids for part in (label, *label.split(ID_SEPARATOR))}
-        found = {at for at in found if not known & {bare[at][own], bare[at][own].lstrip("0")}}
-    return {at for at in found if any(values[at])}, doubtful
+    return bare
 
 
-def _offsets(rows: Sequence[Row], width: int, known: Collection[int | None]) -> set[tuple[int, str]]:
+def _texts(row: Row, width: int) -> list[str]:
+    return [*map(text_of, row), *[""] * (width - len(row))]
+
+
+def may_end_in_template(last_rows: Sequence[Sequence[str]], layout: Layout, spec: TableSpec) -> bool:
+    """A quick look at a large file: whether its last rows are of different people, and the very last has a blank."""
+    last = last_rows[-1]
+    if not isinstance(spec, DataSpec) or all(last):
+        return False
+    if (id_place := layout.positions.get(spec.participant or "")) is None:
+        return not spec.participant and 2 * sum(not _NOTHING.fullmatch(text) for text in last) <= len(last)
+    ids = {"".join(row[id_place : id_place + 1]) for row in last_rows}
+    return len(ids) == len(last_rows) or all(map(_NOTHING.fullmatch, last))
+
+
+def _offsets(rows: Sequence[Row], width: int, known: Collection[int]) -> set[tuple[int, str]]:
     """The places and texts of the last row's numbers, if all are what a formula such as 6 - q1 gives for its blanks."""
-    texts = [*map(text_of, rows[-1]), *[""] * (width - len(rows[-1]))]
+    texts = _texts(rows[-1], width)
     above = rows[: min(len(rows) - 1, _ROWS_COMPARED)]
     blank = [place for place, text in enumerate(texts) if not text]
     inputs = np.array([[_number(row, place) for place in blank] for row in above])
@@ -130,13 +178,13 @@ def _may_be_assigned(name: str, spec: TableSpec, outcomes: Collection[str]) -> b
     return is_part_of_id or (spec.columns[name].kind == "category" and name not in outcomes)
 
 
-def _is_bare(texts: Sequence[str], own: int | None, kinds: Mapping[int, str], assigned: Collection[int]) -> bool:
+def _is_bare(texts: Sequence[str], id_place: int | None, kinds: Mapping[int, str], assigned: Collection[int]) -> bool:
     """Undeclared columns may hold words, and any column of text a running number."""
-    ids = (texts[0], texts[own or 0])
+    ids = (texts[0], texts[id_place or 0])
     for place, text in enumerate(texts):
         is_value = place in kinds or text.lstrip("[-+.,")[:1].isdigit()
         is_value &= kinds.get(place, "text") != "text" or text not in ids
-        if is_value and place != own and place not in assigned and not _NOTHING.fullmatch(text):
+        if is_value and place != id_place and place not in assigned and not _NOTHING.fullmatch(text):
             return False
     return True
 
@@ -145,6 +193,6 @@ def _holds_numbers(rows: Sequence[Row], place: int) -> bool:
     return sum(place < len(row) and is_numeral(text_of(row[place])) for row in rows) >= _USUALLY * len(rows)
 
 
-def _has_trials(rows: Sequence[Row], own: int) -> bool:
-    ids = [row[own] for row in rows if row[own] not in ("", None)]
+def _has_trials(rows: Sequence[Row], id_place: int) -> bool:
+    ids = [row[id_place] for row in rows if row[id_place] not in ("", None)]
     return len(set(ids)) < len(ids) or len(ids) < 2

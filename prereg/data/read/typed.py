@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from prereg.data.arrow import floats_of
 from prereg.data.read.grid import NamedColumns
 from prereg.data.read.limits import EXACT_INTEGERS, check_size
 from prereg.data.read.nested import as_json
-from prereg.data.read.sheet import Cells, Raw, Strings, floats_of
+from prereg.data.read.sheet import Cells, Raw, Strings
 from prereg.data.read.words import Cell
 from prereg.table import Floats
 

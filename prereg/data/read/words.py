@@ -31,7 +31,7 @@ class Rounded(float):
 def text_of(cell: Cell) -> str:
     """The cell as a CSV file would hold it; empty where there is no value."""
     if isinstance(cell, str):
-        text = (cell if cell.isascii() else unicodedata.normalize("NFC", cell.strip("\ufeff\u200b"))).strip()
+        text = (cell if cell.isascii() else _normal(cell)).strip()
         return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
     if isinstance(cell, float):
         return "" if cell != cell else str(int(cell)) if cell.is_integer() else repr(cell)
@@ -40,6 +40,11 @@ def text_of(cell: Cell) -> str:
     if isinstance(cell, Labelled):
         return text_of(cell.code)
     return "" if cell is None else cell.isoformat() if isinstance(cell, date) else str(cell)
+
+
+def _normal(text: str) -> str:
+    """JSON can hold half of an emoji, where a browser cut an answer short. UTF-8 can't, so that is spelt out."""
+    return unicodedata.normalize("NFC", text.strip("\ufeff\u200b")).encode(errors="backslashreplace").decode()
 
 
 @lru_cache(maxsize=20_000)

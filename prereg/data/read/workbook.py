@@ -14,6 +14,7 @@ from prereg.data.read.layout import Layout, Row, locate
 from prereg.data.read.limits import MB, MOST_SHEET_CELLS, MOST_WORKBOOK_BYTES, too_large
 from prereg.data.read.row_names import with_row_names
 from prereg.data.read.sheet import Sheet
+from prereg.data.read.template_rows import Recorded
 from prereg.data.read.words import MADE_UP, text_of
 from prereg.errors import InputError
 from prereg.plan.columns import TableSpec
@@ -37,10 +38,10 @@ class SheetGrid:
         below = (list(map(text_of, row)) for row in islice(self.head(), layout.start, None))
         return with_row_names(layout, below, spec, quoted=False)
 
-    def cut(self, layout: Layout, spec: TableSpec) -> Sheet:
+    def cut(self, layout: Layout, spec: TableSpec, recorded: Recorded) -> Sheet:
         """The declared columns of the rows below the header."""
         rows = self.rows()[layout.start :]
-        return replace(cut_rows(rows, layout, spec), made_up=sum(MADE_UP in row for row in rows))
+        return replace(cut_rows(rows, layout, spec, recorded), made_up=sum(MADE_UP in row for row in rows))
 
 
 def workbook_grids(data: bytes) -> list[SheetGrid]:

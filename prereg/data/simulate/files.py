@@ -82,7 +82,8 @@ def _cells(spec: TableSpec, name: str, column: Column) -> list[str]:
         if declared.format in EPOCH_FORMATS:
             return [str(round(value * EPOCH_FORMATS[declared.format])) for value in column.values.tolist()]
         zone = ZoneInfo(spec.timezone) if spec.timezone else UTC
-        return [moment_of(value).astimezone(zone).strftime(declared.format) for value in column.values.tolist()]
+        spelling = declared.format.replace("%y", "%Y")  # Two digits would put these dates in the past.
+        return [moment_of(value).astimezone(zone).strftime(spelling) for value in column.values.tolist()]
     levels = ("false", "true") if column.kind == "boolean" else column.levels
     texts = spelt(column, [(declared.codes or {}).get(level, level) for level in levels])
     return [text.replace(".", ",") for text in texts] if column.kind == "number" and spec.decimal == "comma" else texts

@@ -15,7 +15,7 @@ from prereg.errors import InputError, PreregError
 from prereg.plan.columns import EPOCH_FORMATS, ColumnSpec, DataSpec, TableSpec
 from prereg.plan.model import Plan
 from prereg.steps import Context, JoinStep, Step, joins_in, prepare
-from prereg.table import Column, Dataset, Floats, Ints, Table
+from prereg.table import Column, Dataset, Floats, Ints, Table, positions_in
 
 MOST_CELLS = 50_000_000
 MAIN = ""
@@ -149,8 +149,7 @@ def _column(spec: ColumnSpec, draw: Draw, picks: Floats) -> Column:
 
 def _labelled(spec: ColumnSpec, labels: Sequence[str], picks: Ints) -> Column:
     levels = spec.levels or tuple(sorted({labels[pick] for pick in np.unique(picks)}))
-    places = {level: place for place, level in enumerate(levels)}
-    return Column(spec.kind, np.array([places.get(label, np.nan) for label in labels], float)[picks], levels)
+    return Column(spec.kind, positions_in(levels, labels)[picks], levels)
 
 
 def _times(spec: TableSpec, name: str, person: Ints, rng: np.random.Generator) -> Column:

@@ -14,7 +14,7 @@ from prereg.record.format.column_versions import TableName, as_declared, owner_o
 from prereg.record.format.entries import Lock
 from prereg.record.format.record import Record
 from prereg.record.format.rows import distinct, rows_of, without
-from prereg.table import Column, Dataset, Floats, Ints, Table, people_in, places_of, recoded, starts_of
+from prereg.table import Column, Dataset, Floats, Ints, Table, people_in, places_of, positions_in, recoded, starts_of
 
 _NUMERIC_PSEUDONYMS = 1e14
 
@@ -151,6 +151,5 @@ def _ids(record: Record, name: str, spec: ColumnSpec, person: Ints) -> Column:
             raise InputError.of(f"The recorded ids in {name} are not numbers.") from None
         return Column("number", np.array(values, dtype=float)[places_of(person)])
     labels = [record.ids.get(one) or (name_of(record, one) if one else None) for one in people]
-    place = {label: at for at, label in enumerate(dict.fromkeys(filter(None, (*(spec.levels or ()), *labels))))}
-    codes = np.array([place[label] if label else np.nan for label in labels], dtype=float)
-    return Column(spec.kind, codes[places_of(person)], tuple(place))
+    levels = tuple(dict.fromkeys(filter(None, (*(spec.levels or ()), *labels))))
+    return Column(spec.kind, positions_in(levels, labels)[places_of(person)], levels)

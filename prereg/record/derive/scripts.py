@@ -81,7 +81,7 @@ class Scripts:
 
     def take_fresh(self) -> bytes:
         """The file of outputs that are new since the last call."""
-        outputs, self.fresh = Outputs(salt=random_salts(1), calls=tuple(self.fresh)), []
+        outputs, self.fresh = Outputs(salt=random_salts(1)[0], calls=tuple(self.fresh)), []
         return outputs.model_dump_json().encode() + b"\n"
 
 

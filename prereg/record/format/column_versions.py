@@ -5,14 +5,13 @@ An amendment may read a column in a new way, while the lock still needs the old.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from prereg.errors import InputError
 from prereg.plan.columns import READING_KEYS, ColumnSpec, DataSpec, TableSpec
-from prereg.record.format.rows import distinct, in_place, labels_in, left_over, paired
-from prereg.table import Column, Ints, Table, people_in, recoded
+from prereg.record.format.rows import distinct, in_place, left_over, paired
+from prereg.table import Column, Ints, Table, people_in
 
 TableName = str | None
 """None is the main table."""
@@ -73,11 +72,10 @@ def as_declared(name: str, spec: ColumnSpec, column: Column, *, strict: bool) ->
     if column.kind != spec.kind:
         raise InputError.of(f"The recorded column {name} is not of the type {spec.type}.")
     if column.is_labelled:
-        others = sorted(set(labels_in(column)).difference(spec.levels or ()))
+        others = sorted(set(column.used_levels).difference(spec.levels or ()))
         if strict and spec.levels and others:
             raise InputError.of(f"The recorded column {name} holds {others[0]}, which is not one of its levels.")
-        levels = (*(spec.levels or ()), *others)
-        return replace(column, values=recoded(column.values, column.levels, levels), levels=levels)
+        return column.with_levels((*(spec.levels or ()), *others))
     values = column.values
     if strict and spec.type == "integer" and (np.floor(values) < values).any():
         raise InputError.of(f"The recorded column {name} holds numbers that are not whole.")

@@ -4,19 +4,19 @@ Text is percent-escaped rather than quoted, so a line is always a row, no file h
 starts a spreadsheet formula. Arrow reads every file. Small ones are written without it, to spare its import.
 """
 
-import math
 import re
 from collections.abc import Mapping
 from typing import Any, cast, get_args
 from urllib.parse import unquote
 
 import numpy as np
-from numpy.typing import NDArray
 
+from prereg.data.arrow import arrow_numbers, arrow_texts, floats_of, labels_of
+from prereg.data.export import csv_text, spelt
 from prereg.plan.columns import MOST_COLUMNS
 from prereg.record.format.ledger import damaged
 from prereg.record.format.rows import PERSON
-from prereg.record.format.sealing import SALT_DIGITS, Unsealed, random_salts
+from prereg.record.format.sealing import Unsealed, random_salts
 from prereg.table import Column, Floats, Ints, Kind, Table, starts_of
 
 SMALL_CELLS = 50_000
@@ -32,7 +32,7 @@ def escape(text: str) -> str:
 
 def write_ids(ids: Mapping[int, str]) -> bytes:
     """A file of ids, given by participant number."""
-    salts = re.findall("." * SALT_DIGITS, random_salts(len(ids)))
+    salts = random_salts(len(ids))
     lines = (f"{salt},{person},{escape(label)}\n" for salt, (person, label) in zip(salts, ids.items(), strict=True))
     return _IDS_HEADER + "".join(lines).encode()
 
@@ -58,12 +58,14 @@ def header_of(table: Table) -> str:
 def write_rows(table: Table) -> bytes:
     """A file of data. Each participant with an id gets a block of their own; rows without ids share one."""
     starts = starts_of(table.person)[: None if table.participant else 1]
+    salts = np.full(len(table), np.nan)
+    salts[starts] = np.arange(len(starts))
     columns = [
+        Column("text", salts, tuple(random_salts(len(starts)))),
         *(Column("number", numbers.astype(float)) for numbers in (table.person, table.row)),
-        *table.columns.values(),
+        *(column if column.is_labelled else Column("number", column.values) for column in table.columns.values()),
     ]
-    is_small = len(table) * len(columns) <= SMALL_CELLS
-    parts = [_write_small(starts, columns)] if is_small else _write_large(starts, columns)
+    parts = [_write_small(columns)] if len(table) * len(columns) <= SMALL_CELLS else _write_large(columns)
     return b"".join((header_of(table).encode(), b"\n", *parts))
 
 
@@ -92,15 +94,19 @@ def _read_rows(content: bytes) -> Table:
     known = {*kinds.values()} <= {*get_args(Kind), _ZONED} and len(kinds) == len(declared)
     if (salt, row) != ("salt", "row") or owner not in (PERSON, _SERIAL) or not known:
         raise ValueError
-    labelled = [False, False, *(kind in ("category", "text") for kind in kinds.values())]
-    (person, _), (rows, _), *cells = _read_columns(content, labelled)
-    columns = {}
-    for (name, kind), (values, levels) in zip(kinds.items(), cells, strict=True):
-        if np.isinf(values).any() or (kind == "boolean" and ((values != 0) & (values != 1) & ~np.isnan(values)).any()):
-            raise ValueError
-        plain = "datetime" if kind == _ZONED else cast(Kind, kind)
-        columns[name] = Column(plain, values, tuple(map(unquote, levels)), zoned=kind == _ZONED)
-    return Table(columns, _whole(person), _whole(rows), PERSON if owner == PERSON else None)
+    person, rows, *arrays = _parsed(content, [False, False, *(kind in ("category", "text") for kind in kinds.values())])
+    columns = {name: _column(kind, array) for (name, kind), array in zip(kinds.items(), arrays, strict=True)}
+    return Table(columns, _whole(floats_of(person)), _whole(floats_of(rows)), PERSON if owner == PERSON else None)
+
+
+def _column(kind: str, array: Any) -> Column:
+    if kind in ("category", "text"):
+        labels, codes = labels_of(array.chunks)
+        return Column(cast(Kind, kind), np.where(codes < len(labels), codes, np.nan), tuple(map(unquote, labels)))
+    values = floats_of(array)
+    if np.isinf(values).any() or (kind == "boolean" and ((values != 0) & (values != 1) & ~np.isnan(values)).any()):
+        raise ValueError
+    return Column("datetime" if kind == _ZONED else cast(Kind, kind), values, zoned=kind == _ZONED)
 
 
 def _whole(values: Floats) -> Ints:
@@ -109,54 +115,27 @@ def _whole(values: Floats) -> Ints:
     return values.astype(np.intp)
 
 
-def _write_small(starts: Ints, columns: list[Column]) -> bytes:
-    salts = [""] * len(columns[0].values)
-    for start in starts.tolist():
-        salts[start] = random_salts(1)
-    return "".join(",".join(row) + "\n" for row in zip(salts, *map(_texts, columns), strict=True)).encode()
+def _write_small(columns: list[Column]) -> bytes:
+    cells = [spelt(column, [escape(level) for level in column.levels]) for column in columns]
+    return csv_text(zip(*cells, strict=True)).encode()
 
 
-def _texts(column: Column) -> list[str]:
-    if column.is_labelled:
-        codes = column.codes.tolist()
-        labels = {code: escape(column.levels[code]) for code in set(codes) - {len(column.levels)}}
-        return [labels.get(code, "") for code in codes]
-    return ["" if math.isnan(value) else repr(value).removesuffix(".0") for value in column.values.tolist()]
-
-
-# Arrow's own conversions to and from NumPy import pandas, so arrays pass as buffers.
-
-
-def _write_large(starts: Ints, columns: list[Column]) -> list[Any]:
+def _write_large(columns: list[Column]) -> list[Any]:
     from concurrent.futures import ThreadPoolExecutor
 
     import pyarrow as pa
     from pyarrow import csv
-
-    def array(kind: Any, values: NDArray[Any], present: NDArray[np.bool_]) -> Any:
-        valid = None if present.all() else pa.py_buffer(np.packbits(present, bitorder="little"))
-        return pa.Array.from_buffers(kind, len(values), [valid, pa.py_buffer(np.ascontiguousarray(values))])
-
-    def strings(sizes: NDArray[Any], joined: bytes) -> Any:
-        offsets = pa.py_buffer(np.concatenate(([0], sizes.cumsum()), dtype=np.int64))
-        return pa.Array.from_buffers(pa.large_string(), len(sizes), [None, offsets, pa.py_buffer(joined)])
 
     def converted(column: Column) -> Any:
         present = ~np.isnan(column.values)
         with np.errstate(invalid="ignore"):
             whole = column.values.astype(np.int64)
         if column.is_labelled:
-            labels = [escape(level).encode() for level in column.levels] or [b""]
-            levels = strings(np.array([len(label) for label in labels]), b"".join(labels))
-            return pa.DictionaryArray.from_arrays(array(pa.int64(), whole, present), levels, safe=False)
-        if ((whole == column.values) == present).all():
-            return array(pa.int64(), whole, present)
-        return array(pa.float64(), column.values, present)
+            labels = arrow_texts([escape(level) for level in column.levels] or [""])
+            return pa.DictionaryArray.from_arrays(arrow_numbers(whole, present), labels, safe=False)
+        return arrow_numbers(whole if ((whole == column.values) == present).all() else column.values, present)
 
-    sizes = np.zeros(len(columns[0].values), dtype=np.int64)
-    sizes[starts] = SALT_DIGITS
-    arrays = [strings(sizes, random_salts(len(starts)).encode()), *map(converted, columns)]
-    table = pa.Table.from_arrays(arrays, names=[str(at) for at in range(len(arrays))])
+    table = pa.Table.from_arrays(list(map(converted, columns)), names=[str(at) for at in range(len(columns))])
 
     def written(batch: Any) -> Any:
         sink = pa.BufferOutputStream()
@@ -168,8 +147,8 @@ def _write_large(starts: Ints, columns: list[Column]) -> list[Any]:
         return list(threads.map(written, table.to_batches(2**17)))
 
 
-def _read_columns(content: bytes, labelled: list[bool]) -> list[tuple[Floats, list[str]]]:
-    """Each column after the salt: its numbers or, if it holds labels, their codes and the labels."""
+def _parsed(content: bytes, labelled: list[bool]) -> list[Any]:
+    """Each column after the salt, as Arrow's labels or numbers."""
     import pyarrow as pa
     from pyarrow import csv
 
@@ -181,12 +160,4 @@ def _read_columns(content: bytes, labelled: list[bool]) -> list[tuple[Floats, li
         csv.ParseOptions(quote_char=False, ignore_empty_lines=False),
         csv.ConvertOptions(column_types=types, include_columns=[*types], null_values=[""], strings_can_be_null=True),
     )
-    columns = []
-    for chunks, is_labelled in zip(table.unify_dictionaries().columns, labelled, strict=True):
-        array = chunks.combine_chunks()
-        valid, data = array.buffers()[:2]
-        values = np.frombuffer(data or b"", np.int32 if is_labelled else np.float64, len(array)).astype(float)
-        if array.null_count:
-            values[np.unpackbits(np.frombuffer(valid, np.uint8), count=len(array), bitorder="little") == 0] = np.nan
-        columns.append((values, array.dictionary.to_pylist() if is_labelled else []))
-    return columns
+    return list(table.columns)

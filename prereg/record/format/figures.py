@@ -33,7 +33,7 @@ def split_figures(entry: Entry, number: int) -> tuple[Entry, dict[str, bytes]]:
     outcomes = _outcomes(entry)
     if (bare := _bare(outcomes)) == outcomes:
         return entry, {}
-    content = Figures(salt=random_salts(1), outcomes=outcomes).model_dump_json(exclude_defaults=True)
+    content = Figures(salt=random_salts(1)[0], outcomes=outcomes).model_dump_json(exclude_defaults=True)
     return _with_outcomes(entry, bare), {numbered_file("numbers", number): content.encode() + b"\n"}
 
 

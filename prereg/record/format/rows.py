@@ -57,12 +57,6 @@ def counterparts(old: Table, new: Table) -> Ints:
     return np.where((found < len(old)) & (old.person.take(found, mode="clip") == new.person), found, -1)
 
 
-def labels_in(column: Column) -> list[str]:
-    """The levels that a column uses."""
-    used = np.bincount(column.codes, minlength=len(column.levels) + 1)[:-1]
-    return [column.levels[at] for at in np.flatnonzero(used)]
-
-
 def paired(old: Table, new: Table, names: Iterable[tuple[str, str]]) -> Pairs:
     """The values of pairs of columns from two tables, with labels coded alike so that they can be compared."""
     pairs = [(old[before], new[after]) for before, after in names]

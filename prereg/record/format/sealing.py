@@ -13,7 +13,7 @@ from itertools import chain, pairwise
 
 from prereg.record.format.ledger import damaged, sha256
 
-SALT_DIGITS = 32
+_SALT_BYTES = 16
 _BEFORE_BLOCK = re.compile(rb"\n(?!,)")
 _OPENING = re.compile(rb"(?:[0-9a-f]{32},(0|[1-9][0-9]{0,8}),)|(?:[0-9a-f]{64},([1-9][0-9]{0,8})\n)")
 
@@ -29,9 +29,9 @@ class Unsealed:
     """Whose blocks are redacted."""
 
 
-def random_salts(count: int) -> str:
-    """So many random salts, end to end."""
-    return secrets.token_hex(count * SALT_DIGITS // 2)
+def random_salts(count: int) -> list[str]:
+    """So many random salts. One call to the system is far quicker than one for each."""
+    return secrets.token_bytes(count * _SALT_BYTES).hex(" ", _SALT_BYTES).split()
 
 
 def is_sealed(name: str) -> bool:

@@ -53,7 +53,7 @@ class Withdrawn:
 
     def save(self, folder: Path, more: Iterable[str] = ()) -> None:
         """Writes the file, with more ids added."""
-        salt = next(iter(self.hashes), random_salts(1))
+        salt = next(iter(self.hashes), random_salts(1)[0])
         added = {sha256((salt + label).encode()) for label in more if not self.knows(label)}
         hashes = {**self.hashes, salt: self.hashes.get(salt, frozenset()) | added}
         lines = (line for salt, digests in hashes.items() for line in (salt, *sorted(digests)))
