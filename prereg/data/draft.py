@@ -1,6 +1,5 @@
 """A first `data` block, from a pilot export. It is a draft: only the researcher knows what the columns may hold."""
 
-import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -35,12 +34,12 @@ from prereg.data.read.template_rows import NOBODY_RECORDED
 from prereg.data.read.words import MADE_UP_HEADER, NO_NUMBER, fold, loosely, text_of
 from prereg.errors import InputError
 from prereg.plan.columns import MOST_COLUMNS, DataSpec
+from prereg.plan.text.yaml_writer import on_one_line
 from prereg.words import quoted
 
-_MOST_EXAMPLES, _LONGEST_LABEL = 5, 200
+_LONGEST_LABEL = 200
 _COLLECTED = re.compile(r"start|creat|collect|record|submit|stamp|(^|_)(date|day|time|when)$")
 _SITE = re.compile(r"(lab|site|cent(er|re)|university|country)(_?(id|name|code))?")
-_RESERVED = re.compile(r"true|false|null|_[_\d.]*", re.IGNORECASE)
 _CHOICES = "1,2 may be two choices or the number 1.2. For choices, use includes(); for numbers, set type: number."
 
 
@@ -53,7 +52,6 @@ class DraftColumn:
     remark: str = ""
     label: str = ""
     """What the file calls it in full: an SPSS variable label, or a Qualtrics question."""
-    examples: Sequence[str] = ()
 
 
 @dataclass
@@ -65,11 +63,6 @@ class Draft:
     columns: list[DraftColumn] = field(default_factory=list)
     left_out: dict[str, list[str]] = field(default_factory=dict)
     """The headers of the other columns, by the reason."""
-
-    @property
-    def identifying(self) -> list[str]:
-        """The headers that were left out because they may identify people."""
-        return self.left_out.get(IDENTIFYING, [])
 
     @property
     def labels(self) -> dict[str, str]:
@@ -139,7 +132,7 @@ def _drafted(origin: Origin) -> Draft:
             keys["missing"] = sorted(words)
         remark = _CHOICES if may_be_choices(list(present)) else ""
         label = shorten(label, _LONGEST_LABEL, placeholder="...")
-        block.columns.append(DraftColumn(name, keys, remark, label, list(present)[:_MOST_EXAMPLES]))
+        block.columns.append(DraftColumn(name, keys, remark, label))
     if not block.columns:
         raise InputError.of("No column is left once empty and identifying ones are left out.", "Name another file.")
     by_position = all(isinstance(column.keys.get("from"), int) for column in block.columns)
@@ -251,31 +244,20 @@ def _lines(block: Draft) -> Iterator[str]:
     yield "data:"
     for key, value in block.keys.items():
         remark = "  # A guess: one column has no header. Is it the first?" if key == "row_names" else ""
-        yield f"  {key}: {_yaml(value)}{remark}"
+        yield f"  {key}: {on_one_line(value)}{remark}"
     yield "  # Drafted from a pilot. Keep only the columns that you need, and check their types and levels."
     if any(len(column.keys.get("levels", ())) > 2 and "codes" not in column.keys for column in block.columns):
         yield "  # Levels are in alphabetical order. For a rating, list every possible answer, from the lowest."
     yield "  columns:"
     for column in block.columns:
-        yield f"    {column.name}: {_yaml(column.keys)}" + (column.remark and f"  # {column.remark}")
+        yield f"    {column.name}: {on_one_line(column.keys)}" + (column.remark and f"  # {column.remark}")
     for why, headers in block.left_out.items():
         said = f"Left out, because {why}: {', '.join(quoted(header)[1:-1] for header in headers)}"
         yield from (f"  # {line}" for line in wrap(said, 110))
-    if block.identifying and "participant" not in block.keys:
+    if IDENTIFYING in block.left_out and "participant" not in block.keys:
         yield "  # If one of those is the participant's code, declare it, and name it with the key participant."
     if block.labels:
         yield ""
         yield "# How documents name the columns. Shorten these, and delete those of any column that you remove."
         yield "labels:"
-        yield from (f"  {name}: {_yaml(label)}" for name, label in block.labels.items())
-
-
-def _yaml(value: object) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_yaml(key)}: {_yaml(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_yaml, value))}]"
-    text = str(value).lower() if isinstance(value, bool) else str(value)
-    if isinstance(value, int) or (re.fullmatch(r"[^\W\d][\w.]*( [\w.]+)*", text) and not _RESERVED.fullmatch(text)):
-        return text
-    return json.dumps(text, ensure_ascii=not text.isprintable())
+        yield from (f"  {name}: {on_one_line(label)}" for name, label in block.labels.items())

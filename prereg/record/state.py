@@ -42,7 +42,7 @@ def plan_in_force(plan: Path) -> Plan | None:
     if not is_locked(plan):
         return None
     record = intact(find(plan).files)
-    return record.plan(record.now.plan_hash)
+    return record.in_force
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,10 +73,6 @@ class Snapshot:
         """What the plan's file holds, if that is another valid plan."""
         record = self.analyst.record
         return record.plan(record.now.file_hash) if record.now.edit and record.now.file_hash else None
-
-    def dataset(self) -> Dataset:
-        """Everyone who has arrived, in order."""
-        return self.analyst.dataset(self.plan, self._now)
 
     @property
     def examination(self) -> Examination | None:
@@ -127,7 +123,7 @@ class Snapshot:
     def _blind(self) -> bool:
         """A dry run does not end collection, so it lifts no blind."""
         record = self.record if self.trial == "locked" else self.analyst.record
-        return self.trial != "unlocked" and record.is_blind(len(record))
+        return self.trial != "unlocked" and record.is_blind()
 
     def _results(self) -> dict[str, Any]:
         now = self.analyst.record.now
@@ -163,7 +159,7 @@ class Snapshot:
         if len(record.now.versions) == 1:
             return {}
         results, note = self._latest_results(1, sensitivity=sensitivity)
-        changes = diff_plans(record.versions[record.now.unseen - 1], record.versions[-1])
+        changes = diff_plans(record.versions[record.now.unseen - 1], record.in_force)
         return {"as_locked": results, "as_locked_note": note, "as_locked_first": not is_wording_only(changes)}
 
     def _latest_results(self, entry: int, *, sensitivity: bool) -> tuple[Results | None, str | None]:

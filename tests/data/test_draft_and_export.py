@@ -6,6 +6,7 @@ import pyreadstat
 import pytest
 from ruamel.yaml import YAML
 
+from prereg.data.column_guesses import IDENTIFYING
 from prereg.data.draft import draft, draft_columns
 from prereg.data.export import table_csv
 from prereg.data.read import read_dataset
@@ -129,7 +130,7 @@ def test_labels_come_from_spss_and_from_qualtrics(tmp_path):
     frame = pd.DataFrame({"q1": [1.5, 2.5], "q2": ["Kim", "Lee"], "rt": [1.5, 2.5]})
     pyreadstat.write_sav(frame, tmp_path / "d.sav", column_labels=["Mood: now", "What is your name?", "RT"])
     found = draft([tmp_path / "d.sav"])
-    assert (YAML(typ="safe").load(found.text)["labels"], found.identifying) == ({"q1": "Mood: now"}, ["q2"])
+    assert (YAML(typ="safe").load(found.text)["labels"], found.left_out[IDENTIFYING]) == ({"q1": "Mood: now"}, ["q2"])
     put(tmp_path, {"q.csv": 'Q1,Q2\nHow old?,How tall?\n"{""ImportId"":""a""}",x\n30,1.8\n'})
     assert draft([tmp_path / "q.csv"]).labels == {"q1": "How old?", "q2": "How tall?"}
 

@@ -2,7 +2,6 @@ import random
 
 import pytest
 
-from prereg.record.state import open_snapshot
 from prereg.record.write import run
 from support.labs import ANONYMOUS, TRIALS, Lab, fixed, flags, people, trials, with_cell
 
@@ -91,7 +90,7 @@ def test_a_row_gained_or_lost_after_arrival_is_a_change(tmp_path):
     lab.run(rows[:-1])
     assert [cell[:2] for cell in cells(lab.run(rows))] == [("row_added", "P004")]
     assert [cell[:2] for cell in cells(lab.run(rows[:1] + rows[2:]))] == [("row_dropped", "P001")]
-    assert len(open_snapshot(lab.plan).dataset().main) == 11
+    assert len(lab.arrived()) == 11
 
 
 def test_a_changed_cell_is_found_in_a_shuffled_sheet(tmp_path):
@@ -117,7 +116,7 @@ def test_rows_without_ids_are_matched_by_content(tmp_path):
     assert (flags(state), state.hypotheses[0].looks[:3]) == ([], first.hypotheses[0].looks)
     state = lab.run(with_cell(rows, 2, score=7))
     assert (cells(state), state.arrived) == ([("cell", "#3", "score", str(rows[2]["score"]), "7")], 12)
-    assert open_snapshot(lab.plan).dataset().main["score"].values[2] == 7
+    assert lab.arrived()["score"].values[2] == 7
 
 
 def test_a_row_without_an_id_that_was_dropped_gets_its_place_back(tmp_path):
@@ -142,7 +141,7 @@ def test_tosses_may_be_sorted_or_put_first(tmp_path, arrange):
     lab.run(tosses(first))
     assert flags(lab.run(tosses(arrange(first + "HHT")))) == []
     assert flags(lab.run(tosses(arrange(first + "HHTTH")))) == []
-    assert "".join("TH"[int(v)] for v in open_snapshot(lab.plan).dataset().main["heads"].values).startswith(first)
+    assert "".join("TH"[int(v)] for v in lab.arrived()["heads"].values).startswith(first)
 
 
 def test_a_look_may_fall_inside_a_participant(tmp_path):
@@ -161,7 +160,7 @@ def test_awkward_text_and_numeric_ids_come_back_as_they_were(tmp_path):
     lab = Lab(tmp_path, {"data.columns.id.type": "integer", "data.columns.note": {"type": "text"}})
     rows = [row | {"id": 70 - at, "note": label} for at, (row, label) in enumerate(zip(people(7), labels, strict=True))]
     lab.run(rows)
-    main = open_snapshot(lab.plan).dataset().main
+    main = lab.arrived()
     assert [main["note"].levels[int(code)] for code in main["note"].values] == labels
     assert main["id"].values.tolist() == list(range(70, 63, -1))
     assert b",=" not in lab.files()["rows/0002.csv"]

@@ -76,7 +76,7 @@ def test_a_stop_that_the_order_of_the_files_decided_says_how_other_orders_end(tm
 def test_a_stored_plan_keeps_its_order_and_gets_the_order_of_its_times_beside_it(tmp_path):
     stored = Path(__file__).parents[1] / "frozen" / "format-1" / "order-as-supplied" / "plan.yaml"
     snapshot = open_snapshot(stored)
-    snapshot.dataset().main.to_frame().to_csv(tmp_path / "data.csv", index=False)
+    snapshot.examination.arrived.to_frame().to_csv(tmp_path / "data.csv", index=False)
     shutil.copy(stored, tmp_path)
     (today,) = run(tmp_path / "plan.yaml", [tmp_path / "data.csv"], dry_run=True).state.hypotheses
     (registered,) = snapshot.state.hypotheses

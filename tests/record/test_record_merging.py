@@ -255,6 +255,17 @@ def test_gits_conflicts_are_merged_in_place(tmp_path, style, keys, markers):
     assert (found.arrived, found.verdict) == (12, "incomplete")
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+@pytest.mark.parametrize(
+    ("rules", "said"),
+    [("*.csv", True), ("data/", False), ("*.csv\n*.prereg/", False), ("*.csv\n!**/*.prereg/**", False)],
+)
+def test_a_run_says_if_git_would_commit_only_a_part_of_the_record(tmp_path, rules, said):
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    (tmp_path / ".gitignore").write_text(rules + "\n")
+    assert any("Git ignores ids/0002.csv" in note for note in Lab(tmp_path / "lab").run(BASE).notes) == said
+
+
 def test_a_participant_pending_in_one_copy_takes_the_others_fuller_data(tmp_path):
     one = Lab(tmp_path / "one", TRIALS, {"data.complete_when": "count(score) == 3"})
     one.run(trials(4)[:-2])

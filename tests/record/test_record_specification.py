@@ -7,7 +7,6 @@ from urllib.parse import unquote
 import pytest
 
 from prereg.record.format import data_files
-from prereg.record.state import open_snapshot
 from support.labs import TRIALS, Lab, trials, with_cell
 
 
@@ -67,7 +66,7 @@ def test_the_specification_gives_the_same_chain_and_the_same_data(tmp_path, monk
     lab.run(with_cell(rows, 10, score=1 / 3)[:-1])
     lab.erase("P005")
     state = lab.run(rows[3:13] + rows[15:])
-    main = open_snapshot(lab.plan).dataset().main
+    main = lab.arrived()
     ours = [
         (main["id"].levels[int(code)], score)
         for code, score in zip(main["id"].values, main["score"].values, strict=True)

@@ -6,6 +6,7 @@ import random
 import shutil
 from copy import copy, deepcopy
 
+from prereg.record.derive.datasets import arrived
 from prereg.record.format.integrity import intact
 from prereg.record.format.ledger import LEDGER, sha256
 from prereg.record.format.sealing import is_sealed, unseal
@@ -105,6 +106,11 @@ class Lab:
         self.edit({key: value for each in changes for key, value in each.items()})
         self.receipt = lock_plan(self.plan) if lock else None
 
+    def arrived(self):
+        """The recorded rows of everyone who has arrived, in order."""
+        record = intact(read_folder(self.record))
+        return arrived(record, record.in_force.data, len(record), len(record))[0].main
+
     def edit(self, changes):
         self.text = changed(self.text, changes)
         self.plan.write_text(json.dumps(self.text))
@@ -160,7 +166,7 @@ class Lab:
         return verification.verdict
 
     def order(self):
-        ids = open_snapshot(self.plan).dataset().main["id"]
+        ids = self.arrived()["id"]
         return list(dict.fromkeys(ids.levels[int(value)] for value in ids.values))
 
     def files(self):

@@ -72,10 +72,6 @@ class Analyst:
             if one.role not in ("exploratory", roles.get(one.id)) and one.id not in required
         )
 
-    def dataset(self, plan: Plan, at: int, by: int | None = None) -> Dataset:
-        """The data after entry `at` of those who had arrived by entry `by`."""
-        return arrived(self.record.as_of(at), plan.data, at, by or at)[0]
-
     def other_orders(self, at: int) -> OtherOrders | None:
         """If the order of the files decided a stop: how many other orders reach the same conclusion."""
         plan, finish = self.plan(at), self.record.after(at).finish

@@ -3,26 +3,32 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
 
 from prereg.record.derive.data_changes import changed_lookup_rows, resumed_rows, watched_tables
 from prereg.record.derive.datasets import name_of
-from prereg.record.derive.row_matching import as_one, match_by_person, match_equal
-from prereg.record.format.column_versions import TableName, declared_name, differing, reread_columns, shared_columns
+from prereg.record.derive.row_matching import match_by_person, match_unchanged
+from prereg.record.format.column_versions import (
+    TableName,
+    declared_name,
+    differing,
+    reread_columns,
+    shared_columns,
+    shared_values,
+)
 from prereg.record.format.entries import Run
 from prereg.record.format.record import Record
-from prereg.record.format.rows import NOBODY, counterparts, distinct, left_over, paired, same
+from prereg.record.format.rows import NOBODY, counterparts, distinct, left_over, paired, same, without
 from prereg.record.results import DataChange
-from prereg.table import Column, Ints, Table, people_in
+from prereg.table import Column, Ints, Table, moment_of, people_in
 
 MOST_CELLS_SHOWN = 1000
 
 
 @dataclass(eq=False)
-class Cells:
+class ChangedCells:
     """Collects changes to recorded data. All are counted, and the first thousand are listed."""
 
     record: Record
@@ -51,7 +57,7 @@ class Cells:
         places = [rows[~same(one[matches[rows]], other[rows])] for one, other in paired(old, new, names)]
         first = sorted((row, at) for at, found in enumerate(places) for row in found[:MOST_CELLS_SHOWN].tolist())
         for row, at in first[: self._room(sum(map(len, places)))]:
-            before, after = spelt(old[names[at][0]], matches[row]), spelt(new[names[at][1]], row)
+            before, after = _shown(old[names[at][0]], matches[row]), _shown(new[names[at][1]], row)
             column = declared_name(names[at][1])
             self.shown.append(
                 DataChange(what="cell", **self._where(table, new, row), column=column, before=before, after=after)
@@ -59,9 +65,7 @@ class Cells:
 
     def _rows(self, what: Any, table: TableName, rows: Table) -> None:
         for row in range(self._room(len(rows))):
-            side: dict[str, Any] = {
-                "after" if what == "row_added" else "before": ", ".join(_spelt_row(rows, row)) or None
-            }
+            side = _side(what, ", ".join(_spelt_row(rows, row)) or None)
             self.shown.append(DataChange(what=what, **self._where(table, rows, row), **side))
 
     def _people(self, what: Any, rows: Table) -> None:
@@ -69,8 +73,8 @@ class Cells:
         for person in people[: self._room(len(people))].tolist():
             first, end = rows.person.searchsorted([person, person + 1]).tolist()
             held = ", ".join(_spelt_row(rows, first)) if end - first == 1 else f"{end - first:,} rows"
-            side: dict[str, Any] = {"before" if what == "participant_dropped" else "after": held}
-            self.shown.append(DataChange(what=what, table=None, participant=name_of(self.record, person), **side))
+            name = name_of(self.record, person)
+            self.shown.append(DataChange(what=what, table=None, participant=name, **_side(what, held)))
 
     def _room(self, more: int) -> int:
         self.count += more
@@ -83,9 +87,9 @@ class Cells:
         return {"table": table, "participant": None, "row": person or int(rows.row[row])}
 
 
-def changed_cells(record: Record, at: int, entry: Run) -> Cells:
+def changed_cells(record: Record, at: int, entry: Run) -> ChangedCells:
     """What run `at` changed in the recorded data."""
-    cells = Cells(record)
+    cells = ChangedCells(record)
     for table in watched_tables(record, at):
         log, people = record.log(table), distinct(record.people(entry.changed))
         if table:
@@ -98,9 +102,9 @@ def changed_cells(record: Record, at: int, entry: Run) -> Cells:
     return cells
 
 
-def reread_cells(record: Record, at: int) -> Cells:
+def reread_cells(record: Record, at: int) -> ChangedCells:
     """The recorded values that come out differently when run `at` is the first to read a column in a new way."""
-    cells = Cells(record)
+    cells = ChangedCells(record)
     for table in watched_tables(record, at):
         before, now = record.log(table).rows(at - 1), record.log(table).rows(at)
         cells.cells(table, before, now, list(reread_columns(before, now)), counterparts(before, now))
@@ -109,26 +113,29 @@ def reread_cells(record: Record, at: int) -> Cells:
 
 def recorded_again(record: Record, run: int, people: Ints) -> tuple[int, int]:
     """Of these people, whom an undone run had brought: how many have the same data now, and how many other data."""
-    then, log, now = record.as_of(run).log(None).rows(run, people), record.log(None), len(record)
+    then = record.as_of(run).log(None).rows(run, people)
     if then.participant:
-        again = log.rows(now, people)
+        again = record.rows(None, people)
         other = int(np.isin(differing(then, again), again.person).sum())
-        return len(people_in(again.person)) - other, other
-    later = log.rows(now, distinct(record.arrivals[0][record.arrivals[1] > run]))
-    pairs = paired(then, later, shared_columns(then, later))
-    return int((match_equal(as_one(then), as_one(later), pairs, np.full(len(later), -1)) >= 0).sum()), 0
+        return again.people - other, other
+    later = record.rows(None, distinct(without(record.arrivals, record.arrived_by(run))))
+    return int((match_unchanged(then, later, shared_values(then, later)) >= 0).sum()), 0
 
 
-def spelt(column: Column, row: int) -> str | None:
+def _shown(column: Column, row: int) -> str | None:
     """One value as text, or None if it is missing."""
     value = float(column.values[row])
     if math.isnan(value):
         return None
     if column.kind == "datetime" and -6e10 < value < 2.5e11:
-        return (datetime(1970, 1, 1) + timedelta(seconds=value)).isoformat(" ") + " UTC" * column.zoned
+        return moment_of(value).replace(tzinfo=None).isoformat(" ") + " UTC" * column.zoned
     return str(bool(value)).lower() if column.kind == "boolean" else column.shown(value)
 
 
+def _side(what: str, held: str | None) -> dict[str, Any]:
+    return {"before" if what.endswith("dropped") else "after": held}
+
+
 def _spelt_row(table: Table, row: int) -> Iterator[str]:
-    values = {declared_name(name): spelt(column, row) for name, column in table.columns.items()}
+    values = {declared_name(name): _shown(column, row) for name, column in table.columns.items()}
     return (f"{name}: {value}" for name, value in values.items() if value is not None)

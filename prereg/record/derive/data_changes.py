@@ -5,26 +5,21 @@ A run writes these into its entry, so that they outlast an erasure, and `verify`
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from datetime import datetime
 from functools import partial
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from prereg.data.arrival import arrival_order
 from prereg.errors import InputError
-from prereg.plan.columns import DataSpec
+from prereg.record.derive.before_lock import newly_early
 from prereg.record.derive.datasets import declared
 from prereg.record.format.column_versions import TableName, differing, shared_columns, stored_names
 from prereg.record.format.ledger import write_people
 from prereg.record.format.record import Record
 from prereg.record.format.rows import NOBODY, Pairs, counterparts, distinct, paired, rows_of, same, without
 from prereg.steps import joins_in
-from prereg.table import Column, Floats, Ints, Mask, Table, people_in
-
-_DAY = 86_400
-_WESTMOST_ZONE = 12 * 3600
+from prereg.table import Ints, Mask, Table, people_in
 
 
 def arrivals(record: Record, at: int, waiting: Ints) -> Ints:
@@ -37,9 +32,9 @@ def arrivals(record: Record, at: int, waiting: Ints) -> Ints:
 
 def overtaken(record: Record, key: str) -> int:
     """How many participants arrived after someone who has a later value in the column `key`."""
-    by_key = record.versions[-1].data.model_copy(update={"order": key, "complete_when": None})
+    by_key = record.in_force.data.model_copy(update={"order": key, "complete_when": None})
     try:
-        rows = declared(record, by_key, None, record.log(None).rows(len(record), record.arrivals[0]), strict=False)
+        rows = declared(record, by_key, None, record.rows(None, record.arrivals), strict=False)
     except InputError:
         return 0
     places = arrival_order(by_key, rows).argsort()
@@ -67,7 +62,7 @@ def changed_people(record: Record, at: int, late: bool = False) -> Ints:
 def resumed_rows(record: Record, at: int) -> Iterator[tuple[TableName, Table, Table]]:
     """For columns that run `at` reads again after a gap: their table, their last recorded rows and their new rows."""
     for table, log in record.logs.items():
-        for last, names in log.resumed(at) if table is None or log.rows(at, NOBODY).participant else ():
+        for last, names in log.resumed(at) if table is None or log.has_ids(at) else ():
             then, present = (record.log(None).people(when) for when in (last, at))
             people = then[(record.arrived_at[then] <= last) & np.isin(then, present)]
             before, now = log.rows(last, people), log.rows(at, people)
@@ -113,46 +108,13 @@ def undone(record: Record, at: int, changed: Ints) -> int | None:
     """The last run that changed data, if run `at` puts exactly those people's rows back."""
     for number, entry in reversed(list(record.runs())):
         if number < at and entry.changes_data:
-            earlier = without(record.people(entry.changed), list(record.erased))
+            earlier = record.remaining(entry.changed)
             if entry.changed_tables or entry.undoes or not np.array_equal(earlier, changed):
                 return None
-            logs = [log for table, log in record.logs.items() if table is None or log.rows(at, NOBODY).participant]
+            logs = [log for table, log in record.logs.items() if table is None or log.has_ids(at)]
             differs = any(len(differing(log.rows(number - 1, changed), log.rows(at, changed))) for log in logs)
             return None if differs else number
     return None
-
-
-def newly_early(record: Record, at: int, people: Ints) -> Ints:
-    """Those of `people` who are dated before the lock, and whom no earlier run listed as such."""
-    listed = [record.people(entry.early) for number, entry in record.runs() if number < at]
-    return without(early_people(record, at, people), distinct(*listed))
-
-
-def early_people(record: Record, at: int, people: Ints) -> Ints:
-    """Which of these have a time of collection that lies before the lock, by the lock's column or the present one."""
-    versions, found = record.data_specs, []
-    for data in {id(plan): plan.data for plan in (record.versions[0], record.plan_at(at))}.values():
-        if data.collected_at:
-            rows = record.log(None).rows(at, people)
-            if times := rows.columns.get(stored_names(versions, data, None)[data.collected_at]):
-                found.append(people_in(rows.person[_is_before(times, data, record.entry(1).at)]))
-    return distinct(*found)
-
-
-def _is_before(times: Column, data: DataSpec, lock: datetime) -> Mask:
-    """A time that gives only the day, or the minute, may stand for any moment in it."""
-    if not times.zoned:
-        return _ends(times.values, times.values % _DAY == 0) + _WESTMOST_ZONE <= lock.timestamp()
-    before = _ends(times.values, np.zeros(len(times.values), dtype=bool)) <= lock.timestamp()
-    if data.timezone:
-        before &= (
-            times.values != lock.astimezone(ZoneInfo(data.timezone)).replace(hour=0, minute=0, second=0).timestamp()
-        )
-    return before
-
-
-def _ends(times: Floats, is_day: Mask) -> Floats:
-    return np.floor(times) + np.where(is_day, _DAY, np.where(times % 60 == 0, 60, 1))
 
 
 def overwritten(before: Table, now: Table) -> Ints:
@@ -201,7 +163,7 @@ def _joins_earlier_rows(record: Record, table: str, at: int, rows: Table) -> Mas
     found = np.zeros(len(rows), dtype=bool)
     if not len(rows) or not joins:
         return found
-    earlier = record.log(None).rows(at, record.arrivals[0][record.arrivals[1] < at])
+    earlier = record.log(None).rows(at, record.arrived_by(at - 1))
     here, there = stored_names(versions, plan.data, None), stored_names(versions, plan.data, table)
     for join in joins:
         stored = (key for key in join.by if here.get(key) in earlier.columns and there.get(key) in rows.columns)
@@ -215,7 +177,7 @@ def _joins_earlier_rows(record: Record, table: str, at: int, rows: Table) -> Mas
 def run_lists(record: Record, at: int, waiting: Ints) -> dict[str, Any]:
     """The lists that run `at` should hold: who of `waiting` arrived, whose data changed, and who came early."""
     arrived = arrivals(record, at, waiting)
-    everyone = np.append(record.arrivals[0][record.arrivals[1] < at], arrived)
+    everyone = np.append(record.arrived_by(at - 1), arrived)
     lists = {"arrived": write_people(arrived), "early": write_people(newly_early(record, at, everyone))}
     return lists | change_lists(record, at)
 

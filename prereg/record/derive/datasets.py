@@ -44,9 +44,8 @@ def declared(record: Record, data: DataSpec, table: TableName, rows: Table, *, s
 
 def arrived(record: Record, data: DataSpec, at: int, by: int) -> tuple[Dataset, Ints]:
     """The data after entry `at` of those who had arrived by entry `by`, and the run in which each of them did."""
-    people, runs = record.arrivals
-    people, runs = people[runs <= by], runs[runs <= by]
-    log = record.log(None)
+    people, log = record.arrived_by(by), record.log(None)
+    runs = record.arrived_at[people]
     # Whoever was judged complete or pending under another rule than this plan's is judged again.
     others = [run for run in distinct(runs).tolist() if _rule(record, run) != data.complete_when]
     doubtful = people[np.isin(runs, others)]
@@ -86,7 +85,7 @@ def _batches(record: Record, data: DataSpec, runs: Ints) -> Ints:
     starts, taken, sizes = [], 0, [plan.stopping.sizes for plan in record.versions]
     for at, _ in record.runs():
         before = record.after(at - 1)
-        results = record.after(before.analysed).results if before.analysed and before.data else None
+        results = before.last_results if before.data else None
         looks = bisect_right(sizes[len(before.versions) - 1], results.count) if results else 0
         if before.ended or looks > taken:
             starts.append(at)

@@ -156,7 +156,7 @@ class _Reader:
     def _overruns(self, number: int, entry: Run) -> bool:
         """Whether a run collected past the stop. An amendment or a correction that moves the stop is no overrun."""
         before = self.record.after(number - 1)
-        last = self.record.after(before.analysed).results if before.analysed and before.data else None
+        last = before.last_results if before.data else None
         grew = entry.results and entry.results.overrun and entry.results.surplus > (last.surplus if last else 0)
         return bool(entry.arrived and (grew or before.finish))
 

@@ -46,8 +46,7 @@ class _Account:
         self.blind = blind
 
     def deviation(self, recorded: int) -> Deviation:
-        seen = self.record.after(self.before.analysed).results if self.before.analysed else None
-        n_seen = self.record.n_seen(self.first - 1)
+        seen, n_seen = self.before.last_results, self.record.n_seen(self.first - 1)
         details: Details = {"n_seen": n_seen, "seen": seen.outcomes if seen and n_seen else ()}
         details |= self._particulars()
         if self.blind:
@@ -63,23 +62,17 @@ class _Account:
         )
 
     def _particulars(self) -> Details:
-        match self.found.kind:
-            case "plan_edited":
-                return self._plan_edited()
-            case "amendment":
-                return self._amendment()
-            case "data_changed":
-                return self._erasure() if isinstance(self.entry, Erasure) else self._data_changed()
-            case "data_before_lock":
-                return self._data_before_lock()
-            case "stopped_early":
-                return self._stopped_early()
-            case "overrun":
-                return self._overrun()
-            case "run_undone":
-                return self._run_undone()
-            case "copies_disagree":
-                return self._copies_disagree()
+        by_kind = {
+            "plan_edited": self._plan_edited,
+            "amendment": self._amendment,
+            "data_changed": self._erasure if isinstance(self.entry, Erasure) else self._data_changed,
+            "data_before_lock": self._data_before_lock,
+            "stopped_early": self._stopped_early,
+            "overrun": self._overrun,
+            "run_undone": self._run_undone,
+            "copies_disagree": self._copies_disagree,
+        }
+        return by_kind[self.found.kind]()
 
     def _reasons(self) -> Details:
         if not (given := self.found.declared_by):

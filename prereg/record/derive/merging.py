@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from prereg.record.derive.data_changes import overwritten
-from prereg.record.derive.row_matching import as_one, match_equal
-from prereg.record.format.column_versions import TableName, differing, shared_columns
+from prereg.record.derive.row_matching import match_unchanged
+from prereg.record.format.column_versions import TableName, differing, shared_values
 from prereg.record.format.data_files import header_of
 from prereg.record.format.ledger import write_people
 from prereg.record.format.record import Record
-from prereg.record.format.rows import NOBODY, by_person, distinct, paired, stacked, without
+from prereg.record.format.rows import NOBODY, by_person, distinct, stacked, without
 from prereg.table import Ints, Mask, Table, people_in
 
 
@@ -85,18 +85,18 @@ def union(ours: Record, theirs: Record, numbers: Ints) -> Union:
     """Takes whatever the other copy has changed since the two last agreed, unless this one has changed it too."""
     known = {line.hash for history, _ in ours.histories() for line in history.lines}
     base = theirs.until(sum(line.hash in known for line in theirs.lines))
-    arrived_there = numbers[theirs.arrivals[0]]
+    arrived_there = numbers[theirs.arrivals]
     fits = ours.data_specs[-1] == theirs.data_specs[-1]
     tables, conflicts, lookups, changed = {}, [], 0, []
     for name in theirs.logs:
-        own = ours.log(name).rows(len(ours))
+        own = ours.rows(name)
         old, new = (_renumbered(record, name, numbers) for record in (base, theirs))
         if not len(people := differing(old, new)):
             continue
         own = own if own.columns else new.take(NOBODY)
         fits &= header_of(own) == header_of(new)
         if name is None or new.participant:
-            taken, conflict = _choose(old, own, new, people, ours.arrivals[0], arrived_there)
+            taken, conflict = _choose(old, own, new, people, ours.arrivals, arrived_there)
             changed.append(people)
             conflicts.append(conflict)
             if fits and len(taken):
@@ -108,9 +108,9 @@ def union(ours: Record, theirs: Record, numbers: Ints) -> Union:
             lookups += bool(len(differing(own, new)))
     if not fits:
         return Union({}, NOBODY, max(len(distinct(*changed)) + lookups, bool(changed)))
-    present = people_in(tables.get(None, ours.log(None).rows(len(ours))).person) if tables else NOBODY
+    present = people_in(tables.get(None, ours.rows()).person) if tables else NOBODY
     waiting = np.append(arrived_there[np.isin(arrived_there, present)], without(present, arrived_there))
-    return Union(tables, without(waiting, ours.arrivals[0]), len(distinct(*conflicts)) + lookups)
+    return Union(tables, without(waiting, ours.arrivals), len(distinct(*conflicts)) + lookups)
 
 
 def _choose(old: Table, own: Table, new: Table, people: Ints, here: Ints, there: Ints) -> tuple[Ints, Ints]:
@@ -124,7 +124,7 @@ def _choose(old: Table, own: Table, new: Table, people: Ints, here: Ints, there:
 
 
 def _renumbered(record: Record, name: TableName, numbers: Ints) -> Table:
-    rows = record.log(name).rows(len(record))
+    rows = record.rows(name)
     return by_person(replace(rows, person=numbers[rows.person])) if name is None or rows.participant else rows
 
 
@@ -143,10 +143,9 @@ def _alike_rows(ours: Record, theirs: Record, numbers: Ints) -> tuple[Ints, Ints
 
     Such a pair counts once. If they were two people, the next run on all the files adds one, which is no deviation.
     """
-    own, other = (record.log(None).rows(len(record)) for record in (ours, theirs))
+    own, other = ours.rows(), theirs.rows()
     if own.participant or other.participant:
         return NOBODY, NOBODY
     own, other = own.take(~np.isin(own.person, numbers)), other.take(numbers[other.person] == 0)
-    pairs = paired(own, other, shared_columns(own, other))
-    matches = match_equal(as_one(own), as_one(other), pairs, np.full(len(other), -1))
+    matches = match_unchanged(own, other, shared_values(own, other))
     return other.person[matches >= 0], own.person[matches[matches >= 0]]

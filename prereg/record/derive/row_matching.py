@@ -26,7 +26,7 @@ def match_by_person(old: Table, new: Table, pairs: Pairs) -> Ints:
 
 def match_anonymous(old: Table, new: Table, pairs: Pairs) -> Ints:
     """For rows with no id, which only their values and their places can identify."""
-    old, new = as_one(old), as_one(new)
+    old, new = _as_one(old), _as_one(new)
     matches = in_place(old, new, pairs)
     if (matches >= 0).sum() == len(old):
         return matches
@@ -39,12 +39,17 @@ def match_anonymous(old: Table, new: Table, pairs: Pairs) -> Ints:
     return _completed(old, new, pairs, anchors, anonymous=True)
 
 
-def as_one(table: Table) -> Table:
+def match_unchanged(old: Table, new: Table, pairs: Pairs) -> Ints:
+    """Matches only equal rows, whoever's they are."""
+    return _match_equal(_as_one(old), _as_one(new), pairs, np.full(len(new), -1))
+
+
+def _as_one(table: Table) -> Table:
     """As if all its rows were one person's."""
     return numbered(replace(table, person=np.zeros_like(table.person)))
 
 
-def match_equal(old: Table, new: Table, pairs: Pairs, matches: Ints) -> Ints:
+def _match_equal(old: Table, new: Table, pairs: Pairs, matches: Ints) -> Ints:
     """Adds the equal rows among those still unmatched. Copies are paired off in order."""
     matches = matches.copy()
     for coarse in (False, True):
@@ -61,7 +66,7 @@ def match_equal(old: Table, new: Table, pairs: Pairs, matches: Ints) -> Ints:
 
 
 def _completed(old: Table, new: Table, pairs: Pairs, anchors: Ints, anonymous: bool) -> Ints:
-    matches = match_equal(old, new, pairs, anchors)
+    matches = _match_equal(old, new, pairs, anchors)
     lost, found = left_over(len(old), matches), np.flatnonzero(matches < 0)
     if not len(lost) or not len(found):
         return matches

@@ -14,7 +14,7 @@ def versions(record: Record) -> tuple[Version, ...]:
 
 def timeline(record: Record) -> tuple[Event, ...]:
     """Each entry of the ledger in a sentence."""
-    blind = record.is_blind(len(record))
+    blind = record.is_blind()
     return tuple(
         Event(
             number=number,
@@ -39,7 +39,7 @@ def is_interim(record: Record) -> bool:
     """Whether the registered result is still to come."""
     now = record.now
     unanalysed = bool(now.data) and now.results is None
-    return bool(record.plan(now.plan_hash).stopping.sizes) and (unanalysed or not now.ended)
+    return bool(record.in_force.stopping.sizes) and (unanalysed or not now.ended)
 
 
 def _version(record: Record, number: int, at: int) -> Version:

@@ -15,7 +15,6 @@ from prereg.record.format.figures import split_figures, with_figures
 from prereg.record.format.file_names import plan_file
 from prereg.record.format.ledger import LEDGER, check_room, damaged, read_ledger, sha256, write_line
 from prereg.record.format.ledger_state import LedgerState, next_state
-from prereg.record.format.rows import PERSON
 from prereg.record.format.sealing import Unsealed, is_sealed, unseal
 from prereg.record.format.table_history import TableLog
 from prereg.table import Table
@@ -126,6 +125,11 @@ class Chain:
         return tuple(map(self.plan_at, self.now.versions))
 
     @property
+    def in_force(self) -> Plan:
+        """The locked plan, or its latest amendment."""
+        return self.plan(self.now.plan_hash)
+
+    @property
     def data_specs(self) -> list[DataSpec]:
         """The `data` block of each version."""
         return [plan.data for plan in self.versions]
@@ -135,8 +139,9 @@ class Chain:
         state = self.after(number)
         return min(later.n_seen for later in self.states[number - 1 :]) if state.simulated else state.n_seen
 
-    def is_blind(self, number: int) -> bool:
-        """Whether results were being withheld after this entry."""
+    def is_blind(self, number: int | None = None) -> bool:
+        """Whether results were being withheld after this entry, or are now."""
+        number = number or len(self)
         stopping = self.plan_at(number).stopping
         return isinstance(stopping, PlannedStopping) and stopping.blind and not self.after(number).ended
 
@@ -158,7 +163,3 @@ class Chain:
     def files_in(self, *folders: str) -> Iterator[tuple[int, str]]:
         """The files in these folders, each with the number of the entry that added it."""
         return ((number, name) for number, entry in self for name in entry.files if name.partition("/")[0] in folders)
-
-    def has_ids_in(self, name: str) -> bool:
-        """Whether a sealed file's blocks are participants'."""
-        return self.files[name].startswith(f"salt,{PERSON},".encode())

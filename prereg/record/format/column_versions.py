@@ -10,7 +10,7 @@ import numpy as np
 
 from prereg.errors import InputError
 from prereg.plan.columns import READING_KEYS, ColumnSpec, DataSpec, TableSpec
-from prereg.record.format.rows import distinct, in_place, left_over, paired
+from prereg.record.format.rows import Pairs, distinct, in_place, left_over, paired
 from prereg.table import Column, Ints, Table, people_in
 
 TableName = str | None
@@ -52,9 +52,14 @@ def shared_columns(old: Table, new: Table) -> list[tuple[str, str]]:
     return [(name, name) for name in new.columns if name in old.columns and _comparable(old[name], new[name])]
 
 
+def shared_values(old: Table, new: Table) -> Pairs:
+    """The values of those columns, ready to be compared."""
+    return paired(old, new, shared_columns(old, new))
+
+
 def differing(before: Table, now: Table) -> Ints:
     """The people whose rows are not the same in the two tables."""
-    kept = in_place(before, now, paired(before, now, shared_columns(before, now)))
+    kept = in_place(before, now, shared_values(before, now))
     return distinct(people_in(now.person[kept < 0]), people_in(before.person[left_over(len(before), kept)]))
 
 

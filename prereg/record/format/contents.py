@@ -56,6 +56,10 @@ class Contents(Chain):
         """The history of one table; None names the main table."""
         return self.logs.get(table) or TableLog(())
 
+    def rows(self, table: TableName = None, people: Ints | None = None) -> Table:
+        """A table as it stands now, or these people's rows in it."""
+        return self.log(table).rows(len(self), people)
+
     def _log(self, files: list[tuple[int, str]]) -> TableLog:
         key = tuple(name for _, name in files)
         if key not in self.parsed.logs:
@@ -102,22 +106,28 @@ class Contents(Chain):
         return read_people(listed, self.highest)
 
     @cached_property
-    def arrivals(self) -> tuple[Ints, Ints]:
-        """Everyone who has arrived, in order, and the run of each."""
-        batches, room = [(0, NOBODY)], self.highest
+    def _arrived(self) -> tuple[Ints, Ints]:
+        batches, runs, room = [NOBODY], np.full(self.highest + 1, NEVER), self.highest
         for number, entry in self.runs():
-            batches.append((number, self.people(entry.arrived)))
-            if (room := room - len(batches[-1][1])) < 0:
+            batches.append(self.people(entry.arrived))
+            runs[batches[-1]] = number
+            if (room := room - len(batches[-1])) < 0:
                 raise damaged("Someone arrives twice.", LEDGER, f"line {number}")
-        people = np.concatenate([batch for _, batch in batches])
-        return people, np.repeat([number for number, _ in batches], [len(batch) for _, batch in batches])
+        return np.concatenate(batches), runs
 
-    @cached_property
+    @property
+    def arrivals(self) -> Ints:
+        """Everyone who has arrived, in order."""
+        return self._arrived[0]
+
+    @property
     def arrived_at(self) -> Ints:
         """The run in which each participant arrived, by their number, or `NEVER`."""
-        runs = np.full(self.highest + 1, NEVER)
-        runs[self.arrivals[0]] = self.arrivals[1]
-        return runs
+        return self._arrived[1]
+
+    def arrived_by(self, at: int) -> Ints:
+        """Those who had arrived once entry `at` was written, in order."""
+        return self.arrivals[self.arrived_at[self.arrivals] <= at]
 
     def pending(self, at: int) -> Ints:
         """Those who had rows after entry `at`, and had not arrived."""

@@ -13,6 +13,7 @@ from prereg.record.format.histories import merged_files
 from prereg.record.format.ledger import LEDGER, damaged
 from prereg.record.format.ledger_state import MOST_MERGES
 from prereg.record.format.record import Record
+from prereg.record.format.sealing import has_people
 
 CONFLICT_MARKER = b"\n<<<<<<< "
 ERASABLE = ("outputs", "numbers")
@@ -119,9 +120,7 @@ def _removals(record: Record) -> Iterator[Problem]:
     for _, _, name in record.deltas():
         if record.unsealed(name).redacted - record.erased.keys():
             yield Problem("Data have been taken out, and no erasure accounts for it.", file=name)
-        elif (
-            record.erased and record.has_ids_in(name) and np.isin(record.delta(name).person, list(record.erased)).any()
-        ):
+        elif has_people(record.files[name]) and np.isin(record.delta(name).person, list(record.erased)).any():
             yield Problem("It holds data that the ledger says were erased.", file=name)
     for number, name in record.files_in(*ERASABLE):
         if name not in record.files and number >= record.last_erasure:

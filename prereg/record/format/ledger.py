@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 from pydantic import ValidationError
@@ -50,12 +50,18 @@ def check_room(ledger: bytes, error: type[PreregError]) -> None:
         raise error.of(f"It has more than {MOST_ENTRIES:,} entries or {MOST_LEDGER_BYTES:,} bytes.", file=LEDGER)
 
 
-def read_ledger(content: bytes) -> tuple[Line, ...]:
+def read_ledger(content: bytes) -> list[Line]:
     """The lines of a ledger, after checking each one's hash and its link to the one before."""
     check_room(content, DamagedRecordError)
     if not content.endswith(b"\n"):
         raise damaged("It is empty or has been cut short.", LEDGER)
-    return tuple(_linked(content[:-1].split(b"\n")))
+    lines: list[Line] = []
+    for number, text in enumerate(content[:-1].split(b"\n"), 1):
+        line = read_line(text, LEDGER, f"line {number}")
+        if why := _why_not_next(line.entry, lines[-1] if lines else None):
+            raise damaged(why, LEDGER, f"line {number}")
+        lines.append(line)
+    return lines
 
 
 def read_line(text: bytes, file: str = LEDGER, place: str = "") -> Line:
@@ -75,20 +81,16 @@ def read_line(text: bytes, file: str = LEDGER, place: str = "") -> Line:
     return line
 
 
-def _linked(texts: list[bytes]) -> Iterator[Line]:
-    before = None
-    for number, text in enumerate(texts, 1):
-        place = f"line {number}"
-        line = read_line(text, LEDGER, place)
-        if line.entry.previous != (before and before.hash):
-            raise damaged("The entry does not follow the one before it.", LEDGER, place)
-        if isinstance(line.entry, Lock) != (before is None):
-            raise damaged("A ledger has one lock, at its start.", LEDGER, place)
-        if line.entry.kind == "run" and line.entry.results is None:
-            raise damaged("A run has no results.", LEDGER, place)
-        if before and line.entry.at < before.entry.at and not line.entry.clock_reset:
-            raise damaged("The entry is dated before the one that it follows.", LEDGER, place)
-        yield (before := line)
+def _why_not_next(entry: Entry, before: Line | None) -> str:
+    if entry.previous != (before and before.hash):
+        return "The entry does not follow the one before it."
+    if isinstance(entry, Lock) != (before is None):
+        return "A ledger has one lock, at its start."
+    if entry.kind == "run" and entry.results is None:
+        return "A run has no results."
+    if before and entry.at < before.entry.at and not entry.clock_reset:
+        return "The entry is dated before the one that it follows."
+    return ""
 
 
 def _is_too_long(entry: bytes) -> bool:

@@ -34,8 +34,8 @@ class LedgerState:
     """The last entry that changed the data; 0 while there are none."""
     results: Summary | None = None
     """Of the plan in force on the present data."""
-    analysed: int = 0
-    """The last entry that has results."""
+    last_results: Summary | None = None
+    """Those of the last entry that has any."""
     arrived: int = 0
     """How many had arrived by the last results."""
     n_seen: int = 0
@@ -91,7 +91,7 @@ def next_state(states: Sequence[LedgerState], entry: Entry) -> LedgerState:
         state = replace(state, results=entry.results)
         if entry.results:
             arrived = entry.results.arrived
-            state = replace(state, analysed=number, arrived=arrived, n_seen=max(state.n_seen, arrived))
+            state = replace(state, last_results=entry.results, arrived=arrived, n_seen=max(state.n_seen, arrived))
     return state
 
 
@@ -122,7 +122,7 @@ def _after_undo(states: Sequence[LedgerState], entry: Undo) -> LedgerState:
         raise _refused(why, states)
     before = states[entry.run - 2]
     if state.simulated and not before.anyone:
-        state = replace(state, anyone=False, n_seen=0, analysed=0, unseen=len(state.versions))
+        state = replace(state, anyone=False, n_seen=0, last_results=None, unseen=len(state.versions))
     erased_since = state.data != state.run
     return replace(
         state,

@@ -12,6 +12,7 @@ from prereg.record.format.contents import Contents
 from prereg.record.format.entries import Erasure, Merge
 from prereg.record.format.histories import Entries, ledger_files, stored_entries
 from prereg.record.format.ledger import LEDGER, damaged
+from prereg.record.format.rows import without
 from prereg.steps import scripts_in
 from prereg.table import Ints
 
@@ -92,6 +93,10 @@ class Record(Contents):
                 if erased.setdefault(person, number) != number:
                     raise damaged("Someone is erased twice.", LEDGER, f"line {number}")
         return {person: len(self) + 1 for person in self.erased_later or () if person <= self.highest} | erased
+
+    def remaining(self, listed: str) -> Ints:
+        """Those in one of an entry's lists who have not been erased."""
+        return without(self.people(listed), list(self.erased))
 
     @property
     def last_erasure(self) -> int:

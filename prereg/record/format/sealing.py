@@ -39,6 +39,11 @@ def is_sealed(name: str) -> bool:
     return name.startswith(("rows/", "data/", "ids/"))
 
 
+def has_people(content: bytes) -> bool:
+    """Whether the blocks of a file of ids or data are participants', and not rows without an id."""
+    return content.startswith(b"salt,person,")
+
+
 def unseal(name: str, content: bytes) -> Unsealed:
     """Works out a file's seal, and sets its redacted blocks aside."""
     header, blocks = _split(name, content)

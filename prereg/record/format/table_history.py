@@ -14,7 +14,7 @@ import numpy as np
 
 from prereg.record.format.data_files import header_of
 from prereg.record.format.rows import NOBODY, distinct, in_place, left_over, numbered, paired, rows_of, stacked, without
-from prereg.table import Column, Ints, Table, people_in, starts_of
+from prereg.table import Ints, Table, people_in, starts_of
 
 Delta = tuple[int, Table]
 """The number of an entry, and the rows that it wrote."""
@@ -38,6 +38,10 @@ class TableLog:
     def people(self, at: int, among: Ints | None = None) -> Ints:
         """Who had rows once entry `at` was written."""
         return people_in(self.rows(at, among).person)
+
+    def has_ids(self, at: int) -> bool:
+        """Whether the rows belonged to participants with ids after entry `at`."""
+        return bool(self.rows(at, NOBODY).participant)
 
     def everyone(self) -> Ints:
         """Who has ever had rows."""
@@ -114,9 +118,7 @@ def delta_between(old: Table, new: Table) -> Table | None:
     latest = np.maximum.accumulate(np.where(written, np.arange(len(new)), -1))
     delta = new.take((latest >= 0) & (new.person[latest] == new.person))
     if len(gone):
-        blank: dict[str, Column] = {
-            name: replace(column, values=np.full(len(gone), np.nan)) for name, column in new.columns.items()
-        }
+        blank = {name: replace(column, values=np.full(len(gone), np.nan)) for name, column in new.columns.items()}
         delta = stacked([delta, Table(blank, gone, np.zeros_like(gone), new.participant)])
         delta = delta.take(delta.person.argsort(kind="stable"))
     return delta if len(delta) else None

@@ -41,10 +41,9 @@ def find(target: Path | BinaryIO) -> Found:
 
 def plan_file_of(named: Path) -> Path | None:
     """The plan file that a path names, also if its ending was left off."""
-    beside = (named.parent / f"{named.stem}{suffix}" for suffix in PLAN_SUFFIXES)
-    return next(
-        filter(Path.is_file, (named, *beside) if named.suffix.lower() in PLAN_SUFFIXES else (*beside, named)), None
-    )
+    beside = [named.parent / f"{named.stem}{suffix}" for suffix in PLAN_SUFFIXES]
+    likeliest_first = (named, *beside) if named.suffix.lower() in PLAN_SUFFIXES else (*beside, named)
+    return next(filter(Path.is_file, likeliest_first), None)
 
 
 def folder_of(plan: Path) -> Path:

@@ -27,7 +27,7 @@ def read_plan_file(record: Record, plan: Path | None) -> tuple[bytes | None, tup
         return None, ()
     if (file := plan_file_of(plan)) is None:
         return None, (f"{plan.name} is missing, so it was not compared with the plan in force.",)
-    in_force = record.plan(record.now.plan_hash)
+    in_force = record.in_force
     try:
         return canonical_bytes(load_plan(file, locked=in_force).plan), ()
     except InputError as error:

@@ -8,10 +8,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from cryptography import x509
-from rfc3161_client import (
-    HashAlgorithm,
-    TimestampRequestBuilder,
-)
+from rfc3161_client import HashAlgorithm, TimestampRequestBuilder
 
 from prereg.errors import InputError
 from prereg.record.format.timestamp_replies import is_signed, read_reply, refusal_in
@@ -53,7 +50,6 @@ def _post(authority: str, query: bytes) -> bytes:
     class NoRedirects(urllib.request.HTTPRedirectHandler):
         def redirect_request(self, *arguments: object, **keywords: object) -> None:
             """Refuses, so that the hash goes only to the address that the user named."""
-            return
 
     try:
         if urlsplit(authority).scheme not in ("http", "https"):

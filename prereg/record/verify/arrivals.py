@@ -6,6 +6,7 @@ import numpy as np
 
 from prereg.record.derive import data_changes, merging
 from prereg.record.derive.analyses import CANNOT_RUN
+from prereg.record.derive.before_lock import early_people
 from prereg.record.format.column_versions import differing
 from prereg.record.format.entries import Merge, Run
 from prereg.record.format.record import Record
@@ -23,8 +24,7 @@ def arrival_faults(record: Record) -> Iterator[str]:
 
 
 def _faults(record: Record, wanted: Container[int]) -> Iterator[str]:
-    people = record.arrivals[0]
-    if len(distinct(people)) < len(people) or len(set(record.ids.values())) < len(record.ids):
+    if len(distinct(record.arrivals)) < len(record.arrivals) or len(set(record.ids.values())) < len(record.ids):
         yield "A participant is recorded twice."
         return
     known = np.array([0, *record.ids, *record.redacted_ids])
@@ -45,22 +45,22 @@ def _faults(record: Record, wanted: Container[int]) -> Iterator[str]:
         # Under an unchanged plan, only those whose rows were written can have become complete or early.
         amended, rule = rule != record.after(at).plan_hash, record.after(at).plan_hash
         candidates = waiting if amended else touched[record.arrived_at[touched] >= at]
-        dated = people[record.arrivals[1] <= at] if amended else touched[record.arrived_at[touched] <= at]
+        dated = record.arrived_by(at) if amended else touched[record.arrived_at[touched] <= at]
         if at not in wanted:
             continue
         try:
             yield from (f"Entry {at} {fault}." for fault in _run_faults(record, at, entry, candidates))
         except CANNOT_RUN as error:
             yield f"Entry {at} holds data that its plan does not declare. {error.problems[0].cause}"
-        if not early[data_changes.early_people(record, at, dated)].all():
+        if not early[early_people(record, at, dated)].all():
             yield f"Entry {at} does not list everyone whose data are dated before the lock."
 
 
 def _run_faults(record: Record, at: int, entry: Run, candidates: Ints) -> Iterator[str]:
-    listed = without(record.people(entry.arrived), list(record.erased))
+    listed = record.remaining(entry.arrived)
     if not _are_arrivals(record, at, listed, np.append(listed, without(candidates, listed))):
         yield "does not list those who arrived, in their order"
-    changed = without(record.people(entry.changed), list(record.erased))
+    changed = record.remaining(entry.changed)
     unlisted = without(data_changes.changed_people(record, at, entry.late), changed)
     if len(unlisted) or not set(data_changes.changed_tables(record, at, entry.late)) <= set(entry.changed_tables):
         yield "changes recorded data, and does not say so"
@@ -95,7 +95,7 @@ def _merge_faults(record: Record, at: int, entry: Merge) -> Iterator[str]:
         if len(differing(expected, found)) or (len(expected) and expected.columns.keys() != found.columns.keys()):
             yield "does not hold the data of the two copies together"
             return
-    if not _are_arrivals(record, at, without(record.people(entry.arrived), list(record.erased)), union.waiting):
+    if not _are_arrivals(record, at, record.remaining(entry.arrived), union.waiting):
         yield "does not list those who arrived, in their order"
 
 

@@ -40,7 +40,7 @@ _ALWAYS_LISTED = ("ledger", "files", "plans", "arrival", "results")
 
 def verify_files(
     files: Mapping[str, bytes],
-    plan: bytes | None = None,
+    read_plan: Callable[[Record], bytes | None] = lambda _: None,
     bundle: Mapping[str, bytes] | None = None,
     expect: Sequence[str] = (),
     roots: Sequence[Any] = (),
@@ -49,9 +49,9 @@ def verify_files(
 ) -> Verification:
     """Checks the files of a record and gives the verdict. Damage is a verdict here, not an exception.
 
-    `plan` is the canonical form of the plan file beside the record, or empty if that is not valid. `bundle` holds the
-    files that came with the record. `expect` has published hashes, and `roots` the certificates of trusted timestamp
-    authorities. `parsed` saves reading again what has been read from these same files.
+    `read_plan` gives the canonical form of the plan file beside the record, or empty if that is not valid. `bundle`
+    holds the files that came with the record. `expect` has published hashes, and `roots` the certificates of trusted
+    timestamp authorities. `parsed` saves reading again what has been read from these same files.
     """
     checks = Checklist()
 
@@ -72,11 +72,11 @@ def verify_files(
             return checks.failure()
 
     # 5. Results, 6. "Scripts", and then "Deviations". An edit that the ledger has yet to record is one too.
-    claims = Claims(record, bundled=bundle is not None)
+    claims, plan = Claims(record, bundled=bundle is not None), read_plan(record)
     try:
         viewed = record if plan is None else record.with_plan_file(plan, {"at": record.entry(len(record)).at})
         analyst = _check_results(checks, viewed, allow_scripts, claims)
-        found = deviations(analyst, len(record), blind=record.is_blind(len(record)))
+        found = deviations(analyst, len(record), blind=record.is_blind())
     except DamagedRecordError as error:
         checks.note("results", map(str, error.problems))
         return checks.failure()
@@ -116,7 +116,7 @@ def verify_snapshot(snapshot: Snapshot) -> Verification:
     """Verifies a study that is already open, for its own report."""
     viewed = snapshot.analyst.record
     plan = viewed.files[plan_file(viewed.now.file_hash)] if viewed.now.file_hash else b""
-    found = verify_files(snapshot.record.files, plan=plan, parsed=viewed.parsed)
+    found = verify_files(snapshot.record.files, lambda _: plan, parsed=viewed.parsed)
     return found.model_copy(update={"checks": tuple(check for check in found.checks if check.name != "plan_file")})
 
 
@@ -175,7 +175,7 @@ def _check_results(checks: Checklist, record: Record, allow_scripts: bool, claim
         disagreements += scripts.disagreements
         scripts.allowed = False
     claims.unrecomputed, claims.replayed = len(skipped), claims.has_scripts and not allow_scripts
-    blind = record.is_blind(len(record))
+    blind = record.is_blind()
     said = (f"{entry} does not come out as recorded." if blind else f"{entry}: {what}" for entry, what in differences)
     entries = ", ".join(skipped[:MOST_PROBLEMS_SHOWN])
     erased = f"Results from before an erasure can't be recomputed (entries {entries}). The others agree."
@@ -233,14 +233,14 @@ def _verdict(record: Record, found: Sequence[Deviation]) -> Verdict:
 
 
 def _particulars(record: Record) -> dict[str, Any]:
-    plan, now = record.versions[-1], record.now
+    plan, now = record.in_force, record.now
     return {
         "title": plan.title,
         "plan_hash": now.plan_hash,
         "record_hash": record.head,
         "stage": timeline.stage(record),
         "interim": timeline.is_interim(record),
-        "blind": record.is_blind(len(record)),
+        "blind": record.is_blind(),
         "simulated": now.simulated,
         "arrived": now.arrived,
         "standard": plan.standard and f"{plan.standard.name} {plan.standard.version}",

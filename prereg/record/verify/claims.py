@@ -119,8 +119,8 @@ class Claims:
 
     def _choices(self) -> Iterator[str]:
         """Things that are ordinary in an honest lab, and so no deviation, but that could also serve to select data."""
-        record, plan = self.record, self.record.versions[-1]
-        if never := len(without(record.log(None).everyone(), record.arrivals[0])):
+        record, plan = self.record, self.record.in_force
+        if never := len(without(record.log(None).everyone(), record.arrivals)):
             yield f"Why the data of {plan.unit.counted(never)} are recorded but not complete, and so in no analysis."
         keys = (plan.data.order, plan.data.collected_at) if plan.stopping.sizes else ()
         for key in dict.fromkeys(filter(None, keys)):

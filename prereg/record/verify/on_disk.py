@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from prereg.errors import DamagedRecordError, InputError
-from prereg.record.format.integrity import intact
+from prereg.record.format.record import Record
 from prereg.record.results import Verification
 from prereg.record.storage.folder import renaming_advice
 from prereg.record.storage.location import find
@@ -35,11 +34,11 @@ def verify(
         # A verdict must not rest on a guess at which record is meant.
         mend = f"{advice} Or verify that folder."
         raise InputError.of("This plan has no record of its own name.", mend, file=str(found.plan))
-    plan = parsed = None
-    with suppress(DamagedRecordError):  # The checks will say what is damaged.
-        record = intact(found.files)
-        plan, parsed = read_plan_file(record, found.plan)[0], record.parsed
-    return verify_files(found.files, plan, found.bundle, hashes, certificates, allow_scripts, parsed)
+
+    def read_plan(record: Record) -> bytes | None:
+        return read_plan_file(record, found.plan)[0]
+
+    return verify_files(found.files, read_plan, found.bundle, hashes, certificates, allow_scripts)
 
 
 def unreadable(why: str) -> Verification:

@@ -54,7 +54,7 @@ def make_bundle(
         files=sizes,
         columns=_columns(record),
         participants=record.highest - len(record.erased),
-        unit=record.versions[-1].unit,
+        unit=record.in_force.unit,
         pseudonymised=shared.is_pseudonymised,
         notes=tuple(notes),
     )
@@ -83,7 +83,7 @@ def _refuse_unsound(shared: Record, original: Record) -> None:
 
 
 def _columns(record: Record) -> tuple[str, ...]:
-    names = [record.versions[-1].data.participant] if record.ids else []
+    names = [record.in_force.data.participant] if record.ids else []
     for history, _ in record.histories():
         for _, table, file in sorted(history.deltas(), key=lambda delta: delta[1] or ""):
             declared = map(declared_name, history.delta(file).columns)

@@ -22,7 +22,7 @@ class ConsentNeededError(InputError):
 
 def preview_of(draft: Record, entry: Run, unrecognised: int, withdrawn: str) -> ChangePreview:
     """What the last entry of `draft` would record. `withdrawn` names the file that recognises erased people."""
-    at, unit = len(draft), draft.versions[-1].unit
+    at, unit = len(draft), draft.in_force.unit
     changed = distinct(draft.people(entry.changed))
     dropped = len(without(changed, draft.log(None).people(at, changed)))
     altered, arriving = len(changed) - dropped, len(draft.people(entry.arrived))

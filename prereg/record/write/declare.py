@@ -119,12 +119,12 @@ def _saved(writer: Writer, analyst: Analyst, about: str | None, notes: Sequence[
 
 
 def _numbers(record: Record, labels: Sequence[str]) -> dict[int, str]:
-    if not record.ids and record.versions[-1].data.participant is None:
+    if not record.ids and record.in_force.data.participant is None:
         raise InputError.of("This plan has no data.participant, so the record can't tell whose each row is.")
     numbers = {label: person for person, label in record.ids.items()}
     # A near id is another person, and an erasure is for good, so none is suggested.
     mend = "Spell the id as the first file did. They may have been erased already."
-    if len(parts := record.versions[-1].data.participant_columns) > 1:
+    if len(parts := record.in_force.data.participant_columns) > 1:
         mend = f"Give it as {'/'.join(parts)}. {mend}"
     unknown = [Problem(f"The record holds no participant {one}.", mend) for one in labels if one not in numbers]
     if unknown or not labels:

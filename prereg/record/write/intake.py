@@ -7,7 +7,7 @@ import numpy as np
 
 from prereg.data.arrival import holds_data
 from prereg.plan.columns import DataSpec
-from prereg.record.derive.row_matching import as_one, match_anonymous, match_by_person, match_equal
+from prereg.record.derive.row_matching import match_anonymous, match_by_person, match_unchanged
 from prereg.record.format.column_versions import (
     TableName,
     owner_of,
@@ -31,7 +31,7 @@ _LEFT_OUT = -1
 class Intake:
     """Compares supplied data with the record, and collects the files that a run should add."""
 
-    def __init__(self, record: Record, is_erased: Callable[[str], bool]) -> None:
+    def __init__(self, record: Record, is_erased: Callable[[str], bool] = lambda _: False) -> None:
         self.record, self.is_erased = record, is_erased
         self.files: dict[str, bytes] = {}
         self.tables: dict[str, str] = {}
@@ -47,7 +47,7 @@ class Intake:
 
     def take(self, supplied: Dataset, as_locked: Dataset | None) -> None:
         """Takes in the data. `as_locked` is the same files as the locked plan reads them, if that differs."""
-        data, locked = self.record.versions[-1].data, self.record.versions[0].data
+        data, locked = self.record.in_force.data, self.record.versions[0].data
         if as_locked and not _same_rows(data, supplied, locked, as_locked):
             as_locked = None
         if data.participant and self._numbers:
@@ -59,16 +59,12 @@ class Intake:
                 if found and name in tables_of(spec)
             ]
             self.write(name, self._present(name, readings) if readings else NOTHING)
-        self.write_ids()
-        if self._left_out:
-            whose = counted(len(self._left_out), "erased participant")
-            self.notes.append(f"The files still hold the data of {whose}, which were left out. Delete them there too.")
-
-    def write_ids(self) -> None:
-        """Adds the file of `new_ids`, if there are any."""
         if self.new_ids:
             file = numbered_file("ids", len(self.record) + 1)
             self.files[file], self.record.parsed.ids[file] = write_ids(self.new_ids), self.new_ids
+        if self._left_out:
+            whose = counted(len(self._left_out), "erased participant")
+            self.notes.append(f"The files still hold the data of {whose}, which were left out. Delete them there too.")
 
     def _recognise(self, labels: list[str]) -> None:
         """Gives a respelt id the number of the one that it replaces."""
@@ -90,9 +86,7 @@ class Intake:
 
     def write(self, name: TableName, present: Table) -> None:
         """Adds the file that makes a table stand as `present`, if it does not already."""
-        log = self.record.log(name)
-        delta = delta_between(log.rows(len(self.record)), present)
-        if delta is not None:
+        if (delta := delta_between(self.record.rows(name), present)) is not None:
             file = numbered_file("rows", len(self.record) + 1, len(self.tables) + 1 if name else 0)
             self.files[file], self.record.parsed.deltas[file] = write_rows(delta), delta
             self.tables |= {file: name} if name else {}
@@ -158,9 +152,8 @@ class Intake:
             person = np.where(matches >= 0, old.person[matches], 0)
             ever = log.rows(len(self.record), or_last=True)
             if len(ever) > len(old):
-                gone = ever.take(~np.isin(ever.person, old.person))
-                lost, found = as_one(gone), as_one(rows.take(person == 0))
-                back = match_equal(lost, found, _pairs(lost, found), np.full(len(found), -1))
+                gone, unmatched = ever.take(~np.isin(ever.person, old.person)), rows.take(person == 0)
+                back = match_unchanged(gone, unmatched, _pairs(gone, unmatched))
                 person[person == 0] = np.where(back >= 0, gone.person[back], 0)
         new, first = person == 0, (self._highest if is_main else log.highest) + 1
         person[new] = np.arange(first, first + new.sum())

@@ -47,11 +47,11 @@ def lock(plan: Path, *, allow_scripts: bool = False, authority: str | None = Non
         raise InputError.of("This plan is locked already, under another name.", renamed, file=str(plan))
     with writing(plan) as writer:
         record = writer.record
-        edited = load_plan(plan, locked=record.versions[-1]).plan
+        edited = load_plan(plan, locked=record.in_force).plan
         if plan_hash(edited) != record.now.plan_hash:
             cause = "This plan is locked already, and has been changed since."
             mend = "Undo the changes, or declare them in an amendment."
-            changes = (Problem(f"{change.describe()}.") for change in diff_plans(record.versions[-1], edited))
+            changes = (Problem(f"{change.describe()}.") for change in diff_plans(record.in_force, edited))
             raise InputError(Problem(cause, mend, str(plan), action=Action("amend")), *changes)
         writer.save(record := witnessed(record, authority))
         return receipt(writer.record, Analyst.of(record))
@@ -64,9 +64,9 @@ def amend(
     reason = checked_reason(reason, kind)
     with writing(plan) as writer:
         record = writer.record
-        loaded = load_plan(plan, locked=record.versions[-1])
+        loaded = load_plan(plan, locked=record.in_force)
         if plan_hash(loaded.plan) == record.now.plan_hash:
-            loaded = load_plan(plan, locked=record.versions[-1], adopt=True)  # Takes up any corrected defaults.
+            loaded = load_plan(plan, locked=record.in_force, adopt=True)  # Takes up any corrected defaults.
         digest, files = _stored(loaded)
         if digest == record.now.plan_hash:
             mend = "Edit the plan first. To declare another deviation, explain it."
@@ -75,7 +75,7 @@ def amend(
         if len(record.now.versions) >= MOST_VERSIONS:
             raise InputError.of(f"A plan can have at most {MOST_VERSIONS:,} versions.", file=str(plan))
         notes = _vetted(loaded, Scripts(record, allow_scripts, loaded.scripts))
-        before, after = (len(one.data.participant_columns) for one in (record.versions[-1], loaded.plan))
+        before, after = (len(one.data.participant_columns) for one in (record.in_force, loaded.plan))
         if record.now.anyone and before != after:
             notes.append(
                 "Participants are now identified in another way. The next run will record everyone anew, "

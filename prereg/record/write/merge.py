@@ -1,6 +1,7 @@
 """Bringing two copies of a record together, with one result whichever of them it is done in."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import datetime
 from functools import reduce
 from pathlib import Path
@@ -63,10 +64,12 @@ def merge(
     return done.model_copy(update={"recorded": record.files != own})
 
 
+@dataclass(frozen=True)
 class _Merger:
-    def __init__(self, withdrawn: Withdrawn, withdrawn_name: str, allow_scripts: bool, accept_changes: bool) -> None:
-        self.withdrawn, self.withdrawn_name = withdrawn, withdrawn_name
-        self.allow_scripts, self.accept_changes = allow_scripts, accept_changes
+    withdrawn: Withdrawn
+    withdrawn_name: str
+    allow_scripts: bool
+    accept_changes: bool
 
     def merged(self, one: Record, other: Record) -> Record:
         """The copy that already holds the other, or else one with an entry that merges them."""
@@ -90,7 +93,7 @@ class _Merger:
     def _with_data(self, ours: Record, entry: Merge, numbers: Ints, ids: dict[str, bytes]) -> Record:
         at = len(ours) + 1
         union = merging.union(ours, ours.drafted(entry, ids).merged_copy(entry), numbers)
-        intake = Intake(ours, self.withdrawn.knows)
+        intake = Intake(ours)
         for name, table in union.tables.items():
             intake.write(name, table)
         files = intake.files | ids
@@ -161,7 +164,7 @@ def _notes(record: Record, heads: list[str], own: Mapping[str, bytes]) -> list[s
     if record.head in heads:
         return ["One copy already held all of the other, so the record now stands as that copy did."]
     notes = [timeline(record)[-1].summary]
-    if not record.versions[-1].data.participant:
+    if not record.in_force.data.participant:
         notes.append("Rows have no ids, so a new row that is in both copies counts once, until a run finds it twice.")
     if undeclared := [one.id for one in find_deviations(record) if not one.declared_by]:
         notes.append(f"Deviations that have yet to be declared: {', '.join(undeclared)}.")

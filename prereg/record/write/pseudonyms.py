@@ -31,7 +31,7 @@ def pseudonymised(record: Record) -> tuple[Record, list[str]]:
     notes = []
     if kept := len(record.ids) - len(hidden):
         notes.append(f"The plan itself names {counted(kept, 'id')}, which could not be replaced.")
-    data = record.versions[-1].data
+    data = record.in_force.data
     if parts := [name for name in data.participant_columns if name != data.participant]:
         notes.append(f"Only {data.participant} is replaced. The rest of each id stays, in {listed(parts)}.")
     if spoken := mentioned(hidden.values(), record.texts()):

@@ -13,7 +13,7 @@ _MOST_CHANGES_SAID = 10
 def receipt(before: Record, analyst: Analyst, about: str | None = None, notes: Sequence[str] = ()) -> Receipt:
     """What a command did to a record. `about` is the id of the deviation that it made or declared."""
     record = analyst.record
-    found = deviations(analyst, len(record), blind=record.is_blind(len(record))) if about else ()
+    found = deviations(analyst, len(record), blind=record.is_blind()) if about else ()
     deviation = next((one for one in found if one.id == about), None)
     return Receipt(
         recorded=len(record) > len(before),
@@ -37,7 +37,7 @@ def _registration(record: Record) -> list[str]:
 
 
 def _update(record: Record, deviation: Deviation) -> list[str]:
-    when = f"after {record.versions[-1].unit.counted(deviation.n_seen)} had been recorded"
+    when = f"after {record.in_force.unit.counted(deviation.n_seen)} had been recorded"
     said = [
         f"Update of {record.lines[-1].entry.at:%Y-%m-%d} to the plan with the hash {record.after(1).plan_hash}.",
         deviation.happened,

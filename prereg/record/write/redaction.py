@@ -7,7 +7,7 @@ import numpy as np
 
 from prereg.record.format.histories import Entries, StoredEntry, ledger_files, merged_files
 from prereg.record.format.record import Record
-from prereg.record.format.sealing import is_sealed, redact
+from prereg.record.format.sealing import has_people, is_sealed, redact
 
 
 def with_erasures(record: Record) -> Entries:
@@ -21,7 +21,7 @@ def with_erasures(record: Record) -> Entries:
         for at, digest in own:
             gone = ["outputs/"] if any(at < last for _, last in spans) else []
             gone += ["numbers/"] if any(first <= at < last for first, last in spans) else []
-            files = _redacted(entries[digest], people, "").items()
+            files = _redacted(entries[digest], people).items()
             kept = {name: content for name, content in files if not name.startswith(tuple(gone))}
             entries[digest] = replace(entries[digest], files=kept)
     return entries
@@ -50,11 +50,9 @@ def _histories(record: Record, people: Collection[int]) -> Iterator[tuple[Record
         yield history, set(np.flatnonzero(np.isin(numbers, list(people))).tolist()), own
 
 
-def _redacted(stored: StoredEntry, people: set[int], folder: str) -> dict[str, bytes]:
-    def is_theirs(name: str, content: bytes) -> bool:
-        return bool(people) and is_sealed(name) and name.startswith(folder) and content.startswith(b"salt,person,")
-
-    return {
-        name: redact(name, content, people) if is_theirs(name, content) else content
+def _redacted(stored: StoredEntry, people: set[int], folder: str = "") -> dict[str, bytes]:
+    return stored.files | {
+        name: redact(name, content, people)
         for name, content in stored.files.items()
+        if people and is_sealed(name) and name.startswith(folder) and has_people(content)
     }

@@ -54,13 +54,8 @@ def _is_the_plans_fault(plan: Plan, dataset: Dataset, error: PreregError) -> boo
 
 def _computes_with_free_text(plan: Plan) -> bool:
     """Made-up text says nothing of what real text will hold, such as how often a response is the right answer."""
-    tables = (plan.data, *plan.data.tables.values())
-    free = {
-        name
-        for table in tables
-        for name, one in table.columns.items()
-        if one.kind in ("text", "category") and not one.levels
-    }
+    columns = [pair for table in (plan.data, *plan.data.tables.values()) for pair in table.columns.items()]
+    free = {name for name, column in columns if column.kind in ("text", "category") and not column.levels}
     texts = [text for _, step in plan.all_steps() for text in step.expressions()]
     return any(name in text for name in free - {plan.data.participant} for text in texts)
 

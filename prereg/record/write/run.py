@@ -21,6 +21,7 @@ from prereg.record.results import ChangePreview
 from prereg.record.state import Snapshot
 from prereg.record.storage.clock import stamp
 from prereg.record.storage.folder import holds_record, record_path
+from prereg.record.storage.git import ignored_by_git
 from prereg.record.storage.location import folder_of
 from prereg.record.storage.plan_file import with_edit
 from prereg.record.write.consent import preview_of, require_consent
@@ -67,6 +68,8 @@ def run(
         record, notes = witnessed(analyst.record, authority), [*edit_notes, *draft.preview.notes]
         if len(record) == len(writer.record):
             notes.append("The data are as they were, so nothing was added to the record.")
+        else:
+            notes += ignored_by_git(writer.folder, sorted(record.files.keys() - writer.record.files.keys()))
         snapshot = Snapshot(record, analyst.on(record), tuple(notes), inputs=draft.preview.inputs)
         snapshot.compute()  # Whatever may fail must do so before anything is written.
         writer.save(record)
@@ -111,10 +114,10 @@ def _dry_run(plan: Path, supply: Supply, allow_scripts: bool, authority: str | N
 
 
 def _draft(analyst: Analyst, folder: Path, supply: Supply, *, dry_run: bool = False) -> _Draft:
-    data = analyst.record.versions[-1].data
+    data = analyst.record.in_force.data
     supplied = read_dataset(data, supply.sources, supply.tables, supply.progress, _recorded(analyst.record))
     notes, now, made_up = list(supplied.notes), analyst.record.now, supplied.made_up
-    notes += check_identities(analyst.record.versions[-1], supplied.dataset)
+    notes += check_identities(analyst.record.in_force, supplied.dataset)
     if made_up and now.run and not now.simulated:
         if not dry_run:
             cause = "These data were made up by prereg, and the record holds real ones."
@@ -134,9 +137,9 @@ def _draft(analyst: Analyst, folder: Path, supply: Supply, *, dry_run: bool = Fa
     intake = Intake(record, withdrawn.knows)
     intake.take(supplied.dataset, _as_locked(record, supply))
     entry = _entry(analyst, intake, made_up).model_copy(update={"read": tuple(_without_names(supplied.files))})
-    unknown = max(len(record.erased) - withdrawn.count(record.ids.values()), 0) if record.erased else 0
-    unrecognised, name = unknown if intake.new_ids else 0, withdrawn_path(folder).name
-    shown = preview_of(record.drafted(entry, intake.files), entry, unrecognised, name)
+    may_return = record.erased and intake.new_ids
+    unrecognised = max(len(record.erased) - withdrawn.count(record.ids.values()), 0) if may_return else 0
+    shown = preview_of(record.drafted(entry, intake.files), entry, unrecognised, withdrawn_path(folder).name)
     shown = shown.model_copy(update={"notes": (*notes, *intake.notes), "inputs": supplied.files})
     return _Draft(analyst, entry, intake.files, shown)
 
@@ -159,12 +162,12 @@ def _recorded(record: Record) -> Recorded:
     """Who is on record, so that the reader never takes them for template rows. Undone runs don't count."""
     people = [] if record.now.simulated else record.log(None).everyone().tolist()
     ids = [record.ids[person] for person in people if person in record.ids]
-    return Recorded(ids, len(people), outcomes_of(record.versions[-1]))
+    return Recorded(ids, len(people), outcomes_of(record.in_force))
 
 
 def _holds_recorded_rows(record: Record, supplied: Dataset) -> bool:
     """Whether everyone who has arrived is in the supplied data, unchanged."""
-    intake = Intake(record, Withdrawn().knows)
+    intake = Intake(record)
     intake.take(supplied, None)
     draft = record.drafted(Run(kind="run", tables=intake.tables, simulated=True, **stamp(record)), intake.files)
     return record.now.arrived > 0 and not len(data_changes.changed_people(draft, len(draft)))
