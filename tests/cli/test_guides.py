@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from prereg import Study
 from support.commands import prereg
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -57,7 +58,33 @@ def test_ci_runs_the_readmes_test_command():
     assert command in (ROOT / ".ci/run").read_text("utf-8")
 
 
+def test_the_before_and_after_study_waits_for_both_forms(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    blocks = BLOCK.findall((ROOT / "docs/data.md").read_text("utf-8"))
+    Path("plan.yaml").write_text(next(body for *_, body in blocks if body.startswith("format:")), "utf-8")
+    study = Study("plan.yaml")
+    study.lock()
+    study.simulate("data")
+    after = Path("data/after.csv").read_text("utf-8").splitlines(keepends=True)
+    for rows, decision in [(12, "continue"), (60, "stop")]:
+        Path("data/after.csv").write_text("".join(after[: rows + 1]), "utf-8")
+        results = study.run("data")
+        assert (results["H1"].n, results.decision, results.deviations) == (rows, decision, ())
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_every_link_in_the_docs_leads_somewhere():
-    for page in [ROOT / "README.md", ROOT / "plans/README.md", *(ROOT / "docs").glob("*.md")]:
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "plans/README.md", *(ROOT / "docs").glob("*.md")]:
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name} links to {name}"
+            assert not anchor or anchor in anchors(target), f"{page.name} links to {name}#{anchor}"
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [page.name for page in (ROOT / "docs").glob("*.md") if f"(docs/{page.name})" not in readme] == []

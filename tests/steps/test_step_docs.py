@@ -10,8 +10,9 @@ from prereg.steps import script_digest
 from prereg.steps.launch import launch
 from support.steps import STEPS, contents, further_table, run, table_of
 
-PAGE = (Path(__file__).parents[2] / "docs" / "steps.md").read_text(encoding="utf-8")
-EXAMPLES = [YAML(typ="safe").load(text)["steps"] for text in re.findall(r"(?s)```yaml\n(.*?)```", PAGE)]
+DOCS = Path(__file__).parents[2] / "docs"
+PAGE = "".join((DOCS / f"{name}.md").read_text("utf-8") for name in ("steps", "expressions", "scripts"))
+EXAMPLES = [YAML(typ="safe").load(text)["steps"] for text in re.findall(r"(?s)```yaml\n(steps:.*?)```", PAGE)]
 TABLES = {
     "people": further_table(id=["a"], age=[20]),
     "ratings": further_table(id=["a", "a"], block=[1, 1], rating=[2, 3]),
