@@ -28,7 +28,8 @@ from prereg.table import Column, Table
 STRONG, ALPHA = math.log(10), 0.05
 MOST_SLOW_LOOKS = 6
 USUAL = ("5-point ratings", "ratings at the ceiling", "scores at the floor", "skewed times")
-HALVES, UNEQUAL = (0.5, 0.5), (0.2, 0.8)
+HALVES, UNEQUAL, ONE_SMALL = (0.5, 0.5), (0.2, 0.8), (1 / 9, 4 / 9, 4 / 9)
+LESS = (("direction: greater", "direction: less"),)
 RARE = (0.95, 0.04, 0.01), (0.85, 0.1, 0.05)
 PER_TRIAL = (
     ("\ndata:\n", "\ndata:\n  participant: subject\n"),
@@ -68,24 +69,25 @@ def cases() -> Iterator[Case]:
     for scale in (*USUAL, "yes/no answers"):
         for method in ("pearson", "spearman", "kendall"):
             yield Case("correlation", scale, data.related(scale), (("pearson", method),), method, studies=500)
-    yield Case("one_sample", "ratings at the ceiling", data.one_sample("ratings at the ceiling"), beside=True)
+    for scale in USUAL[2:]:
+        yield Case("one_sample", scale, data.one_sample(scale, -1), LESS, "against the long tail")
     yield Case("paired", "yes/no answers", data.pairs("yes/no answers"))
     yield Case("two_groups", "yes/no answers", data.groups("yes/no answers", HALVES, (1, 0)), studies=500)
     for sd in (2, 0.5):
         said = f"groups of 1 to 4, the small one with {sd} times the SD"
         unequal = data.groups("normal scores", UNEQUAL, (1.5, 0), (sd, 1))
         yield Case("two_groups", said, unequal, studies=500)
-        for beside in (False, True):
-            student = (("variances: unequal", "variances: equal"),)
-            yield Case("two_groups", said, unequal, student, "Student's", beside, studies=300)
-            yield Case("rank_sum", said, unequal, beside=beside, studies=300)
-            yield Case("model_comparison", said, data.crossed("normal scores", 0.2, sd), beside=beside, studies=300)
-            three = data.groups("normal scores", (1 / 9, 4 / 9, 4 / 9), (1.5, 0.75, 0), (sd, 1, 1))
-            yield Case("ordering", said, three, beside=beside, studies=300)
-        yield Case("contrast", said, data.groups("normal scores", (1 / 9, 4 / 9, 4 / 9), (0, 1.5, 1.5), (sd, 1, 1)))
-    yield Case(
-        "two_groups", "skewed times, groups of 1 to 4", data.groups("skewed times", UNEQUAL, (1, 0)), studies=500
-    )
+        yield Case("rank_sum", said, unequal, studies=300)
+        yield Case("model_comparison", said, data.crossed("normal scores", 0.2, sd), studies=500)
+        for template, steps, studies in (("ordering", (1.5, 0.75, 0), 300), ("contrast", (0, 1.5, 1.5), 1000)):
+            yield Case(template, said, data.groups("normal scores", ONE_SMALL, steps, (sd, 1, 1)), studies=studies)
+    for scale in ("ratings at the ceiling", "skewed times"):
+        for small, steps, edits in (("higher", (1, 0), ()), ("lower", (-1, 0), LESS)):
+            said = f"{scale}, groups of 1 to 4, the small one predicted {small}"
+            yield Case("two_groups", said, data.groups(scale, UNEQUAL, steps), edits, studies=500)
+    said, uneven = "ratings at the ceiling, groups of 1 to 4", data.groups("ratings at the ceiling", UNEQUAL, (1, 0))
+    yield Case("rank_sum", said, uneven, studies=300)
+    yield Case("model_comparison", said, data.crossed("ratings at the ceiling", 0.2), studies=300)
     yield Case("binomial", "independent trials", data.guesses(1, 0))
     for beside in (False, True):
         yield Case("binomial", "40 trials each, people differ", data.guesses(40, 0.5), PER_TRIAL, "", beside, 300)
@@ -97,9 +99,12 @@ def cases() -> Iterator[Case]:
     rare = data.choices(*RARE, 0.2)
     yield Case("multinomial", "common answers", data.choices((1 / 3,) * 3, (0.5, 0.3, 0.2)), studies=500)
     skewed = (("keep: 1, share: 1, give: 1", "keep: 95, share: 4, give: 1"),)
-    for beside in (False, True):
-        yield Case("contingency", "rare answers, groups of 1 to 4", rare, beside=beside, studies=500)
-        yield Case("multinomial", "rare answers", data.choices(*RARE), skewed, beside=beside, studies=500)
+    yield Case("contingency", "rare answers, groups of 1 to 4", rare, studies=500)
+    yield Case("multinomial", "rare answers", data.choices(*RARE), skewed, studies=500)
+    fewer = data.choices((0.8, 0.12, 0.08), (0.62, 0.23, 0.15), 0.5)
+    yield Case("contingency", "one answer has 80%", fewer, studies=500)
+    fewer = data.choices((0.7, 0.2, 0.1), (0.5, 0.33, 0.17), 0.5)
+    yield Case("contingency", "one answer has 70%", fewer, studies=500)
     yield Case("estimate", "a normal estimate", data.estimate, sizes=(1,))
     for spread in (0, 0.2):
         yield Case("meta_analysis", f"5 to 20 studies, τ = {spread}", data.studies(spread), studies=500, sizes=(5, 20))

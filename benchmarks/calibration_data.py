@@ -43,10 +43,10 @@ def crossed(scale: str, share: float = 0.5, sd: float = 1) -> Maker:
     return make
 
 
-def one_sample(scale: str) -> Maker:
+def one_sample(scale: str, sign: int = 1) -> Maker:
     """Moved so that the true mean under H0 is 4."""
     mean = SCALES[scale](np.random.default_rng(0).normal(size=4_000_000)).mean()
-    return lambda rng, n, effect: {"rating": SCALES[scale](rng.normal(EFFECT * effect, 1, n)) - mean + 4}
+    return lambda rng, n, effect: {"rating": SCALES[scale](rng.normal(sign * EFFECT * effect, 1, n)) - mean + 4}
 
 
 def pairs(scale: str) -> Maker:

@@ -9,7 +9,7 @@ from typing import Any, cast
 from prereg.analysis.decisions import value_of
 from prereg.analysis.fit import Fit
 from prereg.analysis.fits import Fits
-from prereg.analysis.results import Beside, BesideKind, Variant
+from prereg.analysis.results import Beside, BesideKind, HypothesisResult, Variant
 from prereg.errors import InputError, NumericalError
 from prereg.evidence import priors
 from prereg.expressions.inspection import group_calls
@@ -71,6 +71,15 @@ def as_corrected(corrected: Fit | None, registered: Fit, causes: list[Unset], is
         yield result.model_copy(update={"differs": False}) if is_unknown or all(of_counting) else result
 
 
+def with_corrected(result: HypothesisResult, corrected: Beside) -> HypothesisResult:
+    """The corrected default takes the place of a better-suited result that says the same."""
+    figures = corrected.log_bf10, corrected.p
+    same = {one.reason for one in result.beside if one.kind == "better_suited" and (one.log_bf10, one.p) == figures}
+    others = (one for one in result.beside if one.reason not in same)
+    warnings = tuple(each for each in result.warnings if each not in same)
+    return result.model_copy(update={"beside": (corrected, *others), "warnings": warnings})
+
+
 def _matters(corrected: Beside, registered: Fit) -> bool:
     weight, classical = registered.weight, registered.classical
     if corrected.differs or corrected.n != weight.n or (corrected.log_bf10 is None) != (weight.log_bf10 is None):
@@ -83,7 +92,7 @@ def _matters(corrected: Beside, registered: Fit) -> bool:
 
 def better_suited(fit: Fit, concern: Concern) -> Iterator[Beside]:
     """The result of the model that a test's concern about its data points to, if it names one."""
-    if concern.statistic is None:
+    if concern.statistic is None or concern.is_met:
         return
     given = {"h1": concern.h1, "h0": concern.h0} if fit.hypothesis.h1 else {}
     changes = {key: _CorePrior(family="", core=prior) for key, prior in given.items() if prior}

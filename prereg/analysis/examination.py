@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from prereg.analysis import schedule
-from prereg.analysis.beside import CANNOT_COMPUTE, as_corrected
+from prereg.analysis.beside import CANNOT_COMPUTE, as_corrected, with_corrected
 from prereg.analysis.fit import Fit
 from prereg.analysis.fits import Fits
 from prereg.analysis.hypothesis_result import hypothesis_result
@@ -97,8 +97,8 @@ class Examination:
                 if is_short and fit.hypothesis.alpha and result.evidence != "inconclusive":
                     more["warnings"] = (*result.warnings, SHORT_OF_FIXED_SIZE)
                 more["splits"] = tuple(self._splits(fit))
-                more["beside"] = (corrected[name], *result.beside) if name in corrected else result.beside
-            results.append(result.model_copy(update=more))
+            result = result.model_copy(update=more)
+            results.append(with_corrected(result, corrected[name]) if name in corrected else result)
         return Analysis(progress=self.progress(on_all_data), steps=common.accounts, hypotheses=tuple(results))
 
     def fits_at(self, end: int) -> Fits:

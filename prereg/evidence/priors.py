@@ -249,9 +249,10 @@ class G(Prior):
 
 @dataclass(frozen=True, repr=False)
 class Dirichlet(Prior):
-    """For the cells of a table."""
+    """For the cells of a table. With `rare="centred"` it expects an answer that dwarfs the others to do so."""
 
     concentration: Numbers = 1.0
+    rare: str = "ignored"
 
     batched = positive = ("concentration",)
     width_name = "1 / concentration"

@@ -48,6 +48,8 @@ class CorrectedDefault:
     """Another key of the same model. A plan that states it keeps the released value."""
     for_tests: Callable[[Any], bool] | None = None
     """For a prior's key: the tests that it matters to. Elsewhere it is not written in."""
+    was_written: bool = False
+    """Whether the release had the key, and wrote its default into stored plans."""
 
 
 class Model(BaseModel):

@@ -35,7 +35,7 @@ _FAMILIES = {
         "g(fixed {fixed}, random {random}, continuous {continuous})",
         "g priors with scale {fixed} for factors, {random} for random terms{per_cell} and {continuous} for covariates",
     ),
-    "dirichlet": ("Dirichlet({concentration})", "a Dirichlet distribution with concentration {concentration}"),
+    "dirichlet": ("Dirichlet({concentration})", "a Dirichlet distribution with concentration {concentration}{rare}"),
 }
 
 
@@ -59,6 +59,8 @@ def _keys(prior: Prior, digits: int) -> dict[str, str]:
     if isinstance(prior, priors.G):
         keys["per_cell"] = " (less for slopes, by the trials in a cell)" if prior.slopes == "per_cell" else ""
         keys["continuous"] = figure(float(f"{prior.continuous:.4g}"))
+    if isinstance(prior, priors.Dirichlet):
+        keys["rare"] = " (more for an answer that is over 7 times as common as the others)" * (prior.rare == "centred")
     return keys | {"n": " and ".join(keys[key] for key in ("n1", "n2") if key in keys)}
 
 

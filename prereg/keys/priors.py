@@ -273,6 +273,12 @@ class Dirichlet(BasePrior):
     family: Literal["dirichlet"]
     concentration: Positive = 1
     """The larger, the closer the cells are expected to be to each other."""
+    rare: Literal["centred", "ignored"] | None = None
+    """Whether it expects rare answers to be rare (centred, the default unless `concentration` is given)."""
+
+    def corrected_defaults(self) -> Iterator[CorrectedDefault]:
+        reason = "The prior expected every answer to be common, which overstates the evidence for H0 about rare ones."
+        yield CorrectedDefault("rare", "ignored", "centred", reason, unless="concentration")
 
 
 Prior = Annotated[

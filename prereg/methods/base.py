@@ -89,6 +89,13 @@ class Concern:
     h1: priors.Prior | None = None
     """With `h0`: the priors of that analysis, where those of the hypothesis don't apply to it."""
     h0: priors.Prior | None = None
+    is_met: bool = False
+    """Whether the registered test has turned into that analysis by itself, as its plan says it will."""
+
+    @property
+    def in_words(self) -> str:
+        """The cause and, if it is met, what was done about it."""
+        return self.cause + f" As registered, the result is therefore that of {self.analysis}." * self.is_met
 
 
 class Listing(Model):

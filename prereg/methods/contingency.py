@@ -129,7 +129,7 @@ class Contingency(SparseTables, CountsTest):
         return stats.Contingency(found.counts, sampling, self.is_exact)
 
     def concerns(self, table: Table, h1: priors.Prior | None) -> Iterator[Concern]:
-        return rare_answers(self.reduce(table)) if h1 else iter(())
+        return rare_answers(self.reduce(table), h1)
 
     def describe_simulation(self, population: Population) -> str:
         return (

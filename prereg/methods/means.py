@@ -1,20 +1,22 @@
 """Tests of a weighted sum of means: one sample, pairs, two groups and contrasts."""
 
+import math
 from collections.abc import Iterator
 from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
+from scipy.special import logit
 
 from prereg.errors import NotComputableError
 from prereg.evidence import priors, stats
 from prereg.evidence.one_parameter.log_odds import OnLogOdds
 from prereg.evidence.statistic import Statistic
-from prereg.keys.base import Fault, Label, Name, Number, require_distinct
+from prereg.keys.base import CorrectedDefault, Fault, Label, Name, Number, require_distinct
 from prereg.keys.prior_words import prior_label
 from prereg.keys.priors import Point, Prior, Replication
 from prereg.keys.shape import NUMERIC
-from prereg.methods.base import GROUPING, Use, level_positions
+from prereg.methods.base import GROUPING, Concern, Use, level_positions
 from prereg.methods.pictures import Groups, Picture
 from prereg.methods.population import Population
 from prereg.methods.series import Sampler
@@ -41,9 +43,17 @@ class OneSample(MeansTest):
     def _sd_prior_is_raw(self) -> Self:
         if self.sd_prior and self.units != "raw":
             raise ValueError("sd_prior is in the outcome's own units. Use units: raw, or remove sd_prior.")
+        if self.sd_prior and self.skew:
+            raise ValueError("With sd_prior this is no t test, and has no correction for skew. Remove skew.")
         if self.sd_prior:
             self.statistic(Moments(np.full(1, 2.0), np.zeros((1, 1)), np.ones((1, 1, 1))))
         return self
+
+    def corrected_defaults(self) -> Iterator[CorrectedDefault]:
+        return iter(()) if self.sd_prior else super().corrected_defaults()
+
+    def _skew(self, table: Table) -> Iterator[Concern]:
+        return iter(()) if self.sd_prior else super()._skew(table)
 
     @property
     def effect(self) -> str:
@@ -83,9 +93,8 @@ class OneSample(MeansTest):
     def statistic(self, moments: Moments) -> Statistic:
         if not self.sd_prior:
             return super().statistic(moments)
-        n = moments.n[..., 0]
-        sd = np.sqrt(np.maximum(moments.squares[..., 0, 0], 0) / np.maximum(n - 1, 1))
-        return stats.Mean(moments.mean[..., 0, 0], sd, n, self.sd_prior.build())
+        sd = np.sqrt(moments.variances[..., 0])
+        return stats.Mean(moments.mean[..., 0, 0], sd, moments.n[..., 0], self.sd_prior.build())
 
     def _needs_spread(self) -> bool:
         """Whether sd_prior allows an SD of 0, under which data with no spread are infinitely likely."""
@@ -154,7 +163,7 @@ class Paired(MeansTest):
         return Groups("", {name: table[name].values for name in self.outcomes}, paired=True)
 
 
-class TwoGroups(TwoLevels, BetweenGroups, MeansTest):
+class TwoGroups(TwoLevels, BetweenGroups):
     """Compares the means of two groups of participants."""
 
     type: Literal["two_groups"]
@@ -174,7 +183,7 @@ class TwoGroups(TwoLevels, BetweenGroups, MeansTest):
         return [Use(("outcome",), self.outcome, NUMERIC), self.grouping]
 
     def describe(self) -> str:
-        name = "a two-sample t test" if self.pools_variances else "Welch's t test"
+        name = "Welch's t test" if self.is_welch else "a two-sample t test"
         return f"{name} of {self.outcome} between {self.levels[0]} and {self.levels[1]}"
 
     @property
@@ -199,7 +208,7 @@ class TwoGroups(TwoLevels, BetweenGroups, MeansTest):
         return by_group(table, self.outcome, self.group, self.levels)
 
 
-class Contrast(BetweenGroups, MeansTest):
+class Contrast(BetweenGroups):
     """Tests a weighted sum of means: of groups (give `outcome` and `group`), or of repeated measures."""
 
     type: Literal["contrast"]
@@ -218,7 +227,9 @@ class Contrast(BetweenGroups, MeansTest):
             raise ValueError("The weights must add up to 0, and not all be 0. Write them like {a: 2, b: -1, c: -1}.")
         if (self.outcome is None) != (self.group is None):
             raise ValueError("A contrast of groups needs outcome and group. Give both, or neither for columns.")
-        if self.group is None and not self.pools_variances:
+        if self.group is None:
+            self._fill(variances="equal")
+        if self.group is None and self.variances != "equal":
             raise ValueError("variances applies to groups alone. Remove it from this contrast of columns.")
         return self
 
@@ -242,7 +253,7 @@ class Contrast(BetweenGroups, MeansTest):
         return [Use(("weights", name), name, NUMERIC) for name in self.names]
 
     def describe(self) -> str:
-        return f"{'a' if self.pools_variances else 'a Welch'} t test of the {self.effect}"
+        return f"{'a Welch' if self.is_welch else 'a'} t test of the {self.effect}"
 
     @property
     def compares(self) -> tuple[str, str] | None:
@@ -262,9 +273,27 @@ class Contrast(BetweenGroups, MeansTest):
 
     def needs(self, moments: Moments) -> Iterator[Need]:
         yield from super().needs(moments)
-        if not self.pools_variances:
+        if self.is_welch:
             weighed = self.group_weights != 0
             yield moments.varies[..., weighed, 0].any(axis=-1), no_spread(f"In the weighted groups, {self.outcome}")
+
+    def on_log_odds(self, table: Table) -> Statistic:
+        """The same contrast of the log odds. Each count gets a half added, so that a rate of 0 has them too."""
+        answers = np.column_stack([table[use.column].values for use in self.uses() if not use.levels])
+        is_high, weights = answers > answers.min(axis=0), self.group_weights if self.group else self.column_weights
+        if self.group:
+            members = level_positions(table, self.group, self.names)[:, None] == np.arange(len(weights))
+        else:
+            members = np.ones_like(is_high)
+        n = members.sum(axis=0)
+        rates = ((is_high & members).sum(axis=0) + 0.5) / (n + 1)
+        # Answers of one participant go together. In different groups they don't.
+        together = np.eye(len(n)) if self.group else np.corrcoef(is_high.T)
+        errors = weights / np.sqrt((n + 1) * rates * (1 - rates))
+        scale = self.per_unit(float(is_high.mean()), answers)
+        if self.units == "standardized" and not self.group:
+            scale *= math.sqrt(weights @ together @ weights)
+        return stats.Estimate(weights @ logit(rates) / scale, math.sqrt(errors @ together @ errors) / scale)
 
     def picture(self, table: Table, h1: priors.Prior | None) -> Picture:
         if self.outcome and self.group:

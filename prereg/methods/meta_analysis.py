@@ -23,9 +23,9 @@ from prereg.words import STUDIES, Unit
 
 MODELS = {"fixed": "fixed-effect", "random": "random-effects", "averaged": "model-averaged"}
 CLASSICAL = {
-    "knapp_hartung": " The classical analysis estimates τ by REML, and has a t test (Knapp & Hartung, 2003).",
-    "reml": " The classical analysis estimates τ by REML, and has a z test.",
-    "dersimonian_laird": " The classical analysis estimates τ by the method of moments, and has a z test.",
+    "knapp_hartung": "restricted maximum likelihood, and tests the mean with a t test (Knapp & Hartung, 2003)",
+    "reml": "restricted maximum likelihood, and tests the mean with a z test",
+    "dersimonian_laird": "the method of moments, and tests the mean with a z test",
 }
 SIMULATED_SPREADS = {
     "fixed": "All studies have the same true effect.",
@@ -122,8 +122,13 @@ class MetaAnalysis(StatisticalTest):
 
     def methods_sentence(self) -> str:
         said = f"The Bayes factor is that of a {MODELS[self.model]} meta-analysis (Gronau et al., 2021)."
-        said += " Labs are weighed by their size." * (self.weights == "size")
-        return said + CLASSICAL.get(self.setting("classical"), "")
+        if self.model == "averaged":
+            said += " Model averaging gives equal prior odds to one common effect and to effects that vary."
+        if self.weights == "size":
+            said += " Labs are weighed by their size."
+        if method := CLASSICAL.get(self.setting("classical")):
+            said += f" The classical meta-analysis estimates τ, the SD of the true effects, by {method}."
+        return said
 
     def variants(self) -> list[tuple[str, StatisticalTest]]:
         if self.heterogeneity is None:
@@ -143,7 +148,9 @@ class MetaAnalysis(StatisticalTest):
         return stats.MetaAnalysis(estimates, errors, self.model, spread, self.setting("classical") or "reml")
 
     def concerns(self, table: Table, h1: priors.Prior | None) -> Iterator[Concern]:
-        """A mean in raw units or a log odds ratio has a standard error that is noisy, and may follow its estimate."""
+        if self.model == "fixed" and len(table) > 1:
+            yield from _heterogeneous(self.reduce(table))
+        # A mean in raw units or a log odds ratio has a standard error that is noisy, and may follow its estimate.
         if self.weights != "size" and self._pooled and (self._pooled.raw or self._pooled.sd != 1):
             by_size = self.model_copy(update={"weights": "size"}).reduce(table)
             if abs(np.divide(*self.reduce(table).effect())) - abs(np.divide(*by_size.effect())) > MOST_Z_FROM_WEIGHTS:
@@ -228,6 +235,18 @@ class MetaAnalysis(StatisticalTest):
             names = ("Study", "Observed", "Standard error", *INTERVAL)
             found.append(Listing(title="Each study's true effect, shrunken by the model", header=names, rows=rows))
         return found
+
+
+def _heterogeneous(fixed: "stats.MetaAnalysis") -> Iterator[Concern]:
+    """The plan has no prior for τ, so the result beside it takes τ's estimate."""
+    found = fixed.classical_heterogeneity()
+    if found.test.p < 0.05:
+        cause = (
+            f"The studies differ by more than chance (I² = {found.share:.0%}), but the fixed-effect model takes them to"
+            " share one effect, which overstates the evidence."
+        )
+        random = stats.MetaAnalysis(fixed.estimates, fixed.errors, "random", priors.Point(found.spread))
+        yield Concern(cause, "a random-effects meta-analysis at the estimated τ", random)
 
 
 def _scaled(prior: Prior, times: float) -> Prior:

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from prereg.errors import NumericalError
 from prereg.evidence import priors, stats
-from prereg.evidence.linear.terms import MOST_SUBMODEL_TERMS, Factor, Term, has_covariate, parts
+from prereg.evidence.linear.terms import MOST_SUBMODEL_TERMS, Term, has_covariate, parts
 from prereg.evidence.statistic import Statistic
 from prereg.keys.base import Fault, Flag, KeyPath
 from prereg.keys.priors import G, Prior
@@ -19,10 +19,10 @@ from prereg.methods.base import Concern, Direction, Listing, Parameter
 from prereg.methods.pictures import Picture, Scatter
 from prereg.methods.population import Population
 from prereg.methods.shared.factors import planned_levels
-from prereg.methods.shared.linear_concerns import precisions_of_cells, random_term_concerns, with_slopes, yes_no_concern
+from prereg.methods.shared.linear_concerns import random_term_concerns, unequal_variances, with_slopes, yes_no_concern
 from prereg.methods.shared.linear_models import LinearTest, Terms
 from prereg.methods.simulation.linear_simulation import StudyLayout, assumptions
-from prereg.table import Floats, Table
+from prereg.table import Table
 from prereg.words import listed
 
 MOST_SUBMODELS_LISTED = 64
@@ -112,20 +112,19 @@ class ModelComparison(LinearTest):
             cause = f"{hypothesis} predicts differences about as large as the noise, so smaller ones will favour H0."
             yield Fault(("h1",), cause, "Set random to the size that the theory predicts, in SDs of one row's noise.")
 
-    def reduce(self, table: Table, weights: Floats | None = None) -> "stats.ModelComparison":
+    def reduce(self, table: Table) -> "stats.ModelComparison":
         within = table.participant if self.sphericity == "greenhouse_geisser" else None
         terms = self.effect, self.nuisance, self.random
         return stats.ModelComparison(
-            self.columns(table), self.outcome, *terms, greenhouse_geisser=within, weights=weights
+            self.columns(table), self.outcome, *terms, greenhouse_geisser=within, variances=self.variances or "equal"
         )
 
     def concerns(self, table: Table, h1: priors.Prior | None) -> Iterator[Concern]:
         yield from random_term_concerns(self, table, h1)
+        yield from unequal_variances(self, table)
         if concern := yes_no_concern(self, table):
             yield self._as_logistic(concern, table, h1)
-        elif not self.random:
-            yield from self._unequal_variances(table)
-        elif table.participant in self.units(table.participant) and self.sphericity != "greenhouse_geisser":
+        elif self.takes_trials(table.participant) and self.sphericity != "greenhouse_geisser":
             yield from self._not_spherical(table)
 
     def _as_logistic(self, concern: Concern, table: Table, h1: priors.Prior | None) -> Concern:
@@ -141,16 +140,6 @@ class ModelComparison(LinearTest):
         scale = (h1.continuous if has_covariate(tested[0], columns) else h1.fixed) if isinstance(h1, priors.G) else 1
         prior = priors.Cauchy(scale=scale * LOGISTIC_SD)
         return Concern(concern.cause, "the logistic model with the same terms", statistic, prior)
-
-    def _unequal_variances(self, table: Table) -> Iterator[Concern]:
-        columns, names = self.columns(table), (name for _, term in self.tested() for name in term)
-        factors = {name: factor for name in names if isinstance(factor := columns[name], Factor)}
-        if factors and (weights := precisions_of_cells(self.least_squares_residuals(table), factors)) is not None:
-            cause = (
-                f"The groups of {listed(list(factors))} differ in size, and their SDs by a factor of up to"
-                f" {math.sqrt(weights.max() / weights.min()):.1f}, so one pooled variance misjudges the evidence."
-            )
-            yield Concern(cause, "the model with each group weighted by its own variance", self.reduce(table, weights))
 
     def _not_spherical(self, table: Table) -> Iterator[Concern]:
         corrected = self.model_copy(update={"sphericity": "greenhouse_geisser"}).reduce(table)

@@ -72,7 +72,7 @@ class Multinomial(CountsTest):
         return stats.Multinomial(self._counts(table), self._shares)
 
     def concerns(self, table: Table, h1: priors.Prior | None) -> Iterator[Concern]:
-        return rare_answers(self.reduce(table)) if h1 else iter(())
+        return rare_answers(self.reduce(table), h1)
 
     def describe_simulation(self, population: Population) -> str:
         return (

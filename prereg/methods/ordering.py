@@ -17,7 +17,7 @@ from prereg.methods.as_logistic import LogisticOrder
 from prereg.methods.base import Concern, Listing, Parameter
 from prereg.methods.pictures import Picture
 from prereg.methods.population import Population
-from prereg.methods.shared.linear_concerns import random_term_concerns, with_slopes, yes_no_concern
+from prereg.methods.shared.linear_concerns import random_term_concerns, unequal_variances, with_slopes, yes_no_concern
 from prereg.methods.shared.linear_models import LinearTest
 from prereg.methods.simulation.linear_simulation import StudyLayout, assumptions, standardized
 from prereg.table import Table
@@ -49,6 +49,7 @@ class Ordering(LinearTest):
         return self
 
     def corrected_defaults(self) -> Iterator[CorrectedDefault]:
+        yield from super().corrected_defaults()
         if self.against == "equal":
             reason = "An order that the data contradict could count as supported, because equal means fit worse still."
             yield CorrectedDefault("contradicted", released="ignored", corrected="decides", reason=reason)
@@ -81,7 +82,7 @@ class Ordering(LinearTest):
 
     def reduce(self, table: Table) -> "stats.Ordering":
         keys = self.order, self.against, self.nuisance, self.random, self.setting("contradicted")
-        return stats.Ordering(self.columns(table), self.outcome, self.group, *keys)
+        return stats.Ordering(self.columns(table), self.outcome, self.group, *keys, self.variances or "equal")
 
     def rivals(self, table: Table, statistic: Statistic, h1: priors.Prior) -> dict[str, float]:
         assert isinstance(statistic, stats.Ordering)
@@ -89,6 +90,7 @@ class Ordering(LinearTest):
 
     def concerns(self, table: Table, h1: priors.Prior | None) -> Iterator[Concern]:
         yield from random_term_concerns(self, table, h1)
+        yield from unequal_variances(self, table)
         if concern := yes_no_concern(self, table):
             others = [parts(term) for term in (*self.nuisance, *self.random, *with_slopes(self, table)[0])]
             orders = read_orders(self.order, self.against)[1:]

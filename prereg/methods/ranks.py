@@ -12,6 +12,7 @@ from scipy.special import ndtr
 from prereg.evidence import priors, stats
 from prereg.evidence.result import LARGEST_RANK_ERROR
 from prereg.evidence.statistic import Statistic
+from prereg.evidence.variances import WIDEST_RATIO
 from prereg.keys.base import CorrectedDefault, Name, Number, require_distinct
 from prereg.keys.shape import NUMERIC, Shape
 from prereg.methods.base import Concern, Parameter, StatisticalTest, Use, level_positions, simulated_table
@@ -19,7 +20,7 @@ from prereg.methods.pictures import Groups, Picture
 from prereg.methods.population import Population
 from prereg.methods.shared.rounding import merged
 from prereg.methods.shared.two_levels import TwoLevels
-from prereg.methods.weighted_means import FEWEST_FOR_SPREAD, WIDEST_RATIO, by_group, superiority
+from prereg.methods.weighted_means import by_group, superiority
 from prereg.table import Floats, Ints, Table
 
 METHODS = {
@@ -143,6 +144,17 @@ class RankSum(TwoLevels, RanksTest):
     """The kind of test."""
     outcome: Name
     """The column to compare."""
+    classical: Literal["checked", "wilcoxon", "brunner_munzel"] | None = None
+    """The p value: Wilcoxon's, Brunner and Munzel's, or theirs where the spreads differ (checked, the default)."""
+
+    def corrected_defaults(self) -> Iterator[CorrectedDefault]:
+        yield from super().corrected_defaults()
+        reason = "Wilcoxon's p value misleads where the groups differ in size and spread."
+        yield CorrectedDefault("classical", released="wilcoxon", corrected="checked", reason=reason)
+
+    def describe_model(self, shape: Shape) -> list[str]:
+        where = ", if the groups differ in size and spread" * (self.classical == "checked")
+        return [f"The p value is that of Brunner and Munzel's test{where}."] * (self.setting("classical") != "wilcoxon")
 
     @property
     def parameter(self) -> Parameter:
@@ -157,25 +169,26 @@ class RankSum(TwoLevels, RanksTest):
 
     def reduce(self, table: Table) -> "stats.RankSum":
         first, second = self.picture(table).values.values()
-        return stats.RankSum(first, second, self.outcome, self.setting("model"))
+        return stats.RankSum(first, second, self.outcome, self.setting("model"), self.setting("classical"))
 
     def ranked(self, table: Table) -> tuple[Floats, Floats]:
         return table[self.outcome].values, level_positions(table, self.group, self.levels).astype(float)
 
     def concerns(self, table: Table, h1: priors.Prior | None) -> Iterator[Concern]:
         ranks = self.reduce(table)
-        sizes, ratio = ranks.counts.sum(axis=1), ranks.spread_ratio()
-        if sizes.min() >= FEWEST_FOR_SPREAD and ratio > WIDEST_RATIO:
+        if not ranks.spreads_differ:
+            return
+        if self.classical == "checked":
+            cause = f"The groups differ in size, and in the spread of their ranks of {self.outcome}."
+            yield Concern(cause, "a rank test whose p allows for that (Brunner & Munzel, 2000)", is_met=True)
+        if h1 and (ratio := ranks.spread_ratio) > WIDEST_RATIO:
             cause = (
-                f"The smaller group's ranks of {self.outcome} are more spread out, so the test understates its standard"
-                f" error by a factor of {ratio:.2g} and overstates the evidence."
+                f"The smaller group's ranks of {self.outcome} are more spread out, so the Bayes factor rests on a"
+                f" standard error that is too small by a factor of {ratio:.2g}, and overstates the evidence."
             )
-            d, se = ranks.effect()[0], abs(ranks.effect()[1]) * ratio
-            yield Concern(
-                cause,
-                "the same effect with Brunner and Munzel's standard error",
-                stats.Estimate(d, se, sizes.min() - 1),
-            )
+            (d, se), fewest = ranks.effect(), ranks.counts.sum(axis=1).min()
+            wider = stats.Estimate(d, abs(se) * ratio, fewest - 1)
+            yield Concern(cause, "the same effect with Brunner and Munzel's standard error", wider)
 
     def effect_in_words(self, value: float, table: Table | None) -> str:
         return superiority(value, *self.levels)

@@ -9,23 +9,25 @@ import numpy as np
 from scipy.special import ndtr
 
 from prereg.evidence import priors, stats
-from prereg.evidence.one_parameter.t_test import Standardized
+from prereg.evidence.numerics.arrays import Numbers, plain
 from prereg.evidence.statistic import Statistic
-from prereg.keys.base import Model
+from prereg.evidence.variances import WIDEST_RATIO, pooling_misleads
+from prereg.keys.base import CorrectedDefault
 from prereg.keys.shape import Shape
 from prereg.methods.base import ON_ANY_SCALE, Concern, Parameter, at_level, is_yes_no, simulated_table
 from prereg.methods.pictures import Groups
 from prereg.methods.population import Population
 from prereg.methods.series import Sampler
 from prereg.methods.shared.moments import ROUNDING, Moments, MomentTest, Need, no_spread, too_few
+from prereg.methods.shared.variances import VARIANCES_RULE, Variances, corrected_variances, unequal_sds
 from prereg.methods.simulation.means import TSampler
 from prereg.table import Column, Floats, Table
 
-# A standard error that is off by more than this factor turns a 5% test into one of under 3% or over 7.5%.
-WIDEST_RATIO = 1.1
-FEWEST_FOR_SPREAD = 3
-LEAST_SKEW = 1.0
-OF_DIFFERENCES = " Here d is the mean of the participants' difference scores over the SD of those scores (d_z)."
+FEWEST_FOR_SKEW = 15
+LEAST_SKEW = 1.25  # Of normal samples of 20, 1 in 250 is this skewed in a given direction.
+LARGEST_T = 4  # Hall's formula is a series in t, which does not hold far out.
+SKEW_RULE = "If the scores are so skewed that t is over 10% too large, it takes Hall's correction for skew."
+OF_DIFFERENCES = " For repeated measures the effect is d_z: the mean of the difference scores over their SD."
 METHODS = {
     "raw": "The Bayes factor takes the likelihood to be a t distribution around the estimate (Dienes, 2014)",
     "standardized": "The Bayes factor is that of a t test on Cohen's d (Rouder et al., 2009; Gronau et al., 2020)",
@@ -35,6 +37,13 @@ METHODS = {
 class MeansTest(MomentTest):
     units: Literal["standardized", "raw"]
     """Whether the priors are on Cohen's d (standardized) or on the outcome's own scale (raw)."""
+    skew: Literal["checked", "ignored"] | None = None
+    """Whether t is corrected where skewed scores make it too large (checked, the default without groups)."""
+
+    def corrected_defaults(self) -> Iterator[CorrectedDefault]:
+        if len(self.group_weights) == 1:
+            reason = "The t test overstated the evidence where the scores have a long tail on the other side."
+            yield CorrectedDefault("skew", released="ignored", corrected="checked", reason=reason)
 
     @property
     @abstractmethod
@@ -63,9 +72,21 @@ class MeansTest(MomentTest):
         return [weighted_sum(measures, self.column_weights) - self.offset]
 
     @property
-    def pools_variances(self) -> bool:
+    def group_variances(self) -> Variances:
         """Whether the groups share one variance."""
-        return True
+        return "equal"
+
+    @property
+    def is_welch(self) -> bool:
+        """Whether each group always has its own variance."""
+        return self.group_variances == "unequal"
+
+    @property
+    def needs_cubes(self) -> bool:
+        return "checked" in (self.skew, self.group_variances)
+
+    def describe_model(self, shape: Shape) -> list[str]:
+        return [VARIANCES_RULE] * (self.group_variances == "checked") + [SKEW_RULE] * (self.skew == "checked")
 
     @property
     def parameter(self) -> Parameter:
@@ -76,40 +97,63 @@ class MeansTest(MomentTest):
     def needs(self, moments: Moments) -> Iterator[Need]:
         groups = moments.n.shape[-1]
         if groups > 1:
-            least = 1 if self.pools_variances else 2
+            least = 2 if self.is_welch else 1
             yield (moments.n >= least).all(axis=-1), too_few(least, "in each group")
         yield moments.n.sum(axis=-1) > groups, too_few(groups + 1)
         yield moments.varies[..., 0].any(axis=-1), no_spread(f"The outcome of {self.describe()}")
 
     def statistic(self, moments: Moments) -> Statistic:
-        n, squares, weights = moments.n, moments.squares[..., 0], self.group_weights
-        estimate = moments.mean[..., 0] @ weights
-        if self.pools_variances:
-            df, effective_n = n.sum(axis=-1) - len(weights), 1 / (weights**2 / n).sum(axis=-1)
-            se = np.sqrt(squares.sum(axis=-1) / df / effective_n)
-        else:
-            parts = weights**2 * squares / (n - 1) / n
-            se = np.sqrt(parts.sum(axis=-1))
-            df = 1 / ((parts / parts.sum(axis=-1, keepdims=True)) ** 2 / (n - 1)).sum(axis=-1)
-            # Cohen's d is then in units of the root of the groups' mean variance.
-            effective_n = np.average(squares / (n - 1), axis=-1, weights=weights**2) / se**2
+        estimate, se, df, variance = self._estimate(moments)
+        if self.skew == "checked":
+            se = se * self._widening_for_skew(moments, estimate / se)
         if self.units == "raw":
             return stats.Estimate(estimate, se, df)
-        return stats.T.of(estimate / se, effective_n, np.maximum(df, 1))
+        return stats.T.of(estimate / se, variance / se**2, np.maximum(df, 1))
+
+    def _estimate(self, moments: Moments) -> tuple[Numbers, Numbers, Numbers, Numbers]:
+        """The effect, its standard error and df, and the variance in whose root Cohen's d is measured."""
+        n, squares, weights = moments.n, moments.squares[..., 0], self.group_weights
+        estimate, df = moments.mean[..., 0] @ weights, n.sum(axis=-1) - len(weights)
+        variance = squares.sum(axis=-1) / df
+        student = np.sqrt(variance * (weights**2 / n).sum(axis=-1)), df, variance
+        if self.group_variances == "equal":
+            return estimate, *student
+        parts = weights**2 * moments.variances / n
+        with np.errstate(invalid="ignore"):
+            df = 1 / ((parts / parts.sum(axis=-1, keepdims=True)) ** 2 / np.maximum(n - 1, 1)).sum(axis=-1)
+        welch = np.sqrt(parts.sum(axis=-1)), df, np.average(moments.variances, axis=-1, weights=weights**2)
+        se, df, variance = map(plain, np.where(self.is_welch or self._pooling_misleads(moments), welch, student))
+        return estimate, se, df, variance
+
+    def _pooling_misleads(self, moments: Moments) -> Numbers:
+        assert moments.cubes is not None
+        return pooling_misleads(moments.n, moments.variances, moments.cubes, self.group_weights)
+
+    def _widening_for_skew(self, moments: Moments, t: Numbers) -> Numbers:
+        """A sample that misses a long tail has too large a mean and too small an SD. Hall's (1992) formula undoes that.
+
+        The factor for the standard error is 1 unless the skew is plain, and makes t over 10% too large.
+        """
+        assert moments.cubes is not None
+        n, shares = moments.n.sum(axis=-1), self.group_weights / moments.n
+        squared_error = (shares**2 * moments.n * moments.variances).sum(axis=-1)
+        skew = (shares**3 * moments.cubes).sum(axis=-1) / np.where(squared_error > 0, squared_error, np.inf) ** 1.5
+        near = np.clip(t, -LARGEST_T, LARGEST_T)
+        corrected = t + skew * (2 * near**2 + 1) / 6 + skew**2 * near**3 / 27
+        is_plain = (n >= FEWEST_FOR_SKEW) & (np.abs(skew) * np.sqrt(n) > LEAST_SKEW) & (np.abs(t) > 1)
+        factor = t / np.where(is_plain, corrected, np.inf)
+        return plain(np.where(factor > WIDEST_RATIO, factor, 1.0))
 
     def concerns(self, table: Table, h1: priors.Prior | None) -> Iterator[Concern]:
+        found = [*self._unequal_variances(table), *self._skew(table)]
         if all(is_yes_no(table[use.column].values) for use in self.uses() if not use.levels):
             cause = (
                 "The outcome has only two values, but the test takes it to be normal, which misleads if one is rare."
             )
             exact = self.on_log_odds(table)
             yield Concern(cause, "a test of the counts, with the prior carried over to log odds" * bool(exact), exact)
-            if exact:
-                return
-        if len(self.group_weights) > 1 and self.pools_variances:
-            yield from self._unequal_variances(table)
-        if len(self.group_weights) == 1 or not self.pools_variances:
-            yield from self._skew(table)
+            found = [concern for concern in found if concern.is_met or not exact]
+        yield from found
 
     def on_log_odds(self, table: Table) -> Statistic | None:
         """For an outcome of two values: the likelihood of its counts, on the scale of this test's parameter."""
@@ -121,43 +165,26 @@ class MeansTest(MomentTest):
         return 1 / (variance * float(np.ptp(values))) if self.units == "raw" else 1 / math.sqrt(variance)
 
     def _unequal_variances(self, table: Table) -> Iterator[Concern]:
-        """With unequal groups, one variance for all gives the wrong standard error."""
-        moments = self.moments(table)
-        if moments.n.min() < FEWEST_FOR_SPREAD or not moments.varies[self.group_weights != 0].any():
+        if self.is_welch or len(self.group_weights) == 1:
             return
-        tests = (self.model_copy(update={"units": "raw", "variances": each}) for each in ("unequal", "equal"))
-        own, pooled = ((test.statistic(moments).poolable() or (0, 1))[1] for test in tests)
-        if max(own / pooled, pooled / own) > WIDEST_RATIO:
-            sds = np.sqrt(moments.squares[:, 0] / (moments.n - 1))
-            cause = (
-                f"The groups' SDs range from {sds.min():.3g} to {sds.max():.3g}, and taking them as equal makes the"
-                f" standard error {pooled / own:.2g} times what it should be."
-            )
-            welch = self.model_copy(update={"variances": "unequal"})
-            yield Concern(cause, "Welch's t test, which allows unequal variances", welch.statistic(moments))
+        checked = self.model_copy(update={"variances": "checked"})
+        if self._pooling_misleads(moments := checked.moments(table)):
+            cause, is_met = unequal_sds(moments.variances), self.group_variances == "checked"
+            yield Concern(cause, "Welch's t test (Welch, 1947)", checked.statistic(moments), is_met=is_met)
 
     def _skew(self, table: Table) -> Iterator[Concern]:
-        """A small sample often misses a long tail, so its mean and its SD are both off. Hall's formula undoes that."""
-        moments, weights = self.moments(table), self.group_weights
-        if moments.n.min() < FEWEST_FOR_SPREAD or not moments.varies[weights != 0].any():
-            return
-        group = (self.groups(table) or (np.zeros(len(table), dtype=np.intp),))[0]
-        estimate = MeansTest.statistic(self.model_copy(update={"units": "raw"}), moments)
-        assert isinstance(estimate, stats.Estimate)
-        deviations = (self.variables(table)[0] - moments.mean[group, 0]) / estimate.se
-        t, skew = estimate.estimate / estimate.se, (weights / moments.n) ** 3 @ np.bincount(group, deviations**3)
-        corrected = t + skew * (2 * t * t + 1) / 6 + skew**2 * t**3 / 27
-        if abs(t) > 1 and t / corrected > WIDEST_RATIO and abs(skew) * math.sqrt(estimate.df) > LEAST_SKEW:
-            cause = f"The scores are skewed, so that t = {t:.3g} is worth only about {corrected:.3g} in this sample."
-            wider = stats.Estimate(estimate.estimate, estimate.se * t / corrected, estimate.df)
-            if isinstance(own := self.statistic(moments), Standardized):
-                better: Statistic = stats.T.of(corrected, own.effective_n * (corrected / t) ** 2, own.df)
-            else:
-                better = wider
-            yield Concern(cause, "the t test with Hall's correction for skew", better)
+        if len(self.group_weights) > 1 and not self.is_welch and self.skew != "checked":
+            return  # Skew hardly harms Student's test of groups.
+        checked = self.model_copy(update={"skew": "checked"})
+        moments = checked.moments(table)
+        estimate, se, *_ = self._estimate(moments)
+        if (factor := checked._widening_for_skew(moments, t := estimate / se)) > 1:
+            cause = f"The scores are skewed, so that t = {t:.3g} is worth only about {t / factor:.3g} in this sample."
+            analysis = "the t test corrected for skew (Hall, 1992)"
+            yield Concern(cause, analysis, checked.statistic(moments), is_met=self.skew == "checked")
 
     def methods_sentence(self) -> str:
-        welch = "" if self.pools_variances else ", with Welch's standard error and degrees of freedom"
+        welch = ", with Welch's standard error and degrees of freedom" * self.is_welch
         is_of_differences = self.units == "standardized" and len(self.column_weights) > 1
         return f"{METHODS[self.units]}{welch}." + OF_DIFFERENCES * is_of_differences
 
@@ -192,7 +219,7 @@ class MeansTest(MomentTest):
 
     def sampler(self, population: Population) -> Sampler:
         sd = self.true_sd(population) if self.units == "raw" else None
-        return TSampler(self.group_weights, sd, welch=not self.pools_variances)
+        return TSampler(self.group_weights, sd, welch=self.is_welch)
 
     def simulate(
         self, rng: np.random.Generator, shape: Shape, participants: int, effect: float, population: Population
@@ -209,16 +236,18 @@ class MeansTest(MomentTest):
         return simulated_table({use.column: scores[:, at] for at, use in enumerate(self.uses())}, participants)
 
 
-class BetweenGroups(Model):
-    units: Literal["standardized", "raw"]
-    """Whether the priors are on Cohen's d (standardized) or on the outcome's own scale (raw)."""
-    variances: Literal["equal", "unequal"] = "equal"
-    """Whether the groups are taken to have one variance; unequal is Welch's test."""
+class BetweenGroups(MeansTest):
+    variances: Variances | None = None
+    """Student's test (equal), Welch's (unequal), or Welch's where one variance would mislead (checked, the default)."""
+
+    def corrected_defaults(self) -> Iterator[CorrectedDefault]:
+        yield from super().corrected_defaults()
+        if len(self.group_weights) > 1:
+            yield corrected_variances(was_written=True)
 
     @property
-    def pools_variances(self) -> bool:
-        """Whether the groups share one variance."""
-        return self.variances == "equal"
+    def group_variances(self) -> Variances:
+        return self.variances or "equal"
 
 
 def weighted_sum(columns: list[Floats], weights: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Defaults that were corrected after a release: new plans get the corrected value, and stored plans keep their own.
 
-A stored plan lacks the key, which means the released value. Everything here writes values into a plan's plain data.
+A stored plan lacks the key, which means the released value, or has that written out.
+Everything here writes values into a plan's plain data.
 """
 
 from collections.abc import Iterator
@@ -9,9 +10,11 @@ from typing import Any, NamedTuple
 from prereg.keys.base import CorrectedDefault, KeyPath, Model
 from prereg.plan.model import Plan
 
+Identity = tuple[str | None, type, str]
+
 
 class Unset(NamedTuple):
-    """A key with a corrected default that one part of a plan does not have."""
+    """A key with a corrected default, in one part of a plan that may lack it."""
 
     path: KeyPath
     part: Model
@@ -20,7 +23,12 @@ class Unset(NamedTuple):
     """The hypothesis that the part is in, if any."""
 
     @property
-    def identity(self) -> tuple[str | None, type, str]:
+    def value(self) -> object:
+        """`None` where the part does not have the key."""
+        return getattr(self.part, self.default.key)
+
+    @property
+    def identity(self) -> Identity:
         """What stays the same when steps or hypotheses are moved."""
         return self.hypothesis, type(self.part), self.default.key
 
@@ -28,15 +36,15 @@ class Unset(NamedTuple):
 def write_corrected(data: dict[str, Any], plan: Plan, locked: Plan | None) -> bool:
     """Writes corrected defaults into the `data` that `plan` was read from, and says whether there were any.
 
-    A key that the `locked` plan lacks is left out again, so that its untouched file keeps its hash.
+    What the `locked` plan had by an old default stays as it was, so that its untouched file keeps its hash.
     """
-    kept = {unset.identity for unset in _unset_in(locked)} if locked else set()
+    kept = _released_in(locked) if locked else set()
     written = False
     for unset in _unset_in(plan):
-        default, keys = unset.default, _keys_at(data, unset.path)
-        if keys is not None and unset.identity not in kept:
+        default, keys, is_kept = unset.default, _keys_at(data, unset.path), unset.identity in kept
+        if keys is not None and (default.was_written or not is_kept):
             is_stated = default.unless is not None and keys.get(default.unless) is not None
-            keys[default.key] = _plain(default.released if is_stated else default.corrected)
+            keys[default.key] = _plain(default.released if is_stated or is_kept else default.corrected)
             written = True
     return written
 
@@ -58,12 +66,22 @@ def corrected_plan(plan: Plan, only: list[Unset] | None = None) -> Plan | None:
     return Plan.model_validate(data)
 
 
+def _released_in(plan: Plan) -> set[Identity]:
+    """The keys that a stored plan may owe to an old default. A hypothesis's branches count as one."""
+    written = [each for each in _defaults_in(plan) if each.default.was_written]
+    others = {each.identity for each in written if each.value != each.default.released}
+    return {each.identity for each in (*_unset_in(plan), *written)} - others
+
+
 def _unset_in(plan: Plan) -> Iterator[Unset]:
+    return (each for each in _defaults_in(plan) if each.value is None)
+
+
+def _defaults_in(plan: Plan) -> Iterator[Unset]:
     for path, part in _parts((), plan):
         hypothesis = plan.hypotheses[int(path[1])] if path[:1] == ("hypotheses",) else None
         for default in part.corrected_defaults():
-            applies = default.for_tests is None or (hypothesis and default.for_tests(hypothesis.test))
-            if applies and getattr(part, default.key) is None:
+            if default.for_tests is None or (hypothesis and default.for_tests(hypothesis.test)):
                 yield Unset(path, part, default, hypothesis.id if hypothesis else None)
 
 

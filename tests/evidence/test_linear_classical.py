@@ -78,9 +78,24 @@ def test_an_order_observes_its_highest_minus_its_lowest_levels():
     assert (found.value, found.symbol) == (pytest.approx(means.c2 - (means.c0 + means.c1) / 2), "c2 − c1, c0")
 
 
-def test_weighting_groups_by_their_variances_gives_welchs_t():
-    data = study(2, 12, dropped=0.3)
-    weights = 1 / data.groupby("a").y.transform("var").to_numpy()
-    welch = peer.ttest_ind(*(rows.y for _, rows in data.groupby("a")), equal_var=False)
-    found = stats.ModelComparison(data, "y", ["a"], weights=weights / weights.mean()).classical("greater")
-    assert found.value == pytest.approx(welch.statistic)
+@pytest.mark.parametrize("groups", [2, 3, 5])
+def test_unequal_variances_give_welchs_anova(groups):
+    rng = np.random.default_rng(groups)
+    each = [rng.normal(at / 3, 1 + at, 20 - 3 * at) for at in range(groups)]
+    data = {"y": np.concatenate(each), "a": [f"g{at}" for at, own in enumerate(each) for _ in own]}
+    # Welch (1951)
+    n, means, w = np.array([(len(y), y.mean(), len(y) / y.var(ddof=1)) for y in each]).T
+    doubt = np.sum((1 - w / w.sum()) ** 2 / (n - 1)) / (groups**2 - 1)
+    f = w @ (means - np.average(means, weights=w)) ** 2 / (groups - 1) / (1 + 2 * (groups - 2) * doubt)
+    found = stats.ModelComparison(data, "y", ["a"], variances="unequal").classical()
+    assert (found.value, *found.df) == pytest.approx((f, groups - 1, 1 / (3 * doubt)))
+
+
+def test_an_interaction_with_unequal_variances_is_welchs_contrast_of_its_cells():
+    rng, sizes = np.random.default_rng(0), [7, 30, 12, 25]
+    each = [rng.normal(0, sd, n) for sd, n in zip([3, 1, 2, 1], sizes, strict=True)]
+    data = {"y": np.concatenate(each), "a": np.repeat(list("ppqq"), sizes), "b": np.repeat(list("rsrs"), sizes)}
+    parts = np.array([y.var(ddof=1) / len(y) for y in each])
+    t = np.array([1, -1, -1, 1]) @ [y.mean() for y in each] / np.sqrt(parts.sum())
+    found = stats.ModelComparison(data, "y", ["a:b"], ["a", "b"], variances="checked").classical()
+    assert (found.value, found.df[1]) == pytest.approx((t**2, parts.sum() ** 2 / (parts**2 @ (1 / np.add(sizes, -1)))))

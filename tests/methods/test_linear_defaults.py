@@ -103,7 +103,7 @@ def test_items_that_differ_little_are_not_left_to_hide_an_effect_between_them(pl
 
 
 def test_a_small_group_with_a_large_spread_is_weighted_beside_the_registered_model(plan):
-    found = result(plan({"effect": ["c"]}), between((0, 0, 2.2), (80, 80, 10), (1, 1, 4)))
+    found = result(plan({"effect": ["c"], "variances": "equal"}), between((0, 0, 2.2), (80, 80, 10), (1, 1, 4)))
     assert (found.evidence, found.beside[0].differs) == ("h1", True)
     assert not result(plan({"effect": ["c"]}), between((0, 0, 2.2), (80, 80, 10))).warnings
 

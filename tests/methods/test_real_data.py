@@ -13,6 +13,7 @@ from prereg.methods.shared.rounding import merged
 from support.design_plans import CAUCHY, KENDALL, PEARSON, dataset, hypothesis, plan_of, plan_text
 
 FLAT = {"family": "beta", "a": 1, "b": 1}
+G = {"family": "g"}
 TWO = {"type": "two_groups", "outcome": "y", "group": "g", "levels": ["a", "b"], "units": "standardized"}
 KINDS = {"f": "number", "i": "number", "b": "boolean"}
 
@@ -85,7 +86,7 @@ def test_pooled_trials_are_found_and_each_participants_rate_is_tested_beside(run
 
 def test_a_yes_no_outcome_has_its_counts_tested_beside(run):
     y, g = np.repeat([2, 1, 2, 1], [2, 18, 3, 397]), np.repeat(["a", "b"], [20, 400])
-    found = run(TWO, y=y, g=g)
+    found = run(TWO | {"variances": "equal"}, y=y, g=g)
     assert found.beside[0].log_bf10 < found.log_bf10 - 2
     assert found.beside[0].p == pytest.approx(peers.fisher_exact([[2, 18], [3, 397]]).pvalue)
     x, y = np.repeat([[1, 0, 1, 0], [0, 1, 1, 0]], [7, 1, 10, 12], axis=1)
@@ -93,16 +94,74 @@ def test_a_yes_no_outcome_has_its_counts_tested_beside(run):
     assert found.beside[0].p == pytest.approx(peers.binomtest(7, 8).pvalue)
 
 
-def test_unequal_variances_in_unequal_groups_have_welchs_test_beside(run):
-    rng, g = np.random.default_rng(3), np.repeat(["a", "b"], [20, 80])
-    y = rng.normal(0, np.where(g == "a", 3, 1))
-    welch = peers.ttest_ind(y[:20], y[20:], equal_var=False)
-    assert run(TWO, y=y, g=g).beside[0].p == pytest.approx(welch.pvalue)
-    found = run(TWO | {"variances": "unequal"}, y=y, g=g)
-    assert (found.classical.p, found.warnings) == (pytest.approx(welch.pvalue), ())
+def lopsided(seed=3):
+    g = np.repeat(["a", "b"], [20, 80])
+    return np.random.default_rng(seed).normal(0, np.where(g == "a", 3, 1)), g
+
+
+def test_unequal_variances_in_unequal_groups_get_welchs_test(run):
+    y, g = lopsided()
+    welch, student = (peers.ttest_ind(y[:20], y[20:], equal_var=each).pvalue for each in (False, True))
+    for test in (TWO, TWO | {"variances": "unequal"}):
+        found = run(test, y=y, g=g)
+        assert (found.classical.p, found.beside) == (pytest.approx(welch), ())
     sd = np.sqrt((y[:20].var(ddof=1) + y[20:].var(ddof=1)) / 2)
     assert found.observed.value == pytest.approx((y[:20].mean() - y[20:].mean()) / sd)
-    assert not run(TWO, y=y[:40], g=g[:40]).warnings
+    found = run(TWO | {"variances": "equal"}, y=y, g=g)
+    assert (found.classical.p, found.beside[0].p) == pytest.approx((student, welch))
+    assert run(TWO, y=y[:40], g=g[:40]).classical.p == pytest.approx(peers.ttest_ind(y[:20], y[20:40]).pvalue)
+
+
+def test_a_small_group_at_the_ceiling_is_not_taken_to_be_precise(run):
+    y, g = np.repeat([5, 4, 5, 4, 3, 1], [19, 1, 55, 15, 6, 4]), np.repeat(["a", "b"], [20, 80])
+    assert peers.ttest_ind(y[:20], y[20:], equal_var=False).pvalue < 0.001
+    assert run(TWO, y=y, g=g).classical.p == pytest.approx(peers.ttest_ind(y[:20], y[20:]).pvalue)
+
+
+def test_a_linear_model_an_order_and_ranks_allow_for_unequal_variances(run):
+    y, g = lopsided()
+    welch, model = peers.ttest_ind(y[:20], y[20:], equal_var=False), {"outcome": "y", "effect": ["g"]}
+    assert run({"type": "model_comparison", **model}, G, y=y, g=g).classical.p == pytest.approx(welch.pvalue)
+    found = run({"type": "model_comparison", **model, "variances": "equal"}, G, y=y, g=g)
+    assert found.beside[0].p == pytest.approx(welch.pvalue)
+    found = run({"type": "ordering", "outcome": "y", "group": "g", "order": "a > b"}, G, y=y, g=g).observed
+    assert (found.lower, found.upper) == pytest.approx(welch.confidence_interval())
+    ranks = {"type": "rank_sum", "outcome": "y", "group": "g", "levels": ["a", "b"]}
+    assert run(ranks, y=y, g=g).classical.p == pytest.approx(peers.brunnermunzel(y[:20], y[20:]).pvalue)
+
+
+@given(st.integers(0, 1000), st.integers(2, 30), st.integers(2, 30), st.sampled_from([1, 3]))
+def test_each_look_and_each_participant_left_out_is_checked_like_a_whole_sample(seed, first, second, sd):
+    rng = np.random.default_rng(seed)
+    g = rng.permutation(np.repeat([0, 1], [first, second]))
+    y = 100 - np.where(g, 1, sd) * (rng.exponential(size=len(g)) ** 2 - 2.5)
+    test = plan_of(hypothesis(TWO | {"variances": "checked", "skew": "checked"})).hypotheses[0].test
+    table, rows = dataset(y=y, g=g).main, np.arange(len(g))
+    for series, kept in (
+        (test.reduce_first(table, rows + 1), [rows <= row for row in rows]),
+        (test.reduce_without_each(table), [rows != row for row in rows]),
+    ):
+        singly = [test.reduce(table.take(each)).classical().p for each in np.array(kept)[series.computable]]
+        assert series.statistics.classical().p == pytest.approx(singly)
+
+
+def test_a_yes_no_contrast_has_that_of_the_log_odds_beside(run):
+    hits, g = np.array([12, 3, 4]), np.repeat(list("abc"), 50)
+    y = np.concatenate([np.arange(50) < k for k in hits]).astype(float)
+    test = {"type": "contrast", "outcome": "y", "group": "g", "weights": {"a": 2, "b": -1, "c": -1}, "units": "raw"}
+    yes, no = hits + 0.5, 50.5 - hits
+    z = np.log(yes / no) @ [2, -1, -1] / np.sqrt((1 / yes + 1 / no) @ [4, 1, 1])
+    assert run(test, y=y, g=g).beside[0].p == pytest.approx(2 * peers.norm.sf(z))
+
+
+def test_a_fixed_effect_meta_analysis_of_studies_that_differ_has_the_random_one_beside(run):
+    test = {"type": "meta_analysis", "estimate": "d", "se": "se", "model": "fixed"}
+    d, se = np.array([0.9, -0.2, 0.5, 0.1, -0.1]), np.full(5, 0.1)
+    found = run(test, d=d, se=se)
+    # With equal standard errors, Knapp and Hartung's test is the t test of the estimates.
+    assert (found.evidence, found.beside[0].differs) == ("h1", True)
+    assert found.beside[0].p == pytest.approx(peers.ttest_1samp(d, 0).pvalue)
+    assert not run(test, d=d / 10, se=se).warnings
 
 
 def test_pooled_correlations_are_named_and_turned_back(run):
@@ -161,15 +220,30 @@ def test_numbers_as_people_write_them_are_never_merged(whole, divisor):
     assert merged(values).tolist() == values.tolist()
 
 
-def test_a_rare_answer_has_a_prior_around_the_usual_shares_beside(run):
+def test_rare_answers_get_a_prior_that_expects_them_to_be_rare(run):
     counts, shares = np.array([170, 20, 10]), np.array([95, 4, 1])
     test = {"type": "multinomial", "outcome": "g", "proportions": dict(zip("abc", shares.tolist(), strict=True))}
-    found = run(test, {"family": "dirichlet"}, g=np.repeat(list("abc"), counts))
-    expected = peers.dirichlet_multinomial.logpmf(counts, shares, 200) - peers.multinomial.logpmf(
-        counts, 200, shares / 100
-    )
-    assert found.beside[0].log_bf10 == pytest.approx(expected)
+    g, null = np.repeat(list("abc"), counts), peers.multinomial.logpmf(counts, 200, shares / 100)
+    centred, even = (peers.dirichlet_multinomial.logpmf(counts, [first, 1, 1], 200) - null for first in (38, 1))
+    assert run(test, {"family": "dirichlet"}, g=g).log_bf10 == pytest.approx(centred)
+    found = run(test, {"family": "dirichlet", "concentration": 1}, g=g)
+    assert (found.log_bf10, found.beside[0].log_bf10) == pytest.approx((even, centred))
     assert not run(test | {"proportions": {"a": 2, "b": 1}}, {"family": "dirichlet"}, g=list("aabab")).warnings
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "sampling"), [("g", "hit", "fixed_rows"), ("hit", "g", "fixed_columns"), ("hit", "g", "joint")]
+)
+def test_so_does_a_table_whichever_way_it_is_turned(run, rows, columns, sampling):
+    g, hit = np.repeat(list("aabb"), [6, 94, 5, 395]), np.repeat([True, False, True, False], [6, 94, 5, 395])
+    test = {"type": "contingency", "rows": rows, "columns": columns, "sampling": sampling}
+    rate = peers.beta(1, 490 / 12)
+
+    def chance(hits, trials):
+        return rate.expect(lambda p: p**hits * (1 - p) ** (trials - hits) * 1e10, points=[0.02, 0.1], epsabs=0) / 1e10
+
+    expected = np.log(chance(6, 100) * chance(5, 400) / chance(11, 500))
+    assert run(test, {"family": "dirichlet"}, g=g, hit=hit).log_bf10 == pytest.approx(expected, abs=1e-5)
 
 
 def test_labs_of_a_binomial_are_weighed_by_size_and_skewed_means_get_that_beside(run):
@@ -178,15 +252,27 @@ def test_labs_of_a_binomial_are_weighed_by_size_and_skewed_means_get_that_beside
     pooled, plan = hypothesis({"type": "meta_analysis", "of": "H1", "model": "fixed"}, id="H2"), {"split_by": "lab"}
     found = run({"type": "binomial", "outcome": "hit", "against": 0.1}, FLAT, pooled, plan=plan, hit=hit, lab=lab)
     assert found.observed.value == pytest.approx(hit.mean() - 0.1)
-    found = run({"type": "one_sample", "outcome": "y", "units": "raw"}, CAUCHY, pooled, plan=plan, y=y, lab=lab)
+    found = run(
+        {"type": "one_sample", "outcome": "y", "units": "raw", "skew": "ignored"},
+        CAUCHY,
+        pooled,
+        plan=plan,
+        y=y,
+        lab=lab,
+    )
     assert found.classical.p < 0.05
     assert found.beside[0].p == pytest.approx(peers.ttest_1samp(y, 0).pvalue, abs=0.02)
 
 
-def test_a_skewed_sample_has_halls_corrected_t_beside(run):
-    y = np.repeat([1, 0, -2], [16, 3, 1])
-    found, test = run({"type": "one_sample", "outcome": "y", "units": "standardized"}, y=y), peers.ttest_1samp(y, 0)
+def test_a_skewed_sample_gets_halls_corrected_t(run):
+    y, test = np.repeat([1, 0, -2], [15, 4, 1]), {"type": "one_sample", "outcome": "y", "units": "standardized"}
+    plain = peers.ttest_1samp(y, 0)
     # Hall's transformation, in his own terms.
-    w, skew = test.statistic / 20**0.5, peers.moment(y, 3) / y.std(ddof=1) ** 3
-    corrected = 20**0.5 * (w + skew * w**2 / 3 + skew**2 * w**3 / 27 + skew / 6 / 20)
-    assert found.beside[0].p == pytest.approx(2 * peers.t.sf(corrected, 19))
+    w, skew = plain.statistic / 20**0.5, peers.moment(y, 3) / y.std(ddof=1) ** 3
+    p = 2 * peers.t.sf(20**0.5 * (w + skew * w**2 / 3 + skew**2 * w**3 / 27 + skew / 6 / 20), 19)
+    found = run(test, y=y)
+    assert (found.classical.p, found.observed.value) == pytest.approx((p, w))
+    found = run(test | {"skew": "ignored"}, y=y)
+    assert (found.classical.p, found.beside[0].p) == pytest.approx((plain.pvalue, p))
+    # A tail on the side of the effect only makes t too small.
+    assert run(test, y=y - 1.2).classical.p == pytest.approx(peers.ttest_1samp(y, 1.2).pvalue)

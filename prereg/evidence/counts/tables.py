@@ -1,6 +1,7 @@
 """Tables of counts under Dirichlet priors: association (Gunel and Dickey, 1974), and stated proportions."""
 
 import math
+from abc import abstractmethod
 from dataclasses import replace
 from typing import Any
 
@@ -19,7 +20,9 @@ from prereg.evidence.statistic import Statistic, accepted, margin, p_value
 from prereg.evidence.truncation import check_direction
 
 SAMPLING_PLANS = ("poisson", "joint", "fixed_rows", "fixed_columns")
+RARE = ("centred", "ignored")
 MOST_CASES = 50_000_000  # Beyond this, rounding in the log gamma function exceeds 1e-6.
+DWARFING = 7  # An answer this many times as common as the others, on average, makes them rare.
 
 
 class CountsStatistic(Statistic):
@@ -33,9 +36,23 @@ class CountsStatistic(Statistic):
         if not self.counts.any():
             raise TooFewError.of("Nothing has been counted.", "Collect more data.")
 
+    @property
+    @abstractmethod
+    def unevenness(self) -> Floats:
+        """By answer, in a shape that fits the counts: the factor by which it dwarfs the others, or else 1."""
+
+    def _weights(self, prior: Prior) -> Floats:
+        """The prior's concentration for each count is its own times this."""
+        if (rare := require_family(prior, Dirichlet).rare) not in RARE:
+            raise InputError.of(f"{rare!r:.40} is not a choice for rare.", suggest(str(rare), RARE))
+        return self.unevenness if rare == "centred" else np.ones(1)
+
+    def _posterior(self, prior: Prior) -> Floats:
+        return np.asarray(self.counts + require_family(prior, Dirichlet).concentration * self._weights(prior))
+
     def shares(self, prior: Prior) -> Floats:
         """The posterior median and 95% interval of each count's share of its row: (..., 3)."""
-        shapes = (self.counts + require_family(prior, Dirichlet).concentration)[..., None]
+        shapes = self._posterior(prior)[..., None]
         return np.asarray(betaincinv(shapes, shapes.sum(axis=-2, keepdims=True) - shapes, SHARES))
 
     def _rounding(self, concentration: float) -> float:
@@ -72,10 +89,29 @@ class Contingency(CountsStatistic):
 
     def weigh(self, h1: Prior, h0: Prior | None = None, direction: str | None = None) -> BayesFactor:
         self._check(direction)
-        found = weigh_singly(lambda a: (self._log_bf(a, direction), self._rounding(a)), Dirichlet, h1, h0, direction)
+        weights = self._weights(h1)
+
+        def weigh(a: float) -> tuple[float, float]:
+            log = self._log_bf(a) if weights.max() == 1 else self._log_bf_of_rare(a * weights)
+            return log + _log_of_side((self.counts + a * weights).ravel(), direction), self._rounding(a * weights.max())
+
+        found = weigh_singly(weigh, Dirichlet, h1, h0, direction)
         return vouched(found.log_bf10, found.error)
 
-    def _log_bf(self, a: float, direction: str | None) -> float:
+    @property
+    def unevenness(self) -> Floats:
+        """Where the design fixed neither margin, the less even one holds the answers."""
+        rows, columns = _unevenness(self.counts.sum(axis=1) + 1)[:, None], _unevenness(self.counts.sum(axis=0) + 1)
+        if self.sampling.startswith("fixed"):
+            return columns if self.sampling == "fixed_rows" else rows
+        return rows if rows.max() > columns.max() else columns
+
+    def _log_bf_of_rare(self, shapes: Floats) -> float:
+        """Each group has its own shares of the answers, or all have the same, under one prior."""
+        counts = self.counts if shapes.ndim == 1 else self.counts.T
+        return _log_chance(counts, shapes.ravel()) - _log_chance(counts.sum(axis=0), shapes.ravel())
+
+    def _log_bf(self, a: float) -> float:
         counts = self.counts.T if self.sampling == "fixed_columns" else self.counts
         (rows, columns), n = counts.shape, float(counts.sum())
         log = -_log_chance(counts.sum(axis=0), _merged(a, rows))
@@ -87,7 +123,7 @@ class Contingency(CountsStatistic):
             # The total is gamma-Poisson under both, with a rate that makes n its prior mean under H1.
             full, reduced = counts.size * a, (rows + columns - 1) * a + (rows - 1) * (columns - 1) * max(a - 1, 0)
             log += _log_rise(full, n) - _log_rise(reduced, n) - (full - reduced) * math.log1p(n / full)
-        return float(log + _log_of_side(counts.ravel() + a, direction))
+        return float(log)
 
     def _check(self, direction: str | None) -> None:
         check_direction(direction)
@@ -98,7 +134,7 @@ class Contingency(CountsStatistic):
         """The posterior median and 95% interval of the log odds ratio of a 2 by 2 table."""
         if self.counts.shape != (2, 2):
             raise InputError.of("Only a 2 by 2 table has one odds ratio.")
-        return summarize_log_odds_ratio(self.counts.ravel() + require_family(prior, Dirichlet).concentration)
+        return summarize_log_odds_ratio(self._posterior(prior).ravel())
 
     def _independence(self) -> Classical | None:
         """Pearson's test. A level that nobody has takes no part in it."""
@@ -148,9 +184,17 @@ class Multinomial(CountsStatistic):
     def weigh(self, h1: Prior, h0: Prior | None = None, direction: str | None = None) -> BayesFactor:
         if direction is not None:
             raise InputError.of("A multinomial test has no direction.", "Leave the direction out.")
-        null = float(self.counts @ np.log(self.proportions))
-        found = weigh_singly(lambda a: (_log_chance(self.counts, a) - null, self._rounding(a)), Dirichlet, h1, h0, None)
+        null, weights = float(self.counts @ np.log(self.proportions)), self._weights(h1)
+
+        def weigh(a: float) -> tuple[float, float]:
+            return _log_chance(self.counts, a * weights) - null, self._rounding(a * weights.max())
+
+        found = weigh_singly(weigh, Dirichlet, h1, h0, None)
         return vouched(found.log_bf10, found.error)
+
+    @property
+    def unevenness(self) -> Floats:
+        return _unevenness(self.proportions)
 
     def classical(self, direction: str | None = None, against: Numbers = None) -> Classical:
         return _chi_square(self.counts, self.counts.sum() * self.proportions, len(self.counts) - 1)
@@ -159,38 +203,10 @@ class Multinomial(CountsStatistic):
         return self._size(self.classical(), level)
 
 
-class AroundUsualShares(Statistic):
-    """The same table, where H1 expects shares near the usual ones: the stated shares, or those of all groups together.
-
-    The rarest answer keeps the prior's concentration, and the others get more in proportion. So what H1 allows is a
-    change by a factor, however rare an answer is. With even shares this is the symmetric prior.
-    """
-
-    def __init__(self, table: Contingency | Multinomial) -> None:
-        self.table, self._counts = table, table.counts
-        if isinstance(table, Multinomial):
-            usual = table.proportions
-        else:
-            # Where the design fixed neither margin, the less even one holds the answers.
-            rows, columns = (table.counts.sum(axis=axis) + 1 for axis in (1, 0))
-            is_less_even = rows.mean() / rows.min() > columns.mean() / columns.min()
-            if table.sampling == "fixed_columns" or (table.sampling != "fixed_rows" and is_less_even):
-                self._counts = table.counts.T
-            usual = self._counts.sum(axis=0) + 1
-        self.weights: Floats = usual / usual.min()
-
-    def weigh(self, h1: Prior, h0: Prior | None = None, direction: str | None = None) -> BayesFactor:
-        return weigh_singly(lambda a: (self._log_bf(a * self.weights, direction), 0.0), Dirichlet, h1, h0, direction)
-
-    def _log_bf(self, shapes: Floats, direction: str | None) -> float:
-        counts = self._counts
-        if isinstance(self.table, Multinomial):
-            return _log_chance(counts, shapes) - float(counts @ np.log(self.table.proportions))
-        log = _log_chance(counts, shapes) - _log_chance(counts.sum(axis=0), shapes)
-        return log + _log_of_side((counts + shapes).ravel(), direction)
-
-    def classical(self, direction: str | None = None, against: Numbers = None) -> Classical | None:
-        return self.table.classical(direction, against)
+def _unevenness(usual: Floats) -> Floats:
+    """As concentrations, these make the usual share of the commonest answer its prior mean."""
+    times = usual * (len(usual) - 1) / (usual.sum() - usual)
+    return np.where((usual == usual.max()) & (times > DWARFING), times, 1.0)
 
 
 def _log_of_side(shapes: Floats, direction: str | None) -> float:

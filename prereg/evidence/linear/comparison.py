@@ -16,8 +16,8 @@ from prereg.evidence.linear.marginal import Constraint, Marginals, is_fine, rati
 from prereg.evidence.linear.sphericity import Sphericity, sphericity
 from prereg.evidence.linear.submodel import Scales, Submodel
 from prereg.evidence.linear.terms import MOST_SUBMODEL_TERMS, Term, readable_effects, spell
+from prereg.evidence.linear.unequal_variances import contrasts_of, design_of
 from prereg.evidence.many_parameters import require_family, weigh_singly
-from prereg.evidence.numerics.arrays import Floats
 from prereg.evidence.numerics.integral import Integral, log_sum
 from prereg.evidence.numerics.mixture import Effect, Mixture
 from prereg.evidence.priors import G, Prior
@@ -50,8 +50,8 @@ class Inclusion(NamedTuple):
 class ModelComparison(Statistic):
     """The model with all three lists of terms, such as "a" and "a:b", against the one without `effect`.
 
-    `greenhouse_geisser` names the participant, to correct the F test for sphericity. `weights` are the relative
-    precisions of the rows' noise.
+    `greenhouse_geisser` names the participant, to correct the F test for sphericity. Without random terms,
+    `variances` may be "unequal" between the groups of the effect, or "checked": unequal where one would mislead.
     """
 
     def __init__(
@@ -63,18 +63,20 @@ class ModelComparison(Statistic):
         random: Terms = (),
         *,
         greenhouse_geisser: str | None = None,
-        weights: Floats | None = None,
+        variances: str = "equal",
     ) -> None:
         self._corrected_within = greenhouse_geisser
         self.effect, others, random_terms = read_terms(effect, nuisance, random)
         if not self.effect:
             raise InputError.of("There is no effect to test.", "Name at least one term.")
         values, variables = read_columns(data, outcome, (*self.effect, *others), random_terms)
-        self._design = design = Design(values, variables, (*others, *random_terms, *self.effect), outcome, weights)
+        terms = (*others, *random_terms, *self.effect)
+        design, self.groups = design_of(values, variables, terms, outcome, self.effect, variances)
+        self._design = design
         self._full = self._null = Marginals(design)
         self._nuisance = tuple(term for term in others if term in design.fixed)
         if any(term in design.random for term in self.effect):
-            self._null = Marginals(Design(values, variables, (*others, *random_terms), outcome, weights))
+            self._null = Marginals(Design(values, variables, (*others, *random_terms), outcome))
 
     def weigh(self, h1: Prior, h0: Prior | None = None, direction: str | None = None) -> BayesFactor:
         def weigh(scales: Scales) -> Integral:
@@ -111,7 +113,7 @@ class ModelComparison(Statistic):
         weights = [design.on_columns(term, np.eye(width)) for term, width in widths.items()]
         if sum(widths.values()) == 1:
             weights = [design.on_columns(self.effect[0], readable_effects(self.effect[0], design.variables)[1])]
-        return Contrasts.of(self._full.model(design.fixed), np.vstack(weights))
+        return contrasts_of(self._full.model(design.fixed), np.vstack(weights), self.groups)
 
     def poolable(self) -> tuple[float, float] | None:
         return self._contrasts.single if self._contrasts else None

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from prereg.errors import InputError, NotComputableError
-from prereg.evidence.linear.classical import Contrasts
 from prereg.evidence.linear.comparison import scales_of, weigh_under_g
 from prereg.evidence.linear.cross_products import Design
 from prereg.evidence.linear.estimates import estimate_effects
@@ -16,6 +15,7 @@ from prereg.evidence.linear.marginal import Constraint, Marginals, is_fine, rati
 from prereg.evidence.linear.order_syntax import Order, read_orders, spell
 from prereg.evidence.linear.submodel import Scales, Submodel
 from prereg.evidence.linear.terms import Factor, Term, contrasts
+from prereg.evidence.linear.unequal_variances import contrasts_of, design_of
 from prereg.evidence.numerics.arrays import Floats, Ints
 from prereg.evidence.numerics.integral import Integral, total
 from prereg.evidence.numerics.mixture import Effect
@@ -42,7 +42,8 @@ class Ordering(Statistic):
     """An `order` such as "a = b > c", or a list of them, against `equal` means, `unconstrained` ones, or another order.
 
     An order can beat equal means although it is plainly false. So where the data favour no constraint over the order,
-    the Bayes factor is that against no constraint, unless `contradicted` is "ignored".
+    the Bayes factor is that against no constraint, unless `contradicted` is "ignored". `variances` is as in
+    `ModelComparison`.
     """
 
     def __init__(
@@ -55,6 +56,7 @@ class Ordering(Statistic):
         nuisance: Terms = (),
         random: Terms = (),
         contradicted: str = "decides",
+        variances: str = "equal",
     ) -> None:
         order, against = (each if isinstance(each, str) else tuple(each) for each in (order, against))
         self.levels, self.order, rival = read_orders(order, against)
@@ -66,7 +68,9 @@ class Ordering(Statistic):
             raise InputError.of(f"{group} must be a fixed factor.", "Give its levels as labels.")
         places = _places(factor.as_observed(), group, self.levels)
         variables[group] = Factor(places, self.levels)
-        self._free = free = Marginals(Design(values, variables, (*others, self._group), outcome))
+        design, self.groups = design_of(values, variables, (*others, self._group), outcome, [self._group], variances)
+        self._free = free = Marginals(design)
+        weights = self.groups.precisions if self.groups else None
 
         def constrained(order: Order) -> _Constrained:
             marginals, term = free, self._group
@@ -75,7 +79,7 @@ class Ordering(Statistic):
                 term = (f"{group}, as ordered",)
                 block = {level: position for position, own in enumerate(order.blocks) for level in own}
                 merged = Factor(np.array([*map(block.get, self.levels)])[places], tuple(map(" = ".join, order.blocks)))
-                marginals = Marginals(Design(values, {**variables, term[0]: merged}, (*others, term), outcome))
+                marginals = Marginals(Design(values, {**variables, term[0]: merged}, (*others, term), outcome, weights))
             regions = [_constraint(term, contrasts(len(order.blocks)), pairs) for pairs in order.regions]
             # The prior is the same for every arrangement of the blocks.
             return _Constrained(marginals, marginals.model(marginals.design.fixed), regions, order.share)
@@ -109,7 +113,7 @@ class Ordering(Statistic):
         heights = np.array([*map(self.order.heights().get, self.levels)])
         top, bottom = heights == heights.max(), heights == heights.min()
         design, weights = self._free.design, (top / top.sum() - bottom / bottom.sum()) @ contrasts(len(self.levels))
-        found = Contrasts.of(self._free.model(design.fixed), design.on_columns(self._group, weights[None]))
+        found = contrasts_of(self._free.model(design.fixed), design.on_columns(self._group, weights[None]), self.groups)
         name = " − ".join(", ".join(np.array(self.levels)[end]) for end in (top, bottom))
         return found.observed(level, name)
 

@@ -16,8 +16,10 @@ from prereg.evidence.one_parameter.rank_latent import LatentLikelihood
 from prereg.evidence.priors import Prior
 from prereg.evidence.result import BayesFactor, Classical, Observed
 from prereg.evidence.statistic import OneParameter, accepted, p_value
+from prereg.evidence.variances import pooling_misleads
 
 MODELS = ("latent_normal", "exponential")
+TESTS = ("wilcoxon", "brunner_munzel", "checked")
 ROUNDING = 1e-14
 
 
@@ -92,7 +94,13 @@ class RankSum(Ranks):
 
     signed = False
 
-    def __init__(self, first: Any, second: Any, name: str = "The outcome", model: str = "latent_normal") -> None:
+    def __init__(
+        self, first: Any, second: Any, name: str = "The outcome", model: str = "latent_normal", test: str = "wilcoxon"
+    ) -> None:
+        """The classical `test` is "wilcoxon", "brunner_munzel", or "checked": the second where the first misleads."""
+        if test not in TESTS:
+            raise InputError.of(f"{test!r:.40} is not a test of ranks.", suggest(str(test), TESTS))
+        self.test = test
         groups = [np.ravel(as_numbers("A group", values)) for values in (first, second)]
         n1, n2 = map(len, groups)
         if not (n1 and n2):
@@ -109,13 +117,35 @@ class RankSum(Ranks):
         d = self._probit() * math.sqrt(2)
         return d, math.sqrt(math.pi / 3 * (1 + d * d / 8) * float(np.sum(1 / self.counts.sum(axis=1))))
 
+    @cached_property
+    def _placements(self) -> tuple[Floats, Floats, Floats]:
+        """By group: its size, and the variance and cubes of the share of the other group that a member outscores."""
+        sizes = self.counts.sum(axis=1).astype(float)
+        shares = ((self.counts.cumsum(axis=1) - self.counts / 2) / sizes[:, None])[::-1]
+        deviations = shares - np.average(shares, axis=1, weights=self.counts, keepdims=True)
+        squares, cubes = ((self.counts * deviations**power).sum(axis=1) for power in (2, 3))
+        return sizes, squares / np.maximum(sizes - 1, 1), cubes
+
+    @property
+    def spreads_differ(self) -> bool:
+        """Whether the groups differ so in size and spread that Wilcoxon's standard error misleads."""
+        return bool(pooling_misleads(*self._placements))
+
+    @property
     def spread_ratio(self) -> float:
         """Brunner and Munzel's standard error, which allows the groups different spreads, over Wilcoxon's."""
-        sizes = self.counts.sum(axis=1, keepdims=True)
-        placements = (self.counts.cumsum(axis=1) - self.counts / 2)[::-1]
-        deviations = placements - np.average(placements, axis=1, weights=self.counts, keepdims=True)
-        variances = (self.counts * deviations**2).sum(axis=1, keepdims=True) / np.maximum(sizes - 1, 1)
-        return math.sqrt(float((sizes * variances).sum()) / self._variance)
+        sizes, variances, _ = self._placements
+        return math.sqrt(float((variances / sizes).sum()) / self._variance) * float(sizes.prod())
+
+    def classical(self, direction: str | None = None, against: Numbers = None) -> Classical:
+        """Brunner and Munzel's test has no value where the groups don't overlap, so Wilcoxon's then stands."""
+        found, (sizes, variances, _) = super().classical(direction, against), self._placements
+        is_wanted = self.test == "brunner_munzel" or (self.test == "checked" and self.spreads_differ)
+        if not is_wanted or (against is not None and anywhere(against != 0)) or sizes.min() < 2 or not variances.any():
+            return found
+        parts, t = variances / sizes, found.value / self.spread_ratio
+        df = float(parts.sum() ** 2 / (parts**2 / (sizes - 1)).sum())
+        return Classical("t", t, (df,), p_value(t, df, direction))
 
 
 class SignedRank(Ranks):

@@ -7,6 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from prereg.errors import NotComputableError
+from prereg.evidence.linear.terms import combinations
+from prereg.evidence.linear.unequal_variances import GroupVariances
 from prereg.evidence.mixed.fit import Fit
 from prereg.methods.base import Concern, is_yes_no
 from prereg.methods.coefficient.arrays import data_of, level_codes, varies_within
@@ -16,7 +18,6 @@ from prereg.methods.coefficient.exhibits import residuals
 from prereg.methods.coefficient.fitting import statistic_from, statistic_of
 from prereg.methods.coefficient.keys import NORMAL, CoefficientKeys, OtherPriors
 from prereg.methods.shared.factors import factor
-from prereg.methods.shared.linear_concerns import precisions_of_cells
 from prereg.table import Column, Table
 from prereg.words import listed
 
@@ -86,9 +87,9 @@ def _unequal_spreads(design: Design, table: Table) -> Iterator[Concern]:
     factors = {each.column: factor(table, each.column, each.levels) for each in contrasts}
     statistic = statistic_of(design.test, table)
     data = statistic.fit.data.freed()
-    rest = data.y - data.fixed @ np.linalg.lstsq(data.fixed, data.y)[0]
-    if factors and (precisions := precisions_of_cells(rest, factors)) is not None:
-        weighted = Fit(replace(statistic.fit.data, counts=precisions / precisions.mean()), statistic.fit.priors)
+    if factors and (groups := GroupVariances.of(data.y, data.fixed, combinations(factors.values())[0])):
+        counts = groups.precisions / groups.precisions.mean()
+        weighted = Fit(replace(statistic.fit.data, counts=counts), statistic.fit.priors)
         cause = f"The levels of {listed(factors)} differ in size and in spread, so one residual SD for all misleads."
         yield Concern(cause, "the model with each group weighted by its precision", replace(statistic, fit=weighted))
 

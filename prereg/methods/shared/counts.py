@@ -3,19 +3,19 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from prereg.errors import InputError
-from prereg.evidence import stats
+from prereg.evidence import priors, stats
 from prereg.keys.base import CorrectedDefault, Model, Name
 from prereg.methods.base import Concern, Parameter, Scale, StatisticalTest, Use, simulated_table
 from prereg.table import Column, Floats, Ints, Table
 from prereg.words import COUNTS, Unit
 
 LOGISTIC_SD = math.pi / math.sqrt(3)
-MOST_UNEVEN = 4  # an even share, over that of the rarest answer
 
 
 class CountsTest(StatisticalTest):
@@ -85,17 +85,15 @@ def log_odds_ratio(of: str) -> Parameter:
     return Parameter(f"the log odds ratio of {of}", "log OR", sd=LOGISTIC_SD, also_as=as_ratio)
 
 
-def rare_answers(table: "stats.Contingency | stats.Multinomial") -> Iterator[Concern]:
+def rare_answers(table: "stats.Contingency | stats.Multinomial", h1: priors.Prior | None) -> Iterator[Concern]:
     """A symmetric Dirichlet prior expects every answer to be common, so it is very vague about a rare one."""
-    from prereg.evidence.counts.tables import AroundUsualShares
-
-    around = AroundUsualShares(table)
-    if around.weights.mean() > MOST_UNEVEN:
+    if isinstance(h1, priors.Dirichlet) and (times := table.unevenness.max()) > 1:
         cause = (
-            f"One answer has only about {100 / around.weights.sum():.2g}% of the cases, but the prior of H1 expects"
-            " each to be common, which overstates the evidence for H0."
+            f"One answer is about {times:,.0f} times as common as the others, and a prior that expects each to be"
+            " common overstates the evidence for H0."
         )
-        yield Concern(cause, "the same test with a prior that is centred on the usual shares", around)
+        analysis = "the same test with a prior that is centred on that answer's share"
+        yield Concern(cause, analysis, table, replace(h1, rare="centred"), is_met=h1.rare == "centred")
 
 
 def of_table(name: str, *, directional: bool) -> Parameter:

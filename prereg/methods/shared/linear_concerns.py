@@ -1,6 +1,6 @@
 """What the data show to be wrong with a linear model, and the model that suits them better."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -24,15 +24,13 @@ from prereg.evidence.statistic import Statistic
 from prereg.methods.base import Concern, is_yes_no
 from prereg.methods.shared.factors import factor
 from prereg.methods.shared.linear_models import LinearTest
-from prereg.table import Floats, Table
+from prereg.methods.shared.variances import unequal_sds
+from prereg.table import Table
 from prereg.words import listed
 
 MANY_ROWS, SMALL_INTERCEPTS = 10, 0.1
 WORTH_TELLING = 0.5
 """The change in the log Bayes factor from which the prior of the intercepts is a concern."""
-FEWEST_IN_A_CELL = 5
-MISJUDGED_VARIANCE = 1.3
-"""The factor by which pooling may misjudge an effect's sampling variance before that is worth a second analysis."""
 
 
 def random_term_concerns(test: LinearTest, table: Table, h1: priors.Prior | None) -> Iterator[Concern]:
@@ -52,6 +50,16 @@ def yes_no_concern(test: LinearTest, table: Table) -> Concern | None:
     """Where the outcome has only two values."""
     cause = f"{test.outcome} has only two values, so its noise is not normal. A logistic model suits it."
     return Concern(cause) if is_yes_no(table[test.outcome].values) else None
+
+
+def unequal_variances(test: LinearTest, table: Table) -> Iterator[Concern]:
+    """Where one variance for all groups misleads."""
+    if test.random or test.variances == "unequal":
+        return
+    checked = test.model_copy(update={"variances": "checked"}).reduce(table)
+    if checked.groups:
+        analysis = "the model with each group weighted by its own variance (Johansen, 1980)"
+        yield Concern(unequal_sds(checked.groups.variances), analysis, checked, is_met=test.variances == "checked")
 
 
 def _with_small_intercepts(test: LinearTest, table: Table, h1: priors.G) -> Iterator[Concern]:
@@ -94,16 +102,3 @@ def _possible_slopes(variables: Variables, units: Sequence[str], terms: Sequence
             cells = combinations(each for name in (unit, *part) if isinstance(each := variables[name], Factor))[1]
             if cells * (2 if has_covariate(part, variables) else 1) < len(levels.codes):
                 yield unit, *part
-
-
-def precisions_of_cells(residuals: Floats, factors: Mapping[str, Factor]) -> Floats | None:
-    """Each row's relative precision, where groups differ so in size and spread that a pooled variance misleads."""
-    cell, _ = combinations(factors.values())
-    counts = np.bincount(cell)
-    if counts.min() < FEWEST_IN_A_CELL:
-        return None
-    variances = np.bincount(cell, residuals**2) / (counts - 1)
-    misjudged = np.sum(variances / counts) / (np.average(variances, weights=counts - 1) * np.sum(1 / counts))
-    if variances.min() <= 1e-9 * variances.max() or 1 / MISJUDGED_VARIANCE < misjudged < MISJUDGED_VARIANCE:
-        return None
-    return np.asarray(variances.mean() / variances[cell])

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
 from prereg.errors import InputError
-from prereg.evidence import priors
+from prereg.evidence import priors, stats
 from prereg.evidence.linear.terms import (
     MOST_TERMS,
     Factor,
@@ -21,7 +21,7 @@ from prereg.evidence.linear.terms import (
 )
 from prereg.evidence.numerics.mixture import Effect
 from prereg.evidence.statistic import Statistic
-from prereg.keys.base import Fault, KeyPath, Label, Name
+from prereg.keys.base import CorrectedDefault, Fault, KeyPath, Label, Name
 from prereg.keys.shape import LABELLED, NUMERIC, Shape
 from prereg.methods.base import GROUPING, Direction, Listing, StatisticalTest, Use
 from prereg.methods.pictures import Groups, Residuals
@@ -36,6 +36,7 @@ from prereg.methods.shared.factors import (
     single_levels,
     stray_levels,
 )
+from prereg.methods.shared.variances import VARIANCES_RULE, Variances, corrected_variances
 from prereg.table import Floats, Ints, Table
 from prereg.words import listed
 
@@ -74,6 +75,20 @@ class LinearTest(StatisticalTest):
     """Where participants have several rows: the predictors that are the same on all rows of a participant."""
     levels: Levels = Field(default_factory=dict)
     """For any factor, the levels to use, in order. Each must have rows, and rows of other levels are left out."""
+    variances: Variances | None = None
+    """Without random terms: one for all groups (equal), one each (unequal), or that where it matters (checked)."""
+
+    def corrected_defaults(self) -> Iterator[CorrectedDefault]:
+        if not self.random:
+            yield corrected_variances()
+
+    def describe_model(self, shape: Shape) -> list[str]:
+        names = (name for _, term in self.tested() for name in term)
+        if all(self.is_covariate(name, shape) for name in names) or self.variances in (None, "equal"):
+            return []
+        return [
+            VARIANCES_RULE if self.variances == "checked" else "Each group has its own variance, as in Welch's test."
+        ]
 
     @model_validator(mode="after")
     def _terms_are_distinct(self) -> Self:
@@ -86,11 +101,17 @@ class LinearTest(StatisticalTest):
             seen.add(frozenset(term))
         if len(seen) > MOST_TERMS:
             raise ValueError(f"The model has more than {MOST_TERMS} terms. Leave some out.")
+        if self.random and self.variances not in (None, "equal"):
+            raise ValueError("A model with random terms has one variance for all groups. Remove variances.")
         return self
 
     @abstractmethod
     def tested(self) -> list[tuple[KeyPath, Term]]:
         """The terms that H0 lacks, each with the key that names it."""
+
+    @abstractmethod
+    def reduce(self, table: Table) -> "stats.ModelComparison | stats.Ordering":
+        """Either of them says which variances its groups were given."""
 
     @property
     def listed_levels(self) -> Mapping[str, Sequence[str]]:

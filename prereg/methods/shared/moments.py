@@ -29,14 +29,22 @@ class Moments:
     """[..., group, variable]"""
     scatter: Floats
     """[..., group, variable, variable]: sums of products of deviations from the mean."""
+    cubes: Floats | None = None
+    """[..., group]: sums of the first variable's cubed deviations, for a test that `needs_cubes`."""
 
     def __getitem__(self, samples: Mask | int) -> "Moments":
-        return Moments(self.n[samples], self.mean[samples], self.scatter[samples])
+        cubes = None if self.cubes is None else self.cubes[samples]
+        return Moments(self.n[samples], self.mean[samples], self.scatter[samples], cubes)
 
     @property
     def squares(self) -> Floats:
         """[..., group, variable]"""
         return np.diagonal(self.scatter, axis1=-2, axis2=-1)
+
+    @property
+    def variances(self) -> Floats:
+        """[..., group]: of the first variable, and 0 for a group of one."""
+        return np.maximum(self.squares[..., 0], 0) / np.maximum(self.n - 1, 1)
 
     @property
     def varies(self) -> Mask:
@@ -60,6 +68,11 @@ class MomentTest(StatisticalTest):
     @abstractmethod
     def statistic(self, moments: Moments) -> Statistic:
         """The statistic of samples that meet all the needs."""
+
+    @property
+    def needs_cubes(self) -> bool:
+        """Whether its statistic depends on skew."""
+        return False
 
     def series(self, moments: Moments) -> Series:
         computable = np.logical_and.reduce([met for met, _ in self.needs(moments)])
@@ -106,13 +119,19 @@ class _Terms:
                 # A group's first row is an origin near its data that no later row can move.
                 origin[:] = np.median(values[:, rows], axis=1) if around_median else values[:, rows.argmax()]
         centred = np.vstack([np.ones(len(table)), values - self.origin[group].T])
-        self.each: Floats = member[:, None, None] * (centred[:, None] * centred)
+        self.has_cubes = test.needs_cubes
+        # With the first variable's square as a further column, its cube is one of the products.
+        columns = np.vstack([centred, centred[1] ** 2]) if self.has_cubes else centred
+        self.each: Floats = member[:, None, None] * (centred[:, None] * columns)
 
     def moments(self, sums: Floats) -> Moments:
         sums = np.moveaxis(sums, -1, 0)
-        n, first, second = sums[..., 0, 0], sums[..., 0, 1:], sums[..., 1:, 1:]
-        offset = first / np.maximum(n, 1)[..., None]
-        return Moments(n, self.origin + offset, second - first[..., None] * offset[..., None, :])
+        size = sums.shape[-2]
+        n, first, second = sums[..., 0, 0], sums[..., 0, 1:size], sums[..., 1:, 1:size]
+        offset, cubes = first / np.maximum(n, 1)[..., None], None
+        if self.has_cubes:
+            cubes = sums[..., 1, -1] - offset[..., 0] * (3 * second[..., 0, 0] - 2 * offset[..., 0] * first[..., 0])
+        return Moments(n, self.origin + offset, second - first[..., None] * offset[..., None, :], cubes)
 
 
 def _running(terms: Floats) -> Floats:

@@ -17,7 +17,7 @@ hypotheses:
       rows: condition
       columns: choice
       sampling: fixed_rows   # you set the size of each group; joint if you set only the total
-    h1: {family: dirichlet, concentration: 1}   # larger values expect a weaker association
+    h1: {family: dirichlet, concentration: 3, rare: centred}   # a larger concentration expects a weaker association
 
 evidence: {h1: 10, h0: 10}   # how many times more likely the data must be under H1, or under H0
-stopping: {design: sequential, count: per_group, min_n: 20, max_n: 300, every: 10}   # or {design: fixed, n: 600}
+stopping: {design: sequential, count: per_group, min_n: 30, max_n: 300, every: 10}   # or {design: fixed, n: 600}

@@ -17,7 +17,7 @@ hypotheses:
       outcome: rating
       group: condition   # for repeated measures, leave out outcome and group, and weigh columns
       weights: {control: -1, mild: 0.5, strong: 0.5}   # they add up to 0
-      variances: unequal    # between groups: Welch's test; leave it out for one variance, or for columns
+      variances: checked    # Welch's test where the groups' spreads call for it; leave it out for columns
       units: standardized   # raw puts the prior on the outcome's own scale
     direction: greater      # or less; leave it out for both
     h1: {family: cauchy, scale: 0.707}   # the effects that your theory predicts

@@ -15,7 +15,7 @@ hypotheses:
       type: multinomial
       outcome: choice
       proportions: {keep: 1, share: 1, give: 1}   # under H0: ratios, or shares that add up to 1
-    h1: {family: dirichlet, concentration: 2}     # 1 makes all proportions equally likely; more expects smaller effects
+    h1: {family: dirichlet, concentration: 2, rare: centred}   # a larger concentration expects smaller effects
 
 evidence: {h1: 10, h0: 10}   # how many times more likely the data must be under H1, or under H0
 stopping: {design: sequential, min_n: 20, max_n: 300, every: 10}   # or {design: fixed, n: 300}

@@ -24,7 +24,7 @@ hypotheses:
       outcome: rating
       group: condition
       levels: [treatment, control]   # the first minus the second
-      variances: unequal    # Welch's test; equal gives Student's, as in JASP's Bayes factor
+      variances: checked    # Welch's test where the spreads call for it; unequal: always; equal: never
       units: standardized   # the prior is on Cohen's d; raw puts it on the outcome's own scale
     direction: greater      # or less; leave it out for both
     h1: {family: cauchy, scale: 0.707}   # the effects that your theory predicts
