@@ -94,3 +94,24 @@ def test_a_scale_that_a_standard_leaves_alone_does_not_count_as_stated(tmp_path)
     plan = load_plan_text(f"{text}\nextends: lab.yaml\n", folder=tmp_path).plan
     assert (plan.hypotheses[0].h1.slopes, overrides(plan)) == ("per_cell", ())
     assert load_plan_text(f"{text}\nextends: lab.yaml\n", locked=plan).plan == plan
+
+
+def test_a_default_that_the_release_wrote_out_is_kept_until_it_is_adopted(tmp_path):
+    shutil.copytree(FROZEN.with_name("unequal-skewed-rare"), tmp_path, dirs_exist_ok=True)
+    study = prereg.Study(tmp_path / "plan.yaml")
+    before = study.status()
+    assert [len(each.beside) for each in before.hypotheses] == [1, 1, 1, 2, 1, 1]
+    study.amend("The corrected defaults are adopted.")
+    for name in ("H1", "H2", "H3", "H5", "H6"):
+        assert study.status()[name].log_bf10 == before[name].beside[0].log_bf10
+
+
+def test_a_stated_value_in_one_branch_is_not_taken_for_the_old_default_of_another():
+    test = "{type: two_groups, outcome: rating, group: condition, levels: [treatment, control], units: raw}"
+    branch = f"    instead: [{{when: count() > 99, test: {test}}}]\n    direction"
+    text = edited(
+        edited(template_text("two_groups"), "variances: checked", "variances: equal"), "    direction", branch
+    )
+    plan = load_plan_text(text).plan
+    assert [each.test.variances for each in plan.hypotheses[0].branches] == ["equal", "checked"]
+    assert load_plan_text(text, locked=plan).plan == plan
