@@ -135,6 +135,14 @@ class StatisticalTest(Model):
         """Further sentences on its model, for a test that needs more than a phrase."""
         return []
 
+    def describe_rules(self, shape: Shape) -> list[str]:
+        """Sentences on what it does where the data break an assumption."""
+        return []
+
+    def describe_sign(self, shape: Shape) -> str | None:
+        """A sentence on what a positive effect is, where the name of its parameter does not say."""
+        return None
+
     @property
     def unit(self) -> Unit:
         """What its n counts."""

@@ -86,6 +86,18 @@ class ModelComparison(LinearTest):
         corrected = ", with the Greenhouse-Geisser correction of F" if self.sphericity == "greenhouse_geisser" else ""
         return f"a comparison of linear models {compared}{self.adjustments()}{corrected}"
 
+    def describe_sign(self, shape: Shape) -> str | None:
+        if not self.can_be_pooled(shape):
+            return None
+        steps = [
+            f"as {name} rises"
+            if self.is_covariate(name, shape)
+            else "for {} than for {}".format(*planned_levels(shape, name, self.levels) or ())
+            for name in self.tested()[0][1]
+        ]
+        more_so = "".join(f", and more so {step}" for step in steps[1:])
+        return f"A positive effect means that {self.outcome} is higher {steps[0]}{more_so}."
+
     def faults(self, shape: Shape, direction: Direction) -> Iterator[Fault]:
         if found := list(super().faults(shape, direction)):
             yield from found

@@ -152,7 +152,7 @@ class RankSum(TwoLevels, RanksTest):
         reason = "Wilcoxon's p value misleads where the groups differ in size and spread."
         yield CorrectedDefault("classical", released="wilcoxon", corrected="checked", reason=reason)
 
-    def describe_model(self, shape: Shape) -> list[str]:
+    def describe_rules(self, shape: Shape) -> list[str]:
         where = ", if the groups differ in size and spread" * (self.classical == "checked")
         return [f"The p value is that of Brunner and Munzel's test{where}."] * (self.setting("classical") != "wilcoxon")
 

@@ -85,7 +85,7 @@ class MeansTest(MomentTest):
     def needs_cubes(self) -> bool:
         return "checked" in (self.skew, self.group_variances)
 
-    def describe_model(self, shape: Shape) -> list[str]:
+    def describe_rules(self, shape: Shape) -> list[str]:
         return [VARIANCES_RULE] * (self.group_variances == "checked") + [SKEW_RULE] * (self.skew == "checked")
 
     @property

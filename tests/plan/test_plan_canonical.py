@@ -36,8 +36,9 @@ def test_the_canonical_form_is_the_one_that_format_1_promises():
         '"steps":[],"test":{"against":0,"outcome":"y","type":"one_sample","units":"raw"}}],"steps":[],'
         '"stopping":{"count":"participants","design":"open"},"title":"É"}'
     ).encode()
-    assert canonical_bytes(plan_of(POINT)) == expected
-    assert plan_hash(plan_of(POINT)) == hashlib.sha256(expected).hexdigest()
+    locked = load_plan_text(POINT, locked=plan_from_canonical(expected)).plan
+    assert (canonical_bytes(locked), plan_hash(locked)) == (expected, hashlib.sha256(expected).hexdigest())
+    assert canonical_bytes(plan_of(POINT)) == expected.replace(b'"type":"one', b'"skew":"checked","type":"one')
 
 
 def spelt_out(written, full, random):

@@ -82,7 +82,7 @@ class LinearTest(StatisticalTest):
         if not self.random:
             yield corrected_variances()
 
-    def describe_model(self, shape: Shape) -> list[str]:
+    def describe_rules(self, shape: Shape) -> list[str]:
         names = (name for _, term in self.tested() for name in term)
         if all(self.is_covariate(name, shape) for name in names) or self.variances in (None, "equal"):
             return []
