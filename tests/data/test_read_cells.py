@@ -190,3 +190,9 @@ def test_a_birth_in_55_was_in_1955(tmp_path, spelling):
 
 def test_half_of_an_emoji_is_spelt_out(tmp_path):
     assert read(tmp_path, r'[{"y": "fun \ud83d"}]', {"y": "text"}) == {"y": [r"fun \ud83d"]}
+
+
+def test_a_curly_apostrophe_is_the_same_level(tmp_path):
+    levels = {"type": "category", "levels": ["Don't know", "Yes"]}
+    assert read(tmp_path, sheet(["Don’t know", "Yes"]), {"y": levels}) == {"y": ["Don't know", "Yes"]}
+    assert "differs from" in refusal(tmp_path, sheet(["Don’t know", "Don't know"]), {"y": "category"})

@@ -104,7 +104,7 @@ def refuse_lookalikes(field: Field, levels: Sequence[str]) -> None:
     first: dict[str, str] = {}
     for level in levels:
         if (other := first.setdefault(fold(level), level)) != level:
-            cause = f"differs from {quoted(other)} only in case or spacing"
+            cause = f"differs from {quoted(other)} only in case, spacing or quotation marks"
             mend = "List the levels to merge such spellings, or use type: text to keep them apart."
             field.refuse(np.array([text == level for text in field.texts]), cause, mend)
 

@@ -11,6 +11,7 @@ Cell = object
 NO_LEVEL = frozenset({"NA", "NaN", "nan", "null", "undefined", "#N/A", "#NULL!"})
 NO_NUMBER = NO_LEVEL | {"None", "NULL", "N/A", "n/a", "NAN", "NaT", "<NA>", ".", "[]"}
 """What programs write where there is no value."""
+_STRAIGHT = str.maketrans("‘’“”", "''\"\"")
 SINGLE_PRECISION_LIMIT = 2**24
 MADE_UP_HEADER, MADE_UP = "made_up", "simulated by prereg"
 """The last column of every file that `simulate` writes, and what each of its cells holds."""
@@ -49,8 +50,8 @@ def _normal(text: str) -> str:
 
 @lru_cache(maxsize=20_000)
 def fold(text: str) -> str:
-    """Without the differences of case and spacing that creep in when people type."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    """Without the differences of case, spacing and quotation marks that creep in when people type."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_STRAIGHT).split())
 
 
 def loosely(text: str) -> str:
