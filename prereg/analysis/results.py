@@ -184,6 +184,8 @@ class HypothesisResult(Sensitivity, Weight):
     """Whether every robustness prior and variant gives the same `evidence`; null where no prior bears on that."""
     warnings: tuple[str, ...] = ()
     """Where these data don't suit the registered model."""
+    corrected_for: tuple[str, ...] = ()
+    """What the test allowed for in these data, as registered: unequal variances, skew or rare answers."""
     beside: tuple[Beside, ...] = ()
     """The results of other analyses that a reader should see."""
     splits: tuple[Split, ...] = ()
