@@ -76,6 +76,7 @@ class _Builder:
             field.options = [Option("true", "Yes"), Option("false", "No")]
         elif not schema["types"]:
             field.widget = "choice"
+            field.blank = "As in the step" if "alternatives" in field.path else words.BLANKS.get(key, "The default")
             field.options = [Option(str(word), words.choice_of(key, str(word))) for word in schema["enum"]]
         elif "string" not in schema["types"]:
             field.widget, field.slider = "number", _slider(field)

@@ -29,7 +29,7 @@ hypotheses:
   - id: H1
     claim: A nap helps.
     test: {type: two_groups, outcome: words, group: group, levels: [nap, wake], units: standardized,
-           variances: unequal}
+           variances: checked}
     direction: greater
     h1: {family: half_normal, sd: 0.8}
 evidence: {h1: 6, h0: 10}
