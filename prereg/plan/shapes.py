@@ -13,12 +13,6 @@ POOLED = Shape(
 )
 
 
-def shapes(plan: Plan) -> dict[str, Shape]:
-    """The table that each hypothesis's test is given."""
-    shape_of = shape_finder(plan)
-    return {hypothesis.id: shape_of(hypothesis) for hypothesis in plan.hypotheses}
-
-
 def shape_finder(plan: Plan) -> Callable[[Hypothesis], Shape]:
     """Gives the table that the test of any hypothesis of the plan, or of any branch, is given."""
     common = shapes_along(plan, plan.steps, plan.data.shape())[-1]

@@ -13,7 +13,7 @@ from prereg.evidence import priors
 from prereg.methods.coefficient.test import Coefficient
 from prereg.methods.population import Population
 from prereg.plan.describe import describe_model, describe_plan
-from prereg.plan.shapes import shapes
+from prereg.plan.shapes import shape_finder
 from prereg.plan.text.canonical import canonical_bytes, plan_from_canonical, plan_hash
 from support.mixed_reference import table_of
 from support.plans import edited, plan_of, refusals
@@ -168,7 +168,7 @@ def test_the_data_point_to_a_better_model(table, formula, likelihood, keys, anal
 def test_simulated_studies_have_the_effects_that_were_asked_for():
     plan = plan_of(PLAN, SLOPE, f"{SLOPE} + (1 + prime | item)")
     test, population = plan.hypotheses[0].test, Population(0.2, random_sd={"id:prime": 0.1}, levels={"item": 36})
-    made = test.simulate(np.random.default_rng(0), shapes(plan)["H1"], 200, 0.05, population)
+    made = test.simulate(np.random.default_rng(0), shape_finder(plan)(plan.hypotheses[0]), 200, 0.05, population)
     signed = (np.log(made["rt"].values) * np.where(made["prime"].holds("related"), -1, 1)).reshape(200, 36)
     assert signed.mean() == pytest.approx(0.05, abs=0.025)
     assert signed.mean(axis=1).std() == pytest.approx(np.hypot(0.1, 0.2 / 6), rel=0.15)
@@ -181,7 +181,7 @@ def test_a_study_runs_with_looks_and_a_multiverse_and_verifies(tmp_path):
     (tmp_path / "plan.yaml").write_text(text)
     plan, study = plan_of(text), Study(tmp_path / "plan.yaml")
     made = plan.hypotheses[0].test.simulate(
-        np.random.default_rng(1), shapes(plan)["H1"], 20, 0.01, Population(0.2, trials=3)
+        np.random.default_rng(1), shape_finder(plan)(plan.hypotheses[0]), 20, 0.01, Population(0.2, trials=3)
     )
     study.lock()
     (result,) = study.run(made.to_frame().assign(item="a")).hypotheses

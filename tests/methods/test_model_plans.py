@@ -14,7 +14,7 @@ from prereg.data.read import read_dataset
 from prereg.errors import InputError
 from prereg.methods.population import Population
 from prereg.plan.design_settings import DesignSettings
-from prereg.plan.shapes import shapes
+from prereg.plan.shapes import shape_finder
 from prereg.plan.text.load import load_plan_text
 from support.model_designs import DATA, study
 
@@ -69,7 +69,9 @@ def dataset(plan, frame):
 
 def simulated(plan, people, effect):
     population = Population(sd=0.3, trials=3)
-    table = plan.hypotheses[0].test.simulate(np.random.default_rng(1), shapes(plan)["H1"], people, effect, population)
+    table = plan.hypotheses[0].test.simulate(
+        np.random.default_rng(1), shape_finder(plan)(plan.hypotheses[0]), people, effect, population
+    )
     frame = table.to_frame().assign(id=[f"p{person}" for person in table.person])
     return frame.assign(**{name: None for name in COLUMNS if name not in frame})
 
@@ -194,7 +196,9 @@ def test_a_meta_analysis_pools_the_labs_of_a_split():
 
 def cautions(test, **keys):
     plan = load(test, **keys)
-    return " ".join(f"{each.cause} {each.mend}" for each in plan.hypotheses[0].test.cautions(shapes(plan)["H1"]))
+    return " ".join(
+        f"{each.cause} {each.mend}" for each in plan.hypotheses[0].test.cautions(shape_finder(plan)(plan.hypotheses[0]))
+    )
 
 
 def test_missing_random_slopes_are_caught():

@@ -119,6 +119,7 @@ def test_a_doubtful_choice_is_warned_of(text, edits, words):
     assert found and all(words in f"{fault.cause} {fault.mend}" for fault in found)
 
 
+POST_TEST = "{type: one_sample, outcome: gain, units: raw}"
 FOLLOW_UP = """
 format: 1
 title: Two waves
@@ -141,9 +142,13 @@ stopping: {design: fixed, n: 200}
         ((), True),
         (("n: 200", "n: 200, counted: in_tests"), False),
         (("outcome: gain", "outcome: pre"), False),
+        (("gain: post - pre", "gain: pre * 2, other: post"), False),
+        (("derive, columns: {gain: post - pre}", "score, name: gain, items: [pre, post], method: sum"), True),
+        (("by: [id]}", "by: [id], unmatched: error}"), False),
+        (("hypotheses: [", f"hypotheses: [{{id: H2, test: {POST_TEST}, decide: {{by: p, alpha: 0.05}}}}, "), True),
         (("by: [id]}", "by: [id], matched: came}\n  - {do: keep_rows, when: came}"), False),
     ],
 )
 def test_a_fixed_sample_that_fills_before_its_follow_up_is_warned_of(edits, warned):
     causes = [fault.cause for fault in lint(plan_of(FOLLOW_UP, *edits))]
-    assert [cause[:31] for cause in causes] == ["gain comes from the table later"] * warned
+    assert [cause[:29] for cause in causes] == ["gain rests on the table later"] * warned

@@ -1,19 +1,20 @@
 """The warnings that need no statistics."""
 
-import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
-from prereg.expressions import looks_beyond_its_row
+from prereg.expressions import looks_beyond_its_row, parse
+from prereg.expressions.tree import Reference, walk
 from prereg.keys.base import Fault
 from prereg.keys.shape import Shape
 from prereg.plan.checks.consistency import in_each_branch
 from prereg.plan.columns import FileName
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
-from prereg.plan.shapes import shape_finder, shapes_along
+from prereg.plan.shapes import shape_finder
 from prereg.plan.stopping import Fixed, Sequential
-from prereg.steps import JoinStep, Step
+from prereg.steps import JoinStep, Step, scores_in
+from prereg.steps.computing import DeriveStep, SummarizeStep
+from prereg.steps.recoding import RecodeStep
 
 LOWEST_THRESHOLD = 3
 HIGHEST_ALPHA = 0.1
@@ -26,7 +27,7 @@ def cautions(plan: Plan) -> Iterator[Fault]:
 
     def of_branch(hypothesis: Hypothesis) -> Iterator[Fault]:
         shape = shape_of(hypothesis)
-        found = (*hypothesis.test.cautions(shape), *_rows(hypothesis, plan, shape), *_follow_up(hypothesis, plan))
+        found = (*hypothesis.test.cautions(shape), *_rows(hypothesis, plan, shape))
         yield from (fault.under("test") for fault in found)
         yield from _of_hypothesis(hypothesis, plan)
 
@@ -34,6 +35,7 @@ def cautions(plan: Plan) -> Iterator[Fault]:
         yield from (fault.under("hypotheses", position) for fault in in_each_branch(hypothesis, of_branch))
     yield from _of_steps(plan)
     yield from _of_rules(plan)
+    yield from _follow_up(plan)
 
 
 def _rows(hypothesis: Hypothesis, plan: Plan, shape: Shape) -> Iterator[Fault]:
@@ -75,25 +77,47 @@ def _looks_like_trials(plan: Plan) -> bool:
     return bool(named or counted or (within and data.participant))
 
 
-def _follow_up(hypothesis: Hypothesis, plan: Plan) -> Iterator[Fault]:
+def _follow_up(plan: Plan) -> Iterator[Fault]:
     """An outcome from a further table may come weeks after the row by which a fixed design counts its participant."""
     if not (isinstance(plan.stopping, Fixed) and plan.stopping.counted == "after_steps"):
         return
-    steps = (*plan.steps, *hypothesis.steps)
-    table_of: dict[str, str] = {}  # For each column that is joined, or computed from one that is.
-    for step, (before, after) in zip(steps, pairwise(shapes_along(plan, steps, plan.data.shape())), strict=True):
-        named = set(re.findall(r"\w+", step.model_dump_json(exclude={"id", "reason", "alternatives"})))
-        tables = {table_of[name] for name in named & table_of.keys()}
-        if step.kept_when() and step in plan.steps:  # The author has said who stays, by what those tables hold.
-            table_of = {name: table for name, table in table_of.items() if table not in tables}
-        elif isinstance(step, JoinStep) and plan.data.participant in step.by and step.unmatched == "keep":
-            tables = {step.table}
-        if tables:
-            table_of |= dict.fromkeys(after.columns.keys() - before.columns.keys(), min(tables))
-    outcomes = (use.column for use in hypothesis.test.uses() if "category" not in use.kinds)
-    if hypothesis.id in plan.stage() and (late := next((name for name in outcomes if name in table_of), None)):
-        cause = f"{late} comes from the table {table_of[late]}, but people count towards n before they are in it."
-        yield Fault((), cause, "If those rows come later, as from a follow-up, add counted: in_tests under stopping.")
+    for hypothesis in plan.monitored:
+        table_of = _joined(plan, hypothesis)
+        for use in hypothesis.test.uses():
+            if "category" not in use.kinds and (table := table_of.get(use.column)):
+                cause = f"{use.column} rests on the table {table}, but people count towards n even if it lacks them."
+                mend = "Set counted to in_tests if that table is filled later, as by a follow-up."
+                yield Fault(("stopping", "counted"), cause, mend)
+                return
+
+
+def _joined(plan: Plan, hypothesis: Hypothesis) -> dict[str, str]:
+    """The table behind each column that is joined by participant, or computed from one that is."""
+    table_of: dict[str, str] = {}
+    for step in (*plan.steps, *hypothesis.steps):
+        if isinstance(step, JoinStep) and step.unmatched == "keep" and set(step.by) <= {*plan.data.participant_columns}:
+            made = [*step.brought(plan.data.tables[step.table].columns), *(step.summarize or ()), step.matched]
+            table_of |= dict.fromkeys(filter(None, made), step.table)
+        elif (kept := step.kept_when()) and step in plan.steps:  # The author has said who stays, by those tables.
+            settled = {table_of.get(name) for name in _columns_in(kept[0])}
+            table_of = {name: table for name, table in table_of.items() if table not in settled}
+        else:
+            for name, sources in _sources(step).items():
+                table_of[name] = next(filter(None, map(table_of.get, sources)), "")
+    return table_of
+
+
+def _sources(step: Step) -> dict[str, Sequence[str]]:
+    """What each new column is computed from, for the usual ways of making an outcome."""
+    if isinstance(step, DeriveStep | SummarizeStep):
+        return {name: _columns_in(text) for name, text in step.columns.items()}
+    if isinstance(step, RecodeStep):
+        return {name: [source] for name, source in zip(step.names or (), step.columns, strict=True)}
+    return {score.name: score.items for score in scores_in([step])}
+
+
+def _columns_in(expression: str) -> list[str]:
+    return [node.column for node in walk(parse(expression)) if isinstance(node, Reference)]
 
 
 def _of_hypothesis(hypothesis: Hypothesis, plan: Plan) -> Iterator[Fault]:
