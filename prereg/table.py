@@ -60,6 +60,16 @@ class Column:
         """The level that a value stands for, or else the number. The value must not be missing."""
         return self.levels[int(value)] if self.is_labelled else format(value, ".15g")
 
+    def written(self, value: float) -> str:
+        """A value in full, as both R and pandas read it unasked. It must not be missing."""
+        if self.is_labelled:
+            return self.levels[int(value)]
+        if self.kind == "boolean":
+            return "TRUE" if value else "FALSE"
+        if self.kind == "datetime":
+            return moment_of(value).replace(tzinfo=None).isoformat(" ")
+        return repr(float(value) + 0.0).removesuffix(".0")
+
     def take(self, rows: Rows) -> "Column":
         """These rows."""
         return Column(self.kind, self.values[rows], self.levels, self.zoned)

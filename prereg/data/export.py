@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from prereg.table import Column, Table, moment_of
+from prereg.table import Column, Table
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _SIGNED_NUMBER = re.compile(r"[-+][0-9]*\.?[0-9]+")
@@ -38,16 +39,6 @@ def csv_text(rows: Iterable[Sequence[str]], delimiter: str = ",") -> str:
 def spelt(column: Column, labels: Sequence[str]) -> list[str]:
     """Each row's cell: numbers in full, a level as its entry in `labels`, and nothing where the value is missing."""
     distinct, codes = np.unique(column.values, return_inverse=True)
-    texts = ["" if value != value else _spelling(value, column, labels) for value in distinct.tolist()]
+    column, zone = replace(column, levels=tuple(labels)), "+00:00" * column.zoned
+    texts = ["" if value != value else column.written(value) + zone for value in distinct.tolist()]
     return [texts[code] for code in codes.tolist()]
-
-
-def _spelling(value: float, column: Column, labels: Sequence[str]) -> str:
-    if labels:
-        return labels[int(value)]
-    if column.kind == "boolean":
-        return "TRUE" if value else "FALSE"
-    if column.kind == "datetime":
-        moment = moment_of(value)
-        return (moment if column.zoned else moment.replace(tzinfo=None)).isoformat(" ")
-    return repr(value).removesuffix(".0")

@@ -2,12 +2,13 @@
 
 import os
 import shutil
-import signal
 import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import psutil
 
 from prereg.errors import InputError
 from prereg.steps.scripts import ScriptStep, normalized_script, script_digest
@@ -70,8 +71,9 @@ def _run(step: ScriptStep, command: list[str], folder: Path) -> None:
 def _stop(process: subprocess.Popen[bytes]) -> None:
     """Ends a script that is still running, with any workers that it started."""
     if process.poll() is None:
-        if sys.platform != "win32":
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+        with suppress(psutil.Error):
+            for worker in psutil.Process(process.pid).children(recursive=True):
+                with suppress(psutil.Error):
+                    worker.kill()
         process.kill()
         process.wait()

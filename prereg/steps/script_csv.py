@@ -3,7 +3,7 @@
 import csv
 import io
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import numpy as np
@@ -12,7 +12,7 @@ from pydantic import Field
 from prereg.errors import InputError, suggest
 from prereg.keys.base import Label, Model
 from prereg.keys.shape import ColumnShape
-from prereg.table import Column, Table, moment_of
+from prereg.table import Column, Table
 
 _MISSING = frozenset({"", "NA", "NaN", "nan", "missing"})
 _TRUTHS = {"true": 1.0, "false": 0.0, "1": 1.0, "0": 0.0, "1.0": 1.0, "0.0": 0.0}
@@ -48,19 +48,8 @@ def input_csv(table: Table, key: str, inputs: Sequence[str]) -> bytes:
 
 
 def _written(column: Column) -> list[str]:
-    """In the spellings that both R and pandas read without being told."""
-    writers: dict[str, Callable[[float], str]] = {
-        "number": lambda value: repr(value + 0.0).removesuffix(".0"),
-        "boolean": lambda value: "TRUE" if value else "FALSE",
-        "datetime": lambda value: _time(value) + "Z" * column.zoned,
-    }
-    write = writers.get(column.kind, lambda value: column.levels[int(value)])
-    return ["NA" if math.isnan(value) else write(value) for value in column.values.tolist()]
-
-
-def _time(seconds: float) -> str:
     try:
-        return moment_of(seconds).replace(tzinfo=None).isoformat(" ")
+        return ["NA" if math.isnan(one) else column.written(one) + "Z" * column.zoned for one in column.values.tolist()]
     except OverflowError:
         raise InputError.of("A time lies outside the years 1 to 9999.", "Check the step that computes it.") from None
 

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC
 from itertools import chain
 from pathlib import Path, PurePosixPath
@@ -85,7 +86,8 @@ def _cells(spec: TableSpec, name: str, column: Column) -> list[str]:
         spelling = declared.format.replace("%y", "%Y")  # Two digits would put these dates in the past.
         return [moment_of(value).astimezone(zone).strftime(spelling) for value in column.values.tolist()]
     levels = ("false", "true") if column.kind == "boolean" else column.levels
-    texts = spelt(column, [(declared.codes or {}).get(level, level) for level in levels])
+    labelled = replace(column, kind="category") if levels else column
+    texts = spelt(labelled, [(declared.codes or {}).get(level, level) for level in levels])
     return [text.replace(".", ",") for text in texts] if column.kind == "number" and spec.decimal == "comma" else texts
 
 

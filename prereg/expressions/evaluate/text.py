@@ -13,6 +13,7 @@ from prereg.expressions.evaluate.values import Value
 from prereg.expressions.functions import FUNCTIONS
 from prereg.expressions.lists import items_of, structure_in
 from prereg.expressions.tree import Call
+from prereg.table import positions_in
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 
@@ -74,5 +75,4 @@ def of_text(node: Call, values: Sequence[Value]) -> Value:
     if kind != "text":
         return Value(np.array(results, float)[case], reach, "boolean" if kind == "boolean" else "number")
     levels = tuple(sorted(set(filter(None, results))))
-    place = {level: at for at, level in enumerate(levels)}
-    return Value(np.array([place.get(text or "", math.nan) for text in results], float)[case], reach, "text", levels)
+    return Value(positions_in(levels, results)[case], reach, "text", levels)

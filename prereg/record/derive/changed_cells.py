@@ -22,7 +22,7 @@ from prereg.record.format.entries import Run
 from prereg.record.format.record import Record
 from prereg.record.format.rows import NOBODY, counterparts, distinct, left_over, paired, same, without
 from prereg.record.results import DataChange
-from prereg.table import Column, Ints, Table, moment_of, people_in
+from prereg.table import Column, Ints, Table, people_in
 
 MOST_CELLS_SHOWN = 1000
 
@@ -128,7 +128,7 @@ def _shown(column: Column, row: int) -> str | None:
     if math.isnan(value):
         return None
     if column.kind == "datetime" and -6e10 < value < 2.5e11:
-        return moment_of(value).replace(tzinfo=None).isoformat(" ") + " UTC" * column.zoned
+        return column.written(value) + " UTC" * column.zoned
     return str(bool(value)).lower() if column.kind == "boolean" else column.shown(value)
 
 
