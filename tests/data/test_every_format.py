@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import random
-import struct
 import warnings
 import zipfile
 
@@ -106,40 +105,6 @@ def for_r(rows):
     return frame(rows).astype({name: object for name in frame(rows) if name not in ("rt", "ok")})
 
 
-def write_xlsb(rows, path):
-    """The least of Excel's binary format, by [MS-XLSB]: each record is its type, its size and its content."""
-
-    def number(n):
-        return bytes([n]) if n < 128 else bytes([n % 128 + 128]) + number(n // 128)
-
-    def record(kind, content=b""):
-        return number(kind) + number(len(content)) + content
-
-    def text(value):
-        return struct.pack("<I", len(encoded := value.encode("utf-16-le")) // 2) + encoded
-
-    def cell(place, value):
-        start = struct.pack("<II", place, 0)
-        if isinstance(value, str):
-            return record(6, start + text(value))
-        if isinstance(value, bool):
-            return record(4, start + bytes([value]))
-        return record(1, start) if value is None else record(5, start + struct.pack("<d", value))
-
-    table = [list(rows[0]), *(list(row.values()) for row in rows)]
-    sheet = record(129) + record(148, struct.pack("<4I", 0, len(rows), 0, len(table[0]) - 1)) + record(145)
-    for at, row in enumerate(table):
-        sheet += record(0, struct.pack("<I13x", at)) + b"".join(cell(*pair) for pair in enumerate(row))
-    book = record(131) + record(143) + record(156, struct.pack("<II", 0, 1) + text("rId1") + text("Data"))
-    links = '<Relationships><Relationship Id="rId1" Type="{}" Target="{}"/></Relationships>'
-    kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-    with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("_rels/.rels", links.format(f"{kinds}/officeDocument", "xl/workbook.bin"))
-        archive.writestr("xl/_rels/workbook.bin.rels", links.format(f"{kinds}/worksheet", "worksheets/sheet1.bin"))
-        archive.writestr("xl/workbook.bin", book + record(144) + record(132))
-        archive.writestr("xl/worksheets/sheet1.bin", sheet + record(146) + record(130))
-
-
 TEXTS = {
     "commas": lambda rows, _: {"d.csv": delimited(rows)},
     "all quoted": lambda rows, _: {"d.csv": delimited(rows, quoting=csv.QUOTE_ALL)},
@@ -170,7 +135,6 @@ TEXTS = {
 BINARY = {
     "xlsx": lambda rows, path: frame(rows).to_excel(path, index=False),
     "odd.xlsx": lambda rows, path: (frame(rows).to_excel(path, startrow=2), backslashed(path)),
-    "xlsb": write_xlsb,
     "sav": lambda rows, path: pyreadstat.write_sav(frame(rows), path),
     "dta": lambda rows, path: frame(rows).to_stata(path, version=118),
     "parquet": lambda rows, path: frame(rows).to_parquet(path),

@@ -6,7 +6,7 @@ import numpy as np
 
 from prereg.data.read.account import FileAccount
 from prereg.data.read.batch import Batch
-from prereg.data.read.convert import Field, as_dates, as_levels, as_text, refuse_lookalikes
+from prereg.data.read.convert import SET_ENCODING, Field, as_dates, as_levels, as_text, refuse_lookalikes
 from prereg.data.read.ids import (
     filled_in,
     joined,
@@ -19,6 +19,7 @@ from prereg.data.read.ids import (
 from prereg.data.read.quantities import as_numbers
 from prereg.data.read.repeats import refuse_repeats
 from prereg.data.read.sheet import Sheet
+from prereg.data.read.summary_rows import means_of_the_rest
 from prereg.data.read.words import fold
 from prereg.plan.columns import DataSpec, FileName, TableSpec
 from prereg.table import Column, Floats, Ints, Mask, Table, starts_of
@@ -41,6 +42,9 @@ def assemble(
         refuse_equal_fractions(own, columns[own.name])
         columns[own.name] = without_stand_ins(own, columns[own.name])
 
+    for name, column in typed.items() if spec is data else ():
+        means = means_of_the_rest(column.values, batch.file)
+        batch.refuse(name, means, "is the mean of the values above it", "Delete any rows of means and totals.")
     headers = _repeated_headers(batch, fields)
     batch.pass_over(headers, "the header again")
     kept = _with_data(batch, columns, ids, headers, needs_ids=spec is data)
@@ -51,7 +55,7 @@ def assemble(
             refuse_lookalikes(field, columns[name].levels)
     batch.raise_complaints(~headers)
     accounts = batch.accounts()
-    notes += _remarks(batch)
+    notes += _remarks(batch) + _on_encoding(batch, fields)
     if len(ids) > 1 and data.participant:
         columns[data.participant] = joined(columns, ids)
 
@@ -127,6 +131,18 @@ def _by_first_appearance(ids: Floats) -> Ints:
     starts = starts_of(ids)
     _, first, which = np.unique(ids[starts], return_index=True, return_inverse=True)
     return np.repeat(np.argsort(np.argsort(first))[which], np.diff(starts, append=len(ids)))
+
+
+def _on_encoding(batch: Batch, fields: Mapping[str, Field]) -> list[str]:
+    """Listed levels show that accents were read rightly. For other text, only the user can tell."""
+    assumed = np.array([sheet.encoding_assumed for sheet in batch.sheets])
+    for field in fields.values() if assumed.any() else ():
+        if field.spec.kind in ("text", "category") and not field.spec.levels:
+            rows = field.rows_of([not text.isascii() for text in field.texts]) & assumed[batch.file]
+            if rows.any():
+                file, text = batch.sheets[batch.file[rows.argmax()]].name, batch.text(field.name, int(rows.argmax()))
+                return [f"{file} was read as Windows-1252 text. Check the spelling of {quoted(text)}. {SET_ENCODING}"]
+    return []
 
 
 def _remarks(batch: Batch) -> list[str]:

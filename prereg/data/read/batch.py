@@ -130,19 +130,20 @@ class Batch:
         mended = set()
         for row, index in found[:MOST_BAD_CELLS_LISTED]:
             complaint = self._complaints[index]
-            text = self._text(complaint.column, row)
+            text = self.text(complaint.column, row)
             cause = f"{quoted(text) if text else 'The empty cell'} {complaint.cause}."
             number, file = int(self._row_numbers[row]), self.sheets[self.file[row]].name
             place = f"row {number}, column {self._heading(complaint.column)}"
             mend = "" if complaint.mend in mended else complaint.mend
             shown = self.spec.columns if len(problems) < MOST_ROWS_SHOWN else ()
-            cells = tuple((name, self._text(name, row)) for name in shown)
+            cells = tuple((name, self.text(name, row)) for name in shown)
             problems.append(BadCell(cause, mend, file, place, column=complaint.column, number=number, row=cells))
             mended.add(complaint.mend)
         if problems:
             raise InputError(*problems)
 
-    def _text(self, name: str, row: int) -> str:
+    def text(self, name: str, row: int) -> str:
+        """One cell, as a message shows it."""
         cells = self.cells(name)
         return text_of(cells.distinct[cells.codes[row]])
 

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from prereg.data.arrow import flags_of
 from prereg.data.read.account import BLANK, END_MARK, HEADER
-from prereg.data.read.grid import GORILLA_END, SUMMARY
+from prereg.data.read.grid import GORILLA_END
 from prereg.data.read.layout import Layout
 from prereg.data.read.limits import MB
 from prereg.data.read.sheet import Sheet, Strings
+from prereg.data.read.summary_rows import may_end_in_summary
 from prereg.data.read.template_rows import may_end_in_template
 from prereg.plan.columns import TableSpec
 
@@ -31,7 +32,7 @@ def cut_in_bulk(text: bytes, start: int, delimiter: str, width: int, layout: Lay
     last_lines = text[-_TAIL_BYTES:].rstrip().splitlines()[-3:]
     last_rows = [[cell.strip('" ') for cell in line.decode(errors="ignore").split(delimiter)] for line in last_lines]
     is_marked = [*filter(None, last_rows[-1])] == [GORILLA_END]
-    if any(SUMMARY.fullmatch(row[0]) for row in last_rows):
+    if may_end_in_summary(last_rows):
         return None
     if not is_marked and may_end_in_template(last_rows, layout, spec):
         return None

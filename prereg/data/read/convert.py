@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from datetime import UTC
 from functools import cached_property
+from itertools import product
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -18,6 +19,8 @@ from prereg.words import listed, quoted
 
 AS_MISSING = "Correct it, or list it under missing if it stands for no value."
 
+SET_ENCODING = "If accents look wrong, save the file as CSV UTF-8, or set the key encoding (mac_roman for a Mac's)."
+_MISREADINGS = (("utf-8", "cp1252"), ("utf-8", "mac_roman"), ("mac_roman", "cp1252"))
 _TRUE = ("true", "1", "yes", "t", "y", "wahr", "vrai", "waar", "verdadero", "vero")
 _FALSE = ("false", "0", "no", "f", "n", "falsch", "faux", "onwaar", "falso")
 
@@ -100,13 +103,19 @@ def as_text(field: Field) -> Column:
 
 
 def refuse_lookalikes(field: Field, levels: Sequence[str]) -> None:
-    """Smile and smile would count as two groups."""
+    """Smile and smile would count as two groups, as would männlich and mÃ¤nnlich."""
     first: dict[str, str] = {}
     for level in levels:
         if (other := first.setdefault(fold(level), level)) != level:
             cause = f"differs from {quoted(other)} only in case, spacing or quotation marks"
             mend = "List the levels to merge such spellings, or use type: text to keep them apart."
             field.refuse(np.array([text == level for text in field.texts]), cause, mend)
+    accented = {level for level in levels if not level.isascii()}
+    for level, (written, read) in product(sorted(accented), _MISREADINGS):
+        garbled = level.encode(written, "replace").decode(read, "replace")
+        if garbled != level and garbled in accented:
+            cause, mend = f"is {quoted(level)} with garbled accents", "Correct it, and save the file as CSV UTF-8."
+            field.refuse(np.array([text == garbled for text in field.texts]), cause, mend)
 
 
 class _Lookup:
@@ -152,7 +161,9 @@ def as_levels(field: Field) -> Column:
     wrong = field.without_stand_ins(np.isnan(values) & ~absent, NO_NUMBER if boolean else NO_LEVEL)
     expected = [f"{codes[level]} ({level})" if level in codes else level for level in levels]
     cause = "is not true or false" if boolean and not codes else f"is not one of {listed(expected, 'or', most=9)}"
-    field.refuse(wrong, cause, AS_MISSING)
+    accented = wrong & np.array([not text.isascii() for text in field.texts], bool)
+    field.refuse(accented, cause, f"{AS_MISSING} {SET_ENCODING}")
+    field.refuse(wrong & ~accented, cause, AS_MISSING)
     return Column(field.spec.kind, field.values_of(values), () if boolean else levels)
 
 

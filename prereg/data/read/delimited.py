@@ -33,21 +33,25 @@ _COMMENT = re.compile(rb"#([ #\r\n]|$)")
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 
 
-def as_utf8(data: bytes, encoding: str | None) -> bytes:
-    """The text of a file in UTF-8. `encoding` applies only to text that is not Unicode."""
+def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, bool]:
+    """The text of a file in UTF-8, and whether it was assumed to be in Windows-1252.
+
+    Only Unicode is detected: among code pages, the few words of a data file leave a detector guessing.
+    """
     if data.isascii() and b"\0" not in data:  # Spares most runs the import.
-        return data
+        return data, False
     import chardet
 
     found = chardet.detect(data, max_bytes=len(data), include_encodings=_UNICODE, no_match_encoding=None)
+    known = found["encoding"] or encoding
     try:
-        text = data.decode(found["encoding"] or encoding or "cp1252").encode()
+        text = data.decode(known or "cp1252").encode()
     except UnicodeError:
         cause = "This is not text in a known encoding, nor another format that can be read."
-        raise InputError.of(cause, "Save it as CSV UTF-8, or set the key encoding.") from None
+        raise InputError.of(cause, "Save it as CSV UTF-8, or set the key encoding (mac_roman for a Mac's).") from None
     if b"\0" in text:
         raise InputError.of("This holds NUL bytes, so it is damaged or is not text.", "Export it again, as CSV.")
-    return text
+    return text, not known
 
 
 def text_grids(text: bytes, in_bulk: bool, by_name: bool) -> list["TextGrid"]:
@@ -88,6 +92,7 @@ class TextGrid:
     in_bulk: bool
     comments: Sequence[int] = ()
     """The lines that were comments, and are blank in `text`."""
+    encoding_assumed: bool = False
     title = None
 
     def _lines(self) -> Iterator[str]:
@@ -151,7 +156,8 @@ class TextGrid:
             passed_over = {COMMENT: self.comments, **others}
         mark = MADE_UP.encode()
         made_up = self.text.count(mark) if mark in self.text[:MB] or mark in self.text[-MB:] else 0
-        return replace(sheet, delimiter=self.delimiter, passed_over=passed_over, made_up=made_up)
+        sheet = replace(sheet, delimiter=self.delimiter, encoding_assumed=self.encoding_assumed)
+        return replace(sheet, passed_over=passed_over, made_up=made_up)
 
     def _cut_in_bulk(self, header_lines: int, layout: Layout, spec: TableSpec) -> Sheet | None:
         start = len("".join(islice(lines := self._lines(), header_lines)).encode())
@@ -166,4 +172,18 @@ class TextGrid:
             rows = QuotedRows(self.delimiter, layout.width, numeric, like_psychopy).read(lines, layout.start + 1)
         if self.comments and not layout.header:
             layout = replace(layout, width=MOST_COLUMNS)  # Each block's comments may announce other columns.
-        return cut_rows(rows, layout, spec, recorded)
+        if self.text.endswith((b"\n", b"\r")):
+            return cut_rows(rows, layout, spec, recorded)
+        sheet = cut_rows(every := list(rows), layout, spec, recorded)
+        if len(sheet.rows) and sheet.rows[-1] == layout.start + len(every) and _is_cut_off(every, layout):
+            mend = "Delete the row if it was cut off. If it is whole, press Enter after it."
+            cause = "The file ends in the middle of this row, so its last value may lack digits."
+            raise InputError.of(cause, mend, place=f"row {sheet.rows[-1]}")
+        return sheet
+
+
+def _is_cut_off(rows: Sequence[Sequence[str]], layout: Layout) -> bool:
+    """Whether the last row alone is short, and stops in a declared cell, as after a crash or a broken download."""
+    *above, last = filter(None, rows)
+    is_short = len(last) < min([layout.width, *map(len, above)]) and len(above) > 1
+    return is_short and bool(last[-1]) and len(last) - 1 in layout.positions.values()

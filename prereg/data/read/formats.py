@@ -60,11 +60,11 @@ def reading() -> Iterator[None]:
     """The libraries for these formats raise errors of every kind on a damaged file."""
     try:
         yield
-    except (PreregError, MemoryError, ImportError):
+    except (PreregError, MemoryError, ImportError, KeyboardInterrupt, SystemExit):
         raise
     except PermissionError:
         raise InputError.of("This file can't be opened.", "Close it in other programs, and check its rights.") from None
-    except Exception as error:
+    except BaseException as error:  # A panic in a library written in Rust is no Exception.
         cause = f"This file is damaged, protected by a password, or in an unknown format ({type(error).__name__})."
         raise InputError.of(cause, "Export it again, or save it as CSV.") from error
 
@@ -90,13 +90,14 @@ def open_grids(origin: Origin, spec: TableSpec | None, in_bulk: bool) -> Sequenc
     stata = data.startswith(b"<stata_dta>") or name.endswith(".dta")
     if stata or data.startswith((b"$FL2", b"$FL3")):
         return [statistics_grid(data, stata, encoding)]
-    text = as_utf8(data, encoding)
+    text, assumed = as_utf8(data, encoding)
     if _NOTHING.fullmatch(text):
         return []
     if name.endswith(JSON_ENDINGS) or (_JSON_START.match(text) and text.rstrip().endswith((b"}", b"]"))):
         return [json_grid(text, spec)]
     by_name = spec is None or any(isinstance(column.source, str) for column in spec.columns.values())
-    return text_grids(text, in_bulk, by_name)
+    grids = text_grids(text, in_bulk, by_name)
+    return [replace(grid, encoding_assumed=True) for grid in grids] if assumed else grids
 
 
 def _chosen(grids: Sequence[Grid], origin: Origin, spec: TableSpec) -> Sequence[Grid]:

@@ -1,6 +1,5 @@
 """What every format is opened as: rows to search for the header, and a way to cut out columns."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,15 +10,15 @@ import numpy as np
 from prereg.data.read.account import BLANK, END_MARK, HEADER
 from prereg.data.read.layout import Layout, Row, is_numeral, locate
 from prereg.data.read.sheet import Cells, Raw, Sheet, as_cells, collected
+from prereg.data.read.summary_rows import labelled_summaries
 from prereg.data.read.template_rows import Recorded, template_rows
 from prereg.data.read.words import MADE_UP, MADE_UP_HEADER, text_of
 from prereg.errors import InputError, Problem
 from prereg.plan.columns import TableSpec
 from prereg.table import Ints
-from prereg.words import listed, quoted
+from prereg.words import listed
 
 GORILLA_END = "END OF FILE"
-SUMMARY = re.compile(r"((grand )?totals?|sum|means?|averages?):?", re.IGNORECASE)
 
 
 class Grid(Protocol):
@@ -115,19 +114,8 @@ def cut_rows(rows: Iterable[Row], layout: Layout, spec: TableSpec, recorded: Rec
         passed_over["a template that is not filled in yet"] = [numbers[at] for at in sorted(templates.sure)]
         kept = [row for at, row in enumerate(kept) if at not in templates.sure]
         numbers = [number for at, number in enumerate(numbers) if at not in templates.sure]
-    problems += _summary_rows(kept, numbers, layout, spec)
+    problems += labelled_summaries(kept, numbers, layout, spec)
     if problems:
         raise InputError(*problems)
     columns = {name: collected([row[place] for row in kept]) for name, place in layout.positions.items()}
     return Sheet(np.array(numbers, np.intp), columns, short_rows=short, notes=notes, passed_over=passed_over)
-
-
-def _summary_rows(rows: Sequence[Row], numbers: Sequence[int], layout: Layout, spec: TableSpec) -> Iterator[Problem]:
-    """A row of totals under the data would pass for one more participant."""
-    if any(place == 0 and spec.columns[name].levels for name, place in layout.positions.items()):
-        return
-    for number, row in zip(numbers[-3:], rows[-3:], strict=True):
-        if SUMMARY.fullmatch(text_of(row[0])) and sum(other[0] == row[0] for other in rows) == 1:
-            cause = f"{quoted(text_of(row[0]))} looks like a summary of the rows above it."
-            mend = "Delete the row; if it is data, declare the first column as a category with its levels."
-            yield Problem(cause, mend, place=f"row {number}")

@@ -170,6 +170,9 @@ def _single(found: Mapping[str, list[int]], headers: Mapping[str, str], row: int
 
 def _absences(absent: Sequence[str], row: Sequence[str], wanted: int) -> list[Problem]:
     present = [quoted(cell)[1:-1] for cell in row if cell]
+    if len(present) == 1 < len(absent) and set(absent) <= set(re.split(r'[,;\t"]', "".join(row))):
+        cause = "Each row stands in a single cell, as when a spreadsheet has opened a CSV file wrongly."
+        return [Problem(cause, "Supply the file as the software wrote it.")]
     if len(absent) == wanted > 1:
         found = listed(present, most=9) or "none"
         cause = f"No row has the headers {listed(absent, most=5)}. The likeliest header has {found}."
@@ -181,7 +184,7 @@ def _absences(absent: Sequence[str], row: Sequence[str], wanted: int) -> list[Pr
 
 
 def extra_header_rows(header: Sequence[str], below: Sequence[Sequence[str]]) -> int:
-    """Qualtrics puts the questions, and in newer files the import ids, under the header."""
+    """Qualtrics and SoSci Survey put the questions under the header, and Qualtrics also its import ids."""
     for count, row in enumerate(below[:2], start=1):
         if row and re.match(r"""\{["']ImportId""", row[0]):
             return count
@@ -189,6 +192,8 @@ def extra_header_rows(header: Sequence[str], below: Sequence[Sequence[str]]) -> 
         return 0
     if header[0] == "V1":
         return int(below[0][0].casefold() == "responseid")
+    if header[0] == "CASE" and "QUESTNNR" in header:
+        return int(below[0][0][:1].isalpha())
     names = [cell.casefold() for cell in header]
     if {"startdate", "enddate"} <= set(names):
         started = "".join(below[0][names.index("startdate") :][:1])

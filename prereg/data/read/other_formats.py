@@ -12,6 +12,7 @@ _BY_ENDING = {
     "an SPSS portable or output file": (".por", ".spv"),
     "a JASP file": (".jasp",),
     "a jamovi file": (".omv",),
+    "a binary Excel workbook": (".xlsb",),
     "a Numbers document": (".numbers",),
     "a Word document": (".doc", ".docx"),
     "a JATOS archive": (".jrzip",),

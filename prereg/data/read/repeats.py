@@ -4,18 +4,22 @@ Rows can also be equal honestly (two visits, both all correct), so a match count
 or where nothing in the declared columns could tell the two apart.
 """
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
 
+from prereg.data.read.sources import without_ending
 from prereg.errors import InputError, Problem
-from prereg.plan.columns import FileName, TableSpec
-from prereg.table import Floats, Ints, Table
+from prereg.plan.columns import DataSpec, FileName, TableSpec
+from prereg.table import Column, Floats, Ints, Table, looked_up, positions_in
 
 _TELLING_VALUES = 5
 _TELLING_ROWS = 8
 _MOST_FILES_COMPARED = 60
+_FINE_BELOW = 1e5
+"""Larger numbers may be stamps or ids, whose last digits matter."""
 _ONCE = "Supply each row once."
 
 
@@ -24,20 +28,30 @@ def refuse_repeats(table: Table, file: Ints, spec: TableSpec, names: Sequence[st
     problems = list(_copied_files(table, file, spec, names))
     if table.participant and len(table) and not problems:
         problems = list(_repeated_participants(table, file, names))
+    elif isinstance(spec, DataSpec) and not problems:
+        problems = list(_pasted_again(table, file, names))
     if problems:
         raise InputError(*problems)
 
 
+def _as_resaved(column: Column, rows: Ints | slice) -> Floats:
+    """Without the last digits and the seconds, which a copy loses when a spreadsheet saves it."""
+    values = column.values[rows]
+    if column.kind == "number":
+        with np.errstate(over="ignore"):
+            values = np.where(np.abs(values) < _FINE_BELOW, values.astype(np.float32), values)
+    return np.where(np.isnan(values), -0.618, np.floor(values / 60) if column.kind == "datetime" else values)
+
+
 def _rows(table: Table, rows: Ints | slice) -> list[bytes]:
-    matrix = np.column_stack([np.nan_to_num(column.values[rows], nan=np.inf) for column in table.columns.values()])
-    return [row.tobytes() for row in matrix]
+    return [row.tobytes() for row in np.column_stack([_as_resaved(one, rows) for one in table.columns.values()])]
 
 
 def _marks(table: Table) -> Floats:
     """A number for each row, which only equal rows are likely to share."""
     marks = np.zeros(len(table))
     for place, column in enumerate(table.columns.values()):
-        marks += np.where(np.isnan(column.values), -0.618, column.values) / np.sqrt(np.pi + place) / len(table.columns)
+        marks += _as_resaved(column, slice(None)) / np.sqrt(np.pi + place) / len(table.columns)
     return marks
 
 
@@ -51,27 +65,75 @@ def _is_measured(table: Table, rows: Ints | slice) -> bool:
     return False
 
 
+def _spans(file: Ints, files: int) -> dict[int, slice]:
+    """The rows of each file that has any."""
+    edges = np.searchsorted(file, np.arange(files + 1)).tolist()
+    return {index: slice(*edges[index : index + 2]) for index in range(files) if edges[index] < edges[index + 1]}
+
+
 def _copied_files(table: Table, file: Ints, spec: TableSpec, names: Sequence[str]) -> Iterator[Problem]:
-    """Where no id inside the files can give a copy away: one file's rows run on in another."""
-    inside = {name: table[name] for name in table.columns if not isinstance(spec.columns[name].source, FileName)}
-    if len(names) < 2 or table.participant in inside:
+    """Where no id inside the files can give a copy away: one file's rows run on in another, or are there sorted."""
+    if len(names) < 2:
         return
-    content = Table(inside, table.person, table.row)
-    edges = np.searchsorted(file, np.arange(len(names) + 1)).tolist()
-    spans = {index: slice(*edges[index : index + 2]) for index in range(len(names)) if edges[index] < edges[index + 1]}
-    marks = _marks(content)
+    inside = {name: table[name] for name in table.columns if not isinstance(spec.columns[name].source, FileName)}
+    if table.participant in inside:
+        ids = table[str(table.participant)]
+        bare = [level.casefold().lstrip("0") for level in ids.levels]  # A spreadsheet saves 007 as 7.
+        if len(set(bare)) == len(bare):
+            return
+        inside[str(table.participant)] = Column("text", looked_up(ids.values, positions_in(bare, bare)))
+    content, spans = Table(inside, table.person, table.row), _spans(file, len(names))
+    marks, plain = _marks(content), not table.participant and len(inside) == len(table.columns)
     openings: dict[bytes, list[int]] = {}
     for index, span in spans.items():
         openings.setdefault(marks[span][:_TELLING_ROWS].tobytes(), []).append(index)
     pairs = {(same[0], other) for same in openings.values() for other in same[1:]}
     if len(spans) <= _MOST_FILES_COMPARED and not table.participant:
         pairs = set(combinations(spans, 2))
-    for first, second in sorted(pairs):
-        shared = _shared_run(marks, spans[first], spans[second]) or _shared_run(marks, spans[second], spans[first])
-        plain = not table.participant and len(inside) == len(table.columns)
-        if shared and (_is_measured(content, shared) or (plain and _is_whole(shared, spans[first], spans[second]))):
+    namesakes = set(_named_as_copies({index: names[index] for index in spans}))
+    for first, second in sorted(pairs | namesakes):
+        one, other = spans[first], spans[second]
+        shared = _shared_run(marks, one, other) or _shared_run(marks, other, one)
+        is_whole = plain and shared and _is_whole(shared, one, other)
+        if not shared and isinstance(spec, DataSpec) and (plain or (first, second) in namesakes):
+            shared = _in_another_order(marks, one, other)
+        if shared and (is_whole or _is_measured(content, shared)):
             cause = f"{shared.stop - shared.start:,} of its rows are also in {names[first]}."
             yield Problem(cause, f"{_ONCE} Remove the copy or the older export.", names[second])
+
+
+def _named_as_copies(names: Mapping[int, str]) -> Iterator[tuple[int, int]]:
+    """Pairs such as p1.csv and p1 - Copy.csv."""
+    places = {without_ending(name): index for index, name in names.items()}
+    for name, index in places.items():
+        for mark in re.finditer(r"[-_ (]", name):
+            if (first := places.get(name[: mark.start()])) is not None:
+                yield min(first, index), max(first, index)
+
+
+def _in_another_order(marks: Floats, one: slice, other: slice) -> slice | None:
+    """The shorter file, if all its rows are in the longer, where rows are too varied for that to be chance."""
+    short, long = sorted((one, other), key=lambda span: span.stop - span.start)
+    if marks[short.start] not in marks[long]:
+        return None
+    few, many = np.unique(marks[short]), np.unique(marks[long])
+    is_varied = 10 * len(many) >= 9 * (long.stop - long.start)
+    fits = np.isin(few, many).all() if is_varied else np.array_equal(np.sort(marks[short]), np.sort(marks[long]))
+    return short if fits and len(few) >= _TELLING_ROWS else None
+
+
+def _pasted_again(table: Table, file: Ints, names: Sequence[str]) -> Iterator[Problem]:
+    """Without ids: a file whose first rows all come again straight after themselves."""
+    marks = _marks(table)
+    for index, span in _spans(file, len(names)).items():
+        own = marks[span]
+        sizes = np.arange(_TELLING_ROWS, len(own) // 2 + 1)
+        for row in range(min(_TELLING_ROWS, len(own))):
+            sizes = sizes[own[sizes + row] == own[row]]
+        for size in sizes[:1].tolist():
+            first = slice(span.start, span.start + size)
+            if np.array_equal(own[:size], own[size : 2 * size]) and _is_measured(table, first):
+                yield Problem(f"The first {size:,} rows are here twice over.", _ONCE, names[index])
 
 
 def _shared_run(marks: Floats, outer: slice, inner: slice) -> slice | None:

@@ -88,6 +88,8 @@ class Sheet:
     """Rows that end before a declared column."""
     notes: Sequence[str] = ()
     delimiter: str | None = None
+    encoding_assumed: bool = False
+    """Whether the file is not in Unicode, and the plan names no encoding."""
     layout: Layout = field(default_factory=lambda: Layout(0, {}, 0))
     passed_over: Mapping[str, Sequence[int]] = field(default_factory=dict)
     """The file's other rows, by the reason for which they are not among `rows`."""

@@ -24,7 +24,7 @@ Source: TypeAlias = Union[str, os.PathLike[str], IO[bytes], "pd.DataFrame"]
 Unread = defaultdict[str, list[str]]
 """The names of the files that are not opened, by the reason."""
 
-WORKBOOK_ENDINGS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WORKBOOK_ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods")
 R_ENDINGS = (".rdata", ".rda", ".rds")
 SIDE_ENDINGS = (*R_ENDINGS, ".iqdat")
 """Files that often lie beside the data with other contents: a workspace, or Inquisit's summary."""

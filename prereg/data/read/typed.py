@@ -33,6 +33,9 @@ def parquet_grid(data: bytes) -> NamedColumns:
 
     def column(place: int) -> Raw:
         array = file.read([names[place]]).column(names[:place].count(names[place]))
+        array.validate(full=True)
+        if len(array) != file.metadata.num_rows:
+            raise ValueError
         if pa.types.is_dictionary(array.type):
             array = array.cast(array.type.value_type)
         if array.type in (pa.string(), pa.large_string()):

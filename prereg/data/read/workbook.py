@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cache, partial
 from itertools import islice
 from typing import Any
@@ -13,13 +14,17 @@ from prereg.data.read.grid import cut_rows
 from prereg.data.read.layout import Layout, Row, locate
 from prereg.data.read.limits import MB, MOST_SHEET_CELLS, MOST_WORKBOOK_BYTES, too_large
 from prereg.data.read.row_names import with_row_names
-from prereg.data.read.sheet import Sheet
+from prereg.data.read.sheet import Cells, Sheet, as_cells
 from prereg.data.read.template_rows import Recorded
-from prereg.data.read.words import MADE_UP, text_of
+from prereg.data.read.words import MADE_UP, Cell, text_of
 from prereg.errors import InputError
 from prereg.plan.columns import TableSpec
+from prereg.table import Ints
+from prereg.words import quoted
 
 _WORKBOOK_PARTS = (".rels", "workbook.xml", "sharedstrings.xml", "content.xml")
+_FRACTION = re.compile(r"-?\d+[.,]\d+")
+_DATE_AS_TEXT = re.compile(r"(\d\d?)([-/.])(\d\d?)\2\d{2,4}\b")
 _FILLED_CELL = re.compile(rb""" r=["']([A-Z]+)(\d+)["'][^<>]*(?<!/)>""")
 
 
@@ -41,7 +46,35 @@ class SheetGrid:
     def cut(self, layout: Layout, spec: TableSpec, recorded: Recorded) -> Sheet:
         """The declared columns of the rows below the header."""
         rows = self.rows()[layout.start :]
-        return replace(cut_rows(rows, layout, spec, recorded), made_up=sum(MADE_UP in row for row in rows))
+        sheet = cut_rows(rows, layout, spec, recorded)
+        for name, raw in sheet.columns.items():
+            if (kind := spec.columns[name].kind) in ("number", "datetime"):
+                _refuse_half_converted(name, kind, as_cells(raw), sheet.rows)
+        return replace(sheet, made_up=sum(MADE_UP in row for row in rows))
+
+
+def _refuse_half_converted(name: str, kind: str, cells: Cells, rows: Ints) -> None:
+    """Opening another country's CSV file, Excel misreads some cells and leaves the rest as text.
+
+    In Germany 0.532 stays text while 1.234 becomes 1234. In Britain 3/24/26 stays text while 3/4/26 becomes 3 April.
+    """
+    texts = {at: cell.strip() for at, cell in enumerate(cells.distinct) if isinstance(cell, str)}
+    if kind == "number":
+        numbers = [cell for cell in cells.distinct if isinstance(cell, int | float)]
+        misread: Sequence[Cell] = (
+            [one for one in numbers if abs(one) >= 1000] if all(one % 1 == 0 for one in numbers) else []
+        )
+        left, harm = [at for at, text in texts.items() if _FRACTION.fullmatch(text)], "lost their decimal mark"
+    else:
+        dates = [cell for cell in cells.distinct if isinstance(cell, date)]
+        misread = [one for one in dates if one.day != one.month] if all(one.day <= 12 for one in dates) else []
+        spelt = {at: found for at, text in texts.items() if (found := _DATE_AS_TEXT.match(text))}
+        left = [at for at, found in spelt.items() if max(int(found[1]), int(found[3])) > 12]
+        harm = "day and month swapped"
+    if left and misread:
+        cause = f"{quoted(texts[left[0]])} is stored as text, so others in {name}, such as {text_of(misread[0])},"
+        mend = "Supply the file as the software wrote it. If you typed these cells, retype those that are text."
+        raise InputError.of(f"{cause} may have {harm}.", mend, place=f"row {rows[(cells.codes == left[0]).argmax()]}")
 
 
 def workbook_grids(data: bytes) -> list[SheetGrid]:
@@ -51,7 +84,7 @@ def workbook_grids(data: bytes) -> list[SheetGrid]:
     book = CalamineWorkbook.from_filelike(io.BytesIO(_vetted(data) if data.startswith(b"PK") else data))
     titles = [found.name for found in book.sheets_metadata if found.typ == SheetTypeEnum.WorkSheet]
     # The library knows of merged cells only in .xls and .xlsx.
-    is_excel = b"vnd.oasis.opendocument" not in data[:200] and b"workbook.bin" not in data
+    is_excel = b"vnd.oasis.opendocument" not in data[:200]
 
     def rows(title: str) -> Sequence[Row]:
         found = book.get_sheet_by_name(title, load_merged_cells=is_excel)
@@ -92,6 +125,8 @@ def _unpacked(data: bytes) -> dict[str, bytes]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if not any(name.lower().endswith(_WORKBOOK_PARTS) for name in archive.namelist()):
             raise InputError.of("This is a zip archive, not a workbook.", "Unpack it and supply the folder.")
+        if any(name.endswith("workbook.bin") for name in archive.namelist()):
+            raise InputError.of("This is a binary Excel workbook, which prereg does not read.", "Save it as .xlsx.")
         if sum(part.file_size for part in archive.infolist()) > MOST_WORKBOOK_BYTES:
             raise too_large(f"{MOST_WORKBOOK_BYTES // MB} MB for an unpacked workbook", "Save the sheet as CSV.")
         parts = {}
