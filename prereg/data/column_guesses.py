@@ -19,6 +19,8 @@ ID = re.compile(
 )
 LONGEST_NAME = 40
 _MOST_LEVELS = 8
+_HIGHEST_RATING = 11
+"""Larger whole numbers may be scores, which can have a fraction later."""
 _CHOICES = re.compile(r"(0|[1-9]\d?)(,[1-9]\d?)*")
 
 
@@ -68,7 +70,7 @@ def guessed_keys(name: str, cells: Mapping[str, Cell], rows: int) -> dict[str, A
     if texts <= {"true", "false"} or texts <= {"yes", "no"} or (texts <= {"0", "1"} and re.search("corr|acc", name)):
         return {"type": "boolean"}
     if all(numbers) and not any(re.match(r"0\d", text) for text in cells):
-        whole = all(value.is_integer() and abs(value) <= 20 for values in numbers for value in values)
+        whole = all(value.is_integer() and abs(value) <= _HIGHEST_RATING for values in numbers for value in values)
         return {"type": "integer" if whole else "number"}
     if all(read_duration(cell, text, None) is not None for text, cell in cells.items()):
         return {"type": "number"}

@@ -41,7 +41,7 @@ _HABITS = (
     (r"!(?!=)|~|\bNOT\b", "Negate with the word not, in lower case."),
     (r"\^", "Write ** for a power."),
     (r"=<|=>|≤|≥", "Write <= or >=."),
-    (r"\bis\b", "Compare with ==, and test for a missing value with is_missing(x)."),
+    (r"\bis\b", 'Write x == "Agree" for is, x != "Agree" for is not, and is_missing(x) for a missing value.'),
     (r"\bif\b", "Write if_else(condition, then, otherwise)."),
     (r"\bin\b(?! *[\[(])", "Give in a list, as in x in [1, 2]."),
     (r"(?<![=!<>])(?<!where)(?<!where )(?<!correction)=(?!=)", "To compare, use == rather than =."),

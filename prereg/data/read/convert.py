@@ -19,6 +19,7 @@ from prereg.words import listed, quoted
 
 AS_MISSING = "Correct it, or list it under missing if it stands for no value."
 
+_AS_LEVEL = "Add it to the levels if it is a real answer, or list it under missing if it is none. Correct a typo."
 SET_ENCODING = "If accents look wrong, save the file as CSV UTF-8, or set the key encoding (mac_roman for a Mac's)."
 _MISREADINGS = (("utf-8", "cp1252"), ("utf-8", "mac_roman"), ("mac_roman", "cp1252"))
 _TRUE = ("true", "1", "yes", "t", "y", "wahr", "vrai", "waar", "verdadero", "vero")
@@ -162,8 +163,9 @@ def as_levels(field: Field) -> Column:
     expected = [f"{codes[level]} ({level})" if level in codes else level for level in levels]
     cause = "is not true or false" if boolean and not codes else f"is not one of {listed(expected, 'or', most=9)}"
     accented = wrong & np.array([not text.isascii() for text in field.texts], bool)
-    field.refuse(accented, cause, f"{AS_MISSING} {SET_ENCODING}")
-    field.refuse(wrong & ~accented, cause, AS_MISSING)
+    mend = AS_MISSING if boolean else _AS_LEVEL
+    field.refuse(accented, cause, f"{mend} {SET_ENCODING}")
+    field.refuse(wrong & ~accented, cause, mend)
     return Column(field.spec.kind, field.values_of(values), () if boolean else levels)
 
 

@@ -29,6 +29,7 @@ _LITTER = frozenset(
 )
 _LITTER_BEGINS = ("._", ".~lock.", "~$")
 _MOST_DEPTH = 4
+_MOST_WINDOWS_PATH = 248  # For a folder; a file's may have 260 characters.
 _READ_ATTEMPTS = 100
 
 
@@ -199,6 +200,8 @@ def replace_file(path: Path, content: bytes) -> None:
 def unwritable(path: Path, error: OSError) -> InputError:
     """The error for a file that can't be written."""
     mend = "Nothing was changed. Check that no program has it open, the disk has room, and you may write here."
+    if os.name == "nt" and len(str(Path(error.filename or path).absolute())) >= _MOST_WINDOWS_PATH:
+        mend += " The path may be too long for Windows: move the study nearer to the top of the drive."
     return InputError.of(f"It can't be written: {error.strerror}.", mend, file=str(path))
 
 
