@@ -1,4 +1,4 @@
-"""A second reader, written from docs/record.md with the standard library alone, must agree with ours."""
+"""A second reader, written from docs/record-format.md with the standard library alone, must agree with ours."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""Whose data are dated before the lock (docs/record.md, "Data before the lock")."""
+"""Whose data are dated before the lock (docs/record-format.md, "Data before the lock")."""
 
 from datetime import datetime
 from zoneinfo import ZoneInfo

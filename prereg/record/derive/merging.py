@@ -1,4 +1,4 @@
-"""What a merge takes over from another copy of a record (docs/record.md, "Merging").
+"""What a merge takes over from another copy of a record (docs/record-format.md, "Merging").
 
 `merge` writes what these functions give, and `verify` calls them again. `ours` is the record up to the merge.
 """

@@ -1,4 +1,4 @@
-"""The figures of results, which are kept out of the ledger (docs/record.md, "Results").
+"""The figures of results, which are kept out of the ledger (docs/record-format.md, "Results").
 
 A Bayes factor from before an erasure would let anyone solve for the erased score. So the ledger, which can't change,
 has only the conclusions. The figures lie in a salted file that an erasure removes.

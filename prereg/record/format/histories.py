@@ -1,7 +1,7 @@
 """A record's files taken entry by entry, so that the histories of several copies can lie in one folder.
 
 Each entry names the one before it, and a merge also names the last entry of the other copy. One history is the ledger.
-The entries of the others lie in merged/ (docs/record.md, "Merging").
+The entries of the others lie in merged/ (docs/record-format.md, "Merging").
 """
 
 from collections.abc import Mapping

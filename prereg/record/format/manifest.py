@@ -1,4 +1,4 @@
-"""The manifest of a bundle (docs/record.md, "Bundles")."""
+"""The manifest of a bundle (docs/record-format.md, "Bundles")."""
 
 import json
 from collections.abc import Mapping

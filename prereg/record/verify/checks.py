@@ -1,4 +1,4 @@
-"""The checks of a record, in the order of docs/record.md, "Verifying". Nothing here uses a disk or a clock."""
+"""The checks of a record, in the order of docs/record-format.md, "Verifying". Nothing here uses a disk or a clock."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
