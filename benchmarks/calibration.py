@@ -35,6 +35,13 @@ PER_TRIAL = (
     ("\ndata:\n", "\ndata:\n  participant: subject\n"),
     ("    correct:", "    subject: {type: text}\n    correct:"),
 )
+ON_MEANS = (("random: [subject, subject:condition]", "random: [subject]"), ("fixed: 0.15", "fixed: 0.5"))
+FOUR_VISITS = (*ON_MEANS, ("[congruent, incongruent]", "[a, b, c, d]"))
+TWO_GROUPS = (
+    *ON_MEANS,
+    ("    rt:", "    group: {type: category, levels: [control, patient]}\n    rt:"),
+    ("effect: [condition]", "nuisance: [group, condition]\n      effect: [group:condition]"),
+)
 
 
 @dataclass(frozen=True)
@@ -112,6 +119,10 @@ def cases() -> Iterator[Case]:
     for effect, slopes in ((10, 10), (40, 50)):
         said = f"skewed trials, {effect} ms, slopes of {slopes} ms"
         yield Case("repeated_measures", said, data.trials(effect, slopes), studies=200)
+    yield Case("repeated_measures", "four visits, ε = 0.5", data.visits, FOUR_VISITS, "on means", studies=300)
+    for sd in (2, 0.5):
+        said = f"groups of 1 to 4 by two conditions, the small one with {sd} times the SD"
+        yield Case("repeated_measures", said, data.patients(sd), TWO_GROUPS, "on means", studies=300)
     said = "40 items, slopes for people and items"
     yield Case("coefficient", f"skewed times, {said}", data.trials(-30, 30, items=True), studies=100, sizes=(20, 40))
     yield Case("mixed_accuracy", f"90% correct, {said}", data.trials(0, 0, items=True), studies=40, sizes=(20,))

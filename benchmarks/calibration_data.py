@@ -123,6 +123,27 @@ def trials(effect_ms: float, slope_ms: float, items: bool = False) -> Maker:
     return make
 
 
+def visits(rng: np.random.Generator, n: int, effect: bool) -> Columns:
+    """Four visits, over which people drift apart (ε = 0.5). The effect is a rise by half the SD of that drift."""
+    subject, visit = np.divmod(np.arange(4 * n), 4)
+    level, drift = rng.normal(size=(2, n))[:, subject]
+    score = 10 + level + (drift + EFFECT * effect) * visit / 3 + rng.normal(0, 0.45, 4 * n)
+    return {"subject": subject, "condition": visit, "rt": score}
+
+
+def patients(sd: float) -> Maker:
+    """A fifth are patients, who have this times the SD of the others. The effect is on their change."""
+
+    def make(rng: np.random.Generator, n: int, effect: bool) -> Columns:
+        subject, condition = np.divmod(np.arange(2 * n), 2)
+        is_patient = (rng.random(n) < 0.2)[subject]
+        own = (rng.normal(size=n)[subject] + rng.normal(size=2 * n)) * np.where(is_patient, sd, 1)
+        score = 20 + own + 3 * EFFECT * effect * is_patient * condition
+        return {"subject": subject, "condition": condition, "group": is_patient, "rt": score}
+
+    return make
+
+
 def studies(spread: float) -> Maker:
     """Standard errors from 0.1 to 0.35, and a mean effect of 0.3."""
 

@@ -17,9 +17,9 @@ from prereg.evidence.numerics.orthant import Orthant
 from prereg.evidence.result import BayesFactor
 from prereg.evidence.statistic import Statistic
 from prereg.methods.coefficient.test import Coefficient
+from prereg.methods.shared.counts import LOGISTIC_SD
 from prereg.table import Column, Table
 
-LOGISTIC_SD = math.pi / math.sqrt(3)
 POINTS = 128
 
 

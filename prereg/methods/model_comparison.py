@@ -11,13 +11,14 @@ from prereg.errors import NumericalError
 from prereg.evidence import priors, stats
 from prereg.evidence.linear.terms import MOST_SUBMODEL_TERMS, Term, has_covariate, parts
 from prereg.evidence.statistic import Statistic
-from prereg.keys.base import Fault, Flag, KeyPath
+from prereg.keys.base import CorrectedDefault, Fault, Flag, KeyPath
 from prereg.keys.priors import G, Prior
 from prereg.keys.shape import Shape
-from prereg.methods.as_logistic import LOGISTIC_SD, logistic_statistic
+from prereg.methods.as_logistic import logistic_statistic
 from prereg.methods.base import Concern, Direction, Listing, Parameter
 from prereg.methods.pictures import Picture, Scatter
 from prereg.methods.population import Population
+from prereg.methods.shared.counts import LOGISTIC_SD
 from prereg.methods.shared.factors import planned_levels
 from prereg.methods.shared.linear_concerns import random_term_concerns, unequal_variances, with_slopes, yes_no_concern
 from prereg.methods.shared.linear_models import LinearTest, Terms
@@ -26,7 +27,7 @@ from prereg.table import Table
 from prereg.words import listed
 
 MOST_SUBMODELS_LISTED = 64
-NEARLY_SPHERICAL = 0.85
+SPHERICITY_RULE = "F takes the Greenhouse-Geisser correction if Mauchly's test is significant and ε is below 0.85."
 
 
 class ModelComparison(LinearTest):
@@ -40,8 +41,19 @@ class ModelComparison(LinearTest):
     """Whether also to weigh each subset of the effects, and give each effect's inclusion Bayes factor."""
     each_term: Flag | None = None
     """Makes one hypothesis of each effect, which is tested against the model that lacks it alone."""
-    sphericity: Literal["assumed", "greenhouse_geisser"] | None = None
-    """Whether the classical F test of a repeated measure is corrected for sphericity (default: assumed)."""
+    sphericity: Literal["checked", "assumed", "greenhouse_geisser"] | None = None
+    """Whether the F of a repeated measure is corrected: always, never, or where Mauchly's test fails (checked)."""
+
+    def corrected_defaults(self) -> Iterator[CorrectedDefault]:
+        yield from super().corrected_defaults()
+        if self.random and len(self.effect) == 1:
+            reason = "An uncorrected F overstates the evidence where repeated measures violate sphericity."
+            yield CorrectedDefault("sphericity", released="assumed", corrected="checked", reason=reason)
+
+    def describe_rules(self, shape: Shape) -> list[str]:
+        is_checked = self.sphericity == "checked" and self.has_p_value
+        can_fail = not set(self._not_of_two_levels(shape)).isdisjoint(self.within(shape))
+        return super().describe_rules(shape) + [SPHERICITY_RULE] * (is_checked and can_fail)
 
     @property
     def parameter(self) -> Parameter:
@@ -125,10 +137,15 @@ class ModelComparison(LinearTest):
             yield Fault(("h1",), cause, "Set random to the size that the theory predicts, in SDs of one row's noise.")
 
     def reduce(self, table: Table) -> "stats.ModelComparison":
-        within = table.participant if self.sphericity == "greenhouse_geisser" else None
-        terms = self.effect, self.nuisance, self.random
         return stats.ModelComparison(
-            self.columns(table), self.outcome, *terms, greenhouse_geisser=within, variances=self.variances or "equal"
+            self.columns(table),
+            self.outcome,
+            self.effect,
+            self.nuisance,
+            self.random,
+            greenhouse_geisser=None if self.sphericity in (None, "assumed") else table.participant,
+            if_violated=self.sphericity == "checked",
+            variances=self.variances or "equal",
         )
 
     def concerns(self, table: Table, h1: priors.Prior | None) -> Iterator[Concern]:
@@ -154,14 +171,14 @@ class ModelComparison(LinearTest):
         return Concern(concern.cause, "the logistic model with the same terms", statistic, prior)
 
     def _not_spherical(self, table: Table) -> Iterator[Concern]:
-        corrected = self.model_copy(update={"sphericity": "greenhouse_geisser"}).reduce(table)
-        found = corrected.sphericity(str(table.participant))
-        if found and found.p < 0.05 and found.epsilon < NEARLY_SPHERICAL:
+        is_met = self.sphericity == "checked"
+        corrected = (self if is_met else self.model_copy(update={"sphericity": "checked"})).reduce(table)
+        if (found := corrected.sphericity(str(table.participant))) and found.is_violated:
             cause = (
                 f"The differences between the conditions of {self.effect[0]} have unequal variances"
-                f" (ε = {found.epsilon:.2f}), so the Bayes factor and the uncorrected F overstate the evidence."
+                f" (ε = {found.epsilon:.2f}), which F can be corrected for but a Bayes factor can't."
             )
-            yield Concern(cause, "the test with the Greenhouse-Geisser correction of F", corrected)
+            yield Concern(cause, "the F test with the Greenhouse-Geisser correction", corrected, is_met=is_met)
 
     def describe_simulation(self, population: Population) -> str:
         return (

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats as peer
 
-from prereg import stats
+from prereg import priors, stats
 from prereg.evidence.linear.classical import Contrasts
 from support.model_designs import study
 
@@ -99,3 +99,45 @@ def test_an_interaction_with_unequal_variances_is_welchs_contrast_of_its_cells()
     t = np.array([1, -1, -1, 1]) @ [y.mean() for y in each] / np.sqrt(parts.sum())
     found = stats.ModelComparison(data, "y", ["a:b"], ["a", "b"], variances="checked").classical()
     assert (found.value, found.df[1]) == pytest.approx((t**2, parts.sum() ** 2 / (parts**2 @ (1 / np.add(sizes, -1)))))
+
+
+def patients_and_controls(trials=1):
+    data = study(7, 36, trials=trials).assign(a=lambda d: np.where(d.id.str[2:].astype(int) < 8, "a0", "a1"))
+    return data.assign(y=np.where(data.a == "a0", 3 * (data.y - 500) + 500, data.y))
+
+
+@pytest.mark.parametrize("trials", [1, 3])
+@pytest.mark.parametrize(("term", "weights"), [("a", [0.5, 0.5]), ("a:b", [1, -1])])
+def test_groups_of_a_mixed_design_get_welchs_test_of_each_participants_score(term, weights, trials):
+    data = patients_and_controls(trials)
+    scores = data.pivot_table("y", ["a", "id"], "b") @ weights
+    welch = peer.ttest_ind(scores["a0"], scores["a1"], equal_var=False)
+    others = [each for each in FIXED if each != term]
+    found = stats.ModelComparison(data, "y", [term], others, RANDOM[: trials + 2], variances="checked")
+    assert (found.classical().value, found.classical().df[1]) == pytest.approx((welch.statistic**2, welch.df))
+    assert (found.observed().lower, found.observed().upper) == pytest.approx(tuple(welch.confidence_interval()))
+
+
+def test_groups_in_a_mixed_design_weigh_as_their_scaled_data_do():
+    """By matrices: a group's whole covariance, of noise and of participants, is in proportion to its variance."""
+    data = patients_and_controls().query("c == 'c0'")
+    found = stats.ModelComparison(data, "y", ["a"], random=["id"], variances="unequal")
+    own = data.groupby(["a", "id"]).y.mean().groupby("a").var()
+    sd, group = np.sqrt(own[data.a] / own.mean()).to_numpy(), np.where(data.a == "a0", 1, -1) / 2**0.5
+    y, one, same = data.y.to_numpy(), np.ones(len(data)), data.id.to_numpy()[:, None] == data.id.to_numpy()
+
+    def log_marginal(g_people, g_effect):
+        covariance = np.outer(sd, sd) * (np.eye(len(y)) + g_people * same) + g_effect * np.outer(group, group)
+        (a, b), (_, c) = np.array([one, y]) @ np.linalg.solve(covariance, np.array([one, y]).T)
+        return -(np.linalg.slogdet(covariance)[1] + np.log(a) + (len(y) - 1) * np.log(c - b**2 / a)) / 2
+
+    people, effect = np.exp(np.linspace(-4, 5, 19)), np.exp(np.linspace(-6, 14, 41))
+    mass = [peer.invgamma.pdf(g, 0.5, scale=r**2 / 2) * g for g, r in ((people, 1), (effect, 0.5))]
+    null = np.array([log_marginal(g, 0) for g in people])
+    full = np.array([[log_marginal(g, h) for h in effect] for g in people])
+    expected = mass[0] @ np.exp(full - null.max()) @ mass[1] / 2 / (mass[0] @ np.exp(null - null.max()))
+    assert found.weigh(priors.G()).log_bf10 == pytest.approx(np.log(expected), abs=2e-3)
+
+
+def test_a_repeated_measure_has_no_groups_to_weigh():
+    assert stats.ModelComparison(patients_and_controls(), "y", ["b"], ["a"], ["id"], variances="unequal").groups is None

@@ -121,9 +121,22 @@ def test_unequal_variances_of_differences_are_found(plan):
     data = study(4, 30, slopes=0)
     data["y"] += 150 * (data.c == "c2") * np.sin(data.id.str[2:].astype(int) ** 2)
     test = {"effect": ["c"], "nuisance": ["b"], "random": ["id", "id:b", "id:c"]}
-    plain, corrected = (result(plan(test | keys), data) for keys in ({}, {"sphericity": "greenhouse_geisser"}))
+    keys = ({"sphericity": "assumed"}, {"sphericity": "greenhouse_geisser"}, {})
+    plain, corrected, default = (result(plan(test | each), data) for each in keys)
     assert "ε = 0.5" in plain.warnings[0] and not corrected.warnings
     assert plain.classical.df == (2, 58) and 1 < corrected.classical.df[0] < 1.2
+    assert (default.classical, default.warnings) == (corrected.classical, ()) and "ε = 0.5" in default.corrected_for[0]
+    assert result(plan(test), study(4, 30, slopes=0)).classical.df == (2, 58)
+
+
+def test_patients_who_vary_more_than_controls_get_their_own_variance_in_a_mixed_design(plan):
+    data = study(7, 36).assign(a=lambda d: np.where(d.id.str[2:].astype(int) < 8, "a0", "a1"))
+    data["y"] *= np.where(data.a == "a0", 3, 1)
+    test = {"effect": ["a:b"], "nuisance": ["a", "b"], "random": ["id", "id:b"], "between": ["a"]}
+    changes = data.pivot_table("y", ["a", "id"], "b") @ [1, -1]
+    found = result(plan(test), data)
+    assert found.classical.p == pytest.approx(peer.ttest_ind(changes["a0"], changes["a1"], equal_var=False).pvalue)
+    assert "its own variance" in found.corrected_for[0]
 
 
 @pytest.mark.parametrize(("means", "evidence"), [((1.5, 0, 0.7), "h0"), ((1.5, 0.7, 0), "h1")])

@@ -50,7 +50,7 @@ class Inclusion(NamedTuple):
 class ModelComparison(Statistic):
     """The model with all three lists of terms, such as "a" and "a:b", against the one without `effect`.
 
-    `greenhouse_geisser` names the participant, to correct the F test for sphericity. Without random terms,
+    `greenhouse_geisser` names the participant, to correct the F test for sphericity, or to do so only `if_violated`.
     `variances` may be "unequal" between the groups of the effect, or "checked": unequal where one would mislead.
     """
 
@@ -63,9 +63,10 @@ class ModelComparison(Statistic):
         random: Terms = (),
         *,
         greenhouse_geisser: str | None = None,
+        if_violated: bool = False,
         variances: str = "equal",
     ) -> None:
-        self._corrected_within = greenhouse_geisser
+        self._corrected_within, self._if_violated = greenhouse_geisser, if_violated
         self.effect, others, random_terms = read_terms(effect, nuisance, random)
         if not self.effect:
             raise InputError.of("There is no effect to test.", "Name at least one term.")
@@ -139,7 +140,7 @@ class ModelComparison(Statistic):
     @property
     def _epsilon(self) -> float:
         found = self.sphericity(self._corrected_within) if self._corrected_within else None
-        return found.epsilon if found else 1
+        return found.epsilon if found and (found.is_violated or not self._if_violated) else 1
 
     def effects(self, prior: Prior) -> dict[Term, list[Effect]]:
         """The fixed effects of the full model, in the outcome's units, without any cut by direction."""

@@ -11,7 +11,16 @@ import numpy as np
 from prereg.evidence.linear import data_checks
 from prereg.evidence.linear.crossed import StandIn
 from prereg.evidence.linear.random_effects import Block, RandomEffects
-from prereg.evidence.linear.terms import Factor, Term, Variables, columns, combinations, factors_of, has_covariate
+from prereg.evidence.linear.terms import (
+    Factor,
+    Term,
+    Variables,
+    columns,
+    combinations,
+    factors_of,
+    has_covariate,
+    varies_within,
+)
 from prereg.evidence.numerics.arrays import Floats, Ints
 
 COSTLY = 1e5
@@ -23,7 +32,7 @@ class Design:
     def __init__(
         self, outcome: Floats, variables: Variables, terms: Sequence[Term], name: str, weights: Floats | None = None
     ) -> None:
-        """`weights` are the relative precisions of the rows' noise, where those differ."""
+        """`weights` are the rows' relative precisions. Participants with one each have their own effects scaled too."""
         used = {key: variables[key] for term in terms for key in term}
         used = {key: value.as_observed() if isinstance(value, Factor) else value for key, value in used.items()}
         self.rows = len(outcome)
@@ -53,7 +62,7 @@ class Design:
         dense = np.column_stack([np.ones(len(means)), *coded, means])
         dense[:, 1:] -= counts @ dense[:, 1:] / counts.sum()
         dense *= np.sqrt(counts)[:, None]
-        self.effects = RandomEffects(self._blocks(np.sqrt(counts)), dense, within)
+        self.effects = RandomEffects(self._blocks(counts, is_weighted=weights is not None), dense, within)
         self.products: Floats = self.effects.total[-ends[-1] - 1 :, -ends[-1] - 1 :]
         """Of the centred fixed columns and the outcome, which is last."""
         self.squares = float(self.products[-1, -1])
@@ -84,14 +93,15 @@ class Design:
         """What takes a term's standardized effects back to the data's units."""
         return self.outcome_sd / math.prod(self.units.get(name, 1) for name in term)
 
-    def _blocks(self, weights: Floats) -> list[Block]:
+    def _blocks(self, weights: Floats, *, is_weighted: bool) -> list[Block]:
         blocks = []
         for factor in dict.fromkeys(self.factor_of):
             positions = [position for position, own in enumerate(self.factor_of) if own == factor]
             codes, levels = combinations(factors_of(self.random[positions[0]], self.variables, random=True).values())
             coded = [columns(self.random[position], self.variables, len(weights)) for position in positions]
             owners = np.repeat(positions, [matrix.shape[1] for matrix in coded])
-            blocks.append(Block(codes, levels, np.hstack(coded) * weights[:, None], owners))
+            scale = 1 if is_weighted and not varies_within(weights, codes) else np.sqrt(weights)[:, None]
+            blocks.append(Block(codes, levels, np.hstack(coded) * scale, owners))
         data_checks.require_crossed_size([block.size for block in blocks])
         return blocks
 

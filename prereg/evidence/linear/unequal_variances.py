@@ -1,6 +1,6 @@
-"""A linear model without random terms, in which each group has its own variance."""
+"""A linear model in which each group has its own variance."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +8,9 @@ import numpy as np
 from prereg.errors import InputError, NotComputableError, suggest
 from prereg.evidence.linear.classical import Contrasts
 from prereg.evidence.linear.cross_products import Design
+from prereg.evidence.linear.sphericity import scores_of
 from prereg.evidence.linear.submodel import Submodel
-from prereg.evidence.linear.terms import Factor, Term, Variables, columns, combinations, factors_of
+from prereg.evidence.linear.terms import Factor, Term, Variables, columns, combinations, factors_of, varies_within
 from prereg.evidence.numerics.arrays import Floats, Ints
 from prereg.evidence.variances import pooling_misleads
 
@@ -23,21 +24,16 @@ class GroupVariances:
 
     group: Ints
     variances: Floats
+    df: Floats
+    """Of each group's variance."""
     matrix: Floats
 
     @classmethod
     def of(cls, outcome: Floats, matrix: Floats, group: Ints, *, always: bool = False) -> "GroupVariances | None":
         """`None` where one variance will do, unless each group is `always` to have its own."""
-        n = np.bincount(group).astype(float)
         residuals = outcome - matrix @ np.linalg.lstsq(matrix, outcome)[0]
-        squares, cubes = (np.bincount(group, residuals**power).astype(float) for power in (2, 3))
-        variances = squares / np.maximum(n - 1, 1)
-        if n.min() > 1 and variances.min() > LEAST_VARIANCE * variances.max():
-            return cls(group, variances, matrix) if always or pooling_misleads(n, variances, cubes) else None
-        if always:
-            cause = "Each group has its own variance, but one has a single row or does not vary."
-            raise NotComputableError.of(cause, "Collect more data.")
-        return None
+        found = _variances(residuals[:, None], group, group.max() + 1, always=always)
+        return cls(group, *found, matrix) if found else None
 
     @property
     def precisions(self) -> Floats:
@@ -54,9 +50,8 @@ def design_of(
     design = Design(outcome, variables, terms, name)
     if choice == "equal":
         return design, None
-    if design.random:
-        raise InputError.of("A model with random terms has one variance for all groups.", "Leave variances out.")
-    groups = _group_variances(outcome, variables, terms, tested, always=choice == "unequal")
+    find = _in_mixed_model if design.random else _without_random_terms
+    groups = find(design, outcome, variables, tested, always=choice == "unequal")
     return (Design(outcome, variables, terms, name, groups.precisions) if groups else design), groups
 
 
@@ -67,26 +62,72 @@ def contrasts_of(model: Submodel, weights: Floats, groups: GroupVariances | None
         return found
     on_rows = np.pad(weights, ((0, 0), (1, 0))) @ np.linalg.pinv(groups.matrix * np.sqrt(groups.precisions)[:, None])
     basis, count, doubt = np.linalg.qr(on_rows.T)[0], len(weights), 0.0
-    for rows in (basis[groups.group == group] for group in range(len(groups.variances))):
-        share = rows.T @ rows
-        doubt += float(np.sum(share**2) + np.trace(share) ** 2) / (2 * (len(rows) - 1))
-    inflation = 1 + 2 * doubt * (count - 1) / (count * (count + 2))
-    return Contrasts(found.estimates, found.covariance * inflation, count * (count + 2) / (3 * doubt))
+    for group, df in enumerate(groups.df):
+        share = basis[groups.group == group].T @ basis[groups.group == group]
+        doubt += float(np.sum(share**2) + np.trace(share) ** 2) / (2 * df)
+    inflation, df = 1 + 2 * doubt * (count - 1) / (count * (count + 2)), count * (count + 2) / (3 * doubt)
+    # Items that are crossed with the participants may leave fewer degrees of freedom still.
+    return Contrasts(found.estimates, found.covariance * inflation, min(df, found.df) if model.design.random else df)
 
 
-def _group_variances(
-    outcome: Floats, variables: Variables, terms: Sequence[Term], tested: Sequence[Term], *, always: bool
+def _without_random_terms(
+    design: Design, outcome: Floats, variables: Variables, tested: Sequence[Term], *, always: bool
 ) -> GroupVariances | None:
-    if not (factors := factors_of(tuple(name for term in tested for name in term), variables, random=False)):
+    group = _groups(factors_of(tuple(name for term in tested for name in term), variables, random=False).values())
+    if group is None or (not always and _are_of_one_size(group)):
         return None
-    group, _ = combinations(factors.values())
-    if not always and np.ptp(np.bincount(group)) == 0:  # In groups of one size, the errors of pooling cancel.
+    return GroupVariances.of(outcome - outcome.mean(), _fixed_columns(design, variables), group, always=always)
+
+
+def _in_mixed_model(
+    design: Design, outcome: Floats, variables: Variables, tested: Sequence[Term], *, always: bool
+) -> GroupVariances | None:
+    """One effect that compares groups of participants, or of items. The variances are those of their own scores."""
+    if len(tested) > 1 or tested[0] in design.random:
         return None
-    # Covariates are standardized as in `Design`, so that the same weights pick out the same effects.
-    used = {name: variables[name] for term in terms for name in term}
+    factors = factors_of(tested[0], variables, random=False).values()
+    for name, unit in factors_of(
+        tuple(name for term in design.random for name in term), variables, random=True
+    ).items():
+        codes = unit.as_observed().codes
+        if (group := _groups(each for each in factors if not varies_within(each, codes))) is None:
+            continue
+        own = group[np.unique(codes, return_index=True)[1]]
+        if (not always and _are_of_one_size(own)) or not (scores := scores_of(design, tested[0], name)):
+            continue
+        if found := _variances(scores.residuals, own[scores.complete], group.max() + 1, always=always):
+            return GroupVariances(group, found[0] * design.outcome_sd**2, found[1], _fixed_columns(design, variables))
+    return None
+
+
+def _groups(factors: Iterable[Factor]) -> Ints | None:
+    return combinations(factors)[0] if (factors := list(factors)) else None
+
+
+def _are_of_one_size(group: Ints) -> bool:
+    """If so, the errors of pooling cancel."""
+    return bool(np.ptp(np.bincount(group)) == 0)
+
+
+def _variances(residuals: Floats, group: Ints, groups: int, *, always: bool) -> tuple[Floats, Floats] | None:
+    """Each group's variance, over all the columns of `residuals`, and its degrees of freedom."""
+    n = np.bincount(group, minlength=groups).astype(float)
+    squares, cubes = (np.bincount(group, (residuals**power).mean(axis=1), groups).astype(float) for power in (2, 3))
+    variances = squares / np.maximum(n - 1, 1)
+    if n.min() > 1 and variances.min() > LEAST_VARIANCE * variances.max():
+        is_needed = always or pooling_misleads(n, variances, cubes)
+        return (variances, (n - 1) * residuals.shape[1]) if is_needed else None
+    if always:
+        cause = "Each group has its own variance, but one has a single member or does not vary."
+        raise NotComputableError.of(cause, "Collect more data.")
+    return None
+
+
+def _fixed_columns(design: Design, variables: Variables) -> Floats:
+    """Covariates are standardized as in `Design`, so that the same weights pick out the same effects."""
+    used = {name: variables[name] for term in design.fixed for name in term}
     used = {
         name: each.as_observed() if isinstance(each, Factor) else (each - each.mean()) / each.std(ddof=1)
         for name, each in used.items()
     }
-    matrix = np.column_stack([np.ones(len(group)), *(columns(term, used, len(group)) for term in terms)])
-    return GroupVariances.of(outcome - outcome.mean(), matrix, group, always=always)
+    return np.column_stack([columns(term, used, design.rows) for term in ((), *design.fixed)])

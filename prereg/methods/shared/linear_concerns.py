@@ -54,9 +54,9 @@ def yes_no_concern(test: LinearTest, table: Table) -> Concern | None:
 
 def unequal_variances(test: LinearTest, table: Table) -> Iterator[Concern]:
     """Where one variance for all groups misleads."""
-    if test.random or test.variances == "unequal":
+    if test.variances == "unequal":
         return
-    checked = test.model_copy(update={"variances": "checked"}).reduce(table)
+    checked = (test if test.variances == "checked" else test.model_copy(update={"variances": "checked"})).reduce(table)
     if checked.groups:
         analysis = "the model with each group weighted by its own variance (Johansen, 1980)"
         yield Concern(unequal_sds(checked.groups.variances), analysis, checked, is_met=test.variances == "checked")

@@ -76,15 +76,15 @@ class LinearTest(StatisticalTest):
     levels: Levels = Field(default_factory=dict)
     """For any factor, the levels to use, in order. Each must have rows, and rows of other levels are left out."""
     variances: Variances | None = None
-    """Without random terms: one for all groups (equal), one each (unequal), or that where it matters (checked)."""
+    """One for all groups (equal), one each (unequal), or that where it matters (checked)."""
 
     def corrected_defaults(self) -> Iterator[CorrectedDefault]:
-        if not self.random:
-            yield corrected_variances()
+        yield corrected_variances()
 
     def describe_rules(self, shape: Shape) -> list[str]:
         names = (name for _, term in self.tested() for name in term)
-        if all(self.is_covariate(name, shape) for name in names) or self.variances in (None, "equal"):
+        groups = {name for name in names if not self.is_covariate(name, shape)} - {*self.within(shape)}
+        if not groups.difference(self.units(shape.participant)) or self.variances in (None, "equal"):
             return []
         return [
             VARIANCES_RULE if self.variances == "checked" else "Each group has its own variance, as in Welch's test."
@@ -101,8 +101,6 @@ class LinearTest(StatisticalTest):
             seen.add(frozenset(term))
         if len(seen) > MOST_TERMS:
             raise ValueError(f"The model has more than {MOST_TERMS} terms. Leave some out.")
-        if self.random and self.variances not in (None, "equal"):
-            raise ValueError("A model with random terms has one variance for all groups. Remove variances.")
         return self
 
     @abstractmethod

@@ -21,4 +21,4 @@ hypotheses:
     h1: {family: g, fixed: 0.5}        # the scale of the differences that your theory predicts
 
 evidence: {h1: 10, h0: 10}   # how many times more likely the data must be under H1, or under H0
-stopping: {design: sequential, count: per_group, min_n: 20, max_n: 300, every: 10}   # or {design: fixed, n: 900}
+stopping: {design: sequential, count: per_group, min_n: 30, max_n: 300, every: 10}   # or {design: fixed, n: 900}
