@@ -61,6 +61,7 @@ def without_result(fit: Fit) -> Fit:
 def as_corrected(corrected: Fit | None, registered: Fit, causes: list[Unset], is_unknown: bool) -> Iterator[Beside]:
     """The result under corrected defaults, if it matters. Without one, the data give none, unless that `is_unknown`."""
     corrected = corrected or without_result(registered)
+    causes = [one for one in causes if not _is_idle(one, registered)] or causes
     reason = sentences(*dict.fromkeys(one.default.reason for one in causes))
     of_counting = [one.path == ("stopping",) for one in causes]
     if registered.statistic and not corrected.statistic:
@@ -69,6 +70,15 @@ def as_corrected(corrected: Fit | None, registered: Fit, causes: list[Unset], is
     result = beside(corrected, registered, "corrected_default", "the corrected default", reason)
     if any(of_counting) or _matters(result, registered):
         yield result.model_copy(update={"differs": False}) if is_unknown or all(of_counting) else result
+
+
+def _is_idle(unset: Unset, fit: Fit) -> bool:
+    """Whether the correction is a check of the data that these data pass, and so no reason for a difference."""
+    test, table, own = fit.hypothesis.test, fit.table, fit.statistic
+    if unset.default.corrected != "checked" or unset.part != test or own is None:
+        return False
+    checked = test.model_copy(update={unset.default.key: "checked"}).reduce(table)
+    return (checked.classical(), checked.observed()) == (own.classical(), own.observed())
 
 
 def with_corrected(result: HypothesisResult, corrected: Beside) -> HypothesisResult:

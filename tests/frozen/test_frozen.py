@@ -89,3 +89,9 @@ def test_every_key_and_choice_of_a_plan_and_every_kind_of_entry_is_frozen():
     assert words_allowed_by(plan_schema()) - words_in(plans) <= NEVER_STORED
     lines = [line for study in STUDIES for line in (study / "plan.prereg" / "ledger.jsonl").read_bytes().splitlines()]
     assert {json.loads(line)["entry"]["kind"] for line in lines} == set(get_args(EventKind))
+
+
+def test_only_the_corrections_that_bear_on_a_result_are_given_as_its_reasons():
+    groups, visits = prereg.verify(Path(__file__).parent / "format-1" / "mixed-design-pooled" / "plan.yaml").hypotheses
+    assert ["sphericity" in each.beside[0].reason for each in (groups, visits)] == [False, True]
+    assert ["One variance" in each.beside[0].reason for each in (groups, visits)] == [True, False]

@@ -93,7 +93,7 @@ class Design:
         """What takes a term's standardized effects back to the data's units."""
         return self.outcome_sd / math.prod(self.units.get(name, 1) for name in term)
 
-    def _blocks(self, weights: Floats, *, is_weighted: bool) -> list[Block]:
+    def _blocks(self, weights: Floats | Ints, *, is_weighted: bool) -> list[Block]:
         blocks = []
         for factor in dict.fromkeys(self.factor_of):
             positions = [position for position, own in enumerate(self.factor_of) if own == factor]

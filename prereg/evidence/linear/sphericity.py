@@ -64,7 +64,7 @@ def scores_of(design: Design, term: Term, participant: str) -> Scores | None:
     cell, shape = people.codes * conditions + condition, (len(people.levels), conditions)
     counts = np.bincount(cell, design.counts, np.prod(shape)).reshape(shape)
     sums = np.bincount(cell, design.counts * design.means, np.prod(shape)).reshape(shape)
-    complete, coded = counts.all(axis=1), columns(within, variables, cells)
+    complete, coded = np.asarray(counts.all(axis=1)), columns(within, variables, cells)
     scores = sums[complete] / counts[complete] @ coded[np.unique(condition, return_index=True)[1]]
 
     between = [each for each in design.fixed if not any(varies_within(variables[name], people.codes) for name in each)]

@@ -71,7 +71,7 @@ def has_covariate(term: Term, variables: Variables) -> bool:
     return not all(isinstance(variables[name], Factor) for name in term)
 
 
-def varies_within(variable: Factor | Floats, codes: Ints) -> bool:
+def varies_within(variable: Factor | Floats | Ints, codes: Ints) -> bool:
     """Whether any two rows with the same code differ in the variable."""
     values = variable.codes if isinstance(variable, Factor) else variable
     example = np.empty(codes.max() + 1, dtype=values.dtype)
