@@ -124,7 +124,7 @@ class Case(Model):
     """The statistic, such as {"type": "t", "t": 2.1, "n1": 25}."""
     h1: Prior
     h0: Prior | None = None
-    direction: Literal["greater", "less", "both"] | None = None
+    direction: Literal["both", "greater", "less"] | None = None
     # A file of expected values can be given as it is.
     log_bf10: Any = None
     tolerance: Any = None
