@@ -45,6 +45,18 @@ def test_data_that_drop_or_alter_anyone_need_consent(tmp_path, keys, slip):
     assert flags(lab.run(slip, accept_changes=shown.token)) == [("data_changed", False)]
 
 
+@pytest.mark.parametrize(
+    ("saved", "is_rounded"),
+    [({"score": 0.142857143}, True), ({"when": "2099-03-24 14:05"}, True), ({"score": 0.2}, False)],
+)
+def test_a_file_that_excel_saved_again_is_named_as_the_cause(tmp_path, saved, is_rounded):
+    lab = Lab(tmp_path, {"data.columns.when": {"type": "datetime"}})
+    lab.run(rows := with_cell(people(4, when="2099-03-24 14:05:31"), 0, score=1 / 7))
+    with pytest.raises(ConsentNeededError) as refusal:
+        lab.run(with_cell(rows, 0, **saved), accept_changes=False)
+    assert ("Excel" in str(refusal.value)) == is_rounded
+
+
 @pytest.mark.parametrize("keys", [{}, ANONYMOUS])
 def test_an_undone_run_is_one_declared_deviation_and_leaves_the_result_alone(tmp_path, keys):
     lab, clean = Lab(tmp_path / "slip", keys, fixed(12)), Lab(tmp_path / "clean", keys, fixed(12))

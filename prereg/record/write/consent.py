@@ -1,6 +1,9 @@
 """Showing what a run would change, and asking first."""
 
+import math
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from prereg.errors import Action, InputError, Problem
 from prereg.record.derive.changed_cells import changed_cells
@@ -39,6 +42,8 @@ def preview_of(draft: Record, entry: Run, unrecognised: int, withdrawn: str) -> 
             f"{withdrawn}. Get that file from whoever erased them, or make sure that these data no longer hold them."
         )
     cells = changed_cells(draft, at, entry) if entry.changes_data else None
+    if cells and cells.shown and all(map(_is_shortened, cells.shown)):
+        said.append("Values have only lost their last digits, as when Excel saves a file. Supply the original files.")
     preview = ChangePreview(
         needs_consent=bool(said),
         sentences=(*said, f"{unit.counted(arriving)} would arrive."),
@@ -53,6 +58,16 @@ def preview_of(draft: Record, entry: Run, unrecognised: int, withdrawn: str) -> 
     )
     what = preview.model_dump_json() + entry.changed
     return preview.model_copy(update={"token": sha256(what.encode())})
+
+
+def _is_shortened(change: DataChange) -> bool:
+    """Whether a long number was rounded, or a time has lost its seconds."""
+    before, after = change.before or "", change.after or ""
+    if change.what == "cell" and re.fullmatch(r"[-\d]+ \d\d:\d\d:00( UTC)?", after):
+        return before.rpartition(":")[0] == after.rpartition(":")[0]
+    with suppress(ValueError):
+        return len(before) > len(after) and "." in before and math.isclose(float(before), float(after), rel_tol=1e-6)
+    return False
 
 
 def require_consent(preview: ChangePreview, accept_changes: bool | str) -> None:
