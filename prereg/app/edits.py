@@ -10,7 +10,7 @@ from typing import Any
 
 from prereg.app.fields import Field, Option
 from prereg.app.forms import USE, plan_form
-from prereg.app.layout import SECTIONS, section_of
+from prereg.app.layout import HOLD_TERMS, SECTIONS, section_of
 from prereg.app.schema import Kinds, Schema, entry_of, fitting_shape, shapes_of
 from prereg.errors import InputError
 from prereg.keys.base import KeyPath, value_at
@@ -161,6 +161,8 @@ def renamed_column(draft: Draft, old: str, new: str, *, is_in_pilot: bool) -> st
         makes_columns = makes_columns and field.key in ("columns", "name", "names")
         if field.widget == "expression":
             text = edit.put(text, field.path, _renamed_in(field.text, old, new)) if old in field.text else text
+        elif field.widget in ("text", "words") and field.key in HOLD_TERMS and field.value:
+            text = edit.put(text, field.path, _renamed_in_terms(field.value, old, new))
         elif not (names_columns or makes_columns) or not field.value:
             continue
         elif field.widget == "named" and old in field.value and field.path[0] != "data" and new:
@@ -178,6 +180,12 @@ def _renamed_in(expression: str, old: str, new: str) -> str:
     name = re.escape(old)
     pattern = rf"""`{name}`|("[^"]*"|'[^']*'|`[^`]*`)|\b{name}\b(?!\s*(\(|=[^=]))"""
     return re.sub(pattern, lambda found: found[1] or spelt, expression)
+
+
+def _renamed_in_terms(terms: Any, old: str, new: str) -> Any:
+    if isinstance(terms, list):
+        return [_renamed_in_terms(each, old, new) for each in terms]
+    return re.sub(rf"(^|[:*] *){re.escape(old)}(?= *($|[:*]))", lambda found: found[1] + new, terms)
 
 
 def without_stale_hints(before: str, after: str) -> str:

@@ -33,6 +33,8 @@ class Field:
     default: Any = None
     blank: str = ""
     """What it means to choose nothing, where no option is the default."""
+    noun: str = "entry"
+    """What one of its entries is called."""
     widget: str = ""
     shapes: dict[Shape, Schema] = field(default_factory=dict)
     shape: Shape = "value"

@@ -71,12 +71,13 @@ class _Builder:
 
     def _value(self, field: Field) -> None:
         schema, key = field.schema, field.key
+        if schema["types"] <= {"boolean"}:
+            field.blank = "As in the step" if "alternatives" in field.path else words.BLANKS.get(key, "The default")
         if schema["types"] == {"boolean"}:
             field.widget = "flag" if field.default is False else "choice"
             field.options = [Option("true", "Yes"), Option("false", "No")]
         elif not schema["types"]:
             field.widget = "choice"
-            field.blank = "As in the step" if "alternatives" in field.path else words.BLANKS.get(key, "The default")
             field.options = [Option(str(word), words.choice_of(key, str(word))) for word in schema["enum"]]
         elif "string" not in schema["types"]:
             field.widget, field.slider = "number", _slider(field)
@@ -127,11 +128,11 @@ class _Builder:
                 field.options = [Option(str(word), words.choice_of(key, str(word))) for word in one["enum"]]
             field.widget = "chips" if 0 < len(field.options) <= MOST_CHIPS else "words"
             return
-        field.widget = "list"
+        field.widget, field.noun = "list", "step" if field.is_steps else field.noun
         if "kinds" in shapes:
             field.options = self._kind_options(field, Kinds.of(shapes["kinds"]))
         for place in range(len(field.value)):
-            title = f"{words.ENTRIES.get(key, 'entry').capitalize()} {place + 1}"
+            title = f"{field.noun.capitalize()} {place + 1}"
             child = _entry(field, place, place, title)
             is_wanted = field.path != ("hypotheses",) or self.hypothesis in (None, place)
             field.children.append(self.filled(child, entry) if is_wanted else child)
@@ -198,13 +199,15 @@ class _Builder:
         required = model.get("required", ())
         first = (*layout.FIRST.get(name, ()), *layout.FIRST[""], *required, *layout.LAST)
         common = [key for key in dict.fromkeys(first) if key in keys]
+        if name == "Hypothesis" and (test := self.draft.test(int(field.path[1]))) and not test.parameter.directional:
+            common = [key for key in common if key != "direction" or key in written]
         if model.get("is_change"):
             common = [key for key in keys if key in written or key in model["is_change"]]
         for key in dict.fromkeys([*common, *keys]):
             schema = model["properties"][key]
             child = Field((*field.path, key), f"{field.id}-{key}", words.title_of(name, key), value=written.get(key))
             child.help, child.default = words.help_of(name, key, schema.get("description", "")), schema.get("default")
-            child.required, child.rare = key in required, key not in common
+            child.required, child.rare, child.noun = key in required, key not in common, words.noun_of(name, key)
             field.children.append(self.filled(child, schema, model))
         for place, key in enumerate(key for key in written if key not in model["properties"]):
             field.children.append(

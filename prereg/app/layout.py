@@ -65,7 +65,12 @@ FIRST = {
     "RecodeStep": ("columns", "values"),
     "Contrast": ("outcome", "group", "weights"),
     "SignedRank": ("outcomes",),
-    "ModelComparison": ("outcome", "effect", "nuisance", "random"),
+    "ModelComparison": ("outcome", "effect", "nuisance", "random", "levels"),
+    "OutliersStep": ("column", "method", "cutoff", "by"),
+    "SummarizeStep": ("columns", "by"),
+    "ResidualsStep": ("name", "outcome", "predictors", "by"),
+    "Demographics": ("columns", "by"),
+    "Means": ("title", "columns", "by"),
     "MetaAnalysis": ("estimate", "se", "of"),
     "Plan": (
         *SECTIONS["about"].keys,
@@ -79,12 +84,12 @@ FIRST = {
     "ByInterval": ("region", "level", "interval"),
     "ByPosterior": ("lower", "upper"),
     "ColumnLabel": ("label", "levels"),
-    "CoefficientsStep": ("outcome", "predictors"),
+    "CoefficientsStep": ("outcome", "predictors", "by"),
     "TwoGroups": ("outcome", "group", "levels", "units", "variances"),
     "": ("outcome", "outcomes", "group", "formula", "likelihood", "term"),
 }
 """Keys that come first, in this order, in one model or (under "") in any. Those that are required follow."""
-LAST = ("against", "mean", "location", "df", "alpha", "coding", "by", "reason", "justification")
+LAST = ("against", "mean", "location", "df", "alpha", "coding", "reason", "justification")
 """Optional keys that come next. All others are among the further options."""
 
 NAME_COLUMNS = {
@@ -92,6 +97,8 @@ NAME_COLUMNS = {
     *("participant", "order", "collected_at", "split_by", "estimate", "se", "df", "inputs", "between", "factors"),
     *("trials", "exposure", "predictors"),
 }
+HOLD_TERMS = {"effect", "nuisance", "random", "term"}
+"""Their values join columns, as in group:time."""
 NAME_HYPOTHESES = {"requires", "monitor", "of", "after", "hypotheses", "hypothesis"}
 SLIDERS = {"scale", "sd", "mode", "mean", "location", "value", "a", "b", "h1", "h0", "n", "min_n", "max_n"}
 

@@ -75,7 +75,8 @@ TITLES = {
     "outcomes": "The two measures",
     "against": "Compared with",
     "effect": "Effects to test",
-    "nuisance": "Terms in both models",
+    "nuisance": "Adjust for",
+    "ModelComparison.levels": "Levels to compare",
     "random": "Random terms",
     "controls": "Hold constant",
     "sd": "Standard deviation",
@@ -165,6 +166,10 @@ _COUNT = (
     "Counted after exclusions. Per group, the smallest group counts, and each combination of the test's factors"
     " between participants is a group: two treatments at three sites make six."
 )
+_CONDITION = (
+    'Such as `age < 18`, `group == "control"` or, for “is not”, `check != "passed"`.'
+    " Where a value is missing, the condition does not hold."
+)
 HELP = {
     "title": "",
     "authors": "",
@@ -174,7 +179,10 @@ HELP = {
     "Hypothesis.test": "",
     "Hypothesis.h1": "",
     "stopping": "",
-    "DataSpec.columns": "For a rating in words, list every possible answer under Levels, from the lowest.",
+    "DataSpec.columns": (
+        "Under Levels, list every possible answer, also those that no pilot gave: a file with any other is refused."
+        " List a rating from its lowest answer."
+    ),
     "OutliersStep.method": "",
     "labels": "What the report calls a column, with its unit, such as “reaction time (ms)”.",
     "decide": "",
@@ -195,7 +203,14 @@ HELP = {
     "Cauchy.scale": "Half of the prior lies within this distance of the centre.",
     "DeriveStep.columns": "Name each new column, then say what it is, such as `post - pre`. They can't use each other.",
     "ModelComparison.effect": "Such as `group`, or the interaction `group:time`. H0 is the model without them.",
-    "nuisance": "What to adjust for, such as a baseline score or the site. A column of numbers is a covariate.",
+    "nuisance": "Terms in both models, such as a baseline score or the site. A column of numbers is a covariate.",
+    "ExcludeParticipantsStep.when": _CONDITION,
+    "ExcludeRowsStep.when": _CONDITION,
+    "KeepRowsStep.when": _CONDITION,
+    "ModelComparison.levels": "To compare only some groups, add their column, and list them in order.",
+    "random": "Only for several rows from each participant: such as `id`, `item`, or the slope `id:condition`.",
+    "equivalence": "Optional: effects too small to matter, such as -0.2 to 0.2, in the units of the test's effect.",
+    "allowance": "How many participants who are already booked may follow the stop without a deviation.",
     "Fixed.n": "",
     "Fixed.count": _COUNT,
     "Sequential.count": _COUNT,
@@ -245,7 +260,7 @@ CHOICES = {
     "rank_sum": "Mann–Whitney ranks",
     "type.model_comparison": "ANOVA or regression",
     "model_comparison": "Factorial ANOVA",
-    "coefficient": "Mixed or logistic model",
+    "coefficient": "Coefficient of a regression, mixed or logistic model",
     "ordering": "Order of means",
     "contingency": "Contingency table",
     "meta_analysis": "Meta-analysis",
@@ -277,7 +292,7 @@ CHOICES = {
     "when.all": "All have met a threshold",
     "when.any": "Any has met a threshold",
     "when.agree": "All agree",
-    "p": "p value",
+    "p": "p value, with or without an equivalence test",
     "likelihood.normal": "Continuous (normal)",
     "lognormal": "Positive and skewed (lognormal)",
     "bernoulli": "Yes or no (Bernoulli)",
@@ -331,13 +346,19 @@ ENTRIES = {
     "descriptives": "table",
     "figures": "figure",
     "reliability": "scale",
-    "levels": "level",
+    "levels": "column",
+    "ColumnLabel.levels": "level",
     "codes": "level",
     "proportions": "level",
     "values": "value",
     "factors": "factor",
 }
 """What one entry of a list is called."""
+
+
+def noun_of(model: str, key: str) -> str:
+    """What a form calls one entry of a key."""
+    return ENTRIES.get(f"{model}.{key}") or ENTRIES.get(key, "entry")
 
 
 def title_of(model: str, key: str) -> str:

@@ -177,6 +177,14 @@ def test_a_step_that_replaces_a_column_still_does_once_that_is_renamed(step, exp
     assert expected.items() <= value_at(draft.values, ("steps", 0)).items()
 
 
+@pytest.mark.parametrize("name", templates())
+def test_a_template_stays_whole_when_its_columns_are_renamed(name):
+    draft = Draft(*PLANS[name])
+    for column in draft.data.columns:
+        draft = Draft(renamed_column(draft, column, f"my_{column}", is_in_pilot=True), draft.path)
+        assert draft.problems == (), column
+
+
 def test_a_templates_hint_goes_with_its_value_and_the_authors_comment_stays():
     text = template_text("two_groups").replace("cutoff: 3", "cutoff: 3  # as in our pilot")
     hypothesis = ("hypotheses", 0)

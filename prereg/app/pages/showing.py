@@ -90,10 +90,13 @@ class BadRow(NamedTuple):
 
 
 def _bad_rows(problems: Sequence[Problem]) -> list[list[BadRow]]:
-    """A list of rows for each table."""
+    """A list of rows for each table. Columns with bad cells come first, where they are seen without scrolling."""
+    cells = [problem for problem in problems if isinstance(problem, BadCell)]
+    bad = {cell.column for cell in cells}
     rows: dict[tuple[str, int], BadRow] = {}
-    for cell in (problem for problem in problems if isinstance(problem, BadCell)):
-        row = rows.setdefault((cell.file, cell.number), BadRow(cell.file, cell.number, dict(cell.row), {}))
+    for cell in cells:
+        texts = dict(sorted(dict(cell.row).items(), key=lambda pair: pair[0] not in bad))
+        row = rows.setdefault((cell.file, cell.number), BadRow(cell.file, cell.number, texts, {}))
         row.causes[cell.column] = cell.cause
     return [list(alike) for _, alike in groupby(rows.values(), key=lambda row: list(row.cells))]
 
