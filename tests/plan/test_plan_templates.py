@@ -66,6 +66,22 @@ def test_a_part_that_no_drafted_column_can_play_is_named_by_the_check():
         load_plan_text(template_text("two_proportions", DRAFT.replace("boolean", "text")))
 
 
+TRIAL = """data:
+  columns:
+    age: {type: number}
+    gender: {type: category, levels: [female, male]}
+    arm: {type: category, levels: [app, therapy, waitlist]}
+    phq_baseline: {type: number}
+    phq_week_8: {type: integer}
+"""
+
+
+def test_a_pilots_demographics_are_not_guessed_to_be_what_is_tested():
+    groups, pairs = (load_plan_text(template_text(name, TRIAL)).plan for name in ("two_groups", "paired"))
+    assert (groups.hypotheses[0].test.outcome, groups.hypotheses[0].test.group) == ("phq_week_8", "arm")
+    assert pairs.hypotheses[0].test.outcomes == ("phq_week_8", "phq_baseline")
+
+
 def test_the_schemas_admit_what_people_write():
     plans = [*map(template_text, templates()), *((ROOT / "plans" / n / "plan.yaml").read_text() for n in EXAMPLES)]
     validator = Draft7Validator(plan_schema())

@@ -17,11 +17,17 @@ _GUESSED = (
 _DATA_BLOCK = re.compile(r"^data:.*\n(?: .*\n)+", re.MULTILINE)
 _STANDS_FOR = {"number": ("number", "integer"), "integer": ("integer", "number"), "text": ("text", "category")}
 _ALSO_CALLED = {
-    "condition": ("group", "cond", "congruency"),
+    "after": ("post", "posttest", "t2"),
+    "before": ("pre", "pretest", "baseline", "t1"),
+    "condition": ("group", "cond", "congruency", "treatment", "arm"),
     "correct": ("corr", "accuracy", "acc"),
     "effect_size": ("effect", "estimate", "es", "yi", "d", "g"),
     "rt": ("reaction_time", "response_time", "latency"),
     "standard_error": ("se", "sei"),
+}
+_RARELY_TESTED = {
+    *("age", "gender", "sex", "baseline", "pre", "pretest", "trial", "block"),
+    *("attention", "check", "consent", "duration", "progress", "finished", "status"),
 }
 
 
@@ -64,7 +70,7 @@ def _cast(own: Node, drafted: Node) -> dict[str, str]:
         types = _STANDS_FOR.get(column.text_of("type"), (column.text_of("type"),))
         levels = _levels(column)
         ranks = {
-            other: (not _sounds_like(other, name), types.index(kind), len(_levels(found)) - len(levels))
+            other: (_unlikeliness(other, name), types.index(kind), len(_levels(found)) - len(levels))
             for other, found in free.items()
             if (kind := found.text_of("type")) in types and len(_levels(found)) >= len(levels)
         }
@@ -73,6 +79,10 @@ def _cast(own: Node, drafted: Node) -> dict[str, str]:
             theirs = _levels(free.pop(names[name]))
             names |= {} if set(levels) <= set(theirs) else dict(zip(levels, theirs, strict=False))
     return names
+
+
+def _unlikeliness(column: str, part: str) -> int:
+    return 0 if _sounds_like(column, part) else 1 if _RARELY_TESTED.isdisjoint(column.split("_")) else 2
 
 
 def _sounds_like(column: str, part: str) -> bool:
