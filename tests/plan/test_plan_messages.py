@@ -13,6 +13,12 @@ def test_a_misspelt_key_gets_file_line_and_mend():
     ]
 
 
+def test_a_size_with_a_point_for_its_thousands_is_not_taken_for_one():
+    plan = STROOP[: STROOP.index("stopping:")] + "stopping: {design: fixed, n: 1.000}"
+    (refusal,) = refusals(plan)
+    assert refusal.endswith("n is 1.000, which can be read in two ways. Write 1000 or 1.")
+
+
 @pytest.mark.parametrize(
     ("old", "new", "line", "words"),
     [
@@ -53,6 +59,7 @@ def test_a_misspelt_key_gets_file_line_and_mend():
         ("direction: greater", "direction: positive", 29, "Did you mean greater?"),
         ("direction: greater", "direction:", 29, "has no value"),
         ("cutoff: 2.5", "cutoff: 2,5", 18, "Write 2.5."),
+        ("    method: sd\n", "    method: sd\n    <<: trim\n", 18, "Put a * before"),
         ("cutoff: 2.5", "cutoff: '2.5'", 18, "Remove the quotes"),
         ("cutoff: 2.5", "cutoff: true", 18, "needs a number, but has true"),
         ("cutoff: 2.5", "cutoff: 0", 18, "must be more than 0"),

@@ -107,6 +107,9 @@ class Coercion:
         if str in expected.scalars and text and not fits and (value is not None or isinstance(path[-1], int)):
             return text
         if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+            if int in expected.scalars and re.fullmatch(r"[1-9]\d{0,2}\.000", text):  # A thousand, in German.
+                mend = f"Write {text.replace('.', '')} or {value:.0f}."
+                self._fault(path, f"{subject(path)} is {text}, which can be read in two ways.", mend)
             return int(value)
         if not isinstance(value, str):
             return value

@@ -223,6 +223,9 @@ class _Builder:
                 self.without_colon(key, name, keys, cut)
             elif name == "<<" and key.bare:
                 for source in value.entries or [value]:
+                    if isinstance(source.value, str):
+                        mend = "Put a * before the name of what it repeats."
+                        self.problems.append(self.problem(key.line, "<< is given no keys to repeat.", mend))
                     merged = source.keys | merged
             elif name in keys:
                 cause = f"{mentioned(name)} is given twice, here and on line {keys[name].line}."
