@@ -102,6 +102,14 @@ class DamagedRecordError(PreregError):
     exit_status = 3
 
 
+def refused_by_the_system(error: OSError | MemoryError) -> PreregError:
+    """What to tell the user of a failure that is no fault of prereg's."""
+    if isinstance(error, MemoryError):
+        return PreregError.of("This needs more memory than is free.", "Close other programs, or use a larger computer.")
+    mend = "Check the path and its permissions, that no other program has it open, and that the disk has room."
+    return PreregError.of(f"{error.strerror or error}.", mend, file=str(error.filename or ""))
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A mend for a name that is not one of the `known` ones."""
     by_folded = {name.casefold(): name for name in known}

@@ -1,14 +1,15 @@
 """The far end of a job: a process that does one task after another, and tells how far it has come."""
 
-import os
 import signal
 import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from multiprocessing.connection import Connection
+from pathlib import Path
 
-from prereg.errors import PreregError, Problem
+from prereg.errors import PreregError, Problem, refused_by_the_system
 
 _SECONDS_BETWEEN_REPORTS = 0.1
 _server: Connection | None = None
@@ -53,10 +54,7 @@ def problems_of(error: Exception) -> tuple[Problem, ...]:
     """What to tell the user. A fault of our own is printed in full where the server was started."""
     if isinstance(error, PreregError):
         return error.problems
-    if isinstance(error, OSError):
-        mend = "Check that it is not open in another program, and that the disk has room."
-        return (Problem(f"{error.strerror or error}.", mend, os.path.basename(str(error.filename or ""))),)  # noqa: PTH119
-    if isinstance(error, MemoryError):
-        return (Problem("This needs more memory than is free.", "Close other programs, or use a larger computer."),)
+    if isinstance(error, OSError | MemoryError):  # A hosted page must not show the server's folders.
+        return tuple(replace(each, file=Path(each.file).name) for each in refused_by_the_system(error).problems)
     traceback.print_exception(error)
     return (Problem("prereg met a fault of its own.", "The details are in the window from which it was started."),)

@@ -5,7 +5,7 @@ import os
 import sys
 
 from prereg.cli import terminal
-from prereg.errors import PreregError
+from prereg.errors import PreregError, refused_by_the_system
 
 
 def main() -> None:
@@ -23,15 +23,9 @@ def main() -> None:
         app(prog_name="prereg", windows_expand_args=False)
     except KeyboardInterrupt:
         sys.exit(130)
-    except PreregError as error:
-        terminal.note(error.worded(terminal.as_typed), "red")
-        sys.exit(error.exit_status)
-    except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        terminal.note(f"{where}{error.strerror or error}. Check the path, its permissions and the free space.", "red")
-        sys.exit(PreregError.exit_status)
-    except MemoryError:
-        terminal.note("This needs more memory than is free. Close other programs, or use a larger computer.", "red")
-        sys.exit(PreregError.exit_status)
+    except (PreregError, OSError, MemoryError) as error:
+        refusal = error if isinstance(error, PreregError) else refused_by_the_system(error)
+        terminal.note(refusal.worded(terminal.as_typed), "red")
+        sys.exit(refusal.exit_status)
     finally:
         gc.freeze()  # Spares one last sweep on the way out.

@@ -18,6 +18,10 @@ from prereg.words import listed
 
 MOST_MISTYPED = 10
 ANONYMOUS = "The authors' names are left out. Read your own prose for anything else that would give them away."
+NO_DESIGN = (
+    "It has no design analysis. For one, add it in the form for the sample size, or write in the plan:"
+    " design_analysis: {under: [h1, h0]}"
+)
 
 
 def stage1(path: Path, formats: Collection[str], progress: OnProgress | None, *, anonymous: bool = False) -> Output:
@@ -37,7 +41,7 @@ def stage1(path: Path, formats: Collection[str], progress: OnProgress | None, *,
     if not snapshot:
         notes.append("It is marked as a draft. Write it again once the plan is locked.")
         if not design and not isinstance(plan.stopping, Open):
-            notes.append("It has no design analysis. For one, add to the plan: design_analysis: {under: [h1, h0]}")
+            notes.append(NO_DESIGN)
     return Output(output.files, (*notes, *output.notes))
 
 
