@@ -307,6 +307,7 @@ CHOICES = {
     "template.coefficient": "Mixed model",
     "mixed_accuracy": "Mixed model of accuracy",
     "greenhouse_geisser": "Greenhouse–Geisser",
+    "sphericity.checked": "Greenhouse–Geisser where needed",
     "lkj": "LKJ",
     "reml": "REML",
     "knapp_hartung": "Knapp–Hartung",
