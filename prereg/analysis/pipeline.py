@@ -57,8 +57,7 @@ class Pipeline:
         return not self.unsettled_steps
 
     def at(self, end: int) -> Table:
-        # Every hypothesis asks for the same `end` in turn.
-        """The first `end` rows to arrive, after the steps."""
+        """The first `end` rows to arrive, after the steps. Every hypothesis asks for the same `end` in turn."""
         if self._latest is None or self._latest[0] != end:
             table = self._before_rest(end)
             try:

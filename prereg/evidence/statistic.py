@@ -165,6 +165,11 @@ def check_priors(statistic: Statistic, *priors: Prior) -> None:
     common_shape(statistic.batch_shape, *(prior.batch_shape for prior in priors))
 
 
+def is_zero(against: Numbers) -> bool:
+    """Whether a classical test is that of no effect."""
+    return against is None or not anywhere(against != 0)
+
+
 def p_value(value: Numbers, df: Numbers | None, direction: str | None) -> Numbers:
     """For a t statistic, or a z statistic where there is no `df`."""
     check_direction(direction)

@@ -178,7 +178,7 @@ class ModelComparison(LinearTest):
                 f"The differences between the conditions of {self.effect[0]} have unequal variances"
                 f" (ε = {found.epsilon:.2f}), which F can be corrected for but a Bayes factor can't."
             )
-            yield Concern(cause, "the F test with the Greenhouse-Geisser correction", corrected, is_met=is_met)
+            yield Concern(cause, "the corrected F test (Greenhouse & Geisser, 1959)", corrected, is_met=is_met)
 
     def describe_simulation(self, population: Population) -> str:
         return (

@@ -22,6 +22,10 @@ WORKS = {
         "Dienes, Z. (2014). Using Bayes to get the most out of non-significant results. Frontiers in Psychology, 5,"
         " 781. https://doi.org/10.3389/fpsyg.2014.00781"
     ),
+    "Greenhouse & Geisser, 1959": (
+        "Greenhouse, S. W., & Geisser, S. (1959). On methods in the analysis of profile data. Psychometrika, 24(2),"
+        " 95–112. https://doi.org/10.1007/BF02289823"
+    ),
     "Gronau et al., 2020": (
         "Gronau, Q. F., Ly, A., & Wagenmakers, E.-J. (2020). Informed Bayesian t-tests. The American Statistician,"
         " 74, 137–143. https://doi.org/10.1080/00031305.2018.1562983"

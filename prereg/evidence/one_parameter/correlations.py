@@ -7,11 +7,11 @@ import numpy as np
 from scipy import special
 
 from prereg.errors import NotComputableError, TooFewError
-from prereg.evidence.numerics.arrays import Numbers, anywhere, plain, refuse
+from prereg.evidence.numerics.arrays import Numbers, plain, refuse
 from prereg.evidence.numerics.axis import Places
 from prereg.evidence.priors import Beta
 from prereg.evidence.result import Classical, Observed
-from prereg.evidence.statistic import OneParameter, margin, p_value
+from prereg.evidence.statistic import OneParameter, is_zero, margin, p_value
 from prereg.evidence.truncation import Cut
 
 LARGEST = 1 - 1e-15  # keeps Fisher's z finite
@@ -159,7 +159,7 @@ class Kendall(OneParameter):
     def classical(self, direction: str | None = None, against: Numbers = None) -> Classical:
         """The normal approximation: for tau itself against 0, and for its Fisher's z against any other value."""
         se = self.effect()[1]
-        z = self.tau / se if _is_zero(against) else (_fisher(self._short_of_perfect()) - _fisher(against)) / se
+        z = self.tau / se if is_zero(against) else (_fisher(self._short_of_perfect()) - _fisher(against)) / se
         return Classical("z", plain(z), (), p_value(z, None, direction))
 
     def observed(self, level: float = 0.95) -> Observed:
@@ -175,17 +175,13 @@ def untied_variance(n: Numbers) -> Numbers:
     return (2 * n + 5) / (4.5 * n * (n - 1))
 
 
-def _is_zero(against: Numbers) -> bool:
-    return against is None or not anywhere(against != 0)
-
-
 def _fisher(r: Numbers) -> Numbers:
     return np.arctanh(np.clip(r, -LARGEST, LARGEST))
 
 
 def _test_of_r(name: str, r: Numbers, n: Numbers, se: Numbers, direction: str | None, against: Numbers) -> Classical:
     """The t test against 0, and that of Fisher's z against any other value."""
-    if _is_zero(against):
+    if is_zero(against):
         return Classical(name, r, (n - 2,), p_value(r * ((n - 2) / (1 - r**2)) ** 0.5, n - 2, direction))
     return Classical(name, r, (n - 2,), p_value((_fisher(r) - _fisher(against)) / se, None, direction))
 

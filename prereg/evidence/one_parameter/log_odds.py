@@ -13,7 +13,7 @@ from prereg.evidence.one_parameter.rates import Binomial, check_counts
 from prereg.evidence.one_parameter.raw_units import Estimate
 from prereg.evidence.priors import Normal, Prior
 from prereg.evidence.result import Classical, Observed, vouched
-from prereg.evidence.statistic import OneParameter, check_priors, p_value
+from prereg.evidence.statistic import OneParameter, check_priors, is_zero, p_value
 
 WIDE_BASELINE = Normal(0.0, 10.0)  # nearly flat over every rate that a sample can show
 BASELINE_NODES, BASELINE_STEP = 56, 0.5  # the fewest nodes, and the widest step between them
@@ -81,7 +81,7 @@ class TwoProportions(OneParameter):
 
     def classical(self, direction: str | None = None, against: Numbers = None) -> Classical:
         """Against 0, the pooled z test, whose square is Pearson's chi-squared. Against another value, Wald's."""
-        if against is not None and anywhere(against != 0):
+        if not is_zero(against):
             wald = Estimate(*self.effect()).classical(direction, against)
             return replace(wald, p=plain(np.where(self._is_constant, 1.0, wald.p)))
         pooled = (self.successes1 + self.successes2) / (self.trials1 + self.trials2)
@@ -220,7 +220,7 @@ class OnLogOdds(OneParameter):
         return value / self.per_unit, se / abs(self.per_unit)
 
     def classical(self, direction: str | None = None, against: Numbers = None) -> Classical | None:
-        if against is not None and anywhere(against != 0):
+        if not is_zero(against):
             return Estimate(*self.effect()).classical(direction, against)
         return self.counts.classical(direction)
 

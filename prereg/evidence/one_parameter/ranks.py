@@ -10,12 +10,12 @@ import numpy as np
 from scipy.special import ndtri
 
 from prereg.errors import InputError, NotComputableError, TooFewError, suggest
-from prereg.evidence.numerics.arrays import Floats, Ints, Numbers, anywhere, as_numbers, plain
+from prereg.evidence.numerics.arrays import Floats, Ints, Numbers, as_numbers, plain
 from prereg.evidence.one_parameter.rank_exponential import ExponentialLikelihood
 from prereg.evidence.one_parameter.rank_latent import LatentLikelihood
 from prereg.evidence.priors import Prior
 from prereg.evidence.result import BayesFactor, Classical, Observed
-from prereg.evidence.statistic import OneParameter, accepted, p_value
+from prereg.evidence.statistic import OneParameter, accepted, is_zero, p_value
 from prereg.evidence.variances import pooling_misleads
 
 MODELS = ("latent_normal", "exponential")
@@ -69,7 +69,7 @@ class Ranks(OneParameter):
 
     def classical(self, direction: str | None = None, against: Numbers = None) -> Classical:
         """Wilcoxon's test with the variance corrected for ties; against another d, the likelihood-ratio test."""
-        if against is None or not anywhere(against != 0):
+        if is_zero(against):
             z = (self._least[1] - self._least[0]) / 2 / math.sqrt(self._variance)
         else:
             z = plain(self._latent.signed_root(against))
@@ -141,7 +141,7 @@ class RankSum(Ranks):
         """Brunner and Munzel's test has no value where the groups don't overlap, so Wilcoxon's then stands."""
         found, (sizes, variances, _) = super().classical(direction, against), self._placements
         is_wanted = self.test == "brunner_munzel" or (self.test == "checked" and self.spreads_differ)
-        if not is_wanted or (against is not None and anywhere(against != 0)) or sizes.min() < 2 or not variances.any():
+        if not is_wanted or not is_zero(against) or sizes.min() < 2 or not variances.any():
             return found
         parts, t = variances / sizes, found.value / self.spread_ratio
         df = float(parts.sum() ** 2 / (parts**2 / (sizes - 1)).sum())

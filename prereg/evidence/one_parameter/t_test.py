@@ -12,7 +12,7 @@ from prereg.evidence.numerics.arrays import Numbers, anywhere, plain, refuse
 from prereg.evidence.one_parameter import t_shortcuts
 from prereg.evidence.priors import Cauchy, HalfNormal, Normal, Prior
 from prereg.evidence.result import BayesFactor, Classical, Observed
-from prereg.evidence.statistic import LIKELIHOOD_ERROR, OneParameter, accepted, p_of_tails, p_value, rounding
+from prereg.evidence.statistic import LIKELIHOOD_ERROR, OneParameter, accepted, is_zero, p_of_tails, p_value, rounding
 from prereg.evidence.truncation import Cut
 
 
@@ -68,7 +68,7 @@ class Standardized(OneParameter):
 
     def classical(self, direction: str | None = None, against: Numbers = None) -> Classical:
         """Against another d than 0, t has a noncentral distribution."""
-        if against is None or not anywhere(against != 0):
+        if is_zero(against):
             return Classical("t", self.t, (self.df,), p_value(self.t, self.df, direction))
         centre = against * np.sqrt(self.effective_n)
         tails = (
