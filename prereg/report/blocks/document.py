@@ -75,13 +75,14 @@ class Table:
     landscape: bool = False
 
     def shares(self) -> list[int]:
-        """The relative width of each column: `widths`, or else room for its longest word or half its longest cell."""
+        """The relative width of each column: `widths`, or else room for its cells, or for half of a long one."""
         if self.widths:
             return list(self.widths)
         shares = []
         for name, *cells in zip(self.header, *(row.cells for row in self.rows if isinstance(row, Row)), strict=True):
             longest_word = max((len(word) for cell in (name, *cells) for word in str(cell).split()), default=0)
-            shares.append(4 + min(30, max(longest_word, *(len(str(cell)) // 2 for cell in (name, *cells)))))
+            longest = max((len(str(cell)) for cell in cells), default=0)
+            shares.append(3 + min(30, max(longest_word, min(longest, 20), longest // 2, len(str(name)) // 2)))
         return shares
 
 

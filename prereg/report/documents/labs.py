@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from prereg.analysis.exhibits import Exhibits
+from prereg.analysis.results import Estimate, Observed
 from prereg.methods.base import Listing
 from prereg.report.blocks import evidence_words as words
 from prereg.report.blocks import numbers
@@ -36,19 +37,29 @@ def splits_table(found: Reported, exhibits: Exhibits) -> Iterator[Table]:
         }
         cells: list[Words] = [found.labels.level(column, split.level), f"{split.n:,}", f"{own.arrived - split.n:,}"]
         cells += [text(means[name][0], " (", means[name][1], ")") if name in means else numbers.NONE for name in names]
-        cells.append(found.observed(split.observed))
-        cells += [found.deciding(split), found.verdict(split)] if tested else [found.posterior(split.estimate)]
+        cells.append(_bare(found, split.observed))
+        cells += [found.deciding(split), found.verdict(split)] if tested else [_bare(found, split.estimate)]
         rows.append(Row(cells))
     header: list[Words] = [as_heading(found.labels.column(column)), "Tested", "Excluded"]
     header += [text(found.names.heading(name), ", ", em("M"), " (", em("SD"), ")") for name in names]
-    header += ["Observed effect [95% CI]", *(["Result", "Conclusion"] if tested else ["Posterior [95% CrI]"])]
+    symbols = (found.as_shown(split.observed)[0] for split in splits if split.observed)
+    header.append(text(words.symbol(next(symbols, "Effect")), " [95% CI]"))
+    header += ["Result", "Conclusion"] if tested else ["Posterior median [95% CrI]"]
     outcome = found.hypothesis.test.compares
     note = sentences(
         f"Tested and Excluded are numbers of {found.unit.many}.",
         (outcome and names and f"Means are of {found.names.name(outcome[0])}.") or None,
     )
     caption = f"{found.id}: Results for each {unit.one}."
-    yield Table(caption, header, rows, figures=range(1, 3 + len(names)), note=note)
+    yield Table(caption, header, rows, figures=range(1, 4 + len(names)), note=note)
+
+
+def _bare(found: Reported, effect: Observed | Estimate | None) -> Words:
+    """Without its symbol, which heads the column."""
+    if effect is None:
+        return numbers.NONE
+    middle, lower, upper = found.as_shown(effect)[1]
+    return text(middle, " [", lower, ", ", upper, "]")
 
 
 def is_meta_analysis(found: Reported) -> bool:

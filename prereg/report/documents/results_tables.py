@@ -42,7 +42,10 @@ def summary_table(
         "Conclusion",
         OBSERVED.replace("% ", "%\u00a0"),
     ]
-    return Table(caption, header, rows, (30, 6, 21, 19, 24) if claims else (20, 7, 22, 25, 26), (1,))
+    size = max(7, 4 + max(len(f"{found.result.n:,}") for found in findings))  # A number must not be broken.
+    return Table(
+        caption, header, rows, (36 - size, size, 21, 19, 24) if claims else (27 - size, size, 22, 25, 26), (1,)
+    )
 
 
 def tally_table(caption: Words, findings: Sequence[Reported]) -> Table:

@@ -220,7 +220,7 @@ def priors_table(findings: Sequence[Reported]) -> Iterator[Table]:
     if rows:
         header = ["Hypothesis", "Registered prior", "Other priors", "Robustness region"]
         note = "The robustness region holds every width of the registered prior that gives the same conclusion."
-        yield Table("Bayes factors under other priors.", header, rows, (12, 26, 42, 20), note=note)
+        yield Table("Bayes factors under other priors.", header, rows, (12, 30, 40, 18), note=note)
 
 
 def robustness_table(found: Reported) -> Iterator[Table]:
