@@ -14,7 +14,7 @@ from prereg.analysis.fits import Fits
 from prereg.analysis.hypothesis_result import hypothesis_result
 from prereg.analysis.monitoring import Monitoring, monitor
 from prereg.analysis.pipeline import Pipeline, until
-from prereg.analysis.results import Analysis, Beside, Progress, Split, Weight
+from prereg.analysis.results import Analysis, Beside, Progress, Split
 from prereg.analysis.sample import Sample, about, without_rounding_error
 from prereg.analysis.splits import PooledSample, Splits, counted_samples, samples_of
 from prereg.errors import NotComputableError, NumericalError, TooFewError
@@ -106,15 +106,14 @@ class Examination:
         settled = self.monitoring.settled(self.plan, bisect_left(self.monitoring.ends, end))
         return Fits(self.plan, self.common, self.samples, end, self.counts_until(end), settled, self.splits.fits)
 
-    def under(self, plan: Plan) -> dict[str, Weight]:
+    def under(self, plan: Plan) -> Fits:
         """The results of a changed plan on the same participants, wherever that plan would have stopped."""
         dataset = Dataset(self.analysed, self.context.tables)
         other = examine(plan.model_copy(update={"stopping": Open(design="open")}), dataset, self.context.run_script)
         settled = self.fits.decisions.settled
-        fits = Fits(
+        return Fits(
             plan, other.common, other.samples, self.end, self.counts_until(self.end), settled, other.splits.fits
         )
-        return {name: fit.weight for name, fit in fits.items()}
 
     def counts_until(self, end: int) -> list[int]:
         """Where alpha is spent: the sample size of each earlier look, and that on the first `end` rows."""

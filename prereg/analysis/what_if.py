@@ -6,7 +6,7 @@ from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from prereg.analysis.examination import Examination
-from prereg.analysis.results import Weight
+from prereg.analysis.results import Estimate, Weight
 from prereg.errors import InputError, PreregError
 from prereg.plan import what_if as changed
 from prereg.plan.model import Plan
@@ -26,6 +26,8 @@ class WhatIf(Result):
     """Each key that was changed, with its value."""
     results: dict[str, Weight]
     """Of each hypothesis, by id, on those who had arrived at the registered stop."""
+    estimates: dict[str, Estimate] = Field(default_factory=dict)
+    """The posterior of each hypothesis whose aim is an estimate, by id."""
     plan: SkipJsonSchema[Plan | None] = Field(default=None, exclude=True, repr=False)
     """The plan with the changes. It is no part of the JSON."""
 
@@ -40,7 +42,14 @@ def what_if(examination: Examination, changes: Changes) -> WhatIf:
         changes = {path.strip(): value.strip()}
     try:
         plan = changed.what_if(examination.plan, changes)
-        results = examination.under(plan)
+        fits = examination.under(plan)
+        results = {name: fit.weight for name, fit in fits.items()}
+        posteriors = {name: fit.estimate for name, fit in fits.items() if fit.hypothesis.aim == "estimate"}
     except PreregError as error:
         raise error.at(place="what if") from None
-    return WhatIf(changes={path: shown(value) for path, value in changes.items()}, results=results, plan=plan)
+    return WhatIf(
+        changes={path: shown(value) for path, value in changes.items()},
+        results=results,
+        estimates={name: estimate for name, estimate in posteriors.items() if estimate},
+        plan=plan,
+    )

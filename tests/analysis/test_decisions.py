@@ -181,5 +181,5 @@ def test_a_changed_plan_is_run_on_the_same_participants():
     y = with_mean(1, 100)
     examination = examine(plan({"test": RAW}, stopping={"design": "sequential", "looks": [30, 100]}), dataset(y=y))
     strict = plan({"test": RAW}, stopping={"design": "sequential", "looks": [30, 100]}, threshold=1e14)
-    found = examination.under(strict)["H1"]
+    found = examination.under(strict)["H1"].weight
     assert (found.n, found.evidence, found.log_bf10) == (30, "inconclusive", examination.fits["H1"].weight.log_bf10)

@@ -276,6 +276,14 @@ def test_a_what_if_is_marked_and_leaves_the_record_alone(tmp_path):
         answer(snapshot, "hypotheses.H1.h1")
 
 
+def test_a_what_if_gives_an_estimate_under_the_reviewers_prior(tmp_path):
+    test = {"type": "one_sample", "outcome": "x", "units": "raw", "sd_prior": {"family": "point", "value": 1}}
+    hypothesis = mean_of("E1", test=test, aim="estimate", h1={"family": "normal", "mean": 0, "sd": 5})
+    snapshot = locked(tmp_path, plan_of([hypothesis])).run(scores(25))
+    report = stage2(snapshot, ["txt"], what_if="hypotheses.E1.h1.sd=0.2").files["report.txt"].decode()
+    assert f"Not registered: posterior Δ = {scores(25)['x'].mean() / 2:.2f} [" in report  # Prior and data weigh alike.
+
+
 @pytest.mark.parametrize("hypotheses", [9, 22, 36])
 def test_page_one_stays_one_page(tmp_path, pdf_pages, hypotheses):
     claim = "Those who took a nap after learning remember more of the words on the next day than those who rested."

@@ -3,7 +3,7 @@
 from prereg.plan.describe.collection import describe_data, describe_stopping
 from prereg.plan.describe.decisions import describe_corrections, describe_decision, describe_thresholds
 from prereg.plan.describe.hypotheses import describe_conditions, describe_hypothesis, describe_model
-from prereg.plan.describe.preparation import describe_alternatives, describe_step
+from prereg.plan.describe.preparation import describe_step
 from prereg.plan.describe.priors import describe_prior
 from prereg.plan.describe.prose import describe_missing_prose, missing_prose
 from prereg.plan.describe.standard import describe_standard
@@ -12,7 +12,6 @@ from prereg.plan.describe.summary import Item, Section, describe_plan
 __all__ = [
     "Item",
     "Section",
-    "describe_alternatives",
     "describe_conditions",
     "describe_corrections",
     "describe_data",

@@ -1,5 +1,6 @@
 """A document, whatever it is printed on. Content is written once, as these blocks; `render` turns them into files."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -7,6 +8,8 @@ from typing import Literal
 from prereg.report.blocks.svg import Panel
 from prereg.report.blocks.text import Words
 
+LINE_LENGTH = 112
+"""About so many characters of a table fit across a page."""
 Tone = Literal["plain", "good", "caution", "alarm"]
 SIGNS: dict[Tone, str] = {"plain": "", "good": "✓", "caution": "△", "alarm": "✕"}
 """A tone is never told by colour alone."""
@@ -75,15 +78,24 @@ class Table:
     landscape: bool = False
 
     def shares(self) -> list[int]:
-        """The relative width of each column: `widths`, or else room for its cells, or for half of a long one."""
+        """The relative width of each column: `widths`, or else room for its longest word and a share of the rest."""
         if self.widths:
             return list(self.widths)
-        shares = []
+        least, more = [], []
         for name, *cells in zip(self.header, *(row.cells for row in self.rows if isinstance(row, Row)), strict=True):
-            longest_word = max((len(word) for cell in (name, *cells) for word in str(cell).split()), default=0)
-            longest = max((len(str(cell)) for cell in cells), default=0)
-            shares.append(3 + min(30, max(longest_word, min(longest, 20), longest // 2, len(str(name)) // 2)))
-        return shares
+            word = min(max(map(_unbroken, (name, *cells))), 30)
+            least.append(word + 4)
+            more.append(max(min(max(len(str(name)) // 2, *(len(str(cell)) for cell in cells), 0), 50) - word, 0))
+        spare = min(max(LINE_LENGTH - sum(least), 0) / max(sum(more), 1), 1)
+        return [round(width + spare * extra) for width, extra in zip(least, more, strict=True)]
+
+
+def _unbroken(cell: Words) -> int:
+    """The length of what should stay on one line: the longest word, or a short figure, whose characters are narrow."""
+    words = str(cell)
+    if len(words) <= 22 and re.search(r"\d[\])]?$", words):
+        return round(0.75 * len(words))
+    return max(map(len, re.split(r"[\s-]", words)))
 
 
 @dataclass(frozen=True)

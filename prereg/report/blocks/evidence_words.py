@@ -13,7 +13,7 @@ from prereg.report.blocks.text import Text, em, join, listing_of, sub, text
 from prereg.words import Unit, capitalized, counted
 
 if TYPE_CHECKING:
-    from prereg.analysis.results import Classical, Estimate, HypothesisResult
+    from prereg.analysis.results import Classical, HypothesisResult
     from prereg.plan.hypothesis import Hypothesis
     from prereg.plan.model import Plan
     from prereg.record.results import Deviation, Outcome
@@ -140,13 +140,6 @@ def steady_notations(plans: Sequence["Plan"], deviations: Sequence["Deviation"] 
     turned = {name for name, notation in stated if (notation.sign, notation.by) != (last[name].sign, last[name].by)}
     turned |= {name for name in last if f"hypotheses.{name}.direction" in changed}
     return {name: notation for name, notation in last.items() if name not in turned}
-
-
-def estimate(found: "Estimate | None", symbol: str = "") -> Text:
-    """δ = 0.41 [0.18, 0.64]"""
-    if found is None:
-        return text(numbers.NONE)
-    return text(symbol and f"{symbol} = ", numbers.interval(found.median, found.lower, found.upper))
 
 
 def symbol(name: str) -> Text:

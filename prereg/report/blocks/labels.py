@@ -37,7 +37,7 @@ OWN_WORDS = re.compile(
 )
 # Where such a word stands alone like this, or opens a sentence in lower case, it can only be a name.
 BEFORE_A_NAME = re.compile(r"(^|\. |× |\b(of|by|in|for|and|between|against) )$")
-AFTER_A_NAME = re.compile(r"$|[,.:;)\[]| (by|and|between|against|×|is|are|has) ")
+AFTER_A_NAME = re.compile(r"$|[,.:;)\[]| (by|and|between|against|×|is|are|has|comes) ")
 LEVEL_KEYS = {"levels", "order", "values", "missing", "factors"}
 LONGEST_IN_ENGLISH = 100
 Rename = Callable[[str, bool], str | None]

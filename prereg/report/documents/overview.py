@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from prereg.plan.model import Plan
 from prereg.record.results import StudyState, Verification
 from prereg.report.blocks import numbers
-from prereg.report.blocks.document import Band, Block, Callout, Facts, Paragraph, Table, facts
+from prereg.report.blocks.document import LINE_LENGTH, Band, Block, Callout, Facts, Paragraph, Table, facts
 from prereg.report.blocks.evidence_words import Notation
 from prereg.report.blocks.text import Words, code, sentences, strong, text
 from prereg.report.blocks.verdicts import moment
@@ -16,8 +16,8 @@ from prereg.report.documents.provenance import hashes
 from prereg.report.documents.reported import Reported
 from prereg.report.documents.verification import SIMULATED, failure
 
-# A page holds about this many lines of a table, each of so many characters.
-LINES, CHARACTERS = 68, 112
+# A page holds about this many lines of a table.
+LINES = 68
 
 
 def status_blocks(state: StudyState, plan: Plan, verification: Verification | None) -> Iterator[Block]:
@@ -98,7 +98,7 @@ def fits_a_page(title: str, byline: str, blocks: Sequence[Block]) -> bool:
 
 
 def _lines(words: Words, share: float = 1) -> int:
-    return sum(math.ceil(len(line) / (CHARACTERS * share)) for line in str(words).split("\n"))
+    return sum(math.ceil(len(line) / (LINE_LENGTH * share)) for line in str(words).split("\n"))
 
 
 def _height(block: Block) -> float:

@@ -135,7 +135,7 @@ class Stage2:
         for role, title in PARTS.items():
             of_role = (found for found in study.findings if found.result.role == role)
             body += section(Heading(title), (block for found in of_role for block in self._finding(found, abridged)))
-        dropped = (block for found in study.removed for block in self._dropped(found))
+        dropped = (block for found in study.removed for block in self._opening(found, result_paragraph(found)))
         body += section(Heading("Hypotheses removed by amendment"), dropped)
         body += section(Heading("The record"), self._record())
         body += section(Heading("Appendix: from the files to the tests"), self._appendix())
@@ -234,9 +234,6 @@ class Stage2:
             found, progress, exhibits, self.study.curves.get(found.id), brief=abridged and found.is_steady
         )
         yield from finding_tables(found, progress, exhibits)
-
-    def _dropped(self, found: Reported) -> Iterator[Block]:
-        return self._opening(found, result_paragraph(found))
 
     def _record(self) -> Iterator[Block]:
         state = self.state

@@ -1,6 +1,7 @@
 """A Word document, with real headings, tables and running heads, so that authors can lift parts into a manuscript."""
 
 import io
+from itertools import zip_longest
 from typing import Any
 
 import docx
@@ -56,8 +57,8 @@ def to_docx(document: Document, dots_per_inch: int) -> bytes:
     """The document as a Word file, whose figures have this resolution."""
     writer = _Writer(dots_per_inch)
     writer.open(document)
-    for block, label in document.numbered():
-        writer.add(block, label)
+    for (block, label), following in zip_longest(document.numbered(), document.blocks[1:]):
+        writer.add(block, label, before_figure=isinstance(following, Figure))
     saved = io.BytesIO()
     writer.file.save(saved)
     return saved.getvalue()
@@ -85,7 +86,7 @@ class _Writer:
         if document.byline:
             self._paragraph(document.byline, "Normal")
 
-    def add(self, block: Block, label: str) -> None:
+    def add(self, block: Block, label: str, *, before_figure: bool) -> None:
         landscape = isinstance(block, Table) and block.landscape
         if landscape != (self.width > PAGE[0]):
             self._turn(self.file.add_section(), landscape=landscape)
@@ -93,7 +94,7 @@ class _Writer:
             case Heading(words, level, _, new_page):
                 self._paragraph(words, f"Heading {level}").paragraph_format.page_break_before = new_page
             case Paragraph(words, kind):
-                self._paragraph(words, PARAGRAPH_STYLES[kind])
+                self._paragraph(words, PARAGRAPH_STYLES[kind]).paragraph_format.keep_with_next = kind == "quote"
             case Bullets(entries, numbered):
                 for place, entry in enumerate(entries, start=1):
                     self._paragraph(text(f"{place}.\t" * numbered, entry), "List" if numbered else "List Bullet")
@@ -101,9 +102,9 @@ class _Writer:
                 self._callout(block)
             case Facts(pairs):
                 for row, (name, value) in zip(self._grid(len(pairs), (22, 78)), pairs, strict=True):
-                    self._fill(row.cells[0], strong(name))
-                    self._fill(row.cells[1], value)
-                self._gap()
+                    for cell, words in zip(row.cells, (strong(name), value), strict=True):
+                        self._fill(cell, words).paragraph_format.keep_with_next = before_figure
+                self._gap().keep_with_next = before_figure
             case Table():
                 self._table(block, label)
             case Figure(_, caption, panels):
@@ -113,6 +114,7 @@ class _Writer:
                 holder.paragraph_format.keep_with_next, holder.alignment = True, WD_ALIGN_PARAGRAPH.CENTER
                 picture = io.BytesIO(rasterise(svg, self.dots_per_inch))
                 shape = holder.add_run().add_picture(picture, width=Mm(width * scale))
+                shape._inline.attrib.update(dict.fromkeys(("distL", "distR"), "0"))
                 shape._inline.docPr.set("descr", flat(" ".join(panel.alt for panel in panels)))
                 self._paragraph(text(strong(f"{label}."), " ", caption), "Caption")
 
@@ -121,9 +123,11 @@ class _Writer:
         paragraph._p.style = self.styles[style]  # By name, python-docx searches all styles every time.
         return _write(paragraph, words)
 
-    def _gap(self) -> None:
+    def _gap(self) -> Any:
         """Word joins tables that touch."""
-        self._paragraph("", "Cell").paragraph_format.line_spacing = Pt(3)
+        layout = self._paragraph("", "Cell").paragraph_format
+        layout.line_spacing = Pt(3)
+        return layout
 
     def _fill(self, cell: Any, words: Words) -> Any:
         paragraph = cell.paragraphs[0]
@@ -167,6 +171,8 @@ class _Writer:
         _child(rows[0]._tr.get_or_add_trPr(), "tblHeader")
         for row, entry in zip(rows, content, strict=True):
             cells = row.cells
+            if not table.widths:
+                _child(row._tr.get_or_add_trPr(), "cantSplit")
             if isinstance(entry, Band):
                 _shade(merged := cells[0].merge(cells[-1]), FILLS["plain"])
                 self._fill(merged, strong(entry.words)).paragraph_format.keep_with_next = True
