@@ -74,6 +74,12 @@ class Contingency(SparseTables, CountsTest):
     def describe(self) -> str:
         return f"a test of association between {self.rows} and {self.columns}, with {PLANS[self.sampling]}"
 
+    def describe_sign(self, shape: Shape) -> str | None:
+        if not self.can_be_pooled(shape):
+            return None
+        (first, second), (answer, _) = (planned_levels(shape, name, self.levels) or ("", "") for name in self._roles)
+        return f"A positive effect means that {self._roles[1]} is more often {answer} for {first} than for {second}."
+
     def methods_sentence(self) -> str:
         return f"The Bayes factor is for independence in a table with {PLANS[self.sampling]} (Gunel & Dickey, 1974)."
 

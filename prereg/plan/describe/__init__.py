@@ -2,7 +2,7 @@
 
 from prereg.plan.describe.collection import describe_data, describe_stopping
 from prereg.plan.describe.decisions import describe_corrections, describe_decision, describe_thresholds
-from prereg.plan.describe.hypotheses import describe_conditions, describe_hypothesis, describe_model
+from prereg.plan.describe.hypotheses import describe_conditions, describe_hypothesis, describe_model, describe_rules
 from prereg.plan.describe.preparation import describe_step
 from prereg.plan.describe.priors import describe_prior
 from prereg.plan.describe.prose import describe_missing_prose, missing_prose
@@ -21,6 +21,7 @@ __all__ = [
     "describe_model",
     "describe_plan",
     "describe_prior",
+    "describe_rules",
     "describe_standard",
     "describe_step",
     "describe_stopping",

@@ -8,6 +8,7 @@ from prereg.errors import PreregError
 from prereg.keys.base import SUBSCRIPTS
 from prereg.keys.prior_words import prior_label
 from prereg.keys.priors import Prior
+from prereg.keys.shape import Shape
 from prereg.plan.conditions import condition_in_words
 from prereg.plan.describe.decisions import describe_decision, describe_gates, describe_range
 from prereg.plan.describe.preparation import describe_step
@@ -42,7 +43,29 @@ def describe_hypothesis(hypothesis: Hypothesis) -> str:
 
 def describe_model(hypothesis: Hypothesis, plan: Plan) -> list[str]:
     """The test's model, codings and other priors, where it has more to say than `describe_hypothesis` does."""
-    return hypothesis.test.describe_model(shape_finder(plan)(hypothesis))
+    return model_sentences(hypothesis, shape_finder(plan)(hypothesis))
+
+
+def model_sentences(hypothesis: Hypothesis, shape: Shape) -> list[str]:
+    """`describe_model`, on a table of this shape."""
+    sign = hypothesis.test.describe_sign(shape) if hypothesis.side or hypothesis.p_side else None
+    return [*filter(None, [sign]), *hypothesis.test.describe_model(shape)]
+
+
+def describe_rules(plan: Plan) -> list[str]:
+    """What the tests do where the data break an assumption: each rule once, with the tests that follow it."""
+    shape_of, users, tests = shape_finder(plan), dict[str, list[str]](), 0
+    for hypothesis in plan.hypotheses:
+        for number, branch in enumerate(hypothesis.branches):
+            tests += 1
+            for rule in branch.test.describe_rules(shape_of(branch)):
+                users.setdefault(rule, []).append(f"branch {number} of {branch.id}" if number else branch.id)
+    return [rule if len(names) == tests else only_for(names, rule) for rule, names in users.items()]
+
+
+def only_for(names: Sequence[str], said: str) -> str:
+    """A sentence that holds for some hypotheses alone."""
+    return f"For {listed(names)}, {said[0].lower()}{said[1:]}"
 
 
 def describe_prediction(hypothesis: Hypothesis) -> str:
@@ -102,7 +125,7 @@ def _models(hypothesis: Hypothesis) -> str:
         sign = hypothesis.side and ("positive" if hypothesis.side == "greater" else "negative")
         return sentences(
             f"{h1} uses {describe_prior(hypothesis.prior)}.",
-            sign and f"It allows only a {sign} effect, with any levels taken in the order in which they are listed.",
+            sign and f"It allows only a {sign} effect.",
         )
     first, second = (_follows(prior, hypothesis) for prior in (hypothesis.prior, hypothesis.h0))
     return f"Under {h1}, {parameter.name}{',' * (',' in parameter.name)} {first}; under H0 it {second}."

@@ -11,6 +11,7 @@ from prereg.plan.describe.hypotheses import (
     describe_own_steps,
     describe_prediction,
     describe_robustness,
+    describe_rules,
 )
 from prereg.plan.describe.preparation import describe_step
 from prereg.plan.hypothesis import Hypothesis
@@ -44,6 +45,7 @@ def describe_plan(plan: Plan) -> tuple[Section, ...]:
         "Steps": tuple(Item(str(number), describe_step(step)) for number, step in enumerate(plan.steps, start=1)),
         "Shared steps": tuple(Item(name, "", tuple(map(describe_step, steps))) for name, steps in shared.items()),
         "Hypotheses": tuple(_hypothesis(hypothesis, plan) for hypothesis in plan.hypotheses),
+        "If the data break an assumption": tuple(Item("", said) for said in describe_rules(plan)),
         "Evidence": (Item("", describe_thresholds(plan.evidence)),) if plan.evidence and is_used else (),
         "Corrections": tuple(Item("", said) for said in describe_corrections(plan)),
         "Stopping": (Item("", describe_stopping(plan)),),

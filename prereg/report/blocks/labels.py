@@ -14,7 +14,8 @@ from typing import Any, TypeVar
 from prereg.expressions import in_words
 from prereg.keys.base import WORDING_KEYS, Model
 from prereg.keys.shape import Shape
-from prereg.methods.base import StatisticalTest
+from prereg.plan.describe.hypotheses import model_sentences
+from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
 from prereg.plan.text.expected_keys import Expected, expect
 from prereg.report.blocks.text import Text, code, text
@@ -108,15 +109,15 @@ class Labels:
         own = self.about(part)
         return own._unmarked(describe(own._marked(part)))
 
-    def model(self, test: StatisticalTest, shape: Shape) -> list[str]:
-        """What a test says of its model, on a table of this shape, with labels."""
-        own = self.about(test)
+    def model(self, hypothesis: Hypothesis, shape: Shape) -> list[str]:
+        """What its test says of its model, on a table of this shape, with labels."""
+        own = self.about(hypothesis.test)
         (marks, of_levels), columns = own._marks, {}
         for name, column in shape.columns.items():
             levels = column.levels and tuple(of_levels.get(level, level) for level in column.levels)
             columns[marks.get(name, name)] = replace(column, levels=levels)
         participant = shape.participant and marks.get(shape.participant, shape.participant)
-        said = own._marked(test).describe_model(Shape(columns, participant, shape.summarized_by))
+        said = model_sentences(own._marked(hypothesis), Shape(columns, participant, shape.summarized_by))
         return [capitalized(own._unmarked(line)) for line in said]
 
     def step(self, step: BaseStep, describe: Callable[[Any], str] = lambda step: step.describe()) -> Text:

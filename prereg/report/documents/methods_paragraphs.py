@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from prereg.plan.describe import describe_corrections, describe_stopping, describe_thresholds
+from prereg.plan.describe import describe_corrections, describe_rules, describe_stopping, describe_thresholds
+from prereg.plan.describe.hypotheses import only_for
 from prereg.plan.stopping import Fixed, Sequential
 from prereg.report.blocks import evidence_words as words
 from prereg.report.blocks.document import Paragraph
@@ -61,6 +62,7 @@ def _tests(study: ReportedStudy) -> Iterator[Words | None]:
     if len(thresholds := {found.hypothesis.thresholds for found in by_factor}) == 1:
         yield words.typeset(describe_thresholds(*thresholds))
     yield from _once(findings, ((found, said) for found in findings for said in _methods(found)))
+    yield from map(words.typeset, describe_rules(study.plan))
     yield from describe_corrections(study.plan)
     yield BRANCHES if any(hypothesis.instead for hypothesis in study.plan.hypotheses) else None
     yield "Observed effects are given with classical 95% confidence intervals (CI), which rest on no prior."
@@ -90,7 +92,7 @@ def _once(findings: Sequence[Reported], statements: Iterable[tuple[Reported, str
         users.setdefault(said, []).append(found.id)
     for ids, alike in groupby(users, users.__getitem__):
         first, *rest = alike
-        first = first if len(ids) == len(findings) else f"For {listed(ids)}, {first[0].lower()}{first[1:]}"
+        first = first if len(ids) == len(findings) else only_for(ids, first)
         yield words.typeset(" ".join((first, *rest)))
 
 

@@ -38,8 +38,8 @@ class PlanWords:
         return typeset(self.labels.said(hypothesis, describe_hypothesis))
 
     def model(self, hypothesis: Hypothesis) -> list[str]:
-        """For a model given by a formula: its terms, its codings and its other priors."""
-        return self.labels.model(hypothesis.test, shape_finder(self.plan)(hypothesis))
+        """What its direction means or, for a model given by a formula, its terms, codings and other priors."""
+        return self.labels.model(hypothesis, shape_finder(self.plan)(hypothesis))
 
     def conditions(self, hypothesis: Hypothesis) -> list[Text]:
         """When it is tested, and its branches."""

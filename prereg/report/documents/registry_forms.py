@@ -6,6 +6,7 @@ from prereg.analysis.design.results import DesignAnalysis
 from prereg.plan.describe import (
     describe_corrections,
     describe_data,
+    describe_rules,
     describe_stopping,
 )
 from prereg.plan.describe.collection import describe_columns
@@ -134,7 +135,7 @@ def _analyses(plan: Plan) -> list[Words]:
         sentences(f"The shared steps “{name}”:", *map(said.step, steps))
         for name, steps in (plan.shared_steps or {}).items()
     ]
-    return [*shared, *(_analysis(hypothesis, said) for hypothesis in _planned(plan))]
+    return [*shared, *(_analysis(hypothesis, said) for hypothesis in _planned(plan)), *describe_rules(plan)]
 
 
 def _exploratory(plan: Plan) -> list[Words]:

@@ -11,6 +11,7 @@ from prereg.plan.describe import (
     describe_data,
     describe_decision,
     describe_missing_prose,
+    describe_rules,
     describe_stopping,
 )
 from prereg.plan.describe.collection import describe_columns
@@ -161,6 +162,7 @@ def _blocks(plan: Plan, design: DesignAnalysis | None) -> Iterator[Block]:
             for name, shared in (plan.shared_steps or {}).items()
         },
         "Descriptives": [Bullets(lines)] if (lines := said.descriptives()) else [],
+        "If the data break an assumption": [Paragraph(typeset(rule)) for rule in describe_rules(plan)],
         "Corrections for multiple tests": [*map(Paragraph, describe_corrections(plan))],
         "Existing data": [*prose(plan.existing_data)],
     }
