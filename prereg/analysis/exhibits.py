@@ -1,6 +1,6 @@
 """What a report draws and tabulates of each hypothesis, computed here so that the report computes nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,15 +8,19 @@ from scipy.special import ndtr, ndtri
 
 from prereg.analysis.examination import Examination
 from prereg.analysis.fit import Fit
+from prereg.analysis.logs import logged_column
 from prereg.analysis.sample import about
 from prereg.analysis.trials import Trials
 from prereg.errors import NumericalError
 from prereg.evidence.distributions import Curve
 from prereg.keys.priors import Prior
+from prereg.methods.coefficient.keys import CoefficientKeys
 from prereg.methods.pictures import Groups, Picture, Residuals, Scatter
+from prereg.methods.shared.linear_models import LinearTest
 from prereg.methods.shared.moments import MomentTest
 from prereg.plan.hypothesis import Hypothesis
 from prereg.result import Result
+from prereg.steps import Step
 from prereg.table import Floats, Ints, starts_of
 
 POINTS = 160
@@ -83,6 +87,10 @@ class Exhibits:
     trials: int = 0
     """The rows behind the summaries that are tested; 0 if there are none, or they can't be traced."""
     splits: Mapping[str, SplitExhibits] = field(default_factory=dict)
+    items: Mapping[str, int] = field(default_factory=dict)
+    """The number of levels of each random factor but the participant."""
+    logs_of: str | None = None
+    """Where every tested measure is a natural log: the column on the original scale, for the first."""
 
 
 def exhibit(examination: Examination) -> dict[str, Exhibits]:
@@ -90,7 +98,7 @@ def exhibit(examination: Examination) -> dict[str, Exhibits]:
     found, trials = {}, Trials(examination)
     for name, fit in examination.fits.items():
         with about(fit.hypothesis):
-            own = _exhibits(fit, has_looks=len(examination.monitoring.ends) > 1)
+            own = _exhibits(fit, examination.plan.steps, has_looks=len(examination.monitoring.ends) > 1)
             found[name] = replace(own, trials=trials.of(fit.hypothesis), splits=_splits(examination, fit.hypothesis))
     return found
 
@@ -120,7 +128,7 @@ def prior_densities(hypothesis: Hypothesis, prior: Prior, *, directed: bool = Tr
     return _densities(hypothesis, [(curve, PRIOR_TAIL)])
 
 
-def _exhibits(fit: Fit, *, has_looks: bool) -> Exhibits:
+def _exhibits(fit: Fit, common: Sequence[Step], *, has_looks: bool) -> Exhibits:
     hypothesis = fit.hypothesis
     if fit.statistic is None or hypothesis.per_split:
         return Exhibits()
@@ -130,7 +138,23 @@ def _exhibits(fit: Fit, *, has_looks: bool) -> Exhibits:
     residuals = hypothesis.test.residuals(fit.table, fit.statistic, hypothesis.built_h1)
     accrual = None if has_looks else _accrual(fit)
     check = _fit_check(residuals) if residuals else None
-    return Exhibits(picture, _descriptives(picture), densities, accrual, check)
+    logs_of = _logs_of(fit, picture, (*common, *hypothesis.steps))
+    return Exhibits(picture, _descriptives(picture), densities, accrual, check, items=_items(fit), logs_of=logs_of)
+
+
+def _items(fit: Fit) -> dict[str, int]:
+    test, table = fit.hypothesis.test, fit.table
+    names = test.units(table.participant) if isinstance(test, LinearTest) else []
+    names += test.model.groupings if isinstance(test, CoefficientKeys) else []
+    return {name: len(np.unique(table[name].values)) for name in names if name != table.participant}
+
+
+def _logs_of(fit: Fit, picture: Picture, steps: Sequence[Step]) -> str | None:
+    if not isinstance(picture, Groups):
+        return None
+    used = [use.column for use in fit.hypothesis.test.uses()]
+    originals = [logged_column(name, steps) for name in ([picture.outcome] if picture.outcome in used else used)]
+    return originals[0] if all(originals) else None
 
 
 def _accrual(fit: Fit) -> tuple[Ints, Floats] | None:

@@ -134,7 +134,7 @@ class MetaAnalysis(StatisticalTest):
         if self.heterogeneity is None:
             return []
         others = (_scaled(self.heterogeneity, times) for times in (0.5, 2))
-        return [(f"τ: {prior_label(one)}", self.model_copy(update={"heterogeneity": one})) for one in others]
+        return [(f"{prior_label(one)} on τ", self.model_copy(update={"heterogeneity": one})) for one in others]
 
     def reduce(self, table: Table) -> "stats.MetaAnalysis":
         estimates, errors = (table[use.column].values for use in self.uses()[:2])

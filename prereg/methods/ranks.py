@@ -154,7 +154,8 @@ class RankSum(TwoLevels, RanksTest):
 
     def describe_rules(self, shape: Shape) -> list[str]:
         where = ", if the groups differ in size and spread" * (self.classical == "checked")
-        return [f"The p value is that of Brunner and Munzel's test{where}."] * (self.setting("classical") != "wilcoxon")
+        rule = f"The p value is that of the Brunner-Munzel test{where} (Brunner & Munzel, 2000)."
+        return [rule] * (self.setting("classical") != "wilcoxon")
 
     @property
     def parameter(self) -> Parameter:

@@ -26,7 +26,7 @@ from prereg.table import Column, Floats, Table
 FEWEST_FOR_SKEW = 15
 LEAST_SKEW = 1.25  # Of normal samples of 20, 1 in 250 is this skewed in a given direction.
 LARGEST_T = 4  # Hall's formula is a series in t, which does not hold far out.
-SKEW_RULE = "If the scores are so skewed that t is over 10% too large, it takes Hall's correction for skew."
+SKEW_RULE = "If the scores are so skewed that t is over 10% too large, it is corrected for skew (Hall, 1992)."
 OF_DIFFERENCES = " For repeated measures the effect is d_z: the mean of the difference scores over their SD."
 METHODS = {
     "raw": "The Bayes factor takes the likelihood to be a t distribution around the estimate (Dienes, 2014)",

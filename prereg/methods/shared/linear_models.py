@@ -154,7 +154,15 @@ class LinearTest(StatisticalTest):
     def adjustments(self) -> str:
         """The nuisance and random terms, as the end of a description."""
         nuisance = f", given {listed(self.nuisance)}" if self.nuisance else ""
-        return nuisance + (f", with random effects of {listed(self.random)}" if self.random else "")
+        units, random = self.units(None), {"intercepts": list[str](), "slopes": list[str]()}
+        for term in map(parts, self.random):
+            unit, slope = ([name for name in term if (name in units) == is_unit] for is_unit in (True, False))
+            if unit and slope:
+                random["slopes"].append(f"{':'.join(slope)} by {':'.join(unit)}")
+            else:
+                random["intercepts" if unit else "slopes"].append(":".join(term))
+        kinds = [f"random {kind} for {listed(terms)}" for kind, terms in random.items() if terms]
+        return nuisance + (f", with {listed(kinds)}" if kinds else "")
 
     def faults(self, shape: Shape, direction: Direction) -> Iterator[Fault]:
         yield from super().faults(shape, direction)

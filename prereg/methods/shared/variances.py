@@ -8,7 +8,7 @@ from prereg.table import Floats
 Variances = Literal["checked", "equal", "unequal"]
 VARIANCES_RULE = (
     "If the groups differ so in size and spread that one variance would misjudge the standard error by over 10%, each"
-    " gets its own, as in Welch's test."
+    " gets its own, as in Welch's test (Welch, 1947)."
 )
 
 

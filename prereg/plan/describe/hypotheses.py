@@ -1,5 +1,6 @@
 """A hypothesis and its branches in words."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -48,8 +49,16 @@ def describe_model(hypothesis: Hypothesis, plan: Plan) -> list[str]:
 
 def model_sentences(hypothesis: Hypothesis, shape: Shape) -> list[str]:
     """`describe_model`, on a table of this shape."""
-    sign = hypothesis.test.describe_sign(shape) if hypothesis.side or hypothesis.p_side else None
-    return [*filter(None, [sign]), *hypothesis.test.describe_model(shape)]
+    test = hypothesis.test
+    sign = test.describe_sign(shape) if hypothesis.side or hypothesis.p_side else None
+    model = [*filter(None, [sign]), *test.describe_model(shape)]
+    said, chosen = sentences(test.describe(), *model), []
+    for use in test.uses():
+        declared = shape.columns[use.column].levels if use.column in shape.columns else None
+        is_said = all(re.search(rf"(?<!\w){re.escape(level)}(?!\w)", said) for level in use.levels)
+        if not is_said and set(declared or ()) != set(use.levels):
+            chosen.append(f"The levels of {use.column} in the test are {listed(use.levels)}.")
+    return [*chosen, *model]
 
 
 def describe_rules(plan: Plan) -> list[str]:

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 STYLED = re.compile(
     r"((?:(?<=[Uu]nder H)|(?<=evidence for H)|(?<=odds of H))[10+−](?!\w)|"
-    r"(?<= )t(?= test| distribution)|(?<= )p(?= value)|(?<=Cohen's )d|(?<=[ (])d(?=_z\b)|(?<=[ (]d)_z\b)"
+    r"(?<= )t(?= test| distribution| is | = )|(?<= )g(?= prior)|(?<= )p(?= value)|(?<=Cohen's )d|"
+    r"(?<=[ (])d(?=_z\b)|(?<=[ (]d)_z\b)"
 )
 LONGEST_HEADING = 220
 ROLES = {"confirmatory": "Confirmatory", "check": "Outcome-neutral checks", "exploratory": "Exploratory"}
@@ -162,7 +163,7 @@ def typeset(description: str) -> Text:
     """A plan's description, with italic statistics and with subscripts, which set H1 apart from a hypothesis's id."""
     parts = enumerate(STYLED.split(description))
     return text(
-        *((em(part) if part in "tpd" else sub(part.lstrip("_"))) if place % 2 else part for place, part in parts)
+        *((em(part) if part in "tpdg" else sub(part.lstrip("_"))) if place % 2 else part for place, part in parts)
     )
 
 
@@ -171,7 +172,7 @@ def claim_heading(hypothesis: "Hypothesis") -> tuple[Text, str | None]:
     claim = hypothesis.claim or ""
     if len(claim) > LONGEST_HEADING:
         return text(hypothesis.id), claim
-    return join(": ", (hypothesis.id, " ".join(claim.split()))), None
+    return join(": ", (hypothesis.id, " ".join(claim.split()).removesuffix("."))), None
 
 
 def interpretations(hypothesis: "Hypothesis") -> list[tuple[Text, str]]:

@@ -13,7 +13,7 @@ from prereg.plan.presentation import Means
 from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Band, Block, Figure, Paragraph, Row, Table
 from prereg.report.blocks.labels import Labels, as_heading
-from prereg.report.blocks.text import Text, Words, em, join, sentences, text
+from prereg.report.blocks.text import Text, Words, em, join, listing_of, sentences, text
 from prereg.report.charts.means import MOST_ACROSS, MOST_LINES, Point, means_panel
 from prereg.report.documents.means import mean_and_sd, name_and_unit
 from prereg.report.documents.reported import Reported
@@ -60,19 +60,19 @@ def demographics_table(found: Sequence[Characteristic], plan: Plan) -> Iterator[
 
 def demographics_sentence(found: Sequence[Characteristic], plan: Plan) -> Text:
     """Everyone's demographics, as a paper gives them."""
-    labels, parts = Labels.of(plan), []
+    labels, means, shares = Labels.of(plan), [], []
     for each in found:
         name = labels.column(each.column)
         if each.group is None and each.numbers:
             mean, sd = mean_and_sd(each.numbers)
             name, unit = name_and_unit(name)
-            parts.append(text(f"mean {name} was ", mean, unit, " (", em("SD"), " = ", sd, ")"))
+            means.append(text(f"a mean {name} of ", mean, unit, " (", em("SD"), " = ", sd, ")"))
         elif each.group is None and each.counts and len(each.counts) <= MOST_GROUPS:
-            shares = {labels.level(each.column, level): n for level, n in each.counts.items()}
-            shares |= {"missing": each.missing} if each.missing else {}
-            counts = (f"{level} for {n:,} ({numbers.percent(n / each.n)})" for level, n in shares.items())
-            parts.append(text(f"{name} was {listed(counts)}"))
-    return text("In the analysed sample, ", join("; ", parts), ".") if parts else Text()
+            counts = {labels.level(each.column, level): n for level, n in each.counts.items()}
+            counts |= {"missing": each.missing} if each.missing else {}
+            parts = [text(f"{numbers.percent(n / each.n)} {at} (", em("n"), f" = {n:,})") for at, n in counts.items()]
+            shares.append(text(f"By {name}, the sample was ", listing_of(parts), "."))
+    return sentences(text("The analysed sample had ", listing_of(means), ".") if means else None, *shares)
 
 
 def _characteristic(found: Characteristic, labels: Labels) -> dict[Words, Words]:
@@ -91,13 +91,13 @@ def _characteristic(found: Characteristic, labels: Labels) -> dict[Words, Words]
 
 def reliability_sentence(found: Reliability, labels: Labels) -> Text:
     """Cronbach's alpha with its interval, and McDonald's omega."""
-    scale = f"the {found.items} items of {labels.column(found.scale)}"
+    scale = f"the {found.items} items of {name_and_unit(labels.column(found.scale))[0]}"
     if found.alpha is None or found.interval is None:
         return text(f"The reliability of {scale} could not be computed.")
     alpha, lower, upper = (numbers.coefficient(value) for value in (found.alpha, *found.interval))
     omega = "" if found.omega is None else f", and McDonald's ω = {numbers.coefficient(found.omega)}"
     over = counted(found.n, "complete response")
-    return text(f"For {scale}, over {over}, Cronbach's α = {alpha}, 95% CI [{lower}, {upper}]{omega}.")
+    return text(f"The reliability of {scale} ({over}) was Cronbach's α = {alpha}, 95% CI [{lower}, {upper}]{omega}.")
 
 
 def registered_blocks(found: Descriptives, plan: Plan) -> Iterator[Block]:
@@ -118,11 +118,13 @@ def cell_names(means: Means, design: Design, cell: Cell, labels: Labels) -> dict
     return names | {labels.column(factor): labels.level(factor, level) for factor, level in each}
 
 
-def cell_figures(cell: Cell) -> list[Text]:
+def cell_figures(cell: Cell, design: Design) -> list[Text]:
     """Its mean, its SD, and the ends of the mean's interval. For one participant the last three are empty."""
     if cell.sd is None or cell.margin is None:
         return [numbers.number(cell.mean, 4), Text(), Text(), Text()]
-    return numbers.aligned(cell.mean, cell.sd, cell.mean - cell.margin, cell.mean + cell.margin, spread=cell.sd / 2)
+    # Measures of one kind share their decimals.
+    sd = max(each.sd or 0 for each in design.cells if (each.sd or 0) <= 10 * cell.sd)
+    return numbers.aligned(cell.mean, cell.sd, cell.mean - cell.margin, cell.mean + cell.margin, spread=sd / 2)
 
 
 def _measure(means: Means, labels: Labels) -> str:
@@ -135,7 +137,7 @@ def _means_table(means: Means, design: Design, labels: Labels) -> Block:
     named = [cell_names(means, design, cell, labels) or {"": _measure(means, labels)} for cell in design.cells]
     rows = []
     for names, cell in zip(named, design.cells, strict=True):
-        mean, sd, lower, upper = cell_figures(cell)
+        mean, sd, lower, upper = cell_figures(cell, design)
         spread = [sd, text("[", lower, ", ", upper, "]")] if sd else [numbers.NONE] * 2
         rows.append(Row([*map(as_heading, names.values()), f"{cell.n:,}", mean, *spread]))
     header: list[Words] = [*(capitalized(name or "Measure") for name in named[0]), em("n"), em("M"), em("SD"), "95% CI"]

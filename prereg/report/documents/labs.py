@@ -71,11 +71,11 @@ def _listing(found: Reported, column: str) -> Listing | None:
     return next((listing for listing in found.result.listings if column in listing.header), None)
 
 
-def heterogeneity_sentences(found: Reported) -> Text:
+def heterogeneity_sentences(found: Reported, *, classical: bool = True) -> Text:
     """How far the studies of a meta-analysis differ; empty for any other test."""
-    if not (classical := _listing(found, CLASSICAL_SPREAD)):
-        return Text()
-    (name, value, p, tau, share), unit = classical.rows[0], found.unit
+    if not classical or not (listing := _listing(found, CLASSICAL_SPREAD)):
+        return sentences(*_bayesian_spread(found))
+    (name, value, p, tau, share), unit = listing.rows[0], found.unit
     assert isinstance(name, str) and isinstance(value, float) and isinstance(p, float)
     assert isinstance(tau, float) and isinstance(share, float)
     test = text(em("Q"), name[1:], " = ", numbers.fixed(value, 2), ", ", numbers.p_value(p))

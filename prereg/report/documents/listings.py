@@ -32,8 +32,9 @@ def listing_table(found: Reported, listing: Listing) -> Table:
             for row in rows:
                 lower, upper = row[at : at + 2]
                 row[at : at + 2] = [lower if lower == upper == numbers.NONE else text("[", lower, ", ", upper, "]")]
-    for row in rows if found.formula else ():
-        row[0] = capitalized(str(row[0]))
+    header = ["Posterior median" if name == INTERVAL[0] else name for name in header]
+    for row in rows if found.formula or names.columns else ():
+        row[0] = capitalized(row[0]) if isinstance(row[0], str) else row[0]
     rest = len(listing.rows) - len(rows)
     note = sentences(
         "95% CrI" in header and "CrI = credible interval.",

@@ -9,14 +9,14 @@ from prereg.methods.pictures import Forest
 from prereg.methods.references import cited_in
 from prereg.report.blocks import evidence_words as words
 from prereg.report.blocks import numbers
-from prereg.report.blocks.document import Block, Document, Figure, Heading, Paragraph, section
+from prereg.report.blocks.document import Block, Document, Figure, Heading, Paragraph, Table, section
 from prereg.report.blocks.text import Words, em, sentences, text
 from prereg.report.documents.descriptives import demographics_sentence, demographics_table, registered_blocks
 from prereg.report.documents.deviations import deviation_sentences
 from prereg.report.documents.findings import picture_panel
 from prereg.report.documents.labs import further_tables, heterogeneity_sentences, splits_table
 from prereg.report.documents.methods_paragraphs import methods_paragraphs
-from prereg.report.documents.participants import flow_sentences
+from prereg.report.documents.participants import flow_sentences, mid_sentence, own_exclusions
 from prereg.report.documents.reported import Reported
 from prereg.report.documents.results_tables import summary_table
 from prereg.report.documents.sensitivity import priors_table
@@ -30,6 +30,7 @@ PARTS = {
     "exploratory": "Exploratory analyses",
 }
 POINTERS = {
+    "Sample": "The demographics are in",
     "Descriptives": "The registered descriptive statistics are in",
     "Robustness to the prior": "The Bayes factors under the other priors are in",
     "Summary": "All the results are collected in",
@@ -61,14 +62,23 @@ def results_section(study: ReportedStudy) -> Document:
 def _with_pointers(blocks: Sequence[Block]) -> list[Block]:
     """A journal wants every table and figure to be mentioned in the text before it."""
     pointed: list[Block] = []
+    part = ""
     for is_exhibit, run in groupby(Document("", "", blocks).numbered(), lambda pair: bool(pair[1])):
         exhibits, names = zip(*run, strict=True)
-        if is_exhibit and isinstance(before := pointed[-1], Paragraph):
-            pointed[-1] = Paragraph(text(before.words, f" See {_numbers_of(names)}."))
-        elif is_exhibit and isinstance(before, Heading):
-            pointed.append(Paragraph(f"{POINTERS[str(before.words)]} {_numbers_of(names)}."))
+        if is_exhibit:
+            each = sentences(*map(_pointer, names, exhibits)) if part not in POINTERS else None
+            pointer = each or f"{POINTERS[part]} {_numbers_of(names)}."
+            before = pointed.pop() if isinstance(pointed[-1], Paragraph) else None
+            pointed.append(Paragraph(sentences(before.words if isinstance(before, Paragraph) else None, pointer)))
+        part = [part, *(str(each.words) for each in exhibits if isinstance(each, Heading) and each.level == 1)][-1]
         pointed += exhibits
     return pointed
+
+
+def _pointer(name: str, exhibit: Block) -> str:
+    """To a hypothesis's table or figure, whose caption follows its id."""
+    assert isinstance(exhibit, Table | Figure)
+    return f"{name} shows the {mid_sentence(str(exhibit.caption).partition(': ')[2]).removeprefix('the ')}."
 
 
 def _numbers_of(names: Sequence[str]) -> str:
@@ -117,6 +127,7 @@ def _finding(found: Reported, study: ReportedStudy) -> Iterator[Block]:
         sentences(
             rest and sentence(rest),
             late if found.id in study.state.added_later else None,
+            own_exclusions(found),
             result_paragraph(found, exhibits),
             *(words.posterior_sentences(found.hypothesis, result) if asks_for_probabilities else ()),
             later and text("On all the data the result was ", later),
@@ -124,7 +135,10 @@ def _finding(found: Reported, study: ReportedStudy) -> Iterator[Block]:
             found.meaning and f"Our registered interpretation of this outcome was: “{sentence(found.meaning)}”",
         )
     )
-    if spread := heterogeneity_sentences(found):
+    # Two meta-analyses of the same effects, such as a test and an estimate, have their forest in common.
+    source = found.hypothesis.test.pools
+    is_last = not source or found is [each for each in study.findings if each.hypothesis.test.pools == source][-1]
+    if spread := heterogeneity_sentences(found, classical=is_last):
         yield Paragraph(spread)
     if check := exhibits.fit_check:
         outside = f"{numbers.percent(check.outside, 1)} lay beyond ±1.96, where the model expects 5%"
@@ -137,7 +151,7 @@ def _finding(found: Reported, study: ReportedStudy) -> Iterator[Block]:
     if not (found.hypothesis.test.pools and found.hypothesis.aim == "test"):
         yield from further_tables(found)
     yield from splits_table(found, exhibits)
-    if isinstance(exhibits.picture, Forest) and len(exhibits.picture.observed) > 1:
+    if is_last and isinstance(exhibits.picture, Forest) and len(exhibits.picture.observed) > 1:
         caption = f"{found.id}: The effect in each {found.unit.one}, and the mean effect, with 95% intervals."
         yield Figure(found.id, caption, [replace(picture_panel(found, exhibits.picture), title="")])
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from prereg.analysis.exhibits import Descriptive, Exhibits
 from prereg.analysis.results import Observed
@@ -56,11 +57,40 @@ def means_sentence(found: Reported, exhibits: Exhibits) -> Text | None:
         figures = text(mean, unit, " (", join(", ", (text(em("SD"), " = ", sd), median, size)), ")")
         # A column's own name keeps its spelling, so it can't open a sentence.
         subject = f"the mean of {label} was " if names.name(column) == column else f"{label} averaged "
-        group = f" for {names.name(one.name)}" if outcome and len(each) > 1 else None
+        cell = names.name(one.name)
+        cell = cell.replace(", ", " with ") if one.name.count(", ") == cell.count(", ") == 1 and names.levels else cell
+        group = f" for {cell}" if outcome and len(each) > 1 else None
         parts.append(text(None if parts and outcome else subject if parts else capitalized(subject), figures, group))
-    if len(parts) > 2 and any(", " in one.name for one in each):
-        return text(join("; ", parts[:-1]), "; and ", parts[-1], ".")
-    return text(listing_of(parts), ".")
+    has_commas = len(parts) > 2 and any(", " in str(part).rpartition(")")[2] for part in parts)
+    means = text(join("; ", parts[:-1]), "; and ", parts[-1]) if has_commas else listing_of(parts)
+    return sentences(text(means, "."), _geometric_means(found, exhibits))
+
+
+def _geometric_means(found: Reported, exhibits: Exhibits) -> Text | None:
+    if not exhibits.logs_of:
+        return None
+    unit, each = name_and_unit(found.labels.column(exhibits.logs_of))[1], exhibits.descriptives
+    means = listing_of(
+        [text(numbers.number(_exp(one.mean), 4 if one.mean > math.log(1000) else 3), unit) for one in each]
+    )
+    these = "these are geometric means" if each[1:] else "this is a geometric mean"
+    return text(f"On the original scale, {these} of ", means, ".")
+
+
+def _exp(log: float) -> float:
+    return math.exp(min(log, 700))
+
+
+def as_ratio(found: Reported, exhibits: Exhibits) -> Text | None:
+    """An observed difference of logs, on the original scale."""
+    if not exhibits.logs_of or not (effect := found.result.observed) or "per unit" in effect.symbol:
+        return None
+    is_plain = effect.symbol == "Δ" and found.hypothesis.test.type in ("paired", "two_groups")
+    if not 0 < (differences := is_plain or effect.symbol.count(" − ")) <= 2:
+        return None
+    ratio, lower, upper = numbers.ratio_with_interval(*map(_exp, (effect.value, effect.lower, effect.upper)))
+    name = "ratio of ratios" if differences == 2 else "ratio"
+    return text(f"On the original scale, this is a {name} of ", ratio, ", 95% CI [", lower, ", ", upper, "].")
 
 
 def _counts(picture: Counts, found: Reported) -> Text | None:
@@ -85,6 +115,9 @@ def restated(found: Reported, exhibits: Exhibits) -> Text | None:
     if not isinstance(picture, Groups | Scatter) or not (effect := picture.effect):
         return None
     outcome, unit = name_and_unit(found.names.name(picture.outcome if isinstance(picture, Groups) else picture.y_label))
+    if exhibits.logs_of and effect.name and not effect.is_ratio:  # A linear model of logs is a lognormal model.
+        effect = replace(effect, name=effect.name.replace("difference", "ratio"), is_ratio=True)
+        outcome, unit = name_and_unit(found.labels.column(exhibits.logs_of))
     is_news = effect.name and (effect.is_ratio or effect.times != 1)
     return sentences(
         _converted(found, effect, outcome, unit) if is_news else None,
@@ -99,7 +132,7 @@ def _converted(found: Reported, effect: ModelEffect, outcome: str, unit: str) ->
     middle, kind = (source.value, ", 95% CI ") if isinstance(source, Observed) else (source.median, CREDIBLE)
     values = [effect.times * value for value in (middle, source.lower, source.upper)]
     if effect.is_ratio:
-        shown, unit = numbers.ratio_with_interval(*(math.exp(min(value, 700)) for value in values)), ""
+        shown, unit = numbers.ratio_with_interval(*map(_exp, values)), ""
     else:
         shown = numbers.with_interval(*values)
     levels = [found.names.name(level) for level in effect.levels]

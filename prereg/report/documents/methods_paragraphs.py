@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from prereg.plan.describe import describe_corrections, describe_rules, describe_stopping, describe_thresholds
+from prereg.methods.pictures import Groups
+from prereg.plan.describe import describe_corrections, describe_stopping, describe_thresholds
 from prereg.plan.describe.hypotheses import only_for
+from prereg.plan.shapes import shape_finder
 from prereg.plan.stopping import Fixed, Sequential
 from prereg.report.blocks import evidence_words as words
 from prereg.report.blocks.document import Paragraph
@@ -22,12 +24,16 @@ NOMINAL = text(
     " values marked as nominal, which assume a fixed sample size, are descriptive only.",
 )
 BRANCHES = "Where the plan registered other analyses (branches) for stated conditions, we say which one applied."
+G_PRIOR = (
+    "A g prior is written with its scales for fixed effects, for random effects and for continuous predictors, each"
+    " relative to the residual SD."
+)
 SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
 
 
 def methods_paragraphs(study: ReportedStudy) -> Iterator[Paragraph]:
     """The registration and the stop; the tests and how they were decided; the priors and the checks."""
-    parts = (_registration(study), _tests(study), _priors(study.findings))
+    parts = (_registration(study), _decisions(study.findings), _tests(study), _priors(study.findings))
     return (Paragraph(said) for part in parts if (said := sentences(*part)))
 
 
@@ -45,8 +51,7 @@ def _registration(study: ReportedStudy) -> Iterator[Words | None]:
     yield from (stop_sentence(state, plan), order_sentence(state))
 
 
-def _tests(study: ReportedStudy) -> Iterator[Words | None]:
-    findings = study.findings
+def _decisions(findings: Sequence[Reported]) -> Iterator[Words | None]:
     if classical := [found.id for found in findings if found.hypothesis.decide]:
         which = (
             "Each hypothesis was"
@@ -61,14 +66,21 @@ def _tests(study: ReportedStudy) -> Iterator[Words | None]:
     by_factor = [found for found in findings if found.hypothesis.by_bayes_factor]
     if len(thresholds := {found.hypothesis.thresholds for found in by_factor}) == 1:
         yield words.typeset(describe_thresholds(*thresholds))
+
+
+def _tests(study: ReportedStudy) -> Iterator[Words | None]:
+    findings = study.findings
     yield from _once(findings, ((found, said) for found in findings for said in _methods(found)))
-    yield from map(words.typeset, describe_rules(study.plan))
     yield from describe_corrections(study.plan)
     yield BRANCHES if any(hypothesis.instead for hypothesis in study.plan.hypotheses) else None
+    if any(
+        each.result.rows > each.result.n and isinstance(study.exhibits[each.id].picture, Groups) for each in findings
+    ):
+        yield "Where a participant has several values in a condition, means and SDs are of the participants' means."
     yield "Observed effects are given with classical 95% confidence intervals (CI), which rest on no prior."
     if any(found.result.classical and found.result.classical.nominal for found in findings):
         yield NOMINAL
-    elif any(found.result.classical for found in by_factor):
+    elif any(found.result.classical and found.hypothesis.by_bayes_factor for found in findings):
         yield text("Where a Bayes factor decides, the ", em("p"), " value is for comparison.")
     if any(" minus " in found.parameter for found in findings):
         yield "A difference is the first-named condition minus the second."
@@ -78,7 +90,9 @@ def _methods(found: Reported) -> list[str]:
     """Its sentences, without any on a Bayes factor or a prior that it does not have."""
     hypothesis = found.hypothesis
     # A formula's model has a paragraph of its own, with the result.
-    method = " ".join([found.said(lambda test: test.methods_sentence()), *(() if found.formula else found.model)])
+    model = () if found.formula else found.model
+    rules = hypothesis.test.describe_rules(shape_finder(found.plan)(hypothesis))
+    method = " ".join([found.said(lambda test: test.methods_sentence()), *model, *rules])
     lacking = "Bayes factor|prior" if hypothesis.h1 is None else "Bayes factor" if hypothesis.aim == "estimate" else ""
     if hypothesis.aim == "estimate":
         method = re.sub("The Bayes factor (is|takes)", r"The posterior \1", method)
@@ -116,6 +130,8 @@ def _priors(findings: Sequence[Reported]) -> Iterator[Words]:
         yield f"A prior is written with its centre and then its scale{of_normal}."
     if "half_normal" in families:
         yield "A half-normal prior is written with its SD."
+    if "g" in families:
+        yield words.typeset(G_PRIOR)
     grounds = [(found, " ".join(prior.justification.split())) for found, prior in priors if prior.justification]
     yield from _once(
         findings, ((found, f"We justified the prior as follows: “{sentence(why)}”") for found, why in grounds)

@@ -100,23 +100,9 @@ def _lost(account: StepAccount, unit: Unit) -> str:
 def flow_sentences(state: StudyState, plan: Plan) -> Text:
     """The flow as a paper gives it."""
     assert state.progress
-    unit, labels, early = plan.unit, Labels.of(plan), not_analysed(state)
+    unit, early = plan.unit, not_analysed(state)
     recorded = state.progress.analysed + sum(n for n, _ in early)
-    people: list[tuple[int, str]] = []
-    trimmed = []
-    for step, account in zip(plan.steps, state.steps, strict=True):
-        why = mid_sentence(why_removed(step, labels))
-        if gone := account.participants_before - account.participants_after:
-            people.append((gone, why.replace(KEPT_ONLY, "did not meet the condition that")))
-        elif step.is_exclusion and step.removes and (gone := account.rows_before - account.rows_after) > 0:
-            share = numbers.percent(gone / account.rows_before, 1)
-            noun = row_noun(account.rows_after, account.participants_after)
-            removed = f"We removed {gone:,} of {counted(account.rows_before, noun)} ({share}"
-            kept = why.replace(KEPT_ONLY, "keeping those for which")
-            trimmed.append(f"{removed}; {why})." if kept == why else f"{removed}), {kept}.")
-        elif step.is_exclusion and (altered := account.values_changed + account.values_set_missing):
-            how = "changed" if account.values_changed else "set to missing"
-            trimmed.append(f"We {how} {counted(altered, 'outlying value')} ({why}).")
+    people, trimmed = _losses(plan.steps, state.steps, Labels.of(plan))
     summaries = (account for step, account in zip(plan.steps, state.steps, strict=True) if step.summarizes)
     summarized = None
     if (summary := next(summaries, None)) and summary.rows_before > summary.rows_after:
@@ -129,13 +115,43 @@ def flow_sentences(state: StudyState, plan: Plan) -> Text:
     surplus = state.progress.surplus
     if plan.stopping.count != "rows" and 0 < surplus < state.progress.arrived - state.progress.analysed:
         first += f" Of those who came after the stop, {surplus:,} would have remained after exclusions."
-    return sentences(first, _excluded(people, unit, remaining(state)), *trimmed, summarized)
+    excluded = _excluded(people, unit, remaining(state)) if people else f"No {unit.one} was excluded."
+    return sentences(first, excluded, *trimmed, summarized)
+
+
+def own_exclusions(found: Reported) -> Text | None:
+    """What a hypothesis's own steps removed, as a paper gives it."""
+    accounts = found.result.steps
+    people, trimmed = _losses(found.hypothesis.steps, accounts, found.labels)
+    excluded = _excluded(people, found.plan.unit, accounts[-1].participants_after) if people else None
+    said = str(sentences(excluded, *trimmed))
+    return text(f"For this analysis alone, {said[0].lower()}{said[1:]}") if said else None
+
+
+def _losses(
+    steps: Sequence[Step], accounts: Sequence[StepAccount], labels: Labels
+) -> tuple[list[tuple[int, str]], list[str]]:
+    """How many participants each step excluded, and why; and a sentence on each step that took only rows or values."""
+    people: list[tuple[int, str]] = []
+    trimmed = []
+    for step, account in zip(steps, accounts, strict=False):
+        why = mid_sentence(why_removed(step, labels))
+        if gone := account.participants_before - account.participants_after:
+            people.append((gone, why.replace(KEPT_ONLY, "did not meet the condition that")))
+        elif step.is_exclusion and step.removes and (gone := account.rows_before - account.rows_after) > 0:
+            share = numbers.percent(gone / account.rows_before, 1)
+            noun = row_noun(account.rows_after, account.participants_after)
+            removed = f"We removed {gone:,} of {counted(account.rows_before, noun)} ({share}"
+            kept = why.replace(KEPT_ONLY, "keeping those for which")
+            trimmed.append(f"{removed}; {why})." if kept == why else f"{removed}), {kept}.")
+        elif step.is_exclusion and (altered := account.values_changed + account.values_set_missing):
+            how = "changed" if account.values_changed else "set to missing"
+            trimmed.append(f"We {how} {counted(altered, 'outlying value')} ({why}).")
+    return people, trimmed
 
 
 def _excluded(people: Sequence[tuple[int, str]], unit: Unit, left: int) -> Words:
-    if not people:
-        return f"No {unit.one} was excluded."
-    total = f"By the registered criteria we excluded {unit.counted(sum(n for n, _ in people))}"
+    total = f"We excluded {unit.counted(sum(n for n, _ in people))} as registered"
     if len(people) == 1:
         return f"{total} ({people[0][1]}), which left {left:,}."
     reasons = join("; ", (text(why, " (", em("n"), f" = {n:,})") for n, why in people))

@@ -13,7 +13,7 @@ from prereg.plan.model import Plan
 from prereg.report.blocks import evidence_words as words
 from prereg.report.blocks import numbers
 from prereg.report.blocks.evidence_words import Notation
-from prereg.report.blocks.labels import Labels
+from prereg.report.blocks.labels import INTERACTION, Labels
 from prereg.report.blocks.text import Text, join, listing_of, text
 from prereg.report.documents.plan_words import PlanWords
 from prereg.words import Unit
@@ -86,7 +86,7 @@ class Reported:
     @property
     def analysis(self) -> str:
         """Such as "a paired t test of recall against recognition"."""
-        return self.said(lambda test: test.describe())
+        return self.said(lambda test: INTERACTION.sub(" × ", test.describe()) if not self.formula else test.describe())
 
     @property
     def parameter(self) -> str:
@@ -97,6 +97,11 @@ class Reported:
     def model(self) -> list[str]:
         """Further paragraphs on its test: for a formula, its terms, its codings and, last, its other priors."""
         return PlanWords(self.plan).model(self.hypothesis)
+
+    @property
+    def corrections(self) -> Text:
+        """What its test did, as registered, about data that break an assumption; empty if it had no need."""
+        return words.typeset(self.names.within(" ".join(self.result.corrected_for)))
 
     @property
     def meaning(self) -> str | None:
@@ -220,7 +225,7 @@ class Reported:
         if symbol == parameter.symbol and (scale := parameter.also_as):
             symbol, values = scale.symbol, [scale.convert(value) for value in values]
         elif " − " in symbol:  # A difference of two levels.
-            symbol = self.names.name(symbol)
+            symbol = self.names.cell(symbol)
         elif symbol == parameter.symbol:
             symbol = self.symbol
         return symbol, (numbers.ratio_with_interval if symbol in RATIOS else numbers.with_interval)(*values)
@@ -243,9 +248,14 @@ class Reported:
 
 def split_unit(plan: Plan) -> Unit:
     """What `split_by` divides the data into, such as labs. They are samples unless its label is a plain noun."""
-    name = Labels.of(plan).column(plan.split_by or "").removeprefix("the ")
+    return as_unit(Labels.of(plan).column(plan.split_by or "")) or Unit("sample", "samples")
+
+
+def as_unit(label: str) -> Unit | None:
+    """A label as something to count; `None` unless it is a plain noun."""
+    name = label.removeprefix("the ")
     if not re.fullmatch(r"([a-z]{2,} )?[a-z]{2,}[a-rt-wy]", name) or name.endswith((" id", "ch", "sh")):
-        return Unit("sample", "samples")
+        return None
     return Unit(name, re.sub(r"(?<![aeiou])y$", "ie", name) + "s")
 
 

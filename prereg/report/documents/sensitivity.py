@@ -58,8 +58,13 @@ def robustness_sentence(found: Reported) -> Text | None:
             changed.append(text(f"in {share} analyses that each left out one {one}", extent))
         else:
             held.append(text(f"with any one {one} left out", extent))
-    parts = (held and text("held ", listing_of(held)), changed and text("changed ", listing_of(changed)))
-    return text("The conclusion ", join(", but ", (part or None for part in parts)), ".") if held or changed else None
+    # In a multiverse, an analysis that disagrees may have no result at all.
+    is_open = result.evidence == "inconclusive" and found.hypothesis.by_bayes_factor
+    is_open = is_open and not (multiverse and multiverse.not_computable)
+    stays = ("The evidence ", "stayed inconclusive ", "became conclusive ")
+    subject, holds, changes = stays if is_open else ("The conclusion ", "held ", "changed ")
+    parts = (held and text(holds, listing_of(held)), changed and text(changes, listing_of(changed)))
+    return text(subject, join(", but ", (part or None for part in parts)), ".") if held or changed else None
 
 
 def _every(n: int, noun: str) -> str:
@@ -91,10 +96,11 @@ def _range(found: Reported, logs: Iterable[float | None]) -> Text | None:
     known = [log for log in logs if log is not None]
     if not known or not found.hypothesis.by_bayes_factor:
         return None
-    notation, (weaker, stronger) = found.notation, sorted((min(known), max(known)), key=abs)
-    first, last = notation.bayes_factor(weaker), notation.bayes_factor(stronger)
-    end = notation.size(stronger) if (weaker >= 0) == (stronger >= 0) else last
-    return text(first, None if first == last else text(" to ", end))
+    notation = found.notation
+    is_for_h1 = min(known) >= 0 or (max(known) >= 0 and (found.result.log_bf10 or 0) >= 0)
+    name, sign, threshold = (notation.bf10, 1, notation.for_h1) if is_for_h1 else (notation.bf01, -1, notation.for_h0)
+    ends = (numbers.factor(log, threshold) for log in sorted((sign * min(known), sign * max(known))))
+    return text(name, " = ", join(" to ", dict.fromkeys(ends)))
 
 
 def left_out_range(influence: Influence, found: Reported) -> Text | None:

@@ -13,12 +13,13 @@ from prereg.report.blocks import evidence_words as words
 from prereg.report.blocks import numbers
 from prereg.report.blocks.text import Text, Words, em, join, listing_of, sentences, text
 from prereg.report.documents.labs import is_meta_analysis
-from prereg.report.documents.means import means_sentence, restated
-from prereg.report.documents.reported import Reported, split_unit
+from prereg.report.documents.means import as_ratio, means_sentence, restated
+from prereg.report.documents.reported import Reported, as_unit, split_unit
 from prereg.report.documents.sensitivity import robustness_sentence
 from prereg.words import capitalized, counted
 
 FEWEST_TRIALS = 8
+LONGEST_CLAUSE = 100
 
 
 def result_paragraph(found: Reported, exhibits: Exhibits | None = None, stopping: Words = "") -> Text:
@@ -34,7 +35,8 @@ def result_paragraph(found: Reported, exhibits: Exhibits | None = None, stopping
         _why_this_analysis(found),
         left_out_sentence(found),
         means,
-        observed_sentence(found, exhibits.trials, _briefly(found, exhibits) if means else None),
+        observed_sentence(found, exhibits, _briefly(found, exhibits) if means else None),
+        as_ratio(found, exhibits),
         *decision_sentences(found, robustness_sentence(found)),
         posterior_sentence(found),
         restated(found, exhibits),
@@ -59,7 +61,8 @@ def _briefly(found: Reported, exhibits: Exhibits) -> str:
         return found.analysis
     first, second = (found.names.name(each.name) for each in exhibits.descriptives)
     between = f" of {found.names.name(exhibits.picture.outcome)} between {first} and {second}"
-    return found.analysis.removesuffix(between).removesuffix(f" of {first} against {second}")
+    brief = found.analysis.removesuffix(between).removesuffix(f" of {first} against {second}")
+    return "that test" if found.corrections and brief != found.analysis else brief
 
 
 def row_noun(rows: int, participants: int) -> str:
@@ -77,29 +80,44 @@ def left_out_sentence(found: Reported) -> str | None:
     return f"The analysis left out {lost} with missing data{' or outside the tested conditions' * has_others}."
 
 
-def observed_sentence(found: Reported, summarized: int = 0, analysis: str | None = None) -> Text:
-    """The analysis and its sample, the effect in the data, and the classical test."""
-    result, test = found.result, found.classical
-    sample = found.unit.counted(result.n)
-    if (rows := summarized or result.rows) > result.n:
-        sample += f", {counted(rows, row_noun(rows, result.n))}"
+def observed_sentence(found: Reported, exhibits: Exhibits, analysis: str | None = None) -> Text:
+    """The analysis that was really run and its sample, the effect in the data, and the classical test."""
+    result, test, analysis = found.result, found.classical, analysis or found.analysis
     effect = result.observed and join(", ", (found.observed(result.observed, ", 95% CI "), test))
     if effect and is_meta_analysis(found):
-        return _pooled(found, effect)
-    opening = text("In ", words.typeset(analysis or found.analysis), f" ({sample}), ")
-    if effect:
-        return text(opening, "the observed effect was ", effect, ".")
-    if test:
-        return text(opening, "the classical test gave ", test, ".")
-    return text(f"The analysis was {found.analysis} ({sample}).")
+        return sentences(found.corrections, _pooled(found, effect))
+    adjusted = ", so adjusted" if found.corrections and analysis != "that test" else ""
+    what = text(words.typeset(analysis), f"{adjusted} ({_sample(found, exhibits)})")
+    if effect and result.observed and " − " in result.observed.symbol:
+        name, (middle, lower, upper) = found.as_shown(result.observed)
+        name = f"interaction contrast, {name}," if "×" in name else f"difference, {name.replace(' − ', ' minus ')},"
+        said = join(", ", (text(f"observed {name} was ", middle, ", 95% CI [", lower, ", ", upper, "]"), test))
+    elif effect or test:
+        said = text("observed effect was " if effect else "classical test gave ", effect or test)
+    else:
+        return sentences(found.corrections, text("The analysis was ", what, "."))
+    opening = text("We ran ", what, ". The ") if len(analysis) > LONGEST_CLAUSE else text("In ", what, ", the ")
+    return sentences(found.corrections, text(opening, said, "."))
+
+
+def _sample(found: Reported, exhibits: Exhibits) -> str:
+    """32 participants, 48 sentences, 768 trials"""
+    result, items = found.result, ((found.labels.column(name), n) for name, n in exhibits.items.items())
+    sizes = [found.unit.counted(result.n)]
+    sizes += [unit.counted(n) if (unit := as_unit(label)) else f"{n:,} levels of {label}" for label, n in items]
+    rows = [counted(n, row_noun(n, result.n)) for n in (result.rows, exhibits.trials) if n > result.n]
+    sizes += [" from ".join(dict.fromkeys(rows))] if rows else []
+    return ", ".join(sizes)
 
 
 def _pooled(found: Reported, effect: Text) -> Text:
     # The prior on heterogeneity has no bearing on the classical result, so it comes after that.
     analysis, _, prior = found.analysis.partition(", with the prior ")
     source = found.parameter.partition(", as ")[2]
+    studies, pools = found.unit.counted(found.result.n), found.hypothesis.test.pools
+    analysis = analysis.replace(f"of {pools}", f"in the {studies} ({pools})") if pools else f"{analysis} ({studies})"
     return sentences(
-        f"We ran {analysis}{',' * (',' in analysis)} over {found.unit.counted(found.result.n)}.",
+        f"We ran {analysis}.",
         source and f"The mean effect, {found.symbol}, is {source}.",
         text("Its classical estimate was ", effect, "."),
         prior
@@ -245,7 +263,7 @@ def _each_split(found: Reported) -> Text:
     if len(effects) > 1:
         (symbol, least), (_, most) = found.as_shown(effects[0]), found.as_shown(effects[-1])
         extent = text("The observed effects ranged from ", words.symbol(symbol), " = ", least[0], " to ", most[0], ".")
-    tally = text(f"Across the {unit.counted(len(splits))}, the result was ", found.figure, ".")
+    tally = text("The result was ", found.figure, f" of the {unit.counted(len(splits))}.")
     return sentences(opening, models, extent, tally)
 
 

@@ -95,6 +95,7 @@ def _finding(found: Reported, exhibits: Exhibits) -> Entries:
     yield "sentence", sentences(result_paragraph(found, exhibits), *warnings_of(found))
     yield from _weight(found, result)
     yield "trials", f"{exhibits.trials or result.rows:,}"
+    yield "items", ((name, f"{n:,}") for name, n in exhibits.items.items())
     yield "heterogeneity", heterogeneity_sentences(found)
     yield "conclusion", found.conclusion
     yield "prior", join(", ", (prior_label(found.hypothesis.prior), found.restriction)) if found.hypothesis.h1 else None
@@ -168,7 +169,7 @@ def _demographics(study: ReportedStudy) -> Entries:
 
 def _design(design: Design) -> Entries:
     for cell in design.cells:
-        mean, sd, lower, upper = cell_figures(cell)
+        mean, sd, lower, upper = cell_figures(cell, design)
         yield "_".join((cell.column, *cell.levels)), _named(n=f"{cell.n:,}", mean=mean, sd=sd, lower=lower, upper=upper)
 
 

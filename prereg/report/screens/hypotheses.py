@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from prereg.analysis.exhibits import Exhibits
 from prereg.analysis.results import HypothesisResult
 from prereg.plan.model import Plan
 from prereg.report.blocks import evidence_words as words
@@ -59,7 +60,7 @@ def _main_points(found: Reported) -> Iterator[Words | None]:
         yield result_paragraph(found)
     else:
         yield result.branch_reason
-        yield observed_sentence(found)
+        yield observed_sentence(found, Exhibits())
         yield sentences(*decision_sentences(found))
         yield posterior_sentence(found)
     if result.classical and result.classical.nominal:

@@ -37,7 +37,10 @@ def state_screen(snapshot: Snapshot, path: Path, data: str) -> Iterator[Block]:
     if state.stage != "locked":
         yield Paragraph(_arrivals(state, plan.unit))
     as_locked = list(_other_results("As first locked", state.as_locked, state.as_locked_note, plans[0]))
-    if state.as_locked_first:
+    is_same = as_locked[:1] == [results_table("As first locked", state.hypotheses, [plan])]
+    if is_same:
+        as_locked[0] = Paragraph("The plan as first locked gives the same results.")
+    if state.as_locked_first and not is_same:
         yield from as_locked
     if state.hypotheses:
         title = "As amended" if as_locked else "Interim results" if state.interim else "Results"
@@ -46,7 +49,7 @@ def state_screen(snapshot: Snapshot, path: Path, data: str) -> Iterator[Block]:
         yield from order_callout(state)
     elif state.unavailable:
         yield Paragraph(state.unavailable)
-    if not state.as_locked_first:
+    if is_same or not state.as_locked_first:
         yield from as_locked
     if removed := [each for each in state.removed if each.id not in {kept.id for kept in state.as_locked or ()}]:
         yield results_table("Removed by an amendment", removed, plans)
@@ -115,7 +118,7 @@ def _exclusions(common: Sequence[StepAccount], results: Sequence[HypothesisResul
 
 
 def _step_cells(account: StepAccount) -> list[str]:
-    what = shorten(account.description, 80)
+    what = shorten(account.description, 300)
     altered = {"changed": account.values_changed, "set to missing": account.values_set_missing}
     what += "".join(f" ({counted(n, 'value')} {how})" for how, n in altered.items() if n)
     pairs = (account.rows_before, account.rows_after), (account.participants_before, account.participants_after)
