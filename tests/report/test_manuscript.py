@@ -14,6 +14,7 @@ from ruamel.yaml import YAML
 from scipy import integrate, stats
 
 from prereg.errors import InputError
+from prereg.plan.describe import describe_model
 from prereg.plan.text.load import load_plan_text
 from prereg.record.state import open_snapshot
 from prereg.record.storage.folder import record_path
@@ -23,8 +24,10 @@ from prereg.report.blocks.labels import Labels
 from prereg.report.documents.stage1 import stage1_report
 from prereg.report.documents.stage2 import Stage2, stage2_report
 from prereg.report.documents.study import ReportedStudy
+from prereg.report.render.console import as_shown
 from prereg.report.render.markdown import to_markdown
 from prereg.report.render.output import publish
+from prereg.report.screens.plan import plan_screen
 from prereg.report.screens.state import state_screen
 from prereg.study.documents import answer, stage2
 from support.reports import HOSTILE, Page, locked, mean_of, plan_of, scores
@@ -66,7 +69,7 @@ def test_the_sentence_is_complete_and_in_the_plans_words(nap):
         "Cauchy(0, 0.707) on d under H+, restricted to values above 0",
         "on reaching the registered size",
         "the registered threshold of 10",
-        "The conclusion held",
+        "with any one participant left out",
         "Assuming an effect, the posterior median under the two-sided form of the registered prior",
         "Rouder",
     ):
@@ -89,6 +92,38 @@ def test_a_unit_follows_its_number_and_the_missing_are_counted(tmp_path):
     assert "For comparison, with the two-sided prior" in said
 
 
+def test_a_test_that_turned_into_welchs_says_so_and_does_not_warn(tmp_path):
+    noise = np.random.default_rng(8).normal(size=100)
+    data = {"x": np.r_[1 + 4 * noise[:20], noise[20:]], "arm": ["A"] * 20 + ["B"] * 80}
+    plan = plan_of([mean_of("H1", test=BETWEEN), mean_of("H2", test=BETWEEN, direction="less")], columns=ARMS)
+    snapshot = (study := locked(tmp_path, plan)).run(data)
+    said, welch = results_of(snapshot), stats.ttest_ind(data["x"][:20], data["x"][20:], equal_var=False)
+    assert "that of Welch's t test (Welch, 1947). In that test (100 participants)" in said
+    assert f"t({welch.df:.1f}) = {welch.statistic:.2f}" in said and "Welch, B. L. (1947)" in said
+    screen = " ".join(as_shown(state_screen(snapshot, study.path, "data.csv")).split())
+    assert "that of Welch's t test" in screen and "Warning" not in screen
+    files = stage1_report(snapshot.plan, formats=["txt"]).files
+    check = " ".join(as_shown(plan_screen(snapshot.plan)).split())
+    for words in (said, check, files["stage1.txt"].decode(), files["osf.txt"].decode()):
+        assert words.count("each gets its own") == 1
+
+
+def test_the_read_back_names_the_levels_that_a_test_takes_and_what_its_direction_means():
+    columns = {"x": NUMBER, "arm": {"type": "category", "levels": ["A", "B", "C"]}}
+    columns["won"] = {"type": "category", "levels": ["yes", "no"]}
+    linear = {"type": "model_comparison", "outcome": "x", "effect": ["arm"], "levels": {"arm": ["A", "B"]}}
+    table = {"type": "contingency", "rows": "arm", "columns": "won", "sampling": "joint", "levels": {"arm": ["C", "A"]}}
+    hypotheses = [
+        mean_of("H1", test=linear, h1={"family": "g"}),
+        mean_of("H2", test=table, h1={"family": "dirichlet"}, direction="greater"),
+    ]
+    plan = load_plan_text(json.dumps(plan_of(hypotheses, columns=columns))).plan
+    assert [describe_model(each, plan) for each in plan.hypotheses] == [
+        ["The levels of arm in the test are A and B."],
+        ["A positive effect means that won is more often yes for C than for A."],
+    ]
+
+
 def test_a_meta_analysis_speaks_of_its_labs_and_of_their_heterogeneity(tmp_path):
     pooled = {"type": "meta_analysis", "of": "H1", "model": "random"}
     pooled["heterogeneity"] = {"family": "half_normal", "sd": 0.3}
@@ -103,7 +138,7 @@ def test_a_meta_analysis_speaks_of_its_labs_and_of_their_heterogeneity(tmp_path)
     assert f"heterogeneity between laboratories gave Q(2) = {q:.2f}, p" in said
     assert "60 participants in 3 laboratories" in said and not re.search(r"\bstudies\b", said)
     assert "the prior Half-normal(0.3) on τ" in said and "the prior Cauchy(0, 0.707) on μ" in said
-    assert "| Laboratory | Observed effect | Standard error | Median | 95% CrI |" in said
+    assert "| Laboratory | Observed effect | Standard error | Posterior median | 95% CrI |" in said
 
 
 def test_every_work_that_is_cited_is_listed(tmp_path):
@@ -281,7 +316,8 @@ def test_a_what_if_gives_an_estimate_under_the_reviewers_prior(tmp_path):
     hypothesis = mean_of("E1", test=test, aim="estimate", h1={"family": "normal", "mean": 0, "sd": 5})
     snapshot = locked(tmp_path, plan_of([hypothesis])).run(scores(25))
     report = stage2(snapshot, ["txt"], what_if="hypotheses.E1.h1.sd=0.2").files["report.txt"].decode()
-    assert f"Not registered: posterior Δ = {scores(25)['x'].mean() / 2:.2f} [" in report  # Prior and data weigh alike.
+    median = float(re.search(r"Not registered: posterior Δ = ([\d.]+) ", report)[1])
+    assert median == pytest.approx(scores(25)["x"].mean() / 2, abs=0.005)  # The prior and the data weigh alike.
 
 
 @pytest.mark.parametrize("hypotheses", [9, 22, 36])

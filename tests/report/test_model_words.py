@@ -2,8 +2,11 @@ import re
 
 import numpy as np
 import pytest
+from scipy import stats
 
+from prereg.analysis.logs import logged_column
 from prereg.report.documents.stage2 import stage2_report
+from prereg.steps.computing import DeriveStep
 from support.reports import locked, mean_of, plan_of
 
 ANSWERS = ["never", "sometimes", "often"]
@@ -60,3 +63,34 @@ def test_a_logistic_model_gives_odds_ratios_and_probabilities(tmp_path):
     said = model_results(tmp_path, "bernoulli", "score ~ a * b", "a", data, {"score": "accuracy"})
     assert figures("an odds ratio of #", said) == [pytest.approx((4 * 1.5) ** 0.5, rel=0.02)]
     assert figures("at # for on and # for off, a difference of #", said) == pytest.approx([0.7, 0.5, 0.2], abs=0.004)
+
+
+def test_a_linear_model_of_logs_counts_its_items_and_gives_the_original_scale(tmp_path):
+    cue = np.tile(["on", "off"], 20)
+    data = {"rt": np.where(cue == "on", 600, 500) * np.exp(np.random.default_rng(2).normal(0, 0.1, 40)), "cue": cue}
+    data["list"] = np.repeat(list("vwxyz"), 8)
+    columns = {"rt": {"type": "number"}, "cue": {"type": "category", "levels": ["on", "off"]}, "list": {"type": "text"}}
+    test = {"type": "model_comparison", "outcome": "y", "effect": ["cue"], "random": ["list"]}
+    hypothesis = mean_of("H1", test=test, direction="greater", h1={"family": "g"})
+    labels = {"rt": "latency (ms)", "cue": {"levels": {"on": "cued", "off": "uncued"}}}
+    plan = plan_of([hypothesis], columns=columns, steps=[{"do": "derive", "columns": {"y": "log(rt)"}}], labels=labels)
+    said = stage2_report(locked(tmp_path, plan).run(data), ["md"]).files["results.md"].decode()
+    cued, uncued = stats.gmean(data["rt"].reshape(20, 2))
+    assert figures("geometric means of # ms and # ms", said) == [round(cued), round(uncued)]
+    assert figures("a ratio of #", said) == [pytest.approx(cued / uncued, abs=0.005)]
+    assert "with random intercepts for list (40 participants, 5 lists)" in said
+    assert "positive effect means that y is higher for cued than for uncued." in said
+
+
+@pytest.mark.parametrize(
+    ("expressions", "original"),
+    [
+        (["log(rt)", "y"], "rt"),
+        (["log(rt)", "mean(y)"], "rt"),
+        (["log(rt)", "2 * y"], None),
+        (["log(rt + 1)"], None),
+        (["log10(rt)"], None),
+    ],
+)
+def test_only_a_plain_natural_log_is_turned_back(expressions, original):
+    assert logged_column("y", [DeriveStep(do="derive", columns={"y": each}) for each in expressions]) == original

@@ -33,7 +33,7 @@ def listing_table(found: Reported, listing: Listing) -> Table:
                 lower, upper = row[at : at + 2]
                 row[at : at + 2] = [lower if lower == upper == numbers.NONE else text("[", lower, ", ", upper, "]")]
     header = ["Posterior median" if name == INTERVAL[0] else name for name in header]
-    for row in rows if found.formula or names.columns else ():
+    for row in rows if found.formula or (names.columns and header[0] == "Term") else ():
         row[0] = capitalized(row[0]) if isinstance(row[0], str) else row[0]
     rest = len(listing.rows) - len(rows)
     note = sentences(
