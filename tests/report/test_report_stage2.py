@@ -162,7 +162,7 @@ def test_a_linear_model_shows_its_own_tables(tmp_path):
     plan = plan_of([mean_of("H1", test=test, h1={"family": "g"})], columns=columns)
     snapshot = locked(tmp_path, plan).run(scores(30) | {"dose": ["low", "mid", "high"] * 10})
     listing = snapshot.state.hypotheses[0].listings[0]
-    assert in_order(words_of(snapshot), "n = 10) for low", listing.title.rstrip("."), "Median", "95% CrI")
+    assert in_order(words_of(snapshot), "n = 10) for low", listing.title.rstrip("."), "Posterior median", "95% CrI")
 
 
 def test_no_line_ends_inside_a_number():
