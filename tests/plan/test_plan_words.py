@@ -60,7 +60,7 @@ def test_the_stopping_rule_is_said_back(keys, words):
 
 def test_the_whole_plan_comes_in_sections():
     sections = {section.title: section.items for section in describe_plan(plan_of(STROOP))}
-    assert list(sections) == ["Data", "Steps", "Hypotheses", "Evidence", "Stopping"]
+    assert list(sections) == ["Data", "Steps", "Hypotheses", "If the data break an assumption", "Evidence", "Stopping"]
     assert "rt: a number of at least 0, read from “Reaction Time”" in sections["Data"][0].details
     assert sections["Steps"][2].text.endswith("also tries “cutoff: 3” and skipping the step.")
 

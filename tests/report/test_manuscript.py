@@ -69,7 +69,7 @@ def test_the_sentence_is_complete_and_in_the_plans_words(nap):
         "Cauchy(0, 0.707) on d under H+, restricted to values above 0",
         "on reaching the registered size",
         "the registered threshold of 10",
-        "with any one participant left out",
+        " other priors (",
         "Assuming an effect, the posterior median under the two-sided form of the registered prior",
         "Rouder",
     ):

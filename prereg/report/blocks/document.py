@@ -84,7 +84,7 @@ class Table:
         least, more = [], []
         for name, *cells in zip(self.header, *(row.cells for row in self.rows if isinstance(row, Row)), strict=True):
             word = min(max(map(_unbroken, (name, *cells))), 30)
-            least.append(word + 4)
+            least.append(word + 3)
             more.append(max(min(max(len(str(name)) // 2, *(len(str(cell)) for cell in cells), 0), 50) - word, 0))
         spare = min(max(LINE_LENGTH - sum(least), 0) / max(sum(more), 1), 1)
         return [round(width + spare * extra) for width, extra in zip(least, more, strict=True)]
@@ -94,7 +94,7 @@ def _unbroken(cell: Words) -> int:
     """The length of what should stay on one line: the longest word, or a short figure, whose characters are narrow."""
     words = str(cell)
     if len(words) <= 22 and re.search(r"\d[\])]?$", words):
-        return round(0.75 * len(words))
+        return round(0.85 * len(words))
     return max(map(len, re.split(r"[\s-]", words)))
 
 

@@ -8,6 +8,9 @@ from typing import Literal, NamedTuple
 Style = Literal["plain", "sub", "sup", "em", "strong", "code"]
 # What XML forbids, what a terminal obeys, and the overrides that could turn the report's own words backwards.
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+WITHIN_A_FIGURE = re.compile(
+    r"(?<=\d) (?=× 10)|(?<=×) (?=10)|(?<=\d,) (?=−?[\d.,∞]+\])| (?=[=<] [−\d.])|(?<=[=<]) (?=[−\d.])"
+)
 
 
 class Run(NamedTuple):
@@ -87,6 +90,11 @@ def shorten(words: str, most: int) -> str:
     """On one line, and cut with an ellipsis."""
     line = " ".join(words.split())
     return line if len(line) <= most else f"{line[: most - 1].rstrip()}…"
+
+
+def unbroken(words: str) -> str:
+    """For a page: printable, and with no space at which a line could end inside 3.75 × 10, [0.18, 0.64] or n = 36."""
+    return WITHIN_A_FIGURE.sub("\u00a0", printable(words))
 
 
 def printable(words: str) -> str:

@@ -41,7 +41,7 @@ def splits_table(found: Reported, exhibits: Exhibits) -> Iterator[Table]:
         cells += [found.deciding(split), found.verdict(split)] if tested else [_bare(found, split.estimate)]
         rows.append(Row(cells))
     header: list[Words] = [as_heading(found.labels.column(column)), "Tested", "Excluded"]
-    header += [text(found.names.heading(name), ", ", em("M"), " (", em("SD"), ")") for name in names]
+    header += [text(found.names.heading(name), ", ", em("M"), "\u00a0(", em("SD"), ")") for name in names]
     symbols = (found.as_shown(split.observed)[0] for split in splits if split.observed)
     header.append(text(words.symbol(next(symbols, "Effect")), " [95% CI]"))
     header += ["Result", "Conclusion"] if tested else ["Posterior median [95% CrI]"]

@@ -15,7 +15,7 @@ from prereg.report.blocks.evidence_words import typeset
 from prereg.report.blocks.labels import Labels
 from prereg.report.blocks.text import Text, Words, sentences
 from prereg.steps import Step
-from prereg.words import listed, sentence
+from prereg.words import capitalized, listed, sentence
 
 
 class PlanWords:
@@ -71,7 +71,9 @@ class PlanWords:
             part, place = (*fault.path, "", "")[:2]
             name = self.plan.hypotheses[place].id if part == "hypotheses" and isinstance(place, int) else ""
             about = None if name in fault.cause else f"{name}:"
-            said.append(sentences(about, self.labels.within(fault.cause), fault.mend if mends else None))
+            cause = self.labels.within(fault.cause)
+            cause = cause if cause.split()[0] == fault.cause.split()[0] else capitalized(cause)
+            said.append(sentences(about, cause, fault.mend if mends else None))
         return said
 
     def descriptives(self) -> list[str]:

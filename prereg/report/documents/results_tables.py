@@ -43,9 +43,10 @@ def summary_table(
         OBSERVED.replace("% ", "%\u00a0"),
     ]
     size = max(7, 4 + max(len(f"{found.result.n:,}") for found in findings))  # A number must not be broken.
-    return Table(
-        caption, header, rows, (36 - size, size, 21, 19, 24) if claims else (27 - size, size, 22, 25, 26), (1,)
-    )
+    pooled = {found.id: found.unit.many for found in findings if found.hypothesis.test.pools}
+    note = text(f"For {listed(pooled)}, ", em("n"), f" counts {next(iter(pooled.values()))}.") if pooled else ""
+    widths = (36 - size, size, 21, 19, 24) if claims else (27 - size, size, 22, 25, 26)
+    return Table(caption, header, rows, widths, (1,), note)
 
 
 def tally_table(caption: Words, findings: Sequence[Reported]) -> Table:
@@ -74,8 +75,7 @@ def _line(found: Reported, anchor: str, claims: bool) -> Row:
         figures.append(text(em("all data: "), found.deciding(result.all_data)))
     caveats = em(f"({'; '.join(found.caveats)})") if found.caveats else None
     conclusion = join("\n", (strong(found.conclusion), caveats))
-    size = found.unit.counted(result.n) if hypothesis.test.pools else f"{result.n:,}"
-    cells: list[Words] = [name, size, join("\n", figures), conclusion, found.observed(result.observed)]
+    cells: list[Words] = [name, f"{result.n:,}", join("\n", figures), conclusion, found.observed(result.observed)]
     return Row(cells, "caution" if result.contested else "plain", anchor)
 
 

@@ -237,7 +237,11 @@ def robustness_table(found: Reported) -> Iterator[Table]:
     own = _Other(f"{prior_label(found.hypothesis.prior)}, as registered", result.log_bf10, result.evidence)
     rows = []
     for each in (own, *others):
-        cells: list[Words] = [each.label, notation.bayes_factor(each.log_bf10), notation.evidence(each.evidence)]
+        cells: list[Words] = [
+            each.label.replace("the ", "The ", each.label.startswith("the ")),
+            notation.bayes_factor(each.log_bf10),
+            notation.evidence(each.evidence),
+        ]
         tone: Tone = "plain" if each.evidence == result.evidence else "caution"
         rows.append(Row([strong(cell) for cell in cells] if each is own else cells, tone))
     yield Table(f"{found.id} under each prior.", ["Prior", "Bayes factor", "Conclusion"], rows, figures=(1,))

@@ -11,13 +11,9 @@ from markupsafe import Markup, escape
 
 from prereg.report.blocks.document import SIGNS, Block, Document, Heading
 from prereg.report.blocks.svg import flat, lettered
-from prereg.report.blocks.text import Words, printable, text
+from prereg.report.blocks.text import Words, text, unbroken
 
 FOLDER = files("prereg.report.render")
-# No line should end inside 3.75 × 10, [0.18, 0.64] or n = 36.
-WITHIN_A_FIGURE = re.compile(
-    r"(?<=\d) (?=× 10)|(?<=×) (?=10)|(?<=\d,) (?=−?[\d.,∞]+\])| (?== [−\d.])|(?<==) (?=[−\d.])"
-)
 # Pango would end a line after the point of p = .008.
 BARE_DECIMAL = re.compile(r"(?<=[ \[\u00a0])\.\d+")
 
@@ -78,9 +74,6 @@ def _for_css(words: str) -> str:
 
 
 def _marked_up(words: Words) -> Markup:
-    escaped = ((_unbroken(escape(printable(run.words))), run.style) for run in text(words).runs)
+    whole = r'<span class="whole">\g<0></span>'
+    escaped = ((BARE_DECIMAL.sub(whole, str(escape(unbroken(run.words)))), run.style) for run in text(words).runs)
     return Markup("".join(each if style == "plain" else f"<{style}>{each}</{style}>" for each, style in escaped))
-
-
-def _unbroken(escaped: str) -> str:
-    return BARE_DECIMAL.sub(r'<span class="whole">\g<0></span>', WITHIN_A_FIGURE.sub("\u00a0", escaped))

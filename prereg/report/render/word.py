@@ -27,9 +27,10 @@ from prereg.report.blocks.document import (
     Table,
 )
 from prereg.report.blocks.svg import WHOLE_WIDTH, compose, flat, rasterise
-from prereg.report.blocks.text import Words, join, printable, shorten, strong, text
+from prereg.report.blocks.text import Words, join, shorten, strong, text, unbroken
 
 PAGE, MARGIN = (210, 297), 20
+LONGEST_UNSPLIT = 500  # A row with a longer cell may run over a page's end.
 INK, BLUE, MUTED, ALARM = "1B2430", "17497A", "4A5563", "8A1C0C"
 FILLS = {"plain": "F1F3F5", "good": "EDF5EF", "caution": "FDF6E4", "alarm": "FDF1EE"}
 # Name: font, points, colour, bold, points before and after.
@@ -139,6 +140,9 @@ class _Writer:
         table.autofit = False
         borders = OxmlElement("w:tblBorders")
         table._tbl.tblPr.find(qn("w:tblLayout")).addprevious(borders)
+        table._tbl.tblPr.find(qn("w:tblLayout")).addnext(margins := OxmlElement("w:tblCellMar"))
+        for side in ("left", "right"):
+            _child(margins, side, w="60", type="dxa")
         for side in rules:
             faint = side == "insideH"
             _child(borders, side, val="single", sz=str(2 if faint else weight), color="C9CFD6" if faint else INK)
@@ -171,7 +175,7 @@ class _Writer:
         _child(rows[0]._tr.get_or_add_trPr(), "tblHeader")
         for row, entry in zip(rows, content, strict=True):
             cells = row.cells
-            if not table.widths:
+            if isinstance(entry, Band) or max(len(str(words)) for words in entry.cells) <= LONGEST_UNSPLIT:
                 _child(row._tr.get_or_add_trPr(), "cantSplit")
             if isinstance(entry, Band):
                 _shade(merged := cells[0].merge(cells[-1]), FILLS["plain"])
@@ -183,7 +187,7 @@ class _Writer:
                     paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
                 if entry.tone != "plain":
                     _shade(cell, FILLS[entry.tone])
-                if row is rows[0] or (short and row is not rows[-1]):
+                if row is rows[0] or (bool(table.note) if row is rows[-1] else short):
                     paragraph.paragraph_format.keep_with_next = True
         if table.note:
             self._paragraph(table.note, "Note")
@@ -220,7 +224,7 @@ def _style(styles: Any, name: str) -> Any:
 
 def _write(paragraph: Any, words: Words) -> Any:
     for each, style in text(words).runs:
-        run = paragraph.add_run(printable(each))
+        run = paragraph.add_run(unbroken(each))
         if style == "code":
             run.font.name, run.font.size = "Courier New", Pt(8)
         elif style in RUN_STYLES:
