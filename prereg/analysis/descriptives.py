@@ -15,7 +15,7 @@ from prereg.analysis.reliability import Reliability, reliability
 from prereg.plan.presentation import Demographics, Means, Scale
 from prereg.result import Result
 from prereg.steps import Context, Step, apply_step, scores_in
-from prereg.table import Column, Floats, Ints, Table, people_in, places_of
+from prereg.table import Column, Floats, Ints, Table, firsts_of, people_in, places_of
 
 MOST_CELLS = 1000
 MOST_LEVELS = 50
@@ -218,4 +218,9 @@ def _reliability(scale: Scale, steps: Sequence[Step], tables: Sequence[Table]) -
         tables = [*tables[: steps.index(step) + 1], tables[-1].only(())]
     table = _last_with(tables, items)
     answers = np.column_stack([table[name].values * (-1 if name in reverse else 1) for name in items])
-    return reliability(scale.scale, answers)
+    answered = ~np.isnan(answers).any(axis=1)
+    answers, is_first = answers[answered], firsts_of(table.person[answered])
+    if (is_first[1:] | (answers[1:] == answers[:-1]).all(axis=1)).all():  # One questionnaire, joined to each row.
+        return reliability(scale.scale, answers[is_first])
+    # The interval takes the rows to be independent, which a person's repeated answers are not.
+    return reliability(scale.scale, answers).model_copy(update={"interval": None})

@@ -19,11 +19,11 @@ class Reliability(Result):
     items: int
     """How many items it has."""
     n: int
-    """The rows with every item answered."""
+    """The rows with every item answered. Answers that are copied to all of a participant's rows count once."""
     alpha: float | None = None
     """Cronbach's alpha; null with fewer than three rows, or a total that does not vary."""
     interval: tuple[float, float] | None = None
-    """Feldt's 95% confidence interval of alpha."""
+    """Feldt's 95% confidence interval of alpha; null where people answered the scale several times."""
     omega: float | None = None
     """McDonald's omega, from one factor fitted by maximum likelihood; null where that model can't be fitted."""
 

@@ -87,6 +87,26 @@ def test_a_score_steps_reversed_items_are_turned_round(tmp_path):
     assert described(tmp_path, frame, plan).reliability[0].alpha == pytest.approx(1)
 
 
+def test_a_questionnaire_counts_once_however_many_rows_it_is_copied_to(tmp_path):
+    once = pd.DataFrame({"id": list("abcde"), "x": [1, 2, 3, 4, 5], "q": [2, 1, 3, 5, 3]})
+    copied = once.loc[[0, 0, 0, 1, 2, 2, 3, 4]]
+    steps = [{"do": "summarize", "columns": {"x": "mean(x)"}}]
+    plan = plan_of(
+        [mean_of("H1")],
+        columns={"x": NUMBER, "q": NUMBER},
+        steps=steps,
+        reliability=[{"scale": "s", "items": ["x", "q"]}],
+    )
+    (tmp_path / "a").mkdir(), (tmp_path / "b").mkdir()
+    found = described(tmp_path / "a", copied, plan).reliability[0]
+    assert (found.n, found.alpha) == (
+        5,
+        pytest.approx(2 * (1 - (once.x.var() + once.q.var()) / (once.x + once.q).var())),
+    )
+    repeated = described(tmp_path / "b", copied.assign(q=[1, 2, 3, 1, 3, 4, 5, 3]), plan).reliability[0]
+    assert (repeated.n, repeated.interval, found.interval is None) == (8, None, False)
+
+
 def loaded(**more):
     return load_plan_text(json.dumps(plan_of([mean_of("H1")], columns=COLUMNS, steps=STEPS, **more))).plan
 

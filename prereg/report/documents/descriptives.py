@@ -92,12 +92,13 @@ def _characteristic(found: Characteristic, labels: Labels) -> dict[Words, Words]
 def reliability_sentence(found: Reliability, labels: Labels) -> Text:
     """Cronbach's alpha with its interval, and McDonald's omega."""
     scale = f"the {found.items} items of {name_and_unit(labels.column(found.scale))[0]}"
-    if found.alpha is None or found.interval is None:
+    if found.alpha is None:
         return text(f"The reliability of {scale} could not be computed.")
-    alpha, lower, upper = (numbers.coefficient(value) for value in (found.alpha, *found.interval))
+    alpha = numbers.coefficient(found.alpha)
+    interval = ", 95% CI [{}, {}]".format(*map(numbers.coefficient, found.interval)) if found.interval else ""
     omega = "" if found.omega is None else f", and McDonald's ω = {numbers.coefficient(found.omega)}"
     over = counted(found.n, "complete response")
-    return text(f"The reliability of {scale} ({over}) was Cronbach's α = {alpha}, 95% CI [{lower}, {upper}]{omega}.")
+    return text(f"The reliability of {scale} ({over}) was Cronbach's α = {alpha}{interval}{omega}.")
 
 
 def registered_blocks(found: Descriptives, plan: Plan) -> Iterator[Block]:
