@@ -5,8 +5,11 @@ from prereg.analysis.fit import Fit
 from prereg.analysis.fits import Fits
 from prereg.analysis.results import HypothesisResult, Status
 from prereg.analysis.sample import Sample, group_members
+from prereg.methods.base import Concern
 from prereg.table import Table
 from prereg.words import listed, sentences
+
+SINGULAR = "The fit behind this p value is singular: it puts a random effect's SD at 0, or a correlation at ±1."
 
 
 def hypothesis_result(sample: Sample, fits: Fits, end: int, common: Table, stops_optionally: bool) -> HypothesisResult:
@@ -18,6 +21,8 @@ def hypothesis_result(sample: Sample, fits: Fits, end: int, common: Table, stops
     accounts = taken.pipeline.prepared(end).accounts if hypothesis.steps else ()
     prepared, robustness, classical = taken.prepared(end), tuple(fit.robustness), fit.classical
     concerns = list(test.concerns(table, h1)) if statistic else []
+    if statistic and hypothesis.alpha and statistic.is_singular:
+        concerns.append(Concern(SINGULAR))
     status, note = _status(fit, fits, common)
     if classical and stops_optionally and not hypothesis.alpha:
         classical = classical.model_copy(update={"nominal": True})

@@ -141,6 +141,13 @@ def test_an_impossible_outcome_is_named(table, likelihood):
         model("y ~ x + (1 | id)", likelihood).reduce(table)
 
 
+def test_simple_slopes_are_those_of_least_squares_under_wide_priors(table):
+    test, (x, w, y) = model("y ~ x * w", term="x:w"), (table[name].values for name in "xwy")
+    _, slope, _, interaction = np.linalg.lstsq(np.column_stack([x * 0 + 1, x, w, x * w]), y)[0]
+    rows = test.listings(table, test.reduce(table), None)[1].rows
+    assert [row[1] for row in rows] == pytest.approx(slope + interaction * w.std(ddof=1) * np.arange(-1, 2), abs=0.03)
+
+
 def test_a_weighted_sum_is_the_coefficient_of_the_recoded_model(table):
     wide = {key: {"family": "normal", "mean": 0, "sd": 20} for key in ("intercept", "slopes")}
     weighted = model("y ~ x * w + (1 | id)", term={"x": 1, "w:x": 0.5}, priors=wide).reduce(table)

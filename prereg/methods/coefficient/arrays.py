@@ -142,7 +142,7 @@ def _require_independent(design: Design, table: Table, matrix: Floats) -> None:
                 raise NotComputableError.of(cause, "Collect more data, or give numbers to the other levels in coding.")
     name, others = design.fixed[found[0]].name, [design.fixed[at].name for at in found[1]]
     trouble = "never varies" if others in ([], ["intercept"]) else f"can't be told apart from {listed(others, most=6)}"
-    mend = "Collect data in every cell, or take a term out of the formula."
+    mend = "Check any step that makes it, collect data in every cell, or take a term out of the formula."
     raise NotComputableError.of(f"The model can't be identified: in these data, {name} {trouble}.", mend)
 
 

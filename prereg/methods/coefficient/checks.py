@@ -168,5 +168,7 @@ def _missing_slopes(design: Design, shape: Shape) -> Iterator[Fault]:
         if within and frozenset(within) not in slopes and not is_noise:
             slope = ":".join(within)
             cause = f"If {slope} varies within participants, a model without its random slope overstates the evidence."
-            yield Fault(("formula",), cause, f"Write (1 + {slope} | {person}), or list a group factor under between.")
+            constant = listed([name for name in within if frozenset([name]) not in slopes] or within, "or")
+            mend = f"Write (1 + {slope} | {person}). But if {constant} never varies within one, list it under between."
+            yield Fault(("formula",), cause, mend)
             return

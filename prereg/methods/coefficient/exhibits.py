@@ -14,13 +14,13 @@ from prereg.evidence.mixed.model import Data
 from prereg.evidence.mixed.statistics import MixedStatistic
 from prereg.methods.base import Listing
 from prereg.methods.coefficient.arrays import categories
-from prereg.methods.coefficient.coding import Contrast
+from prereg.methods.coefficient.coding import Contrast, Effect
 from prereg.methods.coefficient.design import Design
 from prereg.methods.coefficient.keys import NORMAL, WITH_LINK
 from prereg.methods.coefficient.words import rounded, scale_name, term_name
 from prereg.methods.pictures import Groups, Interval, ModelEffect, Picture, Residuals, Scatter
-from prereg.methods.shared.factors import INTERVAL, cells_of
-from prereg.table import Column, Floats, Table
+from prereg.methods.shared.factors import INTERVAL, cells_of, is_between
+from prereg.table import Column, Floats, Table, firsts_of
 
 MOST_CELLS = 24
 MOST_ROWS = 300
@@ -40,11 +40,41 @@ def estimates(design: Design, table: Table, statistic: MixedStatistic, h1: prior
     """Every coefficient, SD and correlation, with the prior that it had. No direction cuts the tested one's."""
     found = statistic.draws(h1)
     rows: list[tuple[str | float, ...]] = [
-        (name, prior, *(float(f"{value:.6g}") for value in np.quantile(values, SHARES, method="hazen")))
+        (name, prior, *_summary(values))
         for name, prior, values in _parameters(design, table, statistic, found, _label(h1) if h1 else "very wide")
     ]
     title = f"Priors and posterior estimates of the model, in {scale_name(design.test)}"
     return Listing(title=title, header=("Parameter", "Prior", *INTERVAL), rows=tuple(rows))
+
+
+def simple_slopes(design: Design, table: Table, statistic: MixedStatistic, h1: priors.Prior | None) -> list[Listing]:
+    """Where one interaction with a covariate is tested: the first predictor's coefficient at values of the second."""
+    tested, *others = design.weights
+    if others or len(tested.contrasts) != 2 or all(each.levels for each in tested.contrasts):
+        return []
+    focal, moderator = tested.contrasts
+    main = Effect((focal,))
+    if main not in design.fixed or len(moderator.levels) > 2:
+        return []
+    if moderator.levels:
+        places = dict(zip(moderator.levels, moderator.numbers, strict=True))
+    else:
+        values = moderator.values(table)[firsts_of(table.person) if is_between(table, moderator.column) else ...]
+        at = values.mean() + values.std(ddof=1) * np.array([-1, 0, 1])
+        names = ("1 SD below the mean", "the mean", "1 SD above the mean")
+        places = {f"{name} ({rounded(round(x, 9))})": x for name, x in zip(names, at.tolist(), strict=True)}
+    draws = dict(zip(design.fixed, _coefficients(design, statistic.draws(h1)), strict=True))
+    rows: list[tuple[str | float, ...]] = [
+        (name, *_summary(draws[main] + x * draws[tested])) for name, x in places.items()
+    ]
+    has_more = sum(focal in effect.contrasts for effect in design.fixed) > 2
+    title = f"Simple slopes in that model: the coefficient of {focal.label} by {moderator.label}"
+    title += ", where the other predictors are 0" * has_more
+    return [Listing(title=title, header=(moderator.column, *INTERVAL), rows=tuple(rows))]
+
+
+def _summary(draws: Floats) -> list[float]:
+    return [float(f"{value:.6g}") for value in np.quantile(draws, SHARES, method="hazen")]
 
 
 def _parameters(

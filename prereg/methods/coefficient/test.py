@@ -163,4 +163,5 @@ class Coefficient(CoefficientKeys):
     def listings(self, table: Table, statistic: Statistic, h1: priors.Prior | None) -> list[Listing]:
         from prereg.methods.coefficient import exhibits
 
-        return [exhibits.estimates(Design.of(self, table), table, self.reduce(table), h1)]
+        fitted = Design.of(self, table), table, self.reduce(table), h1
+        return [exhibits.estimates(*fitted), *exhibits.simple_slopes(*fitted)]
