@@ -170,6 +170,13 @@ class Examination:
             return any(schedule.looks(self.arrived, [counted[name] for name in plan.stage()], plan.stopping))
         return unset.path[0] != "data" or self.corrected_dataset is not None
 
+    def _counted_in(self, stage: list[str], count: int) -> tuple[str, ...]:
+        unit, own = self.plan.stopping.count, [name for name in self.plan.counted_subsamples if name in stage]
+        smallest = (name for name in own if schedule.count_at([self.counted[name]], self.end, unit) == count)
+        return tuple(
+            name for name in smallest if self.counted[name].at(self.end).people < self.common.at(self.end).people
+        )
+
     def progress(self, on_all_data: Mapping[str, Fit]) -> Progress:
         """Where collection stands, given the fits on all the data."""
         stopping, monitoring = self.plan.stopping, self.monitoring
@@ -190,6 +197,7 @@ class Examination:
             rows_analysed=self.end,
             count=count,
             smallest_groups=schedule.groups_of_size(by_group, self.end, count),
+            counted_in=self._counted_in(stage, count),
             looks=tuple(monitoring.counts),
             next_look=None if stopped else next((size for size in stopping.sizes if size > reached), None),
             surplus=surplus,

@@ -13,6 +13,7 @@ from prereg.methods.base import Listing
 from prereg.plan.hypothesis import Evidence
 from prereg.result import Result
 from prereg.steps import StepAccount
+from prereg.words import listed
 
 Status = Literal["tested", "estimated", "untested", "not_computable", "per_split"]
 BesideKind = Literal["corrected_default", "better_suited", "branch"]
@@ -218,6 +219,8 @@ class Progress(Result):
     """The sample size at the stop or, until then, now."""
     smallest_groups: tuple[str, ...] = ()
     """With count: per_group, and until the stop: the groups that have only that many."""
+    counted_in: tuple[str, ...] = ()
+    """The hypotheses whose sample that is, where their own filters make it smaller than the study's."""
     looks: tuple[int, ...]
     """The sample size at each look so far."""
     next_look: int | None
@@ -226,6 +229,11 @@ class Progress(Result):
     """Participants (with count: rows, rows) who came after the stop and pass the exclusions."""
     overrun: bool
     """Whether the surplus is more than the registered allowance."""
+
+    @property
+    def whose(self) -> str:
+        """Words to follow the count, if it is not of everyone."""
+        return f" in the sample of {listed(self.counted_in, most=6)}" if self.counted_in else ""
 
 
 class Analysis(Result):

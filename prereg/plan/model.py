@@ -15,7 +15,7 @@ from prereg.plan.design_settings import DesignSettings
 from prereg.plan.hypothesis import Hypothesis, Steps
 from prereg.plan.presentation import Demographics, Labels, Scales, SomeMeans
 from prereg.plan.standard import Standard
-from prereg.plan.stopping import PlannedStopping, Sequential, Stopping
+from prereg.plan.stopping import Fixed, PlannedStopping, Sequential, Stopping
 from prereg.steps import Step
 from prereg.words import PARTICIPANTS, Unit
 
@@ -127,6 +127,13 @@ class Plan(Model):
         if self.stopping.count == "per_group":
             return Unit(f"{self.unit.one} per group", f"{self.unit.many} per group")
         return Unit("row", "rows") if self.stopping.count == "rows" else self.unit
+
+    @property
+    def counted_subsamples(self) -> list[str]:
+        """The monitored hypotheses that are counted after a filter of their own, which may leave a subgroup."""
+        if isinstance(self.stopping, Fixed) and self.stopping.setting("counted") == "after_steps":
+            return []
+        return [each.id for each in self.monitored if not each.instead and any(step.kept_when() for step in each.steps)]
 
     def hypothesis(self, name: str) -> Hypothesis:
         """The hypothesis with this id."""

@@ -6,6 +6,7 @@ from scipy import stats
 
 from prereg.analysis import analyse, examine
 from prereg.analysis.other_orders import other_orders
+from prereg.plan.describe.collection import describe_stopping
 from support.studies import ONE_SAMPLE, TWO_GROUPS, dataset, plan
 
 RNG = np.random.default_rng(4)
@@ -121,6 +122,15 @@ def test_a_fixed_design_counts_someone_who_lacks_an_outcome(count, keys, decisio
     data = dataset(y=np.append(np.nan, NOISE[1:]), g=np.arange(120) % 2)
     found = analyse(plan({"test": TWO_GROUPS}, stopping=stopping), data)
     assert (found.progress.decision, found.hypotheses[0].n) == (decision, 119)
+
+
+def test_a_subgroup_that_holds_up_the_looks_is_named():
+    of_few = {"test": ONE_SAMPLE, "steps": [{"do": "keep_rows", "when": "x > 0"}]}
+    study = plan({"test": ONE_SAMPLE}, of_few, stopping=LOOKS)
+    progress = analyse(study, dataset(y=NOISE[:60], x=1.0 * (np.arange(60) < 15))).progress
+    assert (progress.count, progress.counted_in) == (15, ("H2",))
+    assert "the smallest of the samples of H1 and H2" in describe_stopping(study)
+    assert not analyse(study, dataset(y=NOISE[:15], x=np.ones(15))).progress.counted_in
 
 
 def test_other_orders_agree_as_often_as_a_random_half_would():

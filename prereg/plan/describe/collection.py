@@ -76,6 +76,10 @@ def describe_stopping(plan: Plan) -> str:
         rule += f" Alpha is spent over the looks by {SPENDING[stopping.spending]}." if stopping.spending else ""
         if any(each.after for each in plan.monitored):
             rule += " These sizes count the samples of the stage that is under way."
+    if plan.counted_subsamples and not (isinstance(stopping, Fixed) and stopping.monitor):
+        ids = [each.id for each in plan.monitored]
+        whose = f"the smallest of the samples of {listed(ids)}" if len(ids) > 1 else f"the sample of {ids[0]}"
+        rule += f" What is counted is {whose}, after any filter of its own, and not everyone who takes part."
     booked = (plan.size_unit if stopping.count == "rows" else plan.unit).counted(stopping.allowance)
     has_cells = any(sum("category" in use.kinds for use in each.test.uses()) > 1 for each in plan.monitored)
     if stopping.count == "per_group" and has_cells:

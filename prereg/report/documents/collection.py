@@ -24,7 +24,7 @@ def stop_sentence(state: StudyState, plan: Plan) -> str:
     """How collection ended, or how far it has come."""
     if not (progress := state.progress):
         return ""
-    size = f"{plan.size_unit.counted(progress.count)} after exclusions"
+    size = f"{plan.size_unit.counted(progress.count)} after exclusions{progress.whose}"
     if progress.stopped_by:
         return f"Collection stopped at {size}, {STOPS[progress.stopped_by]}."
     if ended_early(state):

@@ -153,7 +153,7 @@ def _next(snapshot: Snapshot, path: Path, data: str) -> Iterator[Block]:
 def _why_stopped(progress: Progress | None, plan: Plan) -> str:
     if not progress or not progress.stopped_by:
         return "Collection was ended by hand."
-    size = f"{progress.count:,} {_size_unit(plan)}"
+    size = f"{progress.count:,} {_size_unit(plan)}{progress.whose}"
     if progress.stopped_by == "size":
         return f"The registered sample size was reached, at {size}."
     return f"The registered {'threshold' if progress.stopped_by == 'evidence' else 'precision'} was met at {size}."
@@ -171,6 +171,7 @@ def _how_many_more(progress: Progress | None, plan: Plan) -> str:
     if groups := progress.smallest_groups:
         which = "the smallest group" if len(groups) == 1 else "each of the smallest groups"
         where = f" in {which} ({listed(groups, most=6)})"
+    where += progress.whose
     return f"The {look} is at {progress.next_look:,} {unit}, after exclusions: collect {more:,} more{where}."
 
 
