@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from typing import Self
 
 MOST_PROBLEMS_SHOWN = 25
+MOST_SUGGESTED = 25
 
 
 @dataclass(frozen=True)
@@ -116,4 +117,5 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if close := get_close_matches(word[:100].casefold(), by_folded, n=1):
         return f"Did you mean {by_folded[close[0]]}?"
     names = sorted(by_folded.values())
-    return f"Use one of: {', '.join(names[:20])}{', ...' * (len(names) > 20)}." if names else ""
+    more = f", or {len(names) - MOST_SUGGESTED:,} more" * (len(names) > MOST_SUGGESTED)
+    return f"Use one of: {', '.join(names[:MOST_SUGGESTED])}{more}." if names else ""

@@ -82,6 +82,13 @@ def test_a_pilots_demographics_are_not_guessed_to_be_what_is_tested():
     assert pairs.hypotheses[0].test.outcomes == ("phq_week_8", "phq_baseline")
 
 
+def test_a_template_of_trials_finds_the_participants_and_says_what_the_pilot_lacks():
+    diary = "data:\n  columns: {case: {type: number}, code: {type: text}, stress: {type: number}}"
+    text = template_text("coefficient", diary)
+    assert "  participant: code " in text and "No column could stand for item and condition." in text
+    assert "formula: stress ~ condition + (1 + condition | code) + (1 + condition | item)" in text
+
+
 def test_the_schemas_admit_what_people_write():
     plans = [*map(template_text, templates()), *((ROOT / "plans" / n / "plan.yaml").read_text() for n in EXAMPLES)]
     validator = Draft7Validator(plan_schema())

@@ -7,6 +7,7 @@ from importlib.resources import files
 from prereg.errors import InputError, suggest
 from prereg.plan.text.coercion import meaning
 from prereg.plan.text.yaml_tree import Node, parse
+from prereg.words import listed
 
 _ADVICE = (
     "# Change whatever does not fit your study. `prereg check` reads the plan back, and says what it still lacks.\n"
@@ -24,9 +25,10 @@ _ALSO_CALLED = {
     "effect_size": ("effect", "estimate", "es", "yi", "d", "g"),
     "rt": ("reaction_time", "response_time", "latency"),
     "standard_error": ("se", "sei"),
+    "subject": ("id", "code", "person", "participant"),
 }
 _RARELY_TESTED = {
-    *("age", "gender", "sex", "baseline", "pre", "pretest", "trial", "block"),
+    *("age", "gender", "sex", "baseline", "pre", "pretest", "trial", "block", "case", "serial", "day"),
     *("attention", "check", "consent", "duration", "progress", "finished", "status"),
 }
 
@@ -46,9 +48,12 @@ def template_text(name: str, data_block: str | None = None) -> str:
         return f"{summary}\n{_ADVICE}{text}"
     head, tail = _DATA_BLOCK.split(text)
     own, drafted = (parse(each, name)[0].keys["data"] for each in (text, data_block))
-    return (
-        f"{summary}\n{_ADVICE}{head}{data_block.rstrip()}\n\n{_GUESSED}{_renamed(tail.lstrip(), _cast(own, drafted))}"
-    )
+    names = _cast(own, drafted)
+    if "participant" not in drafted.keys and (ids := names.get(own.text_of("participant"))):
+        data_block = data_block.replace("data:\n", f"data:\n  participant: {ids}   # a guess\n", 1)
+    lacking = [part for part in own.keys["columns"].keys if part not in names and _renamed(tail, {part: "_"}) != tail]
+    remark = f"# No column could stand for {listed(lacking)}. Name one below, or take that part out.\n" * bool(lacking)
+    return f"{summary}\n{_ADVICE}{head}{data_block.rstrip()}\n\n{_GUESSED}{remark}{_renamed(tail.lstrip(), names)}"
 
 
 def _texts() -> dict[str, str]:
@@ -60,11 +65,14 @@ def _cast(own: Node, drafted: Node) -> dict[str, str]:
     """The drafted column or level for each of the template's. One that has none is left for the check to name."""
     wanted, free = (dict(data.keys["columns"].keys) for data in (own, drafted))
     names = {}
-    for key in ("order", "collected_at", "participant"):
+    for key in ("order", "collected_at"):
         free.pop(drafted.text_of(key), None)
         wanted.pop(own.text_of(key), None)
-    if own.text_of("participant") and drafted.text_of("participant"):
-        names[own.text_of("participant")] = drafted.text_of("participant")
+    if ids := drafted.keys.get("participant"):
+        theirs_id = str((ids.entries or [ids])[-1].value)  # After the site, if there is one.
+        free.pop(theirs_id, None)
+        if wanted.pop(own.text_of("participant"), None):
+            names[own.text_of("participant")] = theirs_id
     # A column that is recognised by its name must not first be taken for another part.
     for name, column in sorted(wanted.items(), key=lambda item: not any(_sounds_like(each, item[0]) for each in free)):
         types = _STANDS_FOR.get(column.text_of("type"), (column.text_of("type"),))
