@@ -21,6 +21,7 @@ TITLES = {
     "collected_at": "Column with the date and time",
     "DataSpec.order": "Column with the order of arrival",
     "complete_when": "A participant is complete when",
+    "complete_after_days": "Days from a participant's first entry until they count",
     "tables": "Further tables",
     "ColumnSpec.type": "Holds",
     "from": "Heading in the file",

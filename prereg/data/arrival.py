@@ -1,11 +1,15 @@
 """Who has arrived, and in what order. Tables here keep each participant's rows together."""
 
+import math
+
 import numpy as np
 
 from prereg.data.natural import natural_key
 from prereg.expressions.evaluate import holds_for_participants
 from prereg.plan.columns import DataSpec, FileName
 from prereg.table import Column, Floats, Ints, Mask, Table, looked_up, starts_of
+
+_DAY = 86_400
 
 
 def holds_data(spec: DataSpec, table: Table) -> Mask:
@@ -17,17 +21,21 @@ def holds_data(spec: DataSpec, table: Table) -> Mask:
     return found
 
 
-def is_complete(spec: DataSpec, table: Table) -> Mask:
-    """For each participant of a table whose `person` counts 0, 1, 2..., whether they have arrived."""
+def is_complete(spec: DataSpec, table: Table, now: float = math.inf) -> Mask:
+    """For each participant of a table whose `person` counts 0, 1, 2..., whether they have arrived by the time `now`."""
     if not len(table):
         return np.zeros(0, dtype=bool)
-    rows = holds_for_participants(spec.complete_when, table) if spec.complete_when else holds_data(spec, table)
+    rows = holds_for_participants(spec.complete_when, table) if spec.complete_when else np.zeros(len(table), bool)
+    if spec.complete_after_days:
+        rows = rows | (table[str(spec.collected_at)].values + spec.complete_after_days * _DAY <= now)
+    elif not spec.complete_when:
+        rows = holds_data(spec, table)
     return np.logical_or.reduceat(rows, starts_of(table.person))
 
 
-def arrival_order(spec: DataSpec, table: Table) -> Ints:
+def arrival_order(spec: DataSpec, table: Table, now: float = math.inf) -> Ints:
     """The places of those who arrive, by their earliest value of `data.order` and then as they stand in the table."""
-    places = np.flatnonzero(is_complete(spec, table))
+    places = np.flatnonzero(is_complete(spec, table, now))
     if spec.order is None or not len(places):
         return places
     return places[order_keys(spec, table, spec.order)[places].argsort(kind="stable")]

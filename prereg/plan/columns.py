@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, Strict, StringConstraints, model_va
 
 from prereg.errors import suggest
 from prereg.expressions import Expression
-from prereg.keys.base import CorrectedDefault, Fault, Flag, Label, Model, Name, Number
+from prereg.keys.base import CorrectedDefault, Count, Fault, Flag, Label, Model, Name, Number
 from prereg.keys.shape import ColumnShape, Shape
 from prereg.table import Kind
 from prereg.words import listed
@@ -220,6 +220,8 @@ class DataSpec(TableSpec):
     """The datetime column that lets the record check that the data came after the lock."""
     complete_when: Expression | None = None
     """A condition on a participant's rows, such as `count(rt) == 240`. Until it holds, they are in no analysis."""
+    complete_after_days: Count | None = None
+    """For a diary: a participant is complete in any run this many days after their first `collected_at`."""
     tables: Annotated[dict[Name, TableSpec], Field(max_length=50)] = Field(default_factory=dict)
     """Further tables by name, for `join` steps: demographics, ratings by coders, a list of exclusions."""
 

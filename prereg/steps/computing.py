@@ -218,7 +218,8 @@ class ScoreStep(BaseStep):
                 raise InputError.of(
                     f"{self.items[item]} is {answers[item, row]:.15g}, "
                     f"outside the range {lowest:.15g} to {highest:.15g}.",
-                    "Correct the value or the range, or declare a code for no answer under data.missing.",
+                    "Correct the value or the range. If it is a code for no answer, list it under missing in the "
+                    "table that has this column: a further table does not take over data.missing.",
                     place=place_of(table, row),
                 )
             reversed_items = [self.items.index(item) for item in self.reverse]

@@ -149,3 +149,12 @@ def test_a_binary_workbook_is_named(tmp_path):
 def test_damaged_text_in_parquet(tmp_path):
     parquet.write_table(pa.table({"id": ["qqq"], "rt": [1.0]}), content := io.BytesIO(), compression="none")
     assert "damaged" in refusal(tmp_path, {"d.parquet": content.getvalue().replace(b"qqq", b"\xff" * 3)}, RT)
+
+
+def test_a_copied_file_is_named_once(tmp_path):
+    message = refusal(tmp_path, {"a.csv": PEOPLE, "b.csv": PEOPLE}, RT, participant="id")
+    assert message.count("also in") == 1 and "p0 and 11 more" in message
+
+
+def test_ids_in_two_cases_are_named(tmp_path):
+    assert "AB1/ab1" in supplied(tmp_path, "id,rt\nab1,1\nAB1,2\n", RT, participant="id").notes[0]

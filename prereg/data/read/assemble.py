@@ -9,6 +9,7 @@ from prereg.data.read.batch import Batch
 from prereg.data.read.convert import SET_ENCODING, Field, as_dates, as_levels, as_text, refuse_lookalikes
 from prereg.data.read.ids import (
     filled_in,
+    ids_in_two_cases,
     joined,
     quit_early,
     refuse_equal_fractions,
@@ -63,8 +64,8 @@ def assemble(
     table = Table(columns, _by_first_appearance(columns[participant].values) if participant else row, row, participant)
     file, names = batch.file if kept.all() else batch.file[kept], [sheet.name for sheet in sheets]
     refuse_repeats(table, file, spec, names)
-    if participant and len(labels := columns[participant].levels) > len(set(map(str.casefold, labels))):
-        notes.append("Some ids differ only in letter case. They count as different participants.")
+    if participant:
+        notes += ids_in_two_cases(columns[participant])
     if participant and len(sheets) > 1:
         notes += shared_ids(table, file, names)
     return table, accounts

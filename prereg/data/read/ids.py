@@ -10,7 +10,7 @@ from prereg.data.read.convert import Field
 from prereg.data.read.words import NO_LEVEL, SINGLE_PRECISION_LIMIT, Cell, Rounded
 from prereg.plan.columns import ID_SEPARATOR
 from prereg.table import Column, Floats, Ints, Mask, Table, positions_in, starts_of
-from prereg.words import counted
+from prereg.words import counted, listed
 
 _SCIENTIFIC = re.compile(r"\d(?:[.,](\d+))?[eE]\+(\d\d)")
 _LEAST_ROUNDED_EXPONENT = 8  # R writes the id 100000 as 1e+05, and loses nothing.
@@ -126,6 +126,14 @@ def _part(column: Column, value: float) -> str:
     """Escaped as in a web address, so that a/b with c is not a with b/c."""
     text = column.levels[int(value)] if column.is_labelled else repr(value).removesuffix(".0")
     return text.replace("%", "%25").replace(ID_SEPARATOR, "%2F")
+
+
+def ids_in_two_cases(ids: Column) -> list[str]:
+    """A note if ids differ only in letter case, as codes do that people type themselves."""
+    first: dict[str, str] = {}
+    pairs = [f"{other}/{one}" for one in ids.levels if (other := first.setdefault(one.casefold(), one)) != one]
+    said = f"Some ids differ only in letter case, and count as different participants: {listed(pairs, most=5)}."
+    return [f"{said} If they are one person, spell them alike in the file."] if pairs else []
 
 
 def shared_ids(table: Table, file: Ints, names: Sequence[str]) -> list[str]:

@@ -171,12 +171,16 @@ def _repeated_participants(table: Table, file: Ints, names: Sequence[str]) -> It
 
     several = np.flatnonzero(np.bincount(person[starts])[person[starts]] > 1)
     groups = np.split(several, np.flatnonzero(np.diff(person[starts[several]])) + 1)
+    repeated: dict[tuple[str, ...], list[str]] = {}
     for runs in groups:
         visits = [order[starts[run] : ends[run]] for run in runs]
         if pair := _overlapping(table, visits):
-            earlier, later = (names[file[starts[runs[visit]]]] for visit in pair)
-            cause = f"The rows of {table.who(visits[0][0])} are also in {earlier}."
-            yield Problem(cause, f"{_ONCE} If these are two visits, declare the column that tells them apart.", later)
+            files = tuple(names[file[starts[runs[visit]]]] for visit in pair)
+            repeated.setdefault(files, []).append(table.who(visits[0][0]))
+    for (earlier, later), (who, *others) in repeated.items():
+        cause = f"The rows of {who}{f' and {len(others):,} more' if others else ''} are also in {earlier}."
+        mend = "Remove the copy or the older export. If these are two visits, declare the column that tells them apart."
+        yield Problem(cause, f"{_ONCE} {mend}", later)
 
 
 def _overlapping(table: Table, visits: Sequence[Ints]) -> tuple[int, int] | None:

@@ -73,6 +73,9 @@ def _data_faults(plan: Plan) -> Iterator[Fault]:
     if data.complete_when:
         _, found = check_expression(data.complete_when, data.shape(), condition=True)
         yield from (fault.under("data", "complete_when") for fault in found)
+    if data.complete_after_days and not (data.participant and data.collected_at):
+        cause = "The days are counted from each participant's first time of collection."
+        yield Fault(("data", "complete_after_days"), cause, "Set data.participant and data.collected_at.")
     if plan.split_by:
         yield from data.shape().require(("split_by",), plan.split_by, ("category", "text", "number"))
         if plan.split_by == data.participant:

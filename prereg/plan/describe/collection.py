@@ -17,6 +17,9 @@ def describe_data(plan: Plan) -> str:
     """Whose the rows are and how they arrive, without the list of columns."""
     data = plan.data
     complete = data.complete_when and in_words(data.complete_when, condition=True)
+    if days := data.complete_after_days:
+        passed = f"{days:,} or more days have passed since their first entry"
+        complete = f"{complete}, or once {passed}" if complete else passed
     unit = plan.unit
     each_row = "Each row holds a count." if unit == COUNTS else f"Each row is one {unit.one}."
     return sentences(

@@ -13,7 +13,7 @@ import numpy as np
 from prereg.data.arrival import arrival_order
 from prereg.errors import InputError
 from prereg.record.derive.before_lock import newly_early
-from prereg.record.derive.datasets import declared
+from prereg.record.derive.datasets import declared, time_of
 from prereg.record.format.column_versions import TableName, differing, shared_columns, stored_names
 from prereg.record.format.ledger import write_people
 from prereg.record.format.record import Record
@@ -27,12 +27,13 @@ def arrivals(record: Record, at: int, waiting: Ints) -> Ints:
     if not len(waiting):
         return NOBODY
     data, rows = record.plan_at(at).data, record.log(None).rows(at, waiting)
-    return people_in(rows.person)[arrival_order(data, declared(record, data, None, rows, strict=False))]
+    table = declared(record, data, None, rows, strict=False)
+    return people_in(rows.person)[arrival_order(data, table, time_of(record, at))]
 
 
 def overtaken(record: Record, key: str) -> int:
     """How many participants arrived after someone who has a later value in the column `key`."""
-    by_key = record.in_force.data.model_copy(update={"order": key, "complete_when": None})
+    by_key = record.in_force.data.model_copy(update={"order": key, "complete_when": None, "complete_after_days": None})
     try:
         rows = declared(record, by_key, None, record.rows(None, record.arrivals), strict=False)
     except InputError:

@@ -11,7 +11,7 @@ from prereg.data.arrival import is_complete, order_keys
 from prereg.errors import InputError
 from prereg.plan.columns import ColumnSpec, DataSpec
 from prereg.record.format.column_versions import TableName, as_declared, owner_of, stored_names, tables_of
-from prereg.record.format.entries import Lock
+from prereg.record.format.entries import Lock, Merge
 from prereg.record.format.record import Record
 from prereg.record.format.rows import distinct, rows_of, without
 from prereg.table import Column, Dataset, Floats, Ints, Table, people_in, places_of, positions_in, recoded, starts_of
@@ -47,14 +47,14 @@ def arrived(record: Record, data: DataSpec, at: int, by: int) -> tuple[Dataset, 
     people, log = record.arrived_by(by), record.log(None)
     runs = record.arrived_at[people]
     # Whoever was judged complete or pending under another rule than this plan's is judged again.
-    others = [run for run in distinct(runs).tolist() if _rule(record, run) != data.complete_when]
+    others = [run for run in distinct(runs).tolist() if _rule_at(record, run) != _rule(data)]
     doubtful = people[np.isin(runs, others)]
-    if _rule(record, record.after(by).run) != data.complete_when:
+    if _rule_at(record, record.after(by).run) != _rule(data):
         waiting = without(log.people(by), people)
         people, doubtful = np.append(people, waiting), np.append(doubtful, waiting)
     if len(doubtful):
         rows = log.rows(at, doubtful)
-        complete = is_complete(data, declared(record, data, None, rows, strict=False))
+        complete = is_complete(data, declared(record, data, None, rows, strict=False), time_of(record, by))
         people = people[~np.isin(people, people_in(rows.person)[~complete])]
     # Widening a column's range or levels by amendment must not keep the earlier plan off later data.
     *earlier, present = record.data_specs[: len(record.after(at).versions)]
@@ -136,8 +136,21 @@ def _places(main: Table, ids: Column) -> Floats:
     return np.array([place.get(value, np.nan) for value in values.tolist()], dtype=float)
 
 
-def _rule(record: Record, number: int) -> str | None:
-    return record.plan_at(max(number, 1)).data.complete_when
+def time_of(record: Record, at: int) -> float:
+    """When the last run up to this entry was made. Made-up data are dated in the future, and need not wait."""
+    state = record.after(at)
+    if isinstance(entry := record.entry(max(state.run, 1)), Merge):  # It brings nothing newer than the copies had.
+        theirs = record.merged_copy(entry)
+        return max(time_of(record, state.run - 1), time_of(theirs, len(theirs)))
+    return np.inf if state.simulated else entry.at.timestamp()
+
+
+def _rule(data: DataSpec) -> tuple[str | None, int | None]:
+    return data.complete_when, data.complete_after_days
+
+
+def _rule_at(record: Record, number: int) -> tuple[str | None, int | None]:
+    return _rule(record.plan_at(max(number, 1)).data)
 
 
 def _ids(record: Record, name: str, spec: ColumnSpec, person: Ints) -> Column:

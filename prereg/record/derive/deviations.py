@@ -9,7 +9,7 @@ from prereg.plan.stopping import Sequential
 from prereg.record.derive.analyses import Analyst
 from prereg.record.derive.changed_cells import changed_cells, recorded_again, reread_cells
 from prereg.record.derive.deviation_rules import FoundDeviation, find_deviations, stopped_otherwise
-from prereg.record.format.entries import Edit, Erasure, Merge, Run, Undo
+from prereg.record.format.entries import Amendment, Edit, Erasure, Merge, Run, Undo
 from prereg.record.format.rows import distinct
 from prereg.record.results import Deviation, Effect, Outcome
 from prereg.words import counted, listed
@@ -180,6 +180,13 @@ class _Account:
     def _stopped_early(self) -> Details:
         results = self.record.after(self.first).results
         reached = self.plan.size_unit.counted(results.count) if results else self.plan.unit.counted(self.before.arrived)
+        ended = next((at for at in reversed(range(1, self.first)) if self.record.after(at).ended), 0)
+        if ended and isinstance(self.record.entry(ended + 1), Amendment):
+            return {
+                "registered": _rule(self.plan),
+                "happened": f"Collection had ended, but an amendment left it short. It was ended again at {reached}.",
+                **_effects(self._found(ended), self._found(self.first), "At the first stop, and at the end."),
+            }
         return {
             "registered": _rule(self.plan),
             "happened": f"Collection was ended at {reached}, before the rule was met.",

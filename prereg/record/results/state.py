@@ -84,7 +84,7 @@ class StudyState(Result):
     arrived: int
     """The participants who have arrived, before exclusions."""
     pending: tuple[str, ...] = ()
-    """The participants for whom `complete_when` does not hold yet."""
+    """The participants whose data are not complete yet."""
     dropped: int = 0
     """How many participants were recorded once, and are no longer in the data. Erased ones don't count."""
     erased: int = 0

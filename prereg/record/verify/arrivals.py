@@ -42,9 +42,10 @@ def _faults(record: Record, wanted: Container[int]) -> Iterator[str]:
         touched = record.log(None).touched(at)
         waiting = distinct(waiting, touched)
         waiting = waiting[record.arrived_at[waiting] >= at]
-        # Under an unchanged plan, only those whose rows were written can have become complete or early.
+        # Under an unchanged plan, only time or rows that were written can have made someone complete or early.
         amended, rule = rule != record.after(at).plan_hash, record.after(at).plan_hash
-        candidates = waiting if amended else touched[record.arrived_at[touched] >= at]
+        by_clock = record.plan_at(at).data.complete_after_days
+        candidates = waiting if amended or by_clock else touched[record.arrived_at[touched] >= at]
         dated = record.arrived_by(at) if amended else touched[record.arrived_at[touched] <= at]
         if at not in wanted:
             continue

@@ -88,6 +88,8 @@ def require_consent(preview: ChangePreview, accept_changes: bool | str) -> None:
             "Nothing was recorded. Check that these are the right files; if the last run had the wrong ones, undo it. "
             "Otherwise accept the changes, which stay on record as a deviation."
         )
+        if preview.cells and all(one.what == "row_added" and one.table is None for one in preview.cells):
+            mend += " To have people count only once they have finished, set complete_when or complete_after_days."
         first = Problem(cause, mend, action=Action(option="accept_changes"))
     error = ConsentNeededError(first, *map(Problem, _first_changes(preview)))
     error.preview = preview

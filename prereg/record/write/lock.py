@@ -5,6 +5,7 @@ from pathlib import Path
 
 from prereg.errors import Action, DamagedRecordError, InputError, Problem
 from prereg.plan.diff import diff_plans
+from prereg.plan.model import Plan
 from prereg.plan.text.canonical import canonical_bytes, plan_from_canonical, plan_hash
 from prereg.plan.text.load import LoadedPlan, load_plan
 from prereg.record.derive.analyses import Analyst
@@ -31,6 +32,7 @@ from prereg.record.storage.folder import (
     unwritable,
 )
 from prereg.record.write.receipts import receipt
+from prereg.record.write.respelling import respelt
 from prereg.record.write.transaction import checked_reason, with_results, witnessed, writing
 
 
@@ -75,6 +77,7 @@ def amend(
         if len(record.now.versions) >= MOST_VERSIONS:
             raise InputError.of(f"A plan can have at most {MOST_VERSIONS:,} versions.", file=str(plan))
         notes = _vetted(loaded, Scripts(record, allow_scripts, loaded.scripts))
+        notes += _on_named_ids(record, loaded.plan)
         before, after = (len(one.data.participant_columns) for one in (record.in_force, loaded.plan))
         if record.now.anyone and before != after:
             notes.append(
@@ -83,10 +86,28 @@ def amend(
             )
         entry = Amendment(kind="amendment", plan_hash=digest, reason=reason, reason_kind=kind, **stamp(record))
         analyst, unrun = with_results(Analyst.of(record, allow_scripts, loaded.scripts), entry, files)
+        if record.now.ended and not analyst.record.now.ended and not unrun:
+            notes.append(
+                "Collection had ended, but under this version the stopping rule is not met. "
+                "Collect more data, or finish the study and explain why."
+            )
         record = witnessed(analyst.record, authority)
         done = receipt(writer.record, analyst.on(record), find_deviations(record)[-1].id, [*notes, *unrun])
         writer.save(record)
     return done
+
+
+def _on_named_ids(record: Record, plan: Plan) -> list[str]:
+    """Notes on the ids that an amendment is the first to name, and that nobody has. A misspelt one is refused."""
+
+    def named(version: Plan) -> set[str]:
+        labels = (pair for step in version.all_variants() for pair in step.expected_labels())
+        return {label for column, label in labels if column == version.data.participant}
+
+    unknown = sorted(named(plan) - named(record.in_force) - set(record.ids.values())) if record.ids else []
+    for label, recorded in respelt(unknown, record.ids.values()).items():
+        raise InputError.of(f"The plan names the id {label}, but the record has {recorded}.", "Spell it as recorded.")
+    return [f"The plan names the id {label}, which nobody on record has." for label in unknown]
 
 
 def opened_with(loaded: LoadedPlan) -> Record:

@@ -3,7 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
+
+import numpy as np
 
 from prereg.data.identity import check_identities, outcomes_of
 from prereg.data.read import Recorded, Source, read_dataset
@@ -13,6 +16,7 @@ from prereg.plan.text.load import load_plan
 from prereg.progress import OnProgress
 from prereg.record.derive import data_changes
 from prereg.record.derive.analyses import Analyst
+from prereg.record.derive.datasets import declared
 from prereg.record.format.column_versions import stored_names, tables_of
 from prereg.record.format.entries import Run
 from prereg.record.format.ledger_state import why_not_undone
@@ -30,7 +34,7 @@ from prereg.record.write.intake import Intake
 from prereg.record.write.lock import opened_with
 from prereg.record.write.transaction import with_results, witnessed, writable, writing
 from prereg.record.write.withdrawn import Withdrawn, withdrawn_path
-from prereg.table import Dataset
+from prereg.table import Dataset, moment_of
 from prereg.words import counted
 
 
@@ -137,11 +141,26 @@ def _draft(analyst: Analyst, folder: Path, supply: Supply, *, dry_run: bool = Fa
     intake = Intake(record, withdrawn.knows)
     intake.take(supplied.dataset, _as_locked(record, supply))
     entry = _entry(analyst, intake, made_up).model_copy(update={"read": tuple(_without_names(supplied.files))})
+    notes += _on_age_of_export(record.drafted(entry, intake.files), entry)
     may_return = record.erased and intake.new_ids
     unrecognised = max(len(record.erased) - withdrawn.count(record.ids.values()), 0) if may_return else 0
     shown = preview_of(record.drafted(entry, intake.files), entry, unrecognised, withdrawn_path(folder).name)
     shown = shown.model_copy(update={"notes": (*notes, *intake.notes), "inputs": supplied.files})
     return _Draft(analyst, entry, intake.files, shown)
+
+
+def _on_age_of_export(draft: Record, entry: Run) -> list[str]:
+    """The clock completes a diary, so an old export would cut it short."""
+    data, people = draft.in_force.data, draft.people(entry.arrived)
+    if not data.complete_after_days or not len(people) or entry.simulated:
+        return []
+    times = declared(draft, data, None, draft.rows(), strict=False)[str(data.collected_at)].values
+    if np.isnan(times).all():
+        return []
+    latest = moment_of(np.nanmax(times))
+    if latest + timedelta(days=1) >= entry.at:
+        return []
+    return [f"The last entry in these data is of {latest:%Y-%m-%d}. If there are later ones, undo this run."]
 
 
 def _without_names(accounts: Sequence[FileAccount]) -> Iterator[FileAccount]:
