@@ -71,6 +71,8 @@ class SplitExhibits:
     arrived: int
     """Its participants, before any step."""
     descriptives: tuple[Descriptive, ...]
+    corrected_to: tuple[str, ...]
+    """The analyses that its test turned into, as registered, because these data break an assumption."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,9 +115,15 @@ def _splits(examination: Examination, hypothesis: Hypothesis) -> dict[str, Split
         level: SplitExhibits(
             arrived.get(level, 0),
             _descriptives(fit.hypothesis.test.picture(fit.table, None)) if fit.statistic else (),
+            _corrected_to(fit),
         )
         for level, fit in fits.items()
     }
+
+
+def _corrected_to(fit: Fit) -> tuple[str, ...]:
+    concerns = fit.hypothesis.test.concerns(fit.table, fit.hypothesis.built_h1) if fit.statistic else ()
+    return tuple(concern.analysis for concern in concerns if concern.is_met)
 
 
 def prior_densities(hypothesis: Hypothesis, prior: Prior, *, directed: bool = True) -> Densities | None:

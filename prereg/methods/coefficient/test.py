@@ -40,11 +40,11 @@ class Coefficient(CoefficientKeys):
     def parameter(self) -> Parameter:
         if self.is_joint:
             name = f"each coefficient of {words.term_name(self)}"
-            return Parameter(name, "β", checks.FOR_COEFFICIENTS, null=None, directional=False)
+            return Parameter(name, "b", checks.FOR_COEFFICIENTS, null=None, directional=False)
         what = "the intercept" if self.term == "intercept" else f"the coefficient of {words.term_name(self)}"
         name = f"{f'the sum {words.term_name(self)}' if len(self.weights) > 1 else what} (in {words.scale_name(self)})"
         sd = math.pi / math.sqrt(3) if self.link == "logit" else 1
-        return Parameter(name, "β", ON_ANY_SCALE, self.against, raw=self.likelihood == "normal", sd=sd)
+        return Parameter(name, "b", ON_ANY_SCALE, self.against, raw=self.likelihood == "normal", sd=sd)
 
     def uses(self) -> list[Use]:
         model, anything = self.model, (*LABELLED, *NUMERIC)

@@ -69,7 +69,7 @@ def methods_sentence(test: CoefficientKeys) -> str:
         classical += f" on a maximum likelihood fit{laplace} (Bates et al., 2015)"
     return (
         f"The Bayes factor compares two {model_name(test)}s, one for each hypothesis about the tested coefficient."
-        " Their other parameters were integrated out by importance sampling, to within about 3% of the Bayes factor."
+        " Their other parameters were integrated out by importance sampling."
         + " Correlations of random effects have an LKJ prior (Lewandowski et al., 2009)." * correlated
         + f" The p value is from {classical}."
     )
@@ -187,7 +187,7 @@ def _codings(design: Design) -> Iterator[str]:
     contrasts = dict.fromkeys(contrast for effect in effects for contrast in effect.contrasts)
     yield from (_coding(contrast) for contrast in contrasts if contrast.levels)
     if covariates := [contrast.column for contrast in contrasts if not contrast.levels]:
-        yield f"The model neither centres nor scales {listed(covariates)}."
+        yield f"The model takes {listed(covariates)} as given, with no further centring or scaling."
     held = {
         each.column
         for effect, other in simple_effects(design)

@@ -235,7 +235,7 @@ class LinearTest(StatisticalTest):
             cause = "On repeated measures, a model without random slopes overstates the evidence."
             yield Fault(("random",), cause, " ".join(mends))
         for unit in (unit for unit in units if unit != person and not any(unit in t and len(t) > 1 for t in terms)):
-            cause = f"Without random slopes, the evidence is overstated if one {unit} occurs in several conditions."
+            cause = f"Without slopes by {unit}, the evidence is overstated if one {unit} occurs in several conditions."
             if tested:
                 yield Fault(("random",), cause, f'If so, add a term like "{unit}:{tested[0][0]}" to random.')
 
@@ -256,8 +256,15 @@ class LinearTest(StatisticalTest):
         return Residuals(table[self.outcome].values - residuals, residuals / residuals.std())
 
     def methods_sentence(self) -> str:
-        slopes = " Random terms were independent of each other." if len(self.random) > 1 else ""
-        return f"Linear models were compared under g priors (Rouder et al., 2012), by numerical integration.{slopes}"
+        said = "The Bayes factor compares linear models under g priors (Rouder et al., 2012), by numerical integration."
+        said += " Random intercepts and slopes are uncorrelated." * self.has_slopes
+        if self.has_p_value and self.random:
+            said += (
+                " The p value is from a restricted maximum likelihood fit with Satterthwaite's degrees of freedom"
+                " (Kuznetsova et al., 2017) or, for a balanced design with one random factor, from the analysis of"
+                " variance."
+            )
+        return said
 
     def columns(self, table: Table) -> dict[str, Factor | Floats]:
         """The outcome and each predictor, as the statistic takes them."""

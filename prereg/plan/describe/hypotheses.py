@@ -132,8 +132,11 @@ def _models(hypothesis: Hypothesis) -> str:
     parameter, h1 = hypothesis.test.parameter, _name(hypothesis)
     if hypothesis.h0 is None:
         sign = hypothesis.side and ("positive" if hypothesis.side == "greater" else "negative")
+        prior = describe_prior(hypothesis.prior)
+        if not getattr(hypothesis.test, "random", True):
+            prior = re.sub(r", \S+ for random terms.* and", " and", prior)
         return sentences(
-            f"{h1} uses {describe_prior(hypothesis.prior)}.",
+            f"{h1} uses {prior}.",
             sign and f"It allows only a {sign} effect.",
         )
     first, second = (_follows(prior, hypothesis) for prior in (hypothesis.prior, hypothesis.h0))

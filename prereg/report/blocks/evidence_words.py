@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 from prereg.keys.base import SUBSCRIPTS
 from prereg.report.blocks import numbers
 from prereg.report.blocks.text import Text, em, join, listing_of, sub, text
-from prereg.words import Unit, capitalized, counted
+from prereg.words import capitalized
 
 if TYPE_CHECKING:
     from prereg.analysis.results import Classical, HypothesisResult
@@ -80,11 +80,13 @@ class Notation:
         """The factor of at least 1, whichever side it favours."""
         return numbers.factor(abs(log_bf10), self.for_h1 if log_bf10 >= 0 else self.for_h0)
 
-    def bayes_factor(self, log_bf10: float | None) -> Text:
-        """BF+0 = 12.61, or BF0+ = 10.76"""
+    def bayes_factor(self, log_bf10: float | None, like: float | None = None) -> Text:
+        """BF+0 = 12.61, or BF0+ = 10.76: the one of at least 1, or else the same way up as the log factor `like`."""
         if log_bf10 is None or math.isnan(log_bf10):
             return text(numbers.NONE)
-        return text(self.bf10 if log_bf10 >= 0 else self.bf01, " = ", self.size(log_bf10))
+        if (log_bf10 if like is None else like) >= 0:
+            return text(self.bf10, " = ", numbers.factor(log_bf10, self.for_h1))
+        return text(self.bf01, " = ", numbers.factor(-log_bf10, self.for_h0))
 
     def evidence(self, evidence: str, *, opening: bool = True) -> Text:
         """A conclusion in the terms of its rule, such as Evidence for H+. It has a capital when `opening` a line."""
@@ -179,13 +181,6 @@ def interpretations(hypothesis: "Hypothesis") -> list[tuple[Text, str]]:
     """Each outcome to which the plan gives a meaning, with that meaning."""
     notation = Notation.of(hypothesis)
     return [(notation.evidence(outcome), said) for outcome, said in hypothesis.interpretation or () if said]
-
-
-def left_out(result: "HypothesisResult", unit: Unit) -> str:
-    """2 participants and 5 rows; empty if the test took every row."""
-    people = unit.counted(result.left_out) if result.left_out else None
-    rows = counted(result.rows_left_out, "row") if result.rows_left_out > result.left_out else None
-    return str(join(" and ", (people, rows)))
 
 
 def posterior_sentences(hypothesis: "Hypothesis", result: "HypothesisResult") -> Iterator[Text]:

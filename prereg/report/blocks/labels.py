@@ -6,9 +6,10 @@ each name is a numbered mark, and then the marks are replaced.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from typing import Any, TypeVar
 
 from prereg.expressions import in_words
@@ -20,6 +21,7 @@ from prereg.plan.model import Plan
 from prereg.plan.text.expected_keys import Expected, expect
 from prereg.report.blocks.text import Text, code, text
 from prereg.steps.base import BaseStep
+from prereg.steps.reshaping import ToWideStep
 from prereg.words import capitalized
 
 Part = TypeVar("Part", bound=Model)
@@ -39,6 +41,11 @@ OWN_WORDS = re.compile(
 # Where such a word stands alone like this, or opens a sentence in lower case, it can only be a name.
 BEFORE_A_NAME = re.compile(r"(^|\. |× |\b(of|by|in|for|and|between|against) )$")
 AFTER_A_NAME = re.compile(r"$|[,.:;)\[]| (by|and|between|against|×|is|are|has|comes) ")
+# Other brackets in a label may hold an abbreviation or a range, which can't follow a number.
+UNIT = re.compile(
+    r" \((years|months|weeks|days|hours|minutes|seconds|min|ms|s|mm|cm|m|kg|Hz|dB|µV|bpm|degrees|points|words|items"
+    r"|errors|%)\)"
+)
 LEVEL_KEYS = {"levels", "order", "values", "missing", "factors"}
 LONGEST_IN_ENGLISH = 100
 Rename = Callable[[str, bool], str | None]
@@ -61,7 +68,20 @@ class Labels:
                 columns[name] = label
             if not isinstance(entry, str) and entry.levels:
                 levels[name] = entry.levels
-        return cls(columns, levels)
+        return cls(dict(cls(columns, levels)._of_spread_columns(plan)) | columns, levels)
+
+    def _of_spread_columns(self, plan: Plan) -> Iterator[tuple[str, str]]:
+        """A tested column that `to_wide` made takes the labels of its source and its level."""
+        for hypothesis in plan.hypotheses if self.columns else ():
+            spreading = (step for step in (*plan.steps, *hypothesis.steps) if isinstance(step, ToWideStep))
+            for step, use in product(spreading, hypothesis.test.uses()):
+                for source in self.columns.keys() & step.columns:
+                    cell = use.column.removeprefix(f"{source}_")
+                    levels = cell.split("_") if len(step.factors) > 1 else [cell]
+                    if cell != use.column and len(levels) == len(step.factors):
+                        name, unit = name_and_unit(self.columns[source])
+                        at = " with ".join(map(self.level, step.factors, levels))
+                        yield use.column, f"{name} for {at}" + (unit and f" ({unit.strip()})")
 
     def column(self, name: str) -> str:
         """A column's label, or else its name."""
@@ -169,6 +189,17 @@ class Labels:
     def _unmarked(self, sentence: str, *, labelled: bool = True) -> str:
         words = {f"ǂ{place:06}ǂ": entry[labelled] for place, entry in enumerate(self._entries)}
         return MARK.sub(lambda mark: words.get(mark[0], mark[0]), sentence)
+
+
+def name_and_unit(label: str) -> tuple[str, str]:
+    """From "age (years)", "age" and " years", to stand after a number. The unit may be empty."""
+    parts = re.fullmatch(f"(.+){UNIT.pattern}", label)
+    return (parts[1], "%" if parts[2] == "%" else f" {parts[2]}") if parts else (label, "")
+
+
+def effect_name(words: str) -> str:
+    """A standardized effect has no unit, though its outcome's label has."""
+    return UNIT.sub("", words) if words.count("the standardized ") else words
 
 
 def as_heading(label: str) -> str:

@@ -59,10 +59,12 @@ def aligned(*values: float, spread: float) -> list[Text]:
 
 def with_interval(middle: float, lower: float, upper: float) -> list[Text]:
     """An estimate and its ends, aligned. An end that would pass for 0 gets one more decimal, as its sign matters."""
-    shown = aligned(middle, lower, upper, spread=upper - lower)
-    if any(end and not str(words).strip("0.") for end, words in zip((lower, upper), shown[1:], strict=True)):
-        return aligned(middle, lower, upper, spread=(upper - lower) / 10)
-    return shown
+    tries = [aligned(middle, lower, upper, spread=(upper - lower) / finer) for finer in (1, 10)]
+    is_clear = [
+        all(str(said).strip("0.") or not end for end, said in zip((lower, upper), each[1:], strict=True))
+        for each in tries
+    ]
+    return tries[is_clear == [False, True]]
 
 
 def ratio_with_interval(middle: float, lower: float, upper: float) -> list[Text]:

@@ -224,8 +224,8 @@ def _forest(picture: Forest) -> Panel:
     plot = Plot(axes.linear(picture.effect, *axes.span([*ends, 0])), Axis("", -rows, 0), height, left)
     plot.upright(0)
     shift = 0.16 * bool(picture.shrunken)
-    _intervals(plot, picture.observed, shift, Pen(svg.MUTED, 0.9), "Observed, with 95% interval")
-    _intervals(plot, picture.shrunken, -shift, Pen(svg.MID_BLUE, 1.8), "Shrunken by the model")
+    _intervals(plot, picture.observed, shift, Pen(svg.MUTED, 0.9), "Observed, with 95% CI")
+    _intervals(plot, picture.shrunken, -shift, Pen(svg.MID_BLUE, 1.8), "Model estimate, with 95% CrI")
     for each in pooled:
         y = plot.up(0.75 * gap - rows)
         corners = ((each.lower, y), (each.estimate, y - 5), (each.upper, y), (each.estimate, y + 5))

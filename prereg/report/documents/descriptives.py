@@ -12,10 +12,10 @@ from prereg.plan.model import Plan
 from prereg.plan.presentation import Means
 from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Band, Block, Figure, Paragraph, Row, Table
-from prereg.report.blocks.labels import Labels, as_heading
+from prereg.report.blocks.labels import Labels, as_heading, name_and_unit
 from prereg.report.blocks.text import Text, Words, em, join, listing_of, sentences, text
 from prereg.report.charts.means import MOST_ACROSS, MOST_LINES, Point, means_panel
-from prereg.report.documents.means import mean_and_sd, name_and_unit
+from prereg.report.documents.means import mean_and_sd
 from prereg.report.documents.reported import Reported
 from prereg.words import capitalized, counted, listed, sentence
 
@@ -38,9 +38,11 @@ def demographics_table(found: Sequence[Characteristic], plan: Plan) -> Iterator[
 
     def rows(shown: Sequence[str | None]) -> Iterator[Row]:
         for column, entries in groupby(found, lambda each: each.column):
-            of_group = {each.group: _characteristic(each, labels) for each in entries}
+            alike = list(entries)
+            among = [each.numbers for each in alike if each.numbers]
+            of_group = {each.group: _characteristic(each, among, labels) for each in alike}
             for line in of_group[None]:
-                name = join(", ", (capitalized(labels.column(column)), line))
+                name = join(", " if among else ": ", (capitalized(labels.column(column)), line))
                 yield Row(
                     [name, *(of_group[group].get(line, "0" if line == "missing" else numbers.NONE) for group in shown)]
                 )
@@ -64,7 +66,8 @@ def demographics_sentence(found: Sequence[Characteristic], plan: Plan) -> Text:
     for each in found:
         name = labels.column(each.column)
         if each.group is None and each.numbers:
-            mean, sd = mean_and_sd(each.numbers)
+            among = [one.numbers for one in found if one.column == each.column and one.numbers]
+            mean, sd = mean_and_sd(each.numbers, among)
             name, unit = name_and_unit(name)
             means.append(text(f"a mean {name} of ", mean, unit, " (", em("SD"), " = ", sd, ")"))
         elif each.group is None and each.counts and len(each.counts) <= MOST_GROUPS:
@@ -75,11 +78,11 @@ def demographics_sentence(found: Sequence[Characteristic], plan: Plan) -> Text:
     return sentences(text("The analysed sample had ", listing_of(means), ".") if means else None, *shares)
 
 
-def _characteristic(found: Characteristic, labels: Labels) -> dict[Words, Words]:
+def _characteristic(found: Characteristic, among: Sequence[Descriptive], labels: Labels) -> dict[Words, Words]:
     """Each line's name and value."""
     lines: dict[Words, Words] = {}
     if values := found.numbers:
-        mean, sd = mean_and_sd(values)
+        mean, sd = mean_and_sd(values, among)
         lines[text(em("M"), " (", em("SD"), ")")] = text(mean, " (", sd, ")")
         lines["range"] = text(numbers.number(values.smallest, 4), " to ", numbers.number(values.largest, 4))
     for level, count in (found.counts or {}).items():

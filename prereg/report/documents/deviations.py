@@ -1,11 +1,13 @@
 """Deviations, laid out after Willroth and Atherton (2024)."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from pydantic import JsonValue, ValidationError
+from pydantic import JsonValue, TypeAdapter, ValidationError
 
-from prereg.plan.describe import describe_hypothesis
+from prereg.plan.describe import describe_hypothesis, describe_step
+from prereg.plan.diff import Change
 from prereg.plan.hypothesis import Hypothesis
 from prereg.record.results import REASON_LABELS, Deviation, Outcome
 from prereg.report.blocks import numbers
@@ -14,6 +16,7 @@ from prereg.report.blocks.document import SIGNS, Band, Block, Callout, Paragraph
 from prereg.report.blocks.evidence_words import Notation
 from prereg.report.blocks.text import Text, Words, em, join, sentences, shorten, strong, text
 from prereg.report.blocks.verdicts import COMPARED, DEVIATION_KINDS, USUAL_SIDES, moment
+from prereg.steps import Step
 from prereg.steps.base import shown
 from prereg.words import Unit, capitalized, counted, listed, sentence
 
@@ -28,7 +31,7 @@ def headline(deviations: Sequence[Deviation], *, interim: bool) -> Callout:
     """Whether the study followed its plan."""
     if not deviations:
         title = "So far the study has followed its plan" if interim else "The study followed its registered plan"
-        return Callout("good", title, ["The record holds no deviation in the plan, the data or the stopping rule."])
+        return Callout("good", title, ["The record holds no deviation in the plan, the data or their collection."])
     undeclared = [each for each in deviations if not each.declared]
     declared = [each for each in deviations if each.declared]
     lines: list[Words] = [
@@ -51,17 +54,41 @@ def _gist(deviation: Deviation) -> Text:
 
 def deviation_sentences(deviation: Deviation, unit: Unit) -> Text:
     """A deviation as a paper gives it: what happened, when, why and to what effect."""
-    changes = listed((change.describe() for change in deviation.changes), most=MOST_ON_PAGE_ONE)
+    changes = [_change_in_words(change) for change in deviation.changes if not deviation.wording_only]
+    if len(changes) > MOST_ON_PAGE_ONE:
+        changes[MOST_ON_PAGE_ONE - 1 :] = [
+            f"The full report lists {len(changes) - MOST_ON_PAGE_ONE + 1:,} more changes."
+        ]
     seen = "and results had been seen" if deviation.seen else "and no result had been shown"
     timing = f"By then {unit.counted(deviation.n_seen)} had been recorded, {seen}."
     return sentences(
         deviation.happened,
         "That count is after exclusions." if deviation.kind == "overrun" else None,
-        f"In the plan, {changes}." if changes and not deviation.wording_only else None,
+        *changes,
         timing if deviation.n_seen else "No data had been recorded by then.",
         f"The reason: {sentence(deviation.reason)}" if deviation.reason else strong("No reason has been declared."),
         str(_effect(deviation)),
     )
+
+
+def _change_in_words(change: Change) -> str:
+    """Such as "The scale of the prior of H1 changed from 0.5 to 1."."""
+    path = re.sub(r"(^|\.)steps\.", r"\1step ", change.path.removeprefix("hypotheses."))
+    is_own, keys = change.path.startswith("hypotheses."), path.split(".")
+    if is_own:  # An id may have dots of its own.
+        name = next((each for each in change.hypotheses if f"{path}.".startswith(f"{each}.")), keys[0])
+        keys = [name, *filter(None, path.removeprefix(name).split("."))]
+    named = [
+        key
+        if key.startswith("step ") or (is_own and not at)
+        else f"the {'prior' if is_own and key == 'h1' and at == 1 else key.replace('_', ' ')}"
+        for at, key in enumerate(keys)
+    ]
+    place, before, after = " of ".join(reversed(named)), _setting(change.before), _setting(change.after)
+    place = place if is_own and len(keys) == 1 else capitalized(place)
+    if change.before is None or change.after is None:
+        return sentence(f"{place} was added: {after}" if change.before is None else f"{place} was removed: {before}")
+    return sentence(f"{place} changed from {before.removesuffix('.')} to {after}")
 
 
 def _consequence(deviation: Deviation) -> str | None:
@@ -141,6 +168,9 @@ def _setting(value: JsonValue) -> str:
             whole = Hypothesis.model_validate(value)
             steps = (step.describe() for step in whole.steps)
             return str(sentences(whole.claim, f"Role: {whole.role}.", *steps, describe_hypothesis(whole)))
+    if isinstance(value, dict) and "do" in value:
+        with suppress(ValidationError):
+            return describe_step(TypeAdapter(Step).validate_python(value))
     if isinstance(value, dict):
         value = {key: inner for key, inner in value.items() if inner not in ([], {})}
     return "(absent)" if value is None else shown(value)

@@ -14,7 +14,7 @@ from prereg.methods.pictures import Counts, Forest, Groups, Interval, Picture, S
 from prereg.report.blocks import evidence_words as words
 from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Block, Callout, Figure, Row, Table, facts
-from prereg.report.blocks.labels import Labels, as_heading
+from prereg.report.blocks.labels import Labels, as_heading, effect_name
 from prereg.report.blocks.svg import Panel, lettered
 from prereg.report.blocks.text import join, sentences
 from prereg.report.charts import evidence, residuals
@@ -26,6 +26,7 @@ from prereg.report.documents.listings import MOST_LISTED
 from prereg.report.documents.reported import Reported
 from prereg.report.documents.sensitivity import robustness_table, sensitivity_facts, upper_bounds
 from prereg.report.documents.sentences import on_all_data, other_branches, warnings_of
+from prereg.table import Floats
 from prereg.words import capitalized
 
 Drawn = list[tuple[Panel, str]]
@@ -39,7 +40,7 @@ def finding_facts(found: Reported, *, final: bool) -> Iterator[Block]:
         yield Callout("caution", title, warnings)
     yield from facts(
         ("Registered meaning" if final else "Meaning, if it ends so", found.meaning),
-        ("The model", sentences(*found.model) if found.formula else None),
+        ("The model", sentences(*found.model)),
         ("Heterogeneity", heterogeneity_sentences(found)),
         ("On all data", on_all_data(found)),
         ("Posterior", sentences(*words.posterior_sentences(found.hypothesis, result))),
@@ -73,7 +74,7 @@ def finding_figures(
             drawn.append(
                 (evidence.over_scales(hypothesis, curves.by_scale), "The evidence under narrower and wider priors.")
             )
-        if curves and curves.map:
+        if curves and curves.map and _is_varied(found, curves.map.log_bf10):
             panel = evidence.over_locations(hypothesis, curves.map)
             choices.append((panel, "The conclusion had the prior been centred elsewhere."))
         if result.multiverse and result.multiverse.min_log_bf10 is not None:
@@ -88,6 +89,12 @@ def finding_figures(
         ]
         yield from _figure(f"{found.id} fit", f"How the model of {found.id} fits the data", fit)
     yield from _figure(f"{found.id} choices", f"{found.id} under other choices", choices)
+
+
+def _is_varied(found: Reported, logs: Floats) -> bool:
+    """A map with one conclusion all over would be a blank."""
+    low, high = found.hypothesis.thresholds.log_bounds
+    return len(np.unique(1 * (logs >= high) - (logs <= low))) > 1
 
 
 def picture_panel(found: Reported, picture: Picture) -> Panel:
@@ -113,7 +120,9 @@ def _labelled(picture: Picture, names: Labels) -> Picture:
             groups, answers = (tuple(map(names.name, side)) for side in (picture.groups, picture.answers))
             return replace(picture, groups=groups, answers=answers)
         case Forest():
-            return replace(picture, effect=as_heading(names.within(picture.effect)), observed=each(picture.observed))
+            return replace(
+                picture, effect=as_heading(effect_name(names.within(picture.effect))), observed=each(picture.observed)
+            )
 
 
 def _figure(name: str, title: str, drawn: Drawn) -> Iterator[Figure]:

@@ -14,7 +14,7 @@ from prereg.report.blocks.text import Text, Words, em, sentences, text
 from prereg.report.documents.listings import listing_table
 from prereg.report.documents.means import mean_and_sd
 from prereg.report.documents.reported import Reported, split_unit
-from prereg.words import capitalized
+from prereg.words import capitalized, listed
 
 MOST_MEANS = 3
 # A meta-analysis's listings are known by a column that each alone has.
@@ -29,29 +29,47 @@ def splits_table(found: Reported, exhibits: Exhibits) -> Iterator[Table]:
     names = list(dict.fromkeys(each.name for one in exhibits.splits.values() for each in one.descriptives))
     names = names if len(names) <= MOST_MEANS else []
     every = [each for one in exhibits.splits.values() for each in one.descriptives]
-    rows = []
+    outcome, rows = found.hypothesis.test.compares, []
     for split in splits:
         own = exhibits.splits[split.level]
         means = {
             each.name: mean_and_sd(each, [one for one in every if one.name == each.name]) for each in own.descriptives
         }
-        cells: list[Words] = [found.labels.level(column, split.level), f"{split.n:,}", f"{own.arrived - split.n:,}"]
+        sizes = (
+            "/".join(f"{each.n:,}" for each in own.descriptives)
+            if outcome and len(own.descriptives) == len(names)
+            else ""
+        )
+        size = f"{split.n:,}" + (sizes and f" ({sizes})")
+        cells: list[Words] = [found.labels.level(column, split.level), f"{own.arrived - split.n:,}", size]
         cells += [text(means[name][0], " (", means[name][1], ")") if name in means else numbers.NONE for name in names]
         cells.append(_bare(found, split.observed))
         cells += [found.deciding(split), found.verdict(split)] if tested else [_bare(found, split.estimate)]
         rows.append(Row(cells))
-    header: list[Words] = [as_heading(found.labels.column(column)), "Tested", "Excluded"]
+    header: list[Words] = [as_heading(found.labels.column(column)), "Excluded", "Analysed"]
     header += [text(found.names.heading(name), ", ", em("M"), "\u00a0(", em("SD"), ")") for name in names]
     symbols = (found.as_shown(split.observed)[0] for split in splits if split.observed)
     header.append(text(words.symbol(next(symbols, "Effect")), " [95% CI]"))
     header += ["Result", "Conclusion"] if tested else ["Posterior median [95% CrI]"]
-    outcome = found.hypothesis.test.compares
     note = sentences(
-        f"Tested and Excluded are numbers of {found.unit.many}.",
+        f"Excluded and Analysed are numbers of {found.unit.many}{', with each group in brackets' * bool(outcome and names)}.",
         (outcome and names and f"Means are of {found.names.name(outcome[0])}.") or None,
+        *corrected_splits(found, exhibits),
     )
     caption = f"{found.id}: Results for each {unit.one}."
     yield Table(caption, header, rows, figures=range(1, 4 + len(names)), note=note)
+
+
+def corrected_splits(found: Reported, exhibits: Exhibits) -> list[Text]:
+    """The labs in which the test allowed for data that break an assumption."""
+    where: dict[str, list[str]] = {}
+    for level, split in exhibits.splits.items():
+        for analysis in split.corrected_to:
+            where.setdefault(analysis, []).append(found.labels.level(found.plan.split_by or "", level))
+    said = (
+        f"As registered for such data, the result in {listed(labs)} is that of {test}." for test, labs in where.items()
+    )
+    return list(map(words.typeset, said))
 
 
 def _bare(found: Reported, effect: Observed | Estimate | None) -> Words:
@@ -71,10 +89,10 @@ def _listing(found: Reported, column: str) -> Listing | None:
     return next((listing for listing in found.result.listings if column in listing.header), None)
 
 
-def heterogeneity_sentences(found: Reported, *, classical: bool = True) -> Text:
+def heterogeneity_sentences(found: Reported) -> Text:
     """How far the studies of a meta-analysis differ; empty for any other test."""
-    if not classical or not (listing := _listing(found, CLASSICAL_SPREAD)):
-        return sentences(*_bayesian_spread(found))
+    if not (listing := _listing(found, CLASSICAL_SPREAD)):
+        return Text()
     (name, value, p, tau, share), unit = listing.rows[0], found.unit
     assert isinstance(name, str) and isinstance(value, float) and isinstance(p, float)
     assert isinstance(tau, float) and isinstance(share, float)
@@ -122,6 +140,9 @@ def further_tables(found: Reported) -> Iterator[Table]:
     if not is_meta_analysis(found):
         yield from (listing_table(found, listing) for listing in found.result.listings)
     elif listing := _listing(found, SHRUNKEN):
-        header = (capitalized(found.unit.one), "Observed effect", *listing.header[2:])
-        title = f"The effect in each {found.unit.one}, as observed and as estimated by the random-effects model"
+        source = found.hypothesis.test.pools
+        pooled = found.plan.hypothesis(source).test.pooled_parameter if source else None
+        observed = f"Observed {pooled.symbol if pooled and pooled.symbol != 'Δ' else 'effect'}"
+        header = (capitalized(found.unit.one), observed, *listing.header[2:])
+        title = f"The effect in each {found.unit.one}, as observed and as estimated by the random-effects model of {found.id}"
         yield listing_table(found, listing.model_copy(update={"title": title, "header": header}))

@@ -13,15 +13,16 @@ from prereg.report.blocks.document import Block, Document, Figure, Heading, Para
 from prereg.report.blocks.text import Words, em, sentences, text
 from prereg.report.documents.descriptives import demographics_sentence, demographics_table, registered_blocks
 from prereg.report.documents.deviations import deviation_sentences
+from prereg.report.documents.exclusions import flow_sentences, mid_sentence, own_exclusions
 from prereg.report.documents.findings import picture_panel
 from prereg.report.documents.labs import further_tables, heterogeneity_sentences, splits_table
-from prereg.report.documents.methods_paragraphs import methods_paragraphs
-from prereg.report.documents.participants import flow_sentences, mid_sentence, own_exclusions
+from prereg.report.documents.methods_paragraphs import in_the_past, methods_paragraphs
 from prereg.report.documents.reported import Reported
 from prereg.report.documents.results_tables import summary_table
 from prereg.report.documents.sensitivity import priors_table
 from prereg.report.documents.sentences import on_all_data, other_branches, result_paragraph, warnings_of
 from prereg.report.documents.study import ReportedStudy
+from prereg.report.render.plain import to_text
 from prereg.words import listed, sentence
 
 PARTS = {
@@ -78,7 +79,7 @@ def _with_pointers(blocks: Sequence[Block]) -> list[Block]:
 def _pointer(name: str, exhibit: Block) -> str:
     """To a hypothesis's table or figure, whose caption follows its id."""
     assert isinstance(exhibit, Table | Figure)
-    return f"{name} shows the {mid_sentence(str(exhibit.caption).partition(': ')[2]).removeprefix('the ')}."
+    return f"{name} shows the {mid_sentence(str(exhibit.caption).partition(': ')[2].partition('. ')[0]).removeprefix('the ')}."
 
 
 def _numbers_of(names: Sequence[str]) -> str:
@@ -92,9 +93,7 @@ def _numbers_of(names: Sequence[str]) -> str:
 
 def _sample(study: ReportedStudy) -> Iterator[Block]:
     yield Paragraph(
-        sentences(
-            flow_sentences(study.state, study.plan), demographics_sentence(study.descriptives.demographics, study.plan)
-        )
+        sentences(flow_sentences(study), demographics_sentence(study.descriptives.demographics, study.plan))
     )
     yield from demographics_table(study.descriptives.demographics, study.plan)
 
@@ -116,52 +115,65 @@ def _claim(found: Reported) -> str | None:
 
 def _finding(found: Reported, study: ReportedStudy) -> Iterator[Block]:
     heading, rest = words.claim_heading(found.hypothesis)
-    exhibits, result = study.exhibits[found.id], found.result
+    exhibits, result, test = study.exhibits[found.id], found.result, found.hypothesis.test
+    earlier = study.findings[: study.findings.index(found)]
+    # Meta-analyses of the same effects, such as a test and an estimate, have much in common.
+    alike = [
+        each for each in study.findings if each is found or (test.pools and each.hypothesis.test.pools == test.pools)
+    ]
+    first = None if alike[0] is found else alike[0]
+    found = replace(found, in_paper=True, follows=first and first.result)
     yield Heading(heading, 2)
     if found.formula:  # The priors of what is not tested come last, and are in the table of estimates.
-        yield Paragraph(sentences(*(found.model[:-1] if result.listings else found.model)))
+        yield Paragraph(in_the_past(" ".join(found.model[:-1] if result.listings else found.model)))
     late = "This analysis is exploratory because it was registered after data had been seen."
     asks_for_probabilities = found.hypothesis.probabilities or found.hypothesis.prior_odds
     later, others = on_all_data(found), other_branches(found, numbered=False)
+    names_its_sign = found.formula or (result.observed and " − " in result.observed.symbol)
     yield Paragraph(
         sentences(
             rest and sentence(rest),
             late if found.id in study.state.added_later else None,
-            own_exclusions(found),
+            *own_exclusions(found, study),
+            *(() if names_its_sign else found.model),
             result_paragraph(found, exhibits),
             *(words.posterior_sentences(found.hypothesis, result) if asks_for_probabilities else ()),
             later and text("On all the data the result was ", later),
             *warnings_of(found),
+            None if _grounds(found) in map(_grounds, earlier) else _grounds(found),
             found.meaning and f"Our registered interpretation of this outcome was: “{sentence(found.meaning)}”",
         )
     )
-    # Two meta-analyses of the same effects, such as a test and an estimate, have their forest in common.
-    source = found.hypothesis.test.pools
-    is_last = not source or found is [each for each in study.findings if each.hypothesis.test.pools == source][-1]
-    if spread := heterogeneity_sentences(found, classical=is_last):
+    is_told = first and getattr(first.hypothesis.test, "heterogeneity", None) == getattr(test, "heterogeneity", None)
+    if not is_told and (spread := heterogeneity_sentences(found)):
         yield Paragraph(spread)
     if check := exhibits.fit_check:
         outside = f"{numbers.percent(check.outside, 1)} lay beyond ±1.96, where the model expects 5%"
         yield Paragraph(f"As a check of the model's fit, we examined its standardized residuals: {outside}.")
+    # Pooled labs have a table already, and the figure has the model's estimates.
+    if not (test.pools and found.hypothesis.aim == "test"):
+        yield from further_tables(found)
+    yield from splits_table(found, exhibits)
+    if alike[-1].id == found.id and isinstance(exhibits.picture, Forest) and len(exhibits.picture.observed) > 1:
+        kind = "95% credible interval (CrI)" if result.estimate else "95% CI"
+        caption = f"{found.id}: The effect in each {found.unit.one}. The diamond is the mean effect, with its {kind}."
+        yield Figure(found.id, caption, [replace(picture_panel(found, exhibits.picture), title="")])
     if others:
         yield Paragraph(sentences("We also ran the registered analyses that did not apply.", *others))
     if original := study.as_first_locked(found):
         yield Paragraph(sentences("Under the plan as first locked, the result was as follows.", original))
-    # Pooled labs have a table already, and the figure has the model's estimates.
-    if not (found.hypothesis.test.pools and found.hypothesis.aim == "test"):
-        yield from further_tables(found)
-    yield from splits_table(found, exhibits)
-    if is_last and isinstance(exhibits.picture, Forest) and len(exhibits.picture.observed) > 1:
-        caption = f"{found.id}: The effect in each {found.unit.one}, and the mean effect, with 95% intervals."
-        yield Figure(found.id, caption, [replace(picture_panel(found, exhibits.picture), title="")])
+
+
+def _grounds(found: Reported) -> str | None:
+    """The reason for its prior, which follows the prior's first use."""
+    if not (prior := found.hypothesis.h1) or not prior.justification:
+        return None
+    why = sentence(" ".join(prior.justification.split()))
+    return f"We had justified the choice of {found.prior_name(prior)} as follows: “{why}”"
 
 
 def _references(blocks: Sequence[Block]) -> Iterator[Block]:
-    said = " ".join(
-        str(block.words if isinstance(block, Paragraph) else block.caption)
-        for block in blocks
-        if isinstance(block, Paragraph | Figure)
-    )
+    said = to_text(Document("", "", blocks))
     return (Paragraph(_reference(work), "reference") for work in sorted(cited_in(said), key=str.casefold))
 
 

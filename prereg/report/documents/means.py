@@ -1,7 +1,6 @@
 """The data of a test in a sentence: its means or counts, and a model's effect in the outcome's own units."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,23 +8,13 @@ from prereg.analysis.exhibits import Descriptive, Exhibits
 from prereg.analysis.results import Observed
 from prereg.methods.pictures import Counts, Groups, ModelEffect, Scatter
 from prereg.report.blocks import numbers
+from prereg.report.blocks.labels import name_and_unit
 from prereg.report.blocks.text import Text, em, join, listing_of, sentences, text
 from prereg.report.documents.reported import Reported
 from prereg.words import capitalized, listed
 
 MOST_IN_A_SENTENCE = 6
-# Other brackets in a label may hold an abbreviation or a range, which can't follow a number.
-UNITS = (
-    "years|months|weeks|days|hours|minutes|seconds|min|ms|s|mm|cm|m|kg|Hz|dB|µV|bpm|degrees|points|words|items|errors|%"
-)
-WITH_UNIT = re.compile(rf"(.+) \(({UNITS})\)")
 CREDIBLE = ", 95% credible interval "
-
-
-def name_and_unit(label: str) -> tuple[str, str]:
-    """From "age (years)", "age" and " years", to stand after a number. The unit may be empty."""
-    parts = WITH_UNIT.fullmatch(label)
-    return (parts[1], "%" if parts[2] == "%" else f" {parts[2]}") if parts else (label, "")
 
 
 def mean_and_sd(found: Descriptive, among: Sequence[Descriptive] = ()) -> tuple[Text, Text]:
@@ -73,8 +62,20 @@ def _geometric_means(found: Reported, exhibits: Exhibits) -> Text | None:
     means = listing_of(
         [text(numbers.number(_exp(one.mean), 4 if one.mean > math.log(1000) else 3), unit) for one in each]
     )
-    these = "these are geometric means" if each[1:] else "this is a geometric mean"
-    return text(f"On the original scale, {these} of ", means, ".")
+    these = "These natural logs correspond to geometric means" if each[1:] else "This natural log is a geometric mean"
+    return text(f"{these} of ", means, ".")
+
+
+def which_is_higher(found: Reported, exhibits: Exhibits) -> str | None:
+    """Where a test of two means finds a difference, and its hypothesis did not say which way."""
+    hypothesis, effect, picture = found.hypothesis, found.result.observed, exhibits.picture
+    is_found = found.result.status == "tested" and found.result.evidence == "h1" and hypothesis.null == 0
+    if hypothesis.side or hypothesis.p_side or not (is_found and effect and isinstance(picture, Groups)):
+        return None
+    if hypothesis.test.type not in ("paired", "two_groups") or len(exhibits.descriptives) != 2:
+        return None
+    higher = max(exhibits.descriptives, key=lambda each: each.mean).name
+    return f"The mean was higher for {name_and_unit(found.names.name(higher))[0]}."
 
 
 def _exp(log: float) -> float:

@@ -7,16 +7,16 @@ from itertools import groupby
 from prereg.methods.pictures import Groups
 from prereg.plan.describe import describe_corrections, describe_stopping, describe_thresholds
 from prereg.plan.describe.hypotheses import only_for
-from prereg.plan.shapes import shape_finder
 from prereg.plan.stopping import Fixed, Sequential
 from prereg.report.blocks import evidence_words as words
+from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Paragraph
 from prereg.report.blocks.text import Text, Words, em, sentences, text
 from prereg.report.documents.collection import order_sentence, stop_sentence
 from prereg.report.documents.reported import Reported
 from prereg.report.documents.study import ReportedStudy
 from prereg.version import __version__
-from prereg.words import listed, sentence
+from prereg.words import listed
 
 NOMINAL = text(
     "Because the sample size depended on the data, those intervals and the ",
@@ -24,10 +24,10 @@ NOMINAL = text(
     " values marked as nominal, which assume a fixed sample size, are descriptive only.",
 )
 BRANCHES = "Where the plan registered other analyses (branches) for stated conditions, we say which one applied."
-G_PRIOR = (
-    "A g prior is written with its scales for fixed effects, for random effects and for continuous predictors, each"
-    " relative to the residual SD."
-)
+NOTABLE_ERROR = 1e-3
+CONDITIONAL = re.compile(r"\b[Ii]f\b")
+PAST = {"is": "was", "are": "were", "has": "had", "have": "had", "takes": "took", "gives": "gave", "keeps": "kept"}
+PAST |= {"compares": "compared", "lacks": "lacked", "estimates τ,": "estimated τ,", "tests the": "tested the"}
 SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
 
 
@@ -71,13 +71,14 @@ def _decisions(findings: Sequence[Reported]) -> Iterator[Words | None]:
 def _tests(study: ReportedStudy) -> Iterator[Words | None]:
     findings = study.findings
     yield from _once(findings, ((found, said) for found in findings for said in _methods(found)))
+    yield _assumptions(study)
     yield from describe_corrections(study.plan)
     yield BRANCHES if any(hypothesis.instead for hypothesis in study.plan.hypotheses) else None
     if any(
         each.result.rows > each.result.n and isinstance(study.exhibits[each.id].picture, Groups) for each in findings
     ):
         yield "Where a participant has several values in a condition, means and SDs are of the participants' means."
-    yield "Observed effects are given with classical 95% confidence intervals (CI), which rest on no prior."
+    yield "Observed effects are given with frequentist 95% confidence intervals (CI)."
     if any(found.result.classical and found.result.classical.nominal for found in findings):
         yield NOMINAL
     elif any(found.result.classical and found.hypothesis.by_bayes_factor for found in findings):
@@ -89,14 +90,34 @@ def _tests(study: ReportedStudy) -> Iterator[Words | None]:
 def _methods(found: Reported) -> list[str]:
     """Its sentences, without any on a Bayes factor or a prior that it does not have."""
     hypothesis = found.hypothesis
-    # A formula's model has a paragraph of its own, with the result.
-    model = () if found.formula else found.model
-    rules = hypothesis.test.describe_rules(shape_finder(found.plan)(hypothesis))
-    method = " ".join([found.said(lambda test: test.methods_sentence()), *model, *rules])
+    # What a test does only if the data break an assumption is said with the result, where that happened.
+    rules = (rule for rule in hypothesis.test.describe_rules(found.shape) if not CONDITIONAL.search(rule))
+    method = " ".join([found.said(lambda test: test.methods_sentence()), *rules])
     lacking = "Bayes factor|prior" if hypothesis.h1 is None else "Bayes factor" if hypothesis.aim == "estimate" else ""
     if hypothesis.aim == "estimate":
         method = re.sub("The Bayes factor (is|takes)", r"The posterior \1", method)
-    return [said for said in SENTENCE_END.split(method.strip()) if said and not (lacking and re.search(lacking, said))]
+    said = SENTENCE_END.split(in_the_past(method).strip())
+    return [each for each in said if each and not (lacking and re.search(lacking, each))]
+
+
+def in_the_past(method: str) -> str:
+    """A test describes itself in the present tense, as a plan needs it."""
+    return re.sub(rf"(?<= )({'|'.join(PAST)})(?= )", lambda verb: PAST[verb[0]], method)
+
+
+def _assumptions(study: ReportedStudy) -> str | None:
+    """Where the plan's rules for unequal variances or skew came into play nowhere."""
+    rules = " ".join(
+        rule
+        for each in study.findings
+        for rule in each.hypothesis.test.describe_rules(each.shape)
+        if CONDITIONAL.search(rule)
+    )
+    troubles = [trouble for word, trouble in (("spread", "unequal variances"), ("skew", "skew")) if word in rules]
+    splits = (split for exhibits in study.exhibits.values() for split in exhibits.splits.values())
+    if not troubles or any(each.result.corrected_for for each in study.findings) or any(s.corrected_to for s in splits):
+        return None
+    return f"By the registered criteria, no test needed a correction for {listed(troubles, 'or')}."
 
 
 def _once(findings: Sequence[Reported], statements: Iterable[tuple[Reported, str]]) -> Iterator[Text]:
@@ -114,33 +135,41 @@ def _notation(findings: Sequence[Reported]) -> Text | None:
     if not (tested := [found for found in findings if found.hypothesis.has_bayes_factor]):
         return None
     plain, greater, less = (words.Notation.towards(side) for side in (None, "greater", "less"))
-    directed = text(" A prediction of a positive or a negative effect is written ", greater.h1, " or ", less.h1)
-    return text(
-        text("A Bayes factor (BF) compares the prediction, ", plain.h1, ", with the null hypothesis, ", plain.h0, ": "),
-        text(plain.bf10, " is the evidence for the prediction, and ", plain.bf01, " that for the null."),
-        text(directed, ", as in ", greater.bf10, ".") if any(each.hypothesis.side for each in tested) else None,
+    directed = text("An alternative that allows only a positive or only a negative effect is written ", greater.h1)
+    two_sided = [found.id for found in tested if found.is_two_sided_beside]
+    return sentences(
+        text("The Bayes factor ", plain.bf10, " is how many times more likely the data are under the alternative"),
+        text("hypothesis, ", plain.h1, ", than under the null hypothesis, ", plain.h0, ", and ", plain.bf01),
+        "is its inverse.",
+        text(directed, " or ", less.h1, ", as in ", greater.bf10, ".")
+        if any(each.hypothesis.side for each in tested)
+        else None,
+        only_for(two_sided, "The Bayes factor is two-sided, although the prediction had a direction.")
+        if two_sided
+        else None,
     )
 
 
-def _priors(findings: Sequence[Reported]) -> Iterator[Words]:
-    priors = [(found, found.hypothesis.h1) for found in findings if found.hypothesis.h1]
-    families = {prior.family for _, prior in priors}
+def _priors(findings: Sequence[Reported]) -> Iterator[Words | None]:
+    families = {found.hypothesis.h1.family for found in findings if found.hypothesis.h1}
     if families & {"normal", "cauchy", "student_t"}:
         of_normal = ", which for a normal prior is the SD" * ("normal" in families)
         yield f"A prior is written with its centre and then its scale{of_normal}."
     if "half_normal" in families:
         yield "A half-normal prior is written with its SD."
     if "g" in families:
-        yield words.typeset(G_PRIOR)
-    grounds = [(found, " ".join(prior.justification.split())) for found, prior in priors if prior.justification]
-    yield from _once(
-        findings, ((found, f"We justified the prior as follows: “{sentence(why)}”") for found, why in grounds)
-    )
+        yield words.typeset("The scale of a g prior is relative to the residual SD.")
+    if (error := max((found.result.error or 0 for found in findings), default=0)) >= NOTABLE_ERROR:
+        yield text("The estimated numerical error was at most ", numbers.number(error, 1), " in any log Bayes factor.")
+    yield from _once(findings, ((found, said) for found in findings if (said := _checks(found))))
+
+
+def _checks(found: Reported) -> str | None:
+    result = found.result
     checks = {
-        "under other priors": any(found.result.robust is not None for found in findings),
-        "under each combination of the registered alternatives": any(found.result.multiverse for found in findings),
+        "under other priors": result.robust is not None,
+        "under each combination of the registered alternatives": result.multiverse,
+        f"with each {found.unit.one} left out in turn": result.influence and result.influence.checked,
     }
-    units = [found.unit.one for found in findings if found.result.influence and found.result.influence.checked]
-    checks[f"with each {listed(dict.fromkeys(units), 'or')} left out in turn"] = bool(units)
-    if done := [check for check, applies in checks.items() if applies]:
-        yield f"To see whether conclusions were robust, we repeated the tests {listed(done)}."
+    done = [check for check, applies in checks.items() if applies]
+    return f"We checked robustness by repeating the analysis {listed(done)}." if done else None

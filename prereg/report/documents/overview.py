@@ -70,7 +70,10 @@ def reading_guide(findings: Sequence[Reported]) -> Iterator[Paragraph]:
         assert log is not None
         directed = text(", or ", Notation("+").h1, " or ", Notation(numbers.MINUS).h1, " where it has a direction")
         parts += [
-            "A Bayes factor (BF) compares how well two accounts predicted the data: the authors' prediction",
+            "A Bayes factor (BF) compares how well two accounts predicted the data:",
+            "an effect either way"
+            if all(not each.hypothesis.side for each in weighed) and any(each.is_two_sided_beside for each in weighed)
+            else "the authors' prediction",
             text("(", Notation().h1, directed if any(each.hypothesis.side for each in weighed) else None, ")"),
             text("and its rival (", notation.h0, f"). For {found.id}, ", notation.bayes_factor(log), " means that"),
             text(notation.likelihood(log), "."),

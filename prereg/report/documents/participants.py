@@ -6,18 +6,16 @@ from itertools import groupby
 from prereg.data.read.account import FileAccount
 from prereg.plan.model import Plan
 from prereg.record.results import StudyState
-from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Band, Block, Figure, Row, Table
 from prereg.report.blocks.labels import Labels
-from prereg.report.blocks.text import Text, Words, em, join, sentences, text
+from prereg.report.blocks.text import Text, Words, em, join, text
 from prereg.report.charts.flow import Stage, flow_panel
-from prereg.report.documents.reported import Reported, split_unit
-from prereg.report.documents.sentences import row_noun
+from prereg.report.documents.reported import Reported
 from prereg.steps import Step, StepAccount
+from prereg.steps.computing import DeriveStep
 from prereg.words import Unit, capitalized, counted, listed, sentence
 
 MOST_LOSSES = 10
-KEPT_ONLY = "rows are kept only if"
 Taken = tuple[Step, StepAccount]
 
 
@@ -97,74 +95,6 @@ def _lost(account: StepAccount, unit: Unit) -> str:
     return _size(unit, people, max(rows, people)) if people else counted(rows, "row") if rows > 0 else "none"
 
 
-def flow_sentences(state: StudyState, plan: Plan) -> Text:
-    """The flow as a paper gives it."""
-    assert state.progress
-    unit, early = plan.unit, not_analysed(state)
-    recorded = state.progress.analysed + sum(n for n, _ in early)
-    people, trimmed = _losses(plan.steps, state.steps, Labels.of(plan))
-    summaries = (account for step, account in zip(plan.steps, state.steps, strict=True) if step.summarizes)
-    summarized = None
-    if (summary := next(summaries, None)) and summary.rows_before > summary.rows_after:
-        rows = counted(summary.rows_before, row_noun(summary.rows_before, summary.participants_before))
-        summarized = f"The scores were computed from {rows} in all."
-    first = f"Data were recorded from {unit.counted(recorded)}"
-    if labs := max((len(result.splits) for result in state.hypotheses), default=0):
-        first += f" in {split_unit(plan).counted(labs)}"
-    first += f", of whom we set aside {listed(f'{n:,} {why}' for n, why in early)}." if early else "."
-    surplus = state.progress.surplus
-    if plan.stopping.count != "rows" and 0 < surplus < state.progress.arrived - state.progress.analysed:
-        first += f" Of those who came after the stop, {surplus:,} would have remained after exclusions."
-    excluded = _excluded(people, unit, remaining(state)) if people else f"No {unit.one} was excluded."
-    return sentences(first, excluded, *trimmed, summarized)
-
-
-def own_exclusions(found: Reported) -> Text | None:
-    """What a hypothesis's own steps removed, as a paper gives it."""
-    accounts = found.result.steps
-    people, trimmed = _losses(found.hypothesis.steps, accounts, found.labels)
-    excluded = _excluded(people, found.plan.unit, accounts[-1].participants_after) if people else None
-    said = str(sentences(excluded, *trimmed))
-    return text(f"For this analysis alone, {said[0].lower()}{said[1:]}") if said else None
-
-
-def _losses(
-    steps: Sequence[Step], accounts: Sequence[StepAccount], labels: Labels
-) -> tuple[list[tuple[int, str]], list[str]]:
-    """How many participants each step excluded, and why; and a sentence on each step that took only rows or values."""
-    people: list[tuple[int, str]] = []
-    trimmed = []
-    for step, account in zip(steps, accounts, strict=False):
-        why = mid_sentence(why_removed(step, labels))
-        if gone := account.participants_before - account.participants_after:
-            people.append((gone, why.replace(KEPT_ONLY, "did not meet the condition that")))
-        elif step.is_exclusion and step.removes and (gone := account.rows_before - account.rows_after) > 0:
-            share = numbers.percent(gone / account.rows_before, 1)
-            noun = row_noun(account.rows_after, account.participants_after)
-            removed = f"We removed {gone:,} of {counted(account.rows_before, noun)} ({share}"
-            kept = why.replace(KEPT_ONLY, "keeping those for which")
-            trimmed.append(f"{removed}; {why})." if kept == why else f"{removed}), {kept}.")
-        elif step.is_exclusion and (altered := account.values_changed + account.values_set_missing):
-            how = "changed" if account.values_changed else "set to missing"
-            trimmed.append(f"We {how} {counted(altered, 'outlying value')} ({why}).")
-    return people, trimmed
-
-
-def _excluded(people: Sequence[tuple[int, str]], unit: Unit, left: int) -> Words:
-    total = f"We excluded {unit.counted(sum(n for n, _ in people))} as registered"
-    if len(people) == 1:
-        return f"{total} ({people[0][1]}), which left {left:,}."
-    reasons = join("; ", (text(why, " (", em("n"), f" = {n:,})") for n, why in people))
-    return text(f"{total}, which left {left:,}. The reasons, in the order applied, were: ", reasons, ".")
-
-
-def mid_sentence(words: str) -> str:
-    """Without its full stop, and without its capital unless the first word is an abbreviation or a name like H1."""
-    words = " ".join(words.split()).removesuffix(".")
-    first = words.partition(" ")[0]
-    return words[0].lower() + words[1:] if first == "A" or (first[1:].islower() and "_" not in first) else words
-
-
 def _samples_table(start: int, findings: Sequence[Reported]) -> Table:
     alike: dict[tuple[int, ...], list[str]] = {}
     for found in findings:
@@ -201,6 +131,7 @@ def steps_table(
 
 
 def _step_row(place: int, taken: Taken, labels: Labels) -> Row:
+    """A formula keeps the columns' own names, since labels among them would be hard to read."""
     step, account = taken
     remarks = (
         account.reason and f"Reason: {sentence(account.reason)}",
@@ -208,7 +139,13 @@ def _step_row(place: int, taken: Taken, labels: Labels) -> Row:
         account.values_set_missing and f"{counted(account.values_set_missing, 'value')} set to missing.",
         *map(labels.about(step).within, account.notes),
     )
-    what = join("\n", (text(f"{place}. ", step_lines(labels.step(step))), *(em(each) for each in remarks if each)))
+    what = join(
+        "\n",
+        (
+            text(f"{place}. ", step_lines((Labels() if isinstance(step, DeriveStep) else labels).step(step))),
+            *(em(each) for each in remarks if each),
+        ),
+    )
     pairs = (account.participants_before, account.participants_after), (account.rows_before, account.rows_after)
     return Row([what, *(f"{after:,}" if before == after else f"{before:,} to {after:,}" for before, after in pairs)])
 

@@ -8,15 +8,19 @@ from functools import cached_property
 from typing import Any
 
 from prereg.analysis.results import Beside, Estimate, HypothesisResult, Observed, Weight
+from prereg.keys.prior_words import prior_label
+from prereg.keys.priors import G, Prior
+from prereg.keys.shape import Shape
+from prereg.methods.shared.linear_models import LinearTest
 from prereg.plan.hypothesis import Hypothesis
 from prereg.plan.model import Plan
+from prereg.plan.shapes import shape_finder
 from prereg.report.blocks import evidence_words as words
 from prereg.report.blocks import numbers
 from prereg.report.blocks.evidence_words import Notation
-from prereg.report.blocks.labels import INTERACTION, Labels
+from prereg.report.blocks.labels import INTERACTION, Labels, effect_name
 from prereg.report.blocks.text import Text, join, listing_of, text
-from prereg.report.documents.plan_words import PlanWords
-from prereg.words import Unit
+from prereg.words import Unit, listed
 
 RATIOS = ("OR", "RR")
 STATUSES = {
@@ -33,6 +37,10 @@ class Reported:
     plan: Plan
     result: HypothesisResult
     labels: Labels
+    in_paper: bool = False
+    """Whether its words follow a paper's paragraphs on the methods and the sample, and need not repeat them."""
+    follows: HypothesisResult | None = None
+    """In a paper: an earlier meta-analysis of the same effects."""
 
     @property
     def id(self) -> str:
@@ -91,12 +99,39 @@ class Reported:
     @property
     def parameter(self) -> str:
         """Such as "the standardized mean difference, recall minus recognition"."""
-        return self.said(lambda test: test.parameter.name)
+        return effect_name(self.said(lambda test: test.parameter.name))
 
     @cached_property
     def model(self) -> list[str]:
         """Further paragraphs on its test: for a formula, its terms, its codings and, last, its other priors."""
-        return PlanWords(self.plan).model(self.hypothesis)
+        return self.labels.model(self.hypothesis, self.shape)
+
+    @cached_property
+    def shape(self) -> Shape:
+        """That of the table that its test takes."""
+        return shape_finder(self.plan)(self.hypothesis)
+
+    def prior_name(self, prior: Prior) -> str:
+        """Its label. A g prior gets only the scales that this model has a use for."""
+        test = self.hypothesis.test
+        if not isinstance(prior, G) or not isinstance(test, LinearTest):
+            return prior_label(prior)
+        kinds = {test.is_covariate(name, self.shape) for name in test.predictors(self.shape.participant)}
+        scales = [(prior.fixed, "fixed effects")] * (False in kinds) + [(prior.continuous, "covariates")] * (
+            True in kinds
+        )
+        scales += [(prior.random, "random effects")] * bool(test.random)
+        return f"g priors with scale {listed(f'{numbers.number(r, 4)} for {terms}' for r, terms in scales)}"
+
+    def factor_like_own(self, log_bf10: float | None) -> Text:
+        """Another Bayes factor, the same way up as the registered one."""
+        return self.notation.bayes_factor(log_bf10, like=self.result.log_bf10)
+
+    @property
+    def is_two_sided_beside(self) -> bool:
+        """Whether a two-sided Bayes factor stands beside a one-sided p value that decides."""
+        hypothesis = self.hypothesis
+        return bool(hypothesis.decide and hypothesis.p_side and hypothesis.h1 and not hypothesis.side)
 
     @property
     def corrections(self) -> Text:
@@ -127,7 +162,8 @@ class Reported:
         result = self.result
         if result.status == "per_split":
             tally = Counter(self.verdict(split, opening=False) for split in result.splits)
-            return listing_of([text(verdict, f" in {times:,}") for verdict, times in tally.most_common()])
+            each = [text(verdict, f" in {times:,}") for verdict, times in tally.most_common()]
+            return text(listing_of(each), f" of {split_unit(self.plan).counted(len(result.splits))}")
         if self.hypothesis.aim == "estimate" and result.estimate:
             return text("posterior ", self.posterior(result.estimate))
         return self.deciding(result)

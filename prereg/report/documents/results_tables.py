@@ -3,15 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from prereg.analysis.results import HypothesisResult
+from prereg.methods.shared.linear_models import LinearTest
 from prereg.plan.model import Plan
 from prereg.record.results import Verification
 from prereg.report.blocks.document import Band, Block, Callout, Paragraph, Row, Table
-from prereg.report.blocks.evidence_words import ROLES
-from prereg.report.blocks.text import Text, Words, em, join, strong, text
+from prereg.report.blocks.evidence_words import ROLES, symbol
+from prereg.report.blocks.text import Text, Words, em, join, sentences, strong, text
 from prereg.report.documents.reported import Reported, reported
 from prereg.report.documents.sentences import warnings_of
 from prereg.words import listed
 
+MOST_SCALES = 3
 OBSERVED = "Observed effect [95% CI]"
 
 
@@ -44,9 +46,25 @@ def summary_table(
     ]
     size = max(7, 4 + max(len(f"{found.result.n:,}") for found in findings))  # A number must not be broken.
     pooled = {found.id: found.unit.many for found in findings if found.hypothesis.test.pools}
-    note = text(f"For {listed(pooled)}, ", em("n"), f" counts {next(iter(pooled.values()))}.") if pooled else ""
+    counts = text(f"For {listed(pooled)}, ", em("n"), f" counts {next(iter(pooled.values()))}.") if pooled else None
+    note = sentences(counts, *_scales(findings))
     widths = (36 - size, size, 21, 19, 24) if claims else (27 - size, size, 22, 25, 26)
     return Table(caption, header, rows, widths, (1,), note)
+
+
+def _scales(findings: Sequence[Reported]) -> list[Text]:
+    """What each effect is, unless everyone knows its symbol. Beyond a few, each hypothesis's section must say."""
+    users: dict[Text, list[str]] = {}
+    for found in findings:
+        if not (effect := found.result.observed):
+            continue
+        if isinstance(found.hypothesis.test, LinearTest) and " − " in effect.symbol:
+            users.setdefault(text(f"the effect is on {found.names.name(found.hypothesis.test.outcome)}"), []).append(
+                found.id
+            )
+        elif (name := found.as_shown(effect)[0]) in ("b", "β", "Δ", "μ"):
+            users.setdefault(text(symbol(name), " is ", found.parameter.split(", as ")[-1]), []).append(found.id)
+    return [text(f"For {listed(ids)}, ", said, ".") for said, ids in users.items()] if len(users) <= MOST_SCALES else []
 
 
 def tally_table(caption: Words, findings: Sequence[Reported]) -> Table:
@@ -70,7 +88,9 @@ def _line(found: Reported, anchor: str, claims: bool) -> Row:
     name = join(" ", (strong(found.id), hypothesis.claim if claims else role))
     figures = [found.figure]
     if hypothesis.decide and result.log_bf10 is not None:
-        figures.append(text("(", found.notation.bayes_factor(result.log_bf10), ")"))
+        figures.append(
+            text("(", "two-sided " * found.is_two_sided_beside, found.notation.bayes_factor(result.log_bf10), ")")
+        )
     if result.all_data.evidence != result.evidence:
         figures.append(text(em("all data: "), found.deciding(result.all_data)))
     caveats = em(f"({'; '.join(found.caveats)})") if found.caveats else None

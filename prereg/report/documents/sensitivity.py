@@ -1,19 +1,21 @@
 """Would another reasonable choice change the conclusion? In words."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from prereg.analysis.sensitivity_results import Influence, Multiverse, Region
-from prereg.keys.prior_words import prior_label
 from prereg.plan.hypothesis import Evidence
 from prereg.report.blocks import numbers
-from prereg.report.blocks.document import Row, Table, Tone
+from prereg.report.blocks.document import Band, Row, Table
+from prereg.report.blocks.evidence_words import typeset
 from prereg.report.blocks.text import Text, Words, em, join, listing_of, sentences, strong, text
 from prereg.report.documents.reported import Reported
-from prereg.words import capitalized, counted
+from prereg.words import counted
 
 MOST_NAMED = 4
+PRIORS_HEADER = ["Prior", "Bayes factor", "Conclusion"]
 # An end of the robustness region this many times from the registered width is no width that anyone would choose.
 FAR = 1000
 
@@ -27,7 +29,7 @@ class _Other(NamedTuple):
 def other_priors(found: Reported) -> list[_Other]:
     """The result under each robustness prior, and under other priors on what is not tested."""
     each = zip(found.hypothesis.robustness, found.result.robustness, strict=False)
-    others = [_Other(prior_label(prior), result.log_bf10, result.evidence) for prior, result in each]
+    others = [_Other(found.prior_name(prior), result.log_bf10, result.evidence) for prior, result in each]
     return others + [_Other(one.label, one.log_bf10, one.evidence) for one in found.result.variants]
 
 
@@ -36,35 +38,42 @@ def robustness_sentence(found: Reported) -> Text | None:
     result, held, changed = found.result, [], []
     if result.robust is not None and (others := other_priors(found)):
         if differing := [each for each in others if each.evidence != result.evidence]:
-            share = (
-                _every(len(others), "other prior")
-                if differing == others
-                else f"{len(differing)} of {len(others)} other priors"
-            )
+            every = _every(len(others), "other prior")
+            share = every if differing == others else f"{len(differing)} of {len(others)} other priors"
             changed.append(text(f"under {share} (", _named(found, differing, concluded=True), ")"))
         else:
-            logs = [each.log_bf10 for each in others]
-            held.append(text(f"under {_every(len(others), 'other prior')}", _bracketed(_range(found, logs))))
+            extent = _range(found, [each.log_bf10 for each in others]) if found.hypothesis.by_bayes_factor else None
+            held.append(text(f"under {_every(len(others), 'other prior')}", _bracketed(extent)))
     if multiverse := result.multiverse:
         if multiverse.agreeing == multiverse.count:
             held.append(text(f"in {_every(multiverse.count, 'combination')} of the registered alternatives"))
         else:
             share = f"{multiverse.count - multiverse.agreeing:,} of the {multiverse.count:,}"
             changed.append(text(f"in {share} combinations of the registered alternatives"))
+    one_by_one = None
     if (influence := result.influence) and influence.checked:
-        extent, one = _bracketed(left_out_range(influence, found)), found.unit.one
+        extent, one = left_out_range(influence, found), found.unit.one
+        how = "approximated by reweighting the fit" if influence.note else None
         if influence.changes_evidence:
-            share = f"{influence.changers:,} of the {influence.checked:,}"
-            changed.append(text(f"in {share} analyses that each left out one {one}", extent))
+            opening = text(f"With each {one} left out in turn", _bracketed(text(how)), ", ")
+            share = f"the conclusion changed in {influence.changers:,} of the {influence.checked:,} cases"
+            one_by_one = text(opening, extent and text("we found ", extent, ", and "), share, ".")
         else:
-            held.append(text(f"with any one {one} left out", extent))
+            held.append(text(f"with any one {one} left out", _bracketed(join("; ", (extent, how)))))
     # In a multiverse, an analysis that disagrees may have no result at all.
     is_open = result.evidence == "inconclusive" and found.hypothesis.by_bayes_factor
     is_open = is_open and not (multiverse and multiverse.not_computable)
     stays = ("The evidence ", "stayed inconclusive ", "became conclusive ")
     subject, holds, changes = stays if is_open else ("The conclusion ", "held ", "changed ")
-    parts = (held and text(holds, listing_of(held)), changed and text(changes, listing_of(changed)))
-    return text(subject, join(", but ", (part or None for part in parts)), ".") if held or changed else None
+    parts = [text(verb, listing_of(where)) for verb, where in ((holds, held), (changes, changed)) if where]
+    return sentences(text(subject, join(", but ", parts), ".") if parts else None, one_by_one) or None
+
+
+def under_other_priors(found: Reported) -> Text | None:
+    """The range of a Bayes factor that decides nothing."""
+    others = other_priors(found)
+    extent = _range(found, [each.log_bf10 for each in others])
+    return extent and text(f"Under {counted(len(others), 'other prior')}, ", extent, ".")
 
 
 def _every(n: int, noun: str) -> str:
@@ -82,7 +91,7 @@ def _whose_absence(influence: Influence, found: Reported) -> str:
 def _named(found: Reported, others: list[_Other], *, concluded: bool = False) -> Text:
     each = []
     for one in others[:MOST_NAMED]:
-        factor = None if one.log_bf10 is None else found.notation.bayes_factor(one.log_bf10)
+        factor = None if one.log_bf10 is None else found.factor_like_own(one.log_bf10)
         conclusion = found.notation.evidence(one.evidence, opening=False) if concluded else None
         each.append(join(": ", (one.label, join(", ", (factor, conclusion)))))
     return join("; ", [*each, "and others" if len(others) > MOST_NAMED else None])
@@ -93,23 +102,24 @@ def _bracketed(words: Text | None) -> Text | None:
 
 
 def _range(found: Reported, logs: Iterable[float | None]) -> Text | None:
-    known = [log for log in logs if log is not None]
-    if not known or not found.hypothesis.by_bayes_factor:
+    """BF10 = 2.807 to 10.38"""
+    known = sorted((log for log in logs if log is not None), reverse=(found.result.log_bf10 or 0) < 0)
+    if not known:
         return None
-    notation = found.notation
-    is_for_h1 = min(known) >= 0 or (max(known) >= 0 and (found.result.log_bf10 or 0) >= 0)
-    name, sign, threshold = (notation.bf10, 1, notation.for_h1) if is_for_h1 else (notation.bf01, -1, notation.for_h0)
-    ends = (numbers.factor(log, threshold) for log in sorted((sign * min(known), sign * max(known))))
-    return text(name, " = ", join(" to ", dict.fromkeys(ends)))
+    first, last = found.factor_like_own(known[0]), found.factor_like_own(known[-1])
+    number = Text((last.runs[2]._replace(words=last.runs[2].words.removeprefix(" = ")), *last.runs[3:]))
+    return first if first == last else text(first, " to ", number)
 
 
 def left_out_range(influence: Influence, found: Reported) -> Text | None:
     """How far the figure that decides moves as each participant is left out."""
     # Where equivalence decides, the range of the other p value would explain nothing.
     if influence.min_p is not None and influence.max_p is not None and found.result.evidence != "h0":
-        ends = (numbers.p_value(p, found.result.decided.alpha) for p in (influence.min_p, influence.max_p))
-        return join(" to ", dict.fromkeys(ends))
-    return _range(found, (influence.min_log_bf10, influence.max_log_bf10))
+        least, most = (numbers.p_value(p, found.result.decided.alpha) for p in (influence.min_p, influence.max_p))
+        if influence.changes_evidence:
+            return join(" to ", dict.fromkeys((least, most)))
+        return text("largest ", most) if found.result.evidence == "h1" else text("smallest ", least)
+    return _range(found, (influence.min_log_bf10, influence.max_log_bf10)) if found.hypothesis.by_bayes_factor else None
 
 
 def sensitivity_facts(found: Reported) -> Iterator[tuple[Words, Words | None]]:
@@ -143,7 +153,7 @@ def _region(region: Region, found: Reported) -> Text:
     dienes = found.notation.region(found.result.evidence, region.lower, region.upper)
     return text(
         text(f"The prior's {_width(region)} was registered as ", numbers.number(region.registered, 4), ". "),
-        text("The conclusion is the same from ", _extent(region, "that")),
+        text("The conclusion is the same from ", _extent(region)),
         None if any(_far_ends(region)) else text(": ", dienes),
         ".",
         region.note and f" {region.note}",
@@ -159,10 +169,10 @@ def _far_ends(region: Region) -> tuple[bool, bool]:
     return tiny, region.upper is not None and region.upper > region.registered * FAR
 
 
-def _extent(region: Region, registered: str) -> Text:
+def _extent(region: Region) -> Text:
     tiny, vast = _far_ends(region)
-    start = f"under a thousandth of {registered}" if tiny else numbers.number(region.lower or 0)
-    end = f"over a thousand times {registered}" if vast else region.upper and numbers.number(region.upper)
+    start = "nearly 0" if tiny else numbers.number(region.lower or 0)
+    end = "over a thousand times the registered one" if vast else region.upper and numbers.number(region.upper)
     return text(start, text(" to ", end) if end else " upwards")
 
 
@@ -187,7 +197,7 @@ def _influence(influence: Influence, found: Reported) -> Words | None:
         verdict = strong(f"Leaving out {_whose_absence(influence, found)} changes the conclusion.")
     if not found.hypothesis.by_bayes_factor or influence.log_bf10 is None:
         extent = left_out_range(influence, found)
-        return sentences(verdict, extent and text("They give ", extent, "."), influence.note)
+        return sentences(verdict, extent and text("The results: ", extent, "."), influence.note)
     most = text("Without the most influential, ", found.notation.bayes_factor(influence.log_bf10), ".")
     return sentences(verdict, most, influence.note)
 
@@ -210,38 +220,26 @@ def upper_bounds(found: Reported) -> Text | None:
 
 def priors_table(findings: Sequence[Reported]) -> Iterator[Table]:
     """For a paper: each hypothesis under its other priors, and the widths of its own that keep its conclusion."""
-    rows = []
+    rows: list[Row | Band] = []
     for found in findings:
-        if found.result.robust is None or not found.hypothesis.by_bayes_factor:
-            continue
-        notation, region = found.notation, found.result.region
-        own = text(prior_label(found.hypothesis.prior), ": ", notation.bayes_factor(found.result.log_bf10))
-        others = (text(one.label, ": ", notation.bayes_factor(one.log_bf10)) for one in other_priors(found))
-        widths = (
-            text(capitalized(_width(region)), " from ", _extent(region, "the registered one"))
-            if region
-            else numbers.NONE
-        )
-        rows.append(Row([found.id, own, join(";\n", others), widths]))
+        if found.result.robust is not None and found.hypothesis.by_bayes_factor:
+            region = found.result.region
+            extent = region and text(f" (same conclusion for any {_width(region)} from ", _extent(region), ")")
+            rows += [Band(text(found.id, extent)), *_prior_rows(found)]
     if rows:
-        header = ["Hypothesis", "Registered prior", "Other priors", "Robustness region"]
-        note = "The robustness region holds every width of the registered prior that gives the same conclusion."
-        yield Table("Bayes factors under other priors.", header, rows, (12, 30, 40, 18), note=note)
+        yield Table("Bayes factors under other priors.", PRIORS_HEADER, rows, figures=(1,))
 
 
 def robustness_table(found: Reported) -> Iterator[Table]:
     """The evidence under each prior, where there are too many for a sentence."""
-    if len(others := other_priors(found)) <= MOST_NAMED:
-        return
-    notation, result = found.notation, found.result
-    own = _Other(f"{prior_label(found.hypothesis.prior)}, as registered", result.log_bf10, result.evidence)
-    rows = []
-    for each in (own, *others):
-        cells: list[Words] = [
-            each.label.replace("the ", "The ", each.label.startswith("the ")),
-            notation.bayes_factor(each.log_bf10),
-            notation.evidence(each.evidence),
-        ]
-        tone: Tone = "plain" if each.evidence == result.evidence else "caution"
-        rows.append(Row([strong(cell) for cell in cells] if each is own else cells, tone))
-    yield Table(f"{found.id} under each prior.", ["Prior", "Bayes factor", "Conclusion"], rows, figures=(1,))
+    if len(other_priors(found)) > MOST_NAMED:
+        yield Table(f"{found.id} under each prior.", PRIORS_HEADER, list(_prior_rows(found)), figures=(1,))
+
+
+def _prior_rows(found: Reported) -> Iterator[Row]:
+    result = found.result
+    own = _Other(f"{found.prior_name(found.hypothesis.prior)}, as registered", result.log_bf10, result.evidence)
+    for each in (own, *other_priors(found)):
+        label = re.sub("^the ", "The ", each.label)
+        cells = [typeset(label), found.factor_like_own(each.log_bf10), found.notation.evidence(each.evidence)]
+        yield Row(cells, "plain" if each.evidence == result.evidence else "caution")

@@ -1,5 +1,7 @@
 """A hypothesis's result as a paragraph for a paper, after APA's reporting standards and JASP's guidelines."""
 
+import math
+import re
 from collections.abc import Iterator
 
 from prereg.analysis.exhibits import Exhibits
@@ -8,17 +10,22 @@ from prereg.keys.prior_words import prior_label
 from prereg.methods.pictures import Groups
 from prereg.plan.decision import ByInterval, ByP, ByPosterior
 from prereg.plan.describe.decisions import describe_range
-from prereg.plan.shapes import shape_finder
+from prereg.plan.model import Plan
 from prereg.report.blocks import evidence_words as words
 from prereg.report.blocks import numbers
+from prereg.report.blocks.labels import Labels
 from prereg.report.blocks.text import Text, Words, em, join, listing_of, sentences, text
 from prereg.report.documents.labs import is_meta_analysis
-from prereg.report.documents.means import as_ratio, means_sentence, restated
+from prereg.report.documents.means import as_ratio, means_sentence, restated, which_is_higher
 from prereg.report.documents.reported import Reported, as_unit, split_unit
-from prereg.report.documents.sensitivity import robustness_sentence
+from prereg.report.documents.sensitivity import robustness_sentence, under_other_priors
 from prereg.words import capitalized, counted
 
 FEWEST_TRIALS = 8
+OF_A_TASK = re.compile(r"trial|stimul|reaction|response|latenc|correct|accura|(?<![a-z])rt(?![a-z])", re.IGNORECASE)
+LINEAR_MODELS = re.compile(
+    r"a comparison of (linear models .*?)(?:, given (.*?))?(?:, with (random (?:inter|slopes).*?))?(, with the Gr.*)?"
+)
 LONGEST_CLAUSE = 100
 
 
@@ -35,9 +42,10 @@ def result_paragraph(found: Reported, exhibits: Exhibits | None = None, stopping
         _why_this_analysis(found),
         left_out_sentence(found),
         means,
-        observed_sentence(found, exhibits, _briefly(found, exhibits) if means else None),
+        observed_sentence(found, exhibits, _briefly(found, exhibits) if means or found.formula else None),
         as_ratio(found, exhibits),
         *decision_sentences(found, robustness_sentence(found)),
+        which_is_higher(found, exhibits),
         posterior_sentence(found),
         restated(found, exhibits),
         stopping,
@@ -65,19 +73,29 @@ def _briefly(found: Reported, exhibits: Exhibits) -> str:
     return "that test" if found.corrections and brief != found.analysis else brief
 
 
-def row_noun(rows: int, participants: int) -> str:
-    """A few rows to a person are more likely conditions or visits than trials."""
-    return "trial" if rows >= FEWEST_TRIALS * participants else "observation"
+def row_noun(plan: Plan, rows: int, participants: int) -> str:
+    """Rows are called trials only if each person has many, and the plan's words suggest a task."""
+    words = " ".join([*plan.data.columns, *Labels.of(plan).columns.values()])
+    return "trial" if rows >= FEWEST_TRIALS * participants and OF_A_TASK.search(words) else "observation"
+
+
+def left_out(found: Reported) -> str | None:
+    """Who passed the steps and is not in the test, as in "2 participants with missing data"."""
+    result = found.result
+    people = found.unit.counted(result.left_out) if result.left_out else None
+    rows = counted(result.rows_left_out, "observation") if result.rows_left_out > result.left_out else None
+    if not (lost := join(" and ", (people, rows))):
+        return None
+    grouping = [
+        (use.levels, found.shape.columns[use.column].levels) for use in found.hypothesis.test.uses() if use.levels
+    ]
+    has_others = any(not declared or len(declared) > len(tested) for tested, declared in grouping)
+    return f"{lost} with missing data{' or outside the tested conditions' * has_others}"
 
 
 def left_out_sentence(found: Reported) -> str | None:
-    """Who passed the steps, and is not in the test."""
-    if not (lost := words.left_out(found.result, found.unit)):
-        return None
-    columns = shape_finder(found.plan)(found.hypothesis).columns
-    grouping = [(use.levels, columns[use.column].levels) for use in found.hypothesis.test.uses() if use.levels]
-    has_others = any(not declared or len(declared) > len(tested) for tested, declared in grouping)
-    return f"The analysis left out {lost} with missing data{' or outside the tested conditions' * has_others}."
+    """A paper says this once for all its tests."""
+    return None if found.in_paper or not (who := left_out(found)) else f"The analysis left out {who}."
 
 
 def observed_sentence(found: Reported, exhibits: Exhibits, analysis: str | None = None) -> Text:
@@ -87,7 +105,8 @@ def observed_sentence(found: Reported, exhibits: Exhibits, analysis: str | None 
     if effect and is_meta_analysis(found):
         return sentences(found.corrections, _pooled(found, effect))
     adjusted = ", so adjusted" if found.corrections and analysis != "that test" else ""
-    what = text(words.typeset(analysis), f"{adjusted} ({_sample(found, exhibits)})")
+    sample = f"{adjusted} ({_sample(found, exhibits)})"
+    what = text(words.typeset(analysis), sample)
     if effect and result.observed and " − " in result.observed.symbol:
         name, (middle, lower, upper) = found.as_shown(result.observed)
         name = f"interaction contrast, {name}," if "×" in name else f"difference, {name.replace(' − ', ' minus ')},"
@@ -97,6 +116,11 @@ def observed_sentence(found: Reported, exhibits: Exhibits, analysis: str | None 
     else:
         return sentences(found.corrections, text("The analysis was ", what, "."))
     opening = text("We ran ", what, ". The ") if len(analysis) > LONGEST_CLAUSE else text("In ", what, ", the ")
+    if parts := LINEAR_MODELS.fullmatch(analysis):
+        shared = ", as well as ".join(filter(None, parts.group(2, 3)))
+        opening = text(
+            f"We compared {parts[1]}{parts[4] or ''}{sample}. ", shared and f"Both included {shared}. ", "The "
+        )
     return sentences(found.corrections, text(opening, said, "."))
 
 
@@ -105,8 +129,9 @@ def _sample(found: Reported, exhibits: Exhibits) -> str:
     result, items = found.result, ((found.labels.column(name), n) for name, n in exhibits.items.items())
     sizes = [found.unit.counted(result.n)]
     sizes += [unit.counted(n) if (unit := as_unit(label)) else f"{n:,} levels of {label}" for label, n in items]
-    rows = [counted(n, row_noun(n, result.n)) for n in (result.rows, exhibits.trials) if n > result.n]
-    sizes += [" from ".join(dict.fromkeys(rows))] if rows else []
+    if (rows := exhibits.trials or result.rows) > result.n:
+        scores = f"{result.rows:,} scores computed from " * (result.n < result.rows < rows)
+        sizes.append(scores + counted(rows, row_noun(found.plan, rows, result.n)))
     return ", ".join(sizes)
 
 
@@ -115,13 +140,19 @@ def _pooled(found: Reported, effect: Text) -> Text:
     analysis, _, prior = found.analysis.partition(", with the prior ")
     source = found.parameter.partition(", as ")[2]
     studies, pools = found.unit.counted(found.result.n), found.hypothesis.test.pools
-    analysis = analysis.replace(f"of {pools}", f"in the {studies} ({pools})") if pools else f"{analysis} ({studies})"
+    analysis = analysis.replace(f"of {pools}", f"in the {studies}") if pools else f"{analysis} ({studies})"
+    tau = (
+        prior
+        and f"The Bayesian model had the prior {prior.removesuffix(' for τ > 0')} on τ, the SD of the true effects."
+    )
+    if (first := found.follows) and first.observed == found.result.observed:
+        aim = "To estimate the effect, we" if found.hypothesis.aim == "estimate" else "We also"
+        return sentences(f"{aim} ran {analysis.partition(' of ')[0]} of the same effects.", tau)
     return sentences(
         f"We ran {analysis}.",
         source and f"The mean effect, {found.symbol}, is {source}.",
         text("Its classical estimate was ", effect, "."),
-        prior
-        and f"The Bayesian model had the prior {prior.removesuffix(' for τ > 0')} on τ, the SD of the true effects.",
+        tau,
     )
 
 
@@ -133,8 +164,12 @@ def decision_sentences(found: Reported, robustness: Text | None = None) -> Itera
         yield from (_classical_decision(found), robustness)
     if result.log_bf10 is not None:
         likelihood = notation.likelihood(result.log_bf10, "were")
+        likelihood = text(likelihood, " (", factor := notation.bayes_factor(result.log_bf10), ")")
+        if found.in_paper and math.isfinite(result.log_bf10):
+            likelihood = text("the Bayes factor was ", factor)
         opening = text("For comparison, with " if hypothesis.decide else "With ", _models(found))
-        yield text(opening, ", ", likelihood, " (", notation.bayes_factor(result.log_bf10), ").")
+        yield text(opening, ", ", likelihood, ".")
+        yield under_other_priors(found) if hypothesis.decide else None
         if result.rivals:
             each = [text(numbers.factor(log), f" against {rival}") for rival, log in result.rivals.items()]
             yield text("The Bayes factor of the order was ", listing_of(each), ".")
@@ -148,8 +183,8 @@ def decision_sentences(found: Reported, robustness: Text | None = None) -> Itera
 
 def _models(found: Reported) -> Text:
     hypothesis, notation = found.hypothesis, found.notation
-    sides = "two-sided " if hypothesis.decide and hypothesis.p_side and not hypothesis.side else ""
-    prior = text(f"the {sides}prior ", prior_label(hypothesis.prior))
+    name, sides = found.prior_name(hypothesis.prior), "two-sided " * found.is_two_sided_beside
+    prior = words.typeset(f"{sides}{name}" if hypothesis.prior.family == "g" else f"the {sides}prior {name}")
     if hypothesis.h0 is None or hypothesis.null is None:
         return join(", ", (prior, found.restriction))
     null = None
@@ -203,7 +238,7 @@ def _classical_decision(found: Reported) -> Text:
     assert isinstance(rule, ByP)
     level = text("α = ", numbers.probability(rule.alpha))
     if (spent := result.decided.alpha) and spent != rule.alpha:
-        level = text(level, ", which allows ", numbers.probability(spent), " at this look")
+        level = text(level, ", which allows ", numbers.probability(spent), " at this sample size")
     # An uncorrected p value stands in the sentence before.
     shown = text(" (", figures, ")") if found.is_corrected or rule.equivalence else None
     bounds = text(numbers.stated_range(*rule.equivalence), scale) if rule.equivalence else None
@@ -263,7 +298,7 @@ def _each_split(found: Reported) -> Text:
     if len(effects) > 1:
         (symbol, least), (_, most) = found.as_shown(effects[0]), found.as_shown(effects[-1])
         extent = text("The observed effects ranged from ", words.symbol(symbol), " = ", least[0], " to ", most[0], ".")
-    tally = text("The result was ", found.figure, f" of the {unit.counted(len(splits))}.")
+    tally = text("The result was ", found.figure, ".")
     return sentences(opening, models, extent, tally)
 
 

@@ -151,7 +151,8 @@ class Stage2:
         status += facts(
             (
                 "Warnings",
-                (self.warnings and f"{counted(len(self.warnings), 'warning')} about the plan, below.") or None,
+                (self.warnings and f"{counted(len(self.warnings), 'warning')} about the plan, after this page.")
+                or None,
             ),
             ("What if", "Results that were not registered were added on request, below." if self.what_if else None),
         )

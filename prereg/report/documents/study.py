@@ -1,5 +1,6 @@
 """Everything that the Stage 2 report and the Results section say of a study, each part computed once."""
 
+from dataclasses import replace
 from functools import cached_property
 
 from prereg.analysis.descriptives import Descriptives, describe
@@ -56,5 +57,5 @@ class ReportedStudy:
         first = next((each for each in self.as_locked if each.id == found.id), None)
         if not self.state.as_locked_first or first is None:
             return None
-        original = result_paragraph(first)
-        return original if original != result_paragraph(found) else None
+        original = result_paragraph(replace(first, in_paper=found.in_paper))
+        return original if original != result_paragraph(replace(found, follows=None)) else None

@@ -8,17 +8,17 @@ from prereg.analysis.descriptives import Design
 from prereg.analysis.exhibits import Descriptive, Exhibits
 from prereg.analysis.reliability import Reliability
 from prereg.analysis.results import Estimate, Observed, Split, Weight
-from prereg.keys.prior_words import prior_label
 from prereg.methods.pictures import Counts, Groups
 from prereg.report.blocks import numbers
 from prereg.report.blocks.labels import Labels
 from prereg.report.blocks.text import Words, join, sentences
 from prereg.report.documents.collection import stop_sentence
 from prereg.report.documents.descriptives import cell_figures, reliability_sentence
+from prereg.report.documents.exclusions import flow_sentences
 from prereg.report.documents.labs import heterogeneity_sentences
 from prereg.report.documents.listings import listing_cells
 from prereg.report.documents.means import mean_and_sd
-from prereg.report.documents.participants import flow_sentences, not_analysed, remaining
+from prereg.report.documents.participants import not_analysed, remaining
 from prereg.report.documents.reported import Reported
 from prereg.report.documents.sensitivity import other_priors, robustness_sentence
 from prereg.report.documents.sentences import result_paragraph, warnings_of
@@ -83,7 +83,7 @@ def _study(study: ReportedStudy) -> Entries:
         }
         if study.plan.steps[number - 1].is_exclusion:
             yield f"step_{account.id or number}", iter(removed.items())
-    yield "flow", flow_sentences(state, study.plan)
+    yield "flow", flow_sentences(study)
     yield "stop", stop_sentence(state, study.plan)
     yield "deviations", f"{len(state.deviations):,}"
     yield "plan_hash", state.versions[0].plan_hash if state.versions else state.plan_hash
@@ -98,7 +98,7 @@ def _finding(found: Reported, exhibits: Exhibits) -> Entries:
     yield "items", ((name, f"{n:,}") for name, n in exhibits.items.items())
     yield "heterogeneity", heterogeneity_sentences(found)
     yield "conclusion", found.conclusion
-    yield "prior", join(", ", (prior_label(found.hypothesis.prior), found.restriction)) if found.hypothesis.h1 else None
+    yield "prior", found.hypothesis.h1 and join(", ", (found.prior_name(found.hypothesis.h1), found.restriction))
     yield "robustness", robustness_sentence(found)
     yield "observed", _effect(found, result.observed)
     yield "posterior", _effect(found, result.estimate)

@@ -1,7 +1,6 @@
 """A Word document, with real headings, tables and running heads, so that authors can lift parts into a manuscript."""
 
 import io
-from itertools import zip_longest
 from typing import Any
 
 import docx
@@ -58,8 +57,8 @@ def to_docx(document: Document, dots_per_inch: int) -> bytes:
     """The document as a Word file, whose figures have this resolution."""
     writer = _Writer(dots_per_inch)
     writer.open(document)
-    for (block, label), following in zip_longest(document.numbered(), document.blocks[1:]):
-        writer.add(block, label, before_figure=isinstance(following, Figure))
+    for block, label in document.numbered():
+        writer.add(block, label)
     saved = io.BytesIO()
     writer.file.save(saved)
     return saved.getvalue()
@@ -87,7 +86,7 @@ class _Writer:
         if document.byline:
             self._paragraph(document.byline, "Normal")
 
-    def add(self, block: Block, label: str, *, before_figure: bool) -> None:
+    def add(self, block: Block, label: str) -> None:
         landscape = isinstance(block, Table) and block.landscape
         if landscape != (self.width > PAGE[0]):
             self._turn(self.file.add_section(), landscape=landscape)
@@ -103,9 +102,9 @@ class _Writer:
                 self._callout(block)
             case Facts(pairs):
                 for row, (name, value) in zip(self._grid(len(pairs), (22, 78)), pairs, strict=True):
-                    for cell, words in zip(row.cells, (strong(name), value), strict=True):
-                        self._fill(cell, words).paragraph_format.keep_with_next = before_figure
-                self._gap().keep_with_next = before_figure
+                    self._fill(row.cells[0], strong(name))
+                    self._fill(row.cells[1], value)
+                self._gap()
             case Table():
                 self._table(block, label)
             case Figure(_, caption, panels):
@@ -124,11 +123,9 @@ class _Writer:
         paragraph._p.style = self.styles[style]  # By name, python-docx searches all styles every time.
         return _write(paragraph, words)
 
-    def _gap(self) -> Any:
+    def _gap(self) -> None:
         """Word joins tables that touch."""
-        layout = self._paragraph("", "Cell").paragraph_format
-        layout.line_spacing = Pt(3)
-        return layout
+        self._paragraph("", "Cell").paragraph_format.line_spacing = Pt(3)
 
     def _fill(self, cell: Any, words: Words) -> Any:
         paragraph = cell.paragraphs[0]

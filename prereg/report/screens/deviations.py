@@ -24,7 +24,8 @@ def deviation_blocks(deviations: Sequence[Deviation], plans: Sequence[Plan], pat
         state = "declared" if deviation.declared else "UNDECLARED"
         title = f"{deviation.id} {deviation.kind.replace('_', ' ')}: {state}"
         seen = f"{unit.counted(deviation.n_seen)} had been recorded by then."
-        lines = [f"Registered: {deviation.registered}", f"Happened: {deviation.happened} {seen}"]
+        after = " That count is after exclusions." * (deviation.kind == "overrun")
+        lines = [f"Registered: {deviation.registered}", f"Happened: {deviation.happened}{after} {seen}"]
         lines += [f"Reason: {deviation.reason}"] if deviation.reason else []
         yield Callout("caution" if deviation.declared else "alarm", title, lines)
         yield particulars(deviation, notations)
