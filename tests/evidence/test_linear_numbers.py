@@ -13,7 +13,8 @@ from prereg import bayes_factor, posterior, priors, stats
 from prereg.errors import InputError, NotComputableError, NumericalError, TooFewError
 from prereg.evidence.linear import random_effects
 from prereg.evidence.linear.cross_products import Design
-from prereg.evidence.linear.marginal import USUAL, Marginals
+from prereg.evidence.linear.marginal import Marginals
+from prereg.evidence.linear.on_lattice import USUAL
 from prereg.evidence.linear.terms import Factor
 from prereg.evidence.numerics.orthant import log_t_cdf
 from support import dense_model

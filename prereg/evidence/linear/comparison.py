@@ -12,7 +12,7 @@ from prereg.evidence.linear.classical import Contrasts
 from prereg.evidence.linear.cross_products import Design
 from prereg.evidence.linear.estimates import effect_posteriors, estimate_effects
 from prereg.evidence.linear.inputs import Data, Terms, read_columns, read_terms
-from prereg.evidence.linear.marginal import Constraint, Marginals, is_fine, ratio
+from prereg.evidence.linear.marginal import Constraint, Marginals
 from prereg.evidence.linear.sphericity import Sphericity, sphericity
 from prereg.evidence.linear.submodel import Scales, Submodel
 from prereg.evidence.linear.terms import MOST_SUBMODEL_TERMS, Term, readable_effects, spell
@@ -86,12 +86,30 @@ class ModelComparison(Statistic):
 
         return weigh_under_g(weigh, h1, h0, direction)
 
+    @property
+    def is_costly(self) -> bool:
+        """Whether a Bayes factor takes long enough that `roughly_weighed` saves time."""
+        return self._null.design.is_costly
+
+    def roughly_weighed(self, other: "ModelComparison", h1: Prior, direction: str | None) -> float:
+        """The log Bayes factor of nearly the same data, from this one's proposals: to within about 0.05."""
+        scales, model, null = self._own(scales_of(h1)), self._full.model(self._design.fixed), self._null_model
+        over = self._full.roughly_of(other._design, model, scales, self._constraint(direction))
+        under = over and self._null.roughly_of(other._null.design, null, scales)
+        if not (over and under):
+            return float(other.weigh(h1, None, direction).log_bf10)
+        return over.log - under.log + math.log(2 if direction else 1)
+
     def _against_null(self, model: Submodel, scales: Scales, direction: str | None = None) -> Integral:
-        if self._null is not self._full:  # The scale of a random effect is the prediction, so it is taken as stated.
-            scales = scales._replace(per_cell=False)
-        constraint, fine = self._constraint(direction), is_fine(model)
-        null = self._null.of(self._null.model(self._nuisance), scales, fine=fine)
-        return ratio(self._full.of(model, scales, constraint, fine=fine), null, fine=fine)
+        return self._full.against(model, self._null, self._null_model, self._own(scales), self._constraint(direction))
+
+    @property
+    def _null_model(self) -> Submodel:
+        return self._null.model(self._nuisance)
+
+    def _own(self, scales: Scales) -> Scales:
+        """The scale of a tested random effect is the prediction, so it is taken as stated."""
+        return scales if self._null is self._full else scales._replace(per_cell=False)
 
     def _constraint(self, direction: str | None) -> Constraint | None:
         check_direction(direction)

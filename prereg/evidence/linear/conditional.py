@@ -42,27 +42,27 @@ class Conditional:
 
     def __init__(self, model: Submodel, scales: Scales, constraints: Floats | None = None) -> None:
         design, random = model.design, len(model.design.random)
-        self.model, self._constraints, log_scales = model, constraints, model.log_scales(scales)
+        self.model, self.scales, self._constraints, log_scales = model, scales, constraints, model.log_scales(scales)
         self._ordered = None if constraints is None else int(model.owners[np.abs(constraints[0]).argmax()])
         self._held = [] if model.is_orthogonal else _confounded(model, self._ordered)
         self._summed = [term for term in range(len(model.groups)) if term not in self._held]
         self.rivalries = [*design.factor_of, *(random + term for term in self._held)]
         """A number for each g of a point. Two g with different numbers may compete to explain the same variance."""
         own = [*range(random), *(random + term for term in self._held)]
-        self._scales, self._pull = log_scales[own], np.zeros(len(model.owners))
-        self.held_scales = self._scales[random:].tolist()
+        self._log_scales, self._pull = log_scales[own], np.zeros(len(model.owners))
+        self.held_scales = self._log_scales[random:].tolist()
         self.is_exact = model.is_orthogonal and constraints is None
         self.draws = len(self._summed) + (0 if constraints is None else len(constraints) - 1)
         self.error = ERROR_OF_A_TERM * len(self._summed)
 
         log_precision = math.log(design.squares / design.residual * design.residual_df / (design.rows - 1))
-        high = np.maximum(self._scales, log_precision) + 3
+        high = np.maximum(self._log_scales, log_precision) + 3
         typical = self._given(np.hstack([log_precision, design.probe_points[:, 0], high[random:] + 20])[:, None])
         growth = math.exp(high[:random].max() - 2) if random else 1
         sizes = (typical.precision * typical.estimates**2 + typical.variances * max(growth, 1))[:, 0]
         self._nodes = {term: _nodes(log_scales[random + term], sizes[model.groups[term]]) for term in self._summed}
         self._chance: RoughChance | None = None
-        low = self._scales - np.log1p(model.columns[own])
+        low = self._log_scales - np.log1p(model.columns[own])
         self.start = self._rough_peak(log_precision, low, high)
         if not model.is_orthogonal and len(self._summed) > 1:
             self._settle_pull(self.start[:, None])
@@ -137,7 +137,7 @@ class Conditional:
         log_det, products = self.model.products(random if len(random) else random[:, :1])
         half_df = (design.rows - 1) / 2
         log = half_df * (points[0] + math.log(half_df)) - math.lgamma(half_df) - log_det / 2
-        log += log_prior(points[1:], self._scales[:, None]).sum(axis=0)
+        log += log_prior(points[1:], self._log_scales[:, None]).sum(axis=0)
         estimates, variances, fixed_log_det, explained = self._estimates(products, held)
         squares = np.maximum(products[:, -1, -1] - explained, design.residual / 2)
         return _Given(precision, products, estimates, variances, log, -(fixed_log_det + precision * squares) / 2)

@@ -75,7 +75,7 @@ class Design:
     @cached_property
     def stand_in(self) -> StandIn | None:
         """For large crossed factors. A model of two terms is promised more accuracy than a stand-in has."""
-        return StandIn.of(self.effects) if len(self.random) + len(self.fixed) > 2 else None
+        return StandIn.of(self.effects, self.rows) if len(self.random) + len(self.fixed) > 2 else None
 
     def without_stand_in(self) -> "Design":
         """The same design, with the exact likelihood throughout."""

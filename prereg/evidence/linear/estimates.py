@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prereg.evidence.linear.marginal import Marginals, conditional
+from prereg.evidence.linear.marginal import Marginals
 from prereg.evidence.linear.submodel import Scales
 from prereg.evidence.linear.terms import Term, readable_effects
 from prereg.evidence.numerics.cubature import Sampling
@@ -24,12 +24,13 @@ def effect_posteriors(marginals: Marginals, scales: Scales, effort: int = 1) -> 
     if not design.fixed:
         return {}
     model = marginals.model(design.fixed)
-    given, size = conditional(model, scales), effort * (COSTLY_POINTS if design.is_costly else POINTS)
+    lattice = marginals.on_lattice(model)
+    given, size = lattice.given(scales), effort * (COSTLY_POINTS if design.is_costly else POINTS)
     readable = {term: readable_effects(term, design.variables) for term in design.fixed}
     weights = np.vstack([model.own_weights(term, rows) for term, (_, rows) in readable.items()])
 
     drawn = []
-    for piece in marginals.pieces(model, scales, given=given):
+    for piece in lattice.borrowed(given) if design.is_costly else lattice.pieces(given):
         sampling = Sampling(piece.proposal, given.draws)
         points, log_density, uniforms = sampling.nodes(np.arange(size), size, flattened=not design.is_costly)
         logs, products, log_g = given.drawn(points, uniforms)

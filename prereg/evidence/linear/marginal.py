@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,21 +10,17 @@ import numpy as np
 from prereg.errors import NumericalError
 from prereg.evidence.linear.conditional import Conditional
 from prereg.evidence.linear.cross_products import Design
-from prereg.evidence.linear.peaks import Piece, find_pieces
+from prereg.evidence.linear.on_lattice import MOST_ERROR, OnLattice
 from prereg.evidence.linear.submodel import Scales, Submodel, log_prior
 from prereg.evidence.linear.terms import Term
 from prereg.evidence.numerics.arrays import Floats
-from prereg.evidence.numerics.cubature import LAYERED, PLAIN, Sampling, integrate_broadly, integrate_closely
-from prereg.evidence.numerics.integral import Integral, total
+from prereg.evidence.numerics.integral import Integral
 from prereg.evidence.numerics.orthant import log_t_cdf
 from prereg.evidence.numerics.trapezoid import integrate_on_grid
 
-MOST_FINE_ERROR, MOST_COARSE_ERROR = 1e-6, 1e-3
-# The error allowed in one model, so that a ratio of two stays within those.
-FINE_TOLERANCE, COARSE_TOLERANCE = 3e-7, 6.5e-4
-USUAL = Scales(0.5, 1, math.sqrt(2) / 4)
-COSTLY_REPEATS = 64
-RUNG = 4.0
+MOST_FINE_ERROR = 1e-6
+FINE_TOLERANCE = 3e-7
+"""The error allowed in one model, so that a ratio of two stays within `MOST_FINE_ERROR`."""
 TAIL = 26
 
 
@@ -51,7 +47,8 @@ class Marginals:
     def __init__(self, design: Design) -> None:
         self.design = design
         self._models: dict[frozenset[Term], Submodel] = {}
-        self._pieces: dict[object, list[Piece]] = {}
+        self._lattices: dict[object, OnLattice] = {}
+        self._ratios: dict[object, Integral | None] = {}
         self._found: dict[object, Integral] = {}
 
     def model(self, fixed: Collection[Term]) -> Submodel:
@@ -69,70 +66,41 @@ class Marginals:
             elif fine or (model.dimensions == 1 and is_fine(model, constraint)):
                 found = _on_grid(model, scales, constraint)
             else:
-                found = self._on_lattice(model, scales, constraint)
+                found = self.on_lattice(model, constraint).integrate(scales) or self._exactly.of(
+                    self._exactly.model(model.terms), scales, constraint, fine=False
+                )
             self._found[key] = Integral(found.log, found.error + self.design.rounding)
         return self._found[key]
 
-    def _on_lattice(self, model: Submodel, scales: Scales, constraint: Constraint | None) -> Integral:
-        given, found = conditional(model, scales, constraint), None
-        usual = scales._replace(fixed=USUAL.fixed, continuous=USUAL.continuous)
-        if self.design.is_costly and _is_near(scales, usual):
-            # The scales of the fixed terms barely move the random terms, so the usual scales' points may serve.
-            first, *more = self.pieces(model, usual, constraint)
-            found = None if more or not first.correction else self._of_piece(given, first, insist=False)
-        if found is None:
-            pieces = self.pieces(model, scales, constraint, given)
-            if not all(piece.correction for piece in pieces):
-                return self._exactly.of(self._exactly.model(model.terms), scales, constraint, fine=False)
-            found = total([part for piece in pieces if (part := self._of_piece(given, piece, insist=True))])
-        return Integral(found.log, found.error + given.error)
+    def against(
+        self, model: Submodel, rivals: "Marginals", rival: Submodel, scales: Scales, constraint: Constraint | None
+    ) -> Integral:
+        """The Bayes factor of a model over a smaller one, which belongs to `rivals`."""
+        fine = is_fine(model)
+        if self.design.is_costly and rival.design.random and not fine:
+            if (key := (model, rival, scales, constraint)) not in self._ratios:
+                self._ratios[key] = self.on_lattice(model, constraint).over(rivals.on_lattice(rival), scales)
+            if found := self._ratios[key]:
+                return found
+        return ratio(self.of(model, scales, constraint, fine=fine), rivals.of(rival, scales, fine=fine), fine=fine)
+
+    def roughly_of(
+        self, alike: Design, model: Submodel, scales: Scales, constraint: Constraint | None = None
+    ) -> Integral | None:
+        """The same model's log marginal likelihood on nearly the same data; `None` if that needs a fit of its own."""
+        other = Submodel(alike.without_stand_in(), model.terms)
+        given = Conditional(other, scales, constraint.on(other) if constraint else None)
+        return self.on_lattice(model, constraint).roughly(given)
+
+    def on_lattice(self, model: Submodel, constraint: Constraint | None = None) -> OnLattice:
+        """What samples a model's integral, with the proposals that it has fitted."""
+        if (model, constraint) not in self._lattices:
+            self._lattices[model, constraint] = OnLattice(model, constraint.on(model) if constraint else None)
+        return self._lattices[model, constraint]
 
     @cached_property
     def _exactly(self) -> "Marginals":
         return Marginals(self.design.without_stand_in())
-
-    def _of_piece(self, given: Conditional, piece: Piece, *, insist: bool) -> Integral | None:
-        """Tries ever costlier proposals. Unless it is to `insist`, it gives up before the last."""
-        assert piece.correction
-        corrected, left = piece.correction
-
-        def log_integrand(points: Floats, uniforms: Floats) -> Floats:
-            return given.log_integrand(points, uniforms) + (piece.log_share(points) + corrected(points))[:, None]
-
-        draws = 0 if given.is_exact else given.draws
-        sampling = Sampling(piece.proposal, draws, COSTLY_REPEATS if draws and self.design.is_costly else 1)
-        tolerance = max(COARSE_TOLERANCE - given.error, self.design.rounding)
-        tolerance = tolerance * min(max(1, 1e-3 / piece.rough_share), 50) - left
-        found = integrate_closely(log_integrand, sampling, tolerance, PLAIN)
-        found = found or integrate_closely(log_integrand, replace(sampling, proposal=piece.layered), tolerance, LAYERED)
-        if insist and not found:
-            found = integrate_broadly(log_integrand, sampling, tolerance)
-        return found and Integral(found.log, found.error + left)
-
-    def pieces(
-        self, model: Submodel, scales: Scales, constraint: Constraint | None = None, given: Conditional | None = None
-    ) -> list[Piece]:
-        """A proposal for each peak of the integrand. In a costly design, similar scales share their proposals."""
-        if self.design.is_costly:
-            fixed, continuous = _rung(scales.fixed, USUAL.fixed), _rung(scales.continuous, USUAL.continuous)
-            scales, given = scales._replace(fixed=fixed, continuous=continuous), None
-        if (key := (model, model.log_scales(scales).tobytes(), constraint)) not in self._pieces:
-            self._pieces[key] = find_pieces(given or conditional(model, scales, constraint))
-        return self._pieces[key]
-
-
-def _rung(scale: float, usual: float) -> float:
-    return usual * RUNG ** round(math.log(scale / usual, RUNG))
-
-
-def _is_near(scales: Scales, usual: Scales) -> bool:
-    """A far smaller scale could make new peaks, where a random term absorbs an effect."""
-    return scales.fixed > usual.fixed / 30 and scales.continuous > usual.continuous / 30
-
-
-def conditional(model: Submodel, scales: Scales, constraint: Constraint | None = None) -> Conditional:
-    """The model's integrand, cut to the constraint."""
-    return Conditional(model, scales, constraint.on(model) if constraint else None)
 
 
 def is_fine(model: Submodel, constraint: Constraint | None = None) -> bool:
@@ -143,7 +111,7 @@ def is_fine(model: Submodel, constraint: Constraint | None = None) -> bool:
 def ratio(over: Integral, under: Integral, *, fine: bool) -> Integral:
     """The Bayes factor of two marginal likelihoods. It is refused if its error is above the promised bound."""
     found = Integral(over.log - under.log, over.error + under.error if fine else math.hypot(over.error, under.error))
-    if not found.error <= max(MOST_FINE_ERROR if fine else MOST_COARSE_ERROR, 1e-9 * abs(found.log)):
+    if not found.error <= max(MOST_FINE_ERROR if fine else MOST_ERROR, 1e-9 * abs(found.log)):
         cause = "The model fits so nearly exactly that rounding would spoil the Bayes factor."
         raise NumericalError.of(cause, "Check that no term was made from the outcome.")
     return found

@@ -13,11 +13,14 @@ import numpy as np
 
 from prereg.evidence.linear.conditional import Conditional
 from prereg.evidence.numerics.arrays import Floats
+from prereg.evidence.numerics.cubature import LogIntegrand, Sampling, glance
 from prereg.evidence.numerics.integral import log_sum
 from prereg.evidence.numerics.proposal import LogDensity, Proposal, fit_proposal, layered_proposal, rough_climb
 
 NEGLIGIBLE = 15
 MOST_PEAKS = 16
+LAYERS, BENT_LAYERS = 7, 19
+EVEN_ENOUGH = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +31,6 @@ class Piece:
     start: Floats
     planes: Floats | None = None
     """The shares are a softmax of these linear functions, of which this piece's is the first."""
-    rough_share: float = 1
 
     @cached_property
     def proposal(self) -> Proposal:
@@ -37,15 +39,33 @@ class Piece:
 
     @cached_property
     def layered(self) -> Proposal:
-        """A closer one, which costs several times as much to fit."""
-        return layered_proposal(self._log_guide, self.proposal) if len(self.start) > 1 else self.proposal
+        """A closer one, which costs several times as much to fit.
+
+        All variances depend on the precision. But where two rivals make a bent ridge, the wider one matters more.
+        """
+        if len(self.start) == 1:
+            return self.proposal
+        usual = layered_proposal(self._log_guide, self.proposal, 0, LAYERS)
+        if self._unevenness(usual) < EVEN_ENOUGH:
+            return usual
+        widest = 1 + np.argsort(np.linalg.norm(self.proposal.axes[1:], axis=1))[-2:]
+        bent = (layered_proposal(self._log_guide, self.proposal, axis, BENT_LAYERS) for axis in widest)
+        return min((usual, *bent), key=lambda each: self._unevenness(each) + self._unevenness(each.flattened))
+
+    def _unevenness(self, proposal: Proposal) -> float:
+        """The SD of its importance weights, over their mean."""
+        return float(glance(lambda points, _: self._log_guide(points)[:, None], Sampling(proposal)).excess.std())
 
     @cached_property
     def correction(self) -> tuple[LogDensity, float] | None:
         """What a stand-in's log likelihood lacks here, and the error that is left; `None` if that is too large."""
         if (stand_in := self.given.model.design.stand_in) is None:
             return lambda points: np.zeros(points.shape[1]), 0.0
-        return stand_in.correction(self.proposal, self.given.precision)
+        return stand_in.correction(self.proposal, self.given.precision, self.given.model.basis)
+
+    def of(self, given: Conditional) -> LogIntegrand:
+        """This piece of an integrand like its own."""
+        return lambda points, uniforms: given.log_integrand(points, uniforms) + self.log_share(points)[:, None]
 
     def _log_guide(self, points: Floats) -> Floats:
         return self.given.log_guide(points) + self.log_share(points)
@@ -68,8 +88,7 @@ def find_pieces(given: Conditional) -> list[Piece]:
         return [whole]
     slopes = peaks @ np.linalg.inv(whole.proposal.axes @ whole.proposal.axes.T)
     planes = np.column_stack([slopes, heights - (slopes * peaks).sum(axis=1) / 2])
-    shares = np.exp(heights - log_sum(heights))
-    return [Piece(given, peak, np.roll(planes, -at, axis=0), shares[at]) for at, peak in enumerate(peaks)]
+    return [Piece(given, peak, np.roll(planes, -at, axis=0)) for at, peak in enumerate(peaks)]
 
 
 def _peaks(given: Conditional, first: Proposal) -> tuple[Floats, Floats]:

@@ -81,13 +81,14 @@ class RandomEffects:
 
     def __init__(self, blocks: Sequence[Block], dense: Floats, within: float) -> None:
         self.terms = sum(len(np.unique(block.owners)) for block in blocks)
-        self.kept = dense.shape[1] - 1
+        self.cells, self.kept = len(dense), dense.shape[1] - 1
         blocks = sorted(blocks, key=lambda block: -block.size)
         crossed = blocks[1:]
         plain = Block(np.zeros(len(dense), dtype=np.intp), 1, dense, np.zeros(dense.shape[1], dtype=np.intp))
         self.total = dense.T @ dense
         self.total[-1, -1] += within
         if crossed:
+            self._blocks, self._dense = blocks, dense
             upper = np.block([[a.cross(b) for b in (*crossed, plain)] for a in crossed])
             self.total = np.block([[upper], [upper[:, -dense.shape[1] :].T, self.total]])
         self.crossed_terms = np.concatenate([np.zeros(0, np.intp), *(np.tile(b.owners, b.levels) for b in crossed)])
@@ -135,21 +136,29 @@ class RandomEffects:
         parts = (self.stratum.scores[self.stratum.pattern == each, 0] for each in range(len(self._repeats)))
         return [*((part.T @ part, len(part)) for part in parts), (self.remainder, rows - self.absorbed)]
 
-    def crossed_effects(self, log_g: Floats) -> tuple[float, Floats]:
-        """At one value of the variances: the log determinant, and the crossed effects that fit each dense column."""
+    def each_factor(self) -> list[tuple[Ints, "RandomEffects"]]:
+        """Where factors are crossed: each one's terms, and the model that has no other."""
+        numbered = ((block, *np.unique(block.owners, return_inverse=True)) for block in self._blocks)
+        return [(terms, RandomEffects([replace(each, owners=own)], self._dense, 0)) for each, terms, own in numbered]
+
+    def crossed_effects(self, log_g: Floats) -> tuple[Floats, list[Floats]]:
+        """At each point: the log determinant, fixed columns included, and the crossed effects that fit `dense`."""
         from scipy.linalg import solve_triangular
 
-        (log_det,), (lower,), _ = self._factor(log_g[:, None])
-        count = len(self.crossed_terms)
-        return log_det, solve_triangular(lower[:count, :count].T, lower[count:, :count].T, check_finite=False)
+        log_dets, effects, count = [], [], len(self.crossed_terms)
+        for point in log_g.T:
+            (log_det,), (lower,), _ = self._factor(point[:, None])
+            log_dets.append(log_det + 2 * np.log(np.diag(lower)[-self.kept : -1]).sum())
+            effects.append(solve_triangular(lower[:count, :count].T, lower[count:, :count].T, check_finite=False))
+        return np.array(log_dets), effects
 
-    def within_span(self, effects: Floats) -> "RandomEffects":
+    def within_span(self, effects: list[Floats]) -> "RandomEffects":
         """The same model, with each crossed term's coefficients held to the span of these columns."""
         from scipy.linalg import block_diag
 
         bases, terms = [], []
         for term in np.unique(self.crossed_terms):
-            own = effects * (self.crossed_terms == term)[:, None]
+            own = np.hstack(effects) * (self.crossed_terms == term)[:, None]
             axes, sizes, _ = np.linalg.svd(own, full_matrices=False)
             bases.append(axes[:, sizes > max(NEGLIGIBLE_EFFECT, 1e-12 * sizes[0])])
             terms += [term] * bases[-1].shape[1]
@@ -218,7 +227,7 @@ def _stratum(block: Block, cross: Floats, terms: int) -> Stratum:
         sizes, axes, scores = _principal_axes(distinct, pattern, cross)
         roots = axes * np.sqrt(sizes)[:, None, :]
         owned = block.owners == np.arange(terms)[:, None]
-        return Stratum(np.einsum("tc,pci,pcj->tijp", owned, roots, roots), pattern, scores)
+        return Stratum(np.einsum("tc,pci,pcj->tijp", owned, roots, roots, order="C"), pattern, scores)
     loadings, all_scores = [], []
     for term in np.unique(block.owners):  # The terms are orthogonal, so each direction stands alone.
         own = block.owners == term

@@ -6,8 +6,9 @@ are enough where all weights come out much alike. Otherwise its flattened form t
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,11 +22,26 @@ LogIntegrand = Callable[[Floats, Floats], Floats]
 """Takes the points and the uniform values of `Sampling.nodes`, and gives (j, repeat)."""
 
 T_99 = 3.5
-FIRST_SIZE, FIRST_FLATTENED_SIZE = 64, 256
-PLAIN, LAYERED = (512, 1.6), (4096, 5.0)
-"""For each kind of proposal: the most points, and the largest weight of a point over the mean, that count as close."""
+FIRST_FLATTENED_SIZE = 256
 REFIT_AT, REFIT_POINTS = 8192, 2048
 BATCH = 128
+
+
+class Limits(NamedTuple):
+    """What counts as close: the sizes of lattice to try, and the most by which a weight may exceed the mean of 1."""
+
+    first_size: int
+    largest_size: int
+    largest_excess: float
+
+
+PLAIN, LAYERED, ROUGH = Limits(64, 512, 0.6), Limits(64, 4096, 4.0), Limits(32, 256, 20.0)
+
+
+class Estimate(NamedTuple):
+    log: float
+    excess: Floats
+    """Of each point's weight over the mean of 1, as (copy, point)."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,28 +65,38 @@ class Sampling:
         return *proposal.draw(own), uniforms.reshape(self.draws, many, self.repeats)
 
 
+def glance(log_integrand: LogIntegrand, sampling: Sampling) -> Estimate:
+    """From the first few points, however large its error."""
+    return next(_doublings(log_integrand, sampling, PLAIN.first_size, PLAIN.first_size, flattened=False))
+
+
 def integrate_closely(
-    log_integrand: LogIntegrand, sampling: Sampling, tolerance: float, limits: tuple[int, float]
+    log_integrand: LogIntegrand, sampling: Sampling, tolerance: float, limits: Limits
 ) -> Integral | None:
     """Integrates with a few points of the proposal itself; `None` if it is not close enough to the integrand."""
-    most_points, largest_weight = limits
-    for found, heaviest in _doublings(log_integrand, sampling, FIRST_SIZE, most_points, flattened=False):
-        if heaviest > largest_weight:
-            break
-        if found.error < tolerance:
-            return found
-    return None
+    estimates = _doublings(log_integrand, sampling, limits.first_size, limits.largest_size, flattened=False)
+    return _first_within(estimates, tolerance, limits.largest_excess)
+
+
+def integrate_ratio(pair: Iterable[tuple[LogIntegrand, Sampling]], tolerance: float) -> Integral | None:
+    """The first of two integrals over the second; `None` unless they are much alike.
+
+    Each has its own proposal, but both have the same lattice. So they err alike, and only the difference counts.
+    """
+    over, under = (_doublings(*each, PLAIN.first_size, PLAIN.largest_size, flattened=False) for each in pair)
+    ratios = (Estimate(a.log - b.log, a.excess - b.excess) for a, b in zip(over, under, strict=True))
+    return _first_within(ratios, tolerance, PLAIN.largest_excess)
 
 
 def integrate_broadly(log_integrand: LogIntegrand, sampling: Sampling, tolerance: float) -> Integral:
     """Integrates with a flattened proposal, which is refitted twice if need be. Raises if the error stays large."""
     for size in (REFIT_AT, REFIT_AT, MOST_POINTS):
         most = size // min(sampling.repeats, 4)  # Repeats are used where the points are costly.
-        for found, _ in _doublings(log_integrand, sampling, FIRST_FLATTENED_SIZE, most, flattened=True):
-            if found.error < tolerance:
-                return found
+        estimates = _doublings(log_integrand, sampling, FIRST_FLATTENED_SIZE, most, flattened=True)
+        if found := _first_within(estimates, tolerance):
+            return found
         sampling = _refitted(log_integrand, sampling)
-    cause = f"The Bayes factor could not be computed to within 0.1%: one model's error stays at {found.error:.2%}."
+    cause = "The Bayes factor could not be computed to within 0.1%."
     raise NumericalError.of(cause, "Leave out terms that are nearly confounded with others, or wait for more data.")
 
 
@@ -91,18 +117,27 @@ def _weigh(
 
 def _doublings(
     log_integrand: LogIntegrand, sampling: Sampling, size: int, most: int, *, flattened: bool
-) -> Iterator[tuple[Integral, float]]:
-    """The result at each size of lattice, and the largest weight of a point over the mean weight."""
-    indices, sums, top, before = np.arange(size), np.full(COPIES, -np.inf), -math.inf, 0.0
+) -> Iterator[Estimate]:
+    """The estimate at each size of lattice."""
+    indices, logs = np.arange(size), np.empty((COPIES, 0))
     while size <= most:
-        for start in range(0, len(indices), BATCH):
-            _, logs = _weigh(log_integrand, sampling, indices[start : start + BATCH], size, flattened=flattened)
-            sums, top = np.logaddexp(sums, log_sum(logs.reshape(COPIES, -1), axis=1)), max(top, logs.max())
-        total = float(log_sum(sums))
-        excess = np.exp(sums - total) - 1 / COPIES
-        spread = T_99 * math.sqrt(excess @ excess * COPIES / (COPIES - 1))
-        # Eight copies can agree by luck, so the error is not believed to fall much faster than it usually does.
-        found = Integral(total - math.log(size * sampling.repeats * COPIES), max(spread, before / 4))
-        yield found, math.exp(top - total) * size * COPIES
-        size, before = 2 * size, spread
+        batches = np.split(indices, range(BATCH, len(indices), BATCH))
+        more = (_weigh(log_integrand, sampling, each, size, flattened=flattened)[1] for each in batches)
+        logs = np.hstack([logs, *(each.reshape(COPIES, -1) for each in more)])
+        log_mean = float(log_sum(logs)) - math.log(logs.size)
+        yield Estimate(log_mean - math.log(sampling.repeats), np.expm1(logs - log_mean))
+        size *= 2
         indices = np.arange(1, size, 2)
+
+
+def _first_within(estimates: Iterable[Estimate], tolerance: float, largest_excess: float = math.inf) -> Integral | None:
+    before = 0.0
+    for log, excess in estimates:
+        if excess.max() > largest_excess:
+            break
+        spread = T_99 * float(excess.mean(axis=1).std(ddof=1)) / math.sqrt(COPIES)
+        # Eight copies can agree by luck, so the error is not believed to fall much faster than it usually does.
+        if (error := max(spread, before / 4)) < tolerance:
+            return Integral(log, error)
+        before = spread
+    return None

@@ -20,7 +20,7 @@ FINER = 5
 FLATTENING = 0.55
 TEMPERING = 0.8
 BANDWIDTH = 0.12
-LAYERS = np.linspace(-4.5, 4.5, 7)
+OUTERMOST_LAYER = 4.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Proposal:
     slices: Floats
     """The log density along each axis at the points of a fine grid. It is linear in between.
 
-    A layered proposal has the first axis, and then all the others once for each of `LAYERS` along the first.
+    A layered proposal has its first axis, and then all the others once for each of its layers along the first.
     """
 
     @cached_property
@@ -55,8 +55,13 @@ class Proposal:
             steps, densities = self._quantiles(np.arange(count)[:, None], uniforms)
         else:
             steps, densities = self._layered_quantiles(uniforms)
-        log_density = np.log(densities).sum(axis=0) - np.log(np.diag(self.axes)).sum()
+        log_density = np.log(densities).sum(axis=0) - np.linalg.slogdet(self.axes)[1]
         return self.centre[:, None] + self.axes @ steps, log_density
+
+    def covers(self, log_density: LogDensity) -> bool:
+        """Whether another density has no mass along the axes that this plain proposal lacks."""
+        other = _refined(_sliced(log_density, self.centre, self.axes)[1])
+        return bool((np.exp(other) < 3 * np.exp(self.slices) + 1e-5).all())
 
     def _quantiles(self, rows: Ints, uniforms: Floats) -> tuple[Floats, Floats]:
         """The quantiles of these rows of `slices`, and the densities there."""
@@ -71,8 +76,10 @@ class Proposal:
     def _layered_quantiles(self, uniforms: Floats) -> tuple[Floats, Floats]:
         """Draws along the first axis, and along the others from a blend of the quantiles of the two nearest layers."""
         first, first_density = self._quantiles(np.zeros((1, 1), dtype=np.intp), uniforms[:1])
-        place, others = np.interp(first, LAYERS, np.arange(len(LAYERS))), len(uniforms) - 1
-        layer = np.minimum(place.astype(np.intp), len(LAYERS) - 2)
+        others = len(uniforms) - 1
+        last = (len(self.slices) - 1) // others - 1
+        place = np.interp(first, (-OUTERMOST_LAYER, OUTERMOST_LAYER), (0, last))
+        layer = np.minimum(place.astype(np.intp), last - 1)
         rows, share = 1 + layer * others + np.arange(others)[:, None], place - layer
         low, low_density = self._quantiles(rows, uniforms[1:])
         high, high_density = self._quantiles(rows + others, uniforms[1:])
@@ -85,28 +92,37 @@ def fit_proposal(log_density: LogDensity, start: Floats) -> Proposal:
     for _ in range(4):
         peak, covariance = rough_climb(log_density, start)
         axes = np.asarray(np.linalg.cholesky(covariance), dtype=float)
-        points = (peak[:, None, None] + axes[:, :, None] * _stretch(KNOTS)).reshape(len(peak), -1)
-        logs = log_density(points).reshape(len(peak), -1)
+        points, logs = _sliced(log_density, peak, axes)
         if logs.max() < logs[0, len(KNOTS) // 2] + 1:
             break
         start = points[:, logs.argmax()]
     return Proposal(peak, axes, _refined(logs))
 
 
-def layered_proposal(log_density: LogDensity, plain: Proposal) -> Proposal:
-    """Slices the other axes anew at several places along the first, on which their shapes may depend.
+def _sliced(log_density: LogDensity, centre: Floats, axes: Floats) -> tuple[Floats, Floats]:
+    """The points at the knots of each axis, and the log density there as (axis, knot)."""
+    points = (centre[:, None, None] + axes[:, :, None] * _stretch(KNOTS)).reshape(len(centre), -1)
+    return points, log_density(points).reshape(-1, len(KNOTS))
 
-    It is nearly exact where they are independent given the first, as variances are given the residual variance.
+
+def layered_proposal(log_density: LogDensity, plain: Proposal, first: int, count: int) -> Proposal:
+    """Slices the other axes anew at `count` places along the `first`, on which their shapes may depend.
+
+    It is nearly exact where they are independent given that one, as variances mostly are given the residual variance.
     """
-    middles = plain.centre[:, None] + plain.axes[:, :1] * LAYERS
-    points = middles[:, :, None, None] + plain.axes[:, None, 1:, None] * _stretch(KNOTS)
+    order = np.append(first, np.delete(np.arange(len(plain.centre)), first))
+    axes = np.linalg.cholesky(plain.axes[order] @ plain.axes[order].T)[order.argsort()]
+    along_first = _refined(_sliced(log_density, plain.centre, axes[:, :1])[1])[0]
+    layers = np.linspace(-OUTERMOST_LAYER, OUTERMOST_LAYER, count)
+    middles = plain.centre[:, None] + axes[:, :1] * layers
+    points = middles[:, :, None, None] + axes[:, None, 1:, None] * _stretch(KNOTS)
     logs = log_density(points.reshape(len(points), -1)).reshape(-1, len(KNOTS))
     slices, grid = _refined(logs), _fine_grid()[0]
     # The first axis gets its marginal density: the height at the middle, times the width of each other slice.
     widths = np.log(np.trapezoid(np.exp(slices), grid)) + logs.max(axis=1) - logs[:, len(KNOTS) // 2]
-    breadth = np.polynomial.Polynomial.fit(LAYERS, widths.reshape(len(LAYERS), -1).sum(axis=1), len(LAYERS) - 1)
-    first = plain.slices[0] + breadth(np.clip(grid, LAYERS[0], LAYERS[-1]))
-    return replace(plain, slices=np.vstack([np.maximum(first - first.max(), -200), slices]))
+    breadth = np.polynomial.Polynomial.fit(layers, widths.reshape(count, -1).sum(axis=1), min(count - 1, 10))
+    marginal = along_first + breadth(np.clip(grid, layers[0], layers[-1]))
+    return Proposal(plain.centre, axes, np.vstack([np.maximum(marginal - marginal.max(), -200), slices]))
 
 
 def _refined(logs: Floats) -> Floats:
