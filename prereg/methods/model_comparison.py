@@ -20,10 +20,11 @@ from prereg.methods.pictures import Picture, Scatter
 from prereg.methods.population import Population
 from prereg.methods.shared.counts import LOGISTIC_SD
 from prereg.methods.shared.factors import planned_levels
+from prereg.methods.shared.in_use import once
 from prereg.methods.shared.linear_concerns import random_term_concerns, unequal_variances, with_slopes, yes_no_concern
 from prereg.methods.shared.linear_models import LinearTest, Terms
 from prereg.methods.simulation.linear_simulation import StudyLayout, assumptions
-from prereg.table import Table
+from prereg.table import Floats, Table
 from prereg.words import listed
 
 MOST_SUBMODELS_LISTED = 64
@@ -137,6 +138,9 @@ class ModelComparison(LinearTest):
             yield Fault(("h1",), cause, "Set random to the size that the theory predicts, in SDs of one row's noise.")
 
     def reduce(self, table: Table) -> "stats.ModelComparison":
+        return once(self, table, table.columns, lambda: self._statistic(table))
+
+    def _statistic(self, table: Table) -> "stats.ModelComparison":
         return stats.ModelComparison(
             self.columns(table),
             self.outcome,
@@ -147,6 +151,20 @@ class ModelComparison(LinearTest):
             if_violated=self.sphericity == "checked",
             variances=self.variances or "equal",
         )
+
+    def reweighted_without_each(
+        self, table: Table, h1: priors.Prior | None, h0: priors.Prior | None, direction: Direction
+    ) -> tuple[Floats, str] | None:
+        if h1 is None or table.people > self.most_left_out(table) or not (whole := self.reduce(table)).is_costly:
+            return None
+        series = self.reduce_without_each(table)
+        assert isinstance(series.statistics, list)
+        found = np.array([whole.roughly_weighed(each, h1, direction) for each in series.statistics])
+        for at in {found.argmin(), found.argmax()} if len(found) else ():
+            found[at] = series.statistics[at].weigh(h1, h0, direction).log_bf10
+        logs = np.full(table.people, np.nan)
+        logs[series.computable] = found
+        return logs, "The two extremes were fitted again in full, and the others to within 0.05 in the log."
 
     def concerns(self, table: Table, h1: priors.Prior | None) -> Iterator[Concern]:
         yield from random_term_concerns(self, table, h1)

@@ -1,8 +1,6 @@
 """From a test's table to its statistic."""
 
-import hashlib
 from dataclasses import replace
-from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -17,25 +15,18 @@ from prereg.methods.coefficient.arrays import data_of
 from prereg.methods.coefficient.default_priors import priors_of
 from prereg.methods.coefficient.design import Design
 from prereg.methods.coefficient.keys import CoefficientKeys
+from prereg.methods.shared.in_use import once
 from prereg.table import Floats, Table, people_in
 from prereg.words import counted
 
 GOOD_ENOUGH = 0.1
 MOST_REFITS = 5
 
-# The last look, the result, the multiverse and the pictures all ask for the same table.
-_IN_USE: WeakValueDictionary[bytes, MixedStatistic] = WeakValueDictionary()
-
 
 def statistic_of(test: CoefficientKeys, table: Table) -> MixedStatistic:
     """It does its work only when it is asked something."""
-    digest = hashlib.sha256(test.model_dump_json().encode() + table.person.tobytes())
-    for name, column in sorted(table.columns.items()):
-        is_grouping = name not in (test.model.outcome, *test.model.predictors)
-        digest.update(repr((name, column.kind, is_grouping or column.levels)).encode() + column.values.tobytes())
-    if (found := _IN_USE.get(digest.digest())) is None:
-        found = _IN_USE[digest.digest()] = statistic_from(Design.of(test, table), table)
-    return found
+    named = test.model.outcome, *test.model.predictors
+    return once(test, table, named, lambda: statistic_from(Design.of(test, table), table))
 
 
 def statistic_from(design: Design, table: Table) -> MixedStatistic:
