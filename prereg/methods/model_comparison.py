@@ -199,6 +199,12 @@ class ModelComparison(LinearTest):
             yield Concern(cause, "the corrected F test (Greenhouse & Geisser, 1959)", corrected, is_met=is_met)
 
     def describe_simulation(self, population: Population) -> str:
+        if population.in_own_units:
+            return (
+                f"The effect is the difference or slope that {self.effect[0]} makes, in the units of {self.outcome}."
+                f" The noise has an SD of {self._noise(population):g}, and a covariate one of 1."
+                f" {assumptions(self, population)}"
+            )
         return (
             f"The effect is Cohen's f: the SD of what {listed(self.effect)} adds to {self.outcome}, over the SD of the"
             f" noise. The terms share it equally, and a factor's means fall in even steps."
@@ -209,10 +215,17 @@ class ModelComparison(LinearTest):
         self, rng: np.random.Generator, shape: Shape, participants: int, effect: float, population: Population
     ) -> Table:
         layout = StudyLayout(self, rng, shape, participants, population)
+        if population.in_own_units:
+            (_, term), noise = self.tested()[0], self._noise(population)
+            # The trend of a factor runs from 1 to -1.
+            return layout.table(effect / noise * layout.trend(term) / 2 ** len(layout.levels.keys() & term), noise)
         each = [
             layout.trend(t) if set(t).isdisjoint(layout.units) else layout.random_effect(t) for _, t in self.tested()
         ]
         return layout.table(effect * np.sum(each, axis=0) / math.sqrt(len(each)))
+
+    def _noise(self, population: Population) -> float:
+        return population.known_sd(f"what the model leaves unexplained of {self.outcome}")
 
     def picture(self, table: Table, h1: priors.Prior | None) -> Picture:
         predictors = self.predictors(table.participant)

@@ -24,6 +24,8 @@ class Population:
     """The true values of a formula's untested coefficients."""
     heterogeneity: float | None = None
     """For a meta-analysis: the true SD of the studies' effects."""
+    in_own_units: bool = False
+    """Whether a linear model's effect is its one difference or slope, and not Cohen's f."""
 
     def sd_of(self, term: Iterable[str], default: float) -> float:
         """The true SD of a random term, whatever the order of its columns."""

@@ -74,10 +74,16 @@ def test_bounds_need_an_effect_that_is_one_number(study):
         study({"test": GROUPS | {"effect": ["k"]}, "decide": TOST}).lock()
 
 
-def test_bounds_in_the_outcomes_units_are_not_held_against_a_simulated_f(study):
+def test_a_rule_with_bounds_is_simulated_in_the_outcomes_units(study):
     planned = study({"test": GROUPS, "decide": TOST}, stopping={"design": "fixed", "n": 40})
-    with pytest.raises(PreregError, match="units of its noise"):
+    with pytest.raises(PreregError, match="standard deviation of what the model leaves unexplained of y"):
         planned.design(effects=[0], studies=20)
+    at_bound, large = planned.design(effects=[-10, 12], sd=15, studies=200, workers=1).scenarios
+    se, critical = 15 * (2 / 20) ** 0.5, peer.t.isf(0.025, 38)
+    for scenario, effect in ((at_bound, 10), (large, 12)):
+        assert scenario.h1 == pytest.approx(peer.nct.sf(critical, 38, effect / se), abs=0.1)
+    assert at_bound.label == "b = -10"
+    assert at_bound.h0 < 0.1
 
 
 @pytest.mark.parametrize(("size", "is_warned"), [(100, True), (70, False)])

@@ -1,6 +1,7 @@
 """A plan's design with its settings resolved: what is simulated, how, and at which sizes."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,12 +10,13 @@ from prereg.analysis.design.generators import ROWS_AT_ONCE, Sizes, StudyGenerato
 from prereg.analysis.design.judge import Judge
 from prereg.analysis.design.labs import LabsGenerator
 from prereg.analysis.design.simulator import SimulatedBranch, Simulator
-from prereg.analysis.design.truths import World, check_ids, worlds
+from prereg.analysis.design.truths import World, check_ids, is_in_own_units, worlds
 from prereg.analysis.sample import about
 from prereg.errors import Action, InputError, suggest
 from prereg.expressions import parse
 from prereg.expressions.tree import Reference, walk
 from prereg.methods.meta_analysis import MetaAnalysis
+from prereg.methods.population import Population
 from prereg.plan.conditions import facts_in
 from prereg.plan.design_settings import DesignSettings
 from prereg.plan.hypothesis import Hypothesis
@@ -62,6 +64,10 @@ class Experiment:
         if len(earlier) >= MOST_LOOKS:
             raise InputError.of(f"A max_n of {n:,} makes more than {MOST_LOOKS:,} looks.", "Lower it, or raise every.")
         return [*earlier, n]
+
+    def population(self, hypothesis: Hypothesis) -> Population:
+        """What its simulation assumes besides the effect."""
+        return replace(self.settings.population(hypothesis.id), in_own_units=is_in_own_units(hypothesis))
 
     def generators(self, names: Sequence[str]) -> list[StudyGenerator]:
         """What makes the data of these hypotheses and their branches."""
@@ -125,7 +131,7 @@ class Experiment:
                     raise InputError.of(cause, "Simulate a copy of the plan that has that test alone.")
 
     def _generator(self, hypothesis: Hypothesis, *, as_tables: bool) -> StudyGenerator:
-        test, population = hypothesis.test, self.settings.population(hypothesis.id)
+        test, population = hypothesis.test, self.population(hypothesis)
         test.describe_simulation(population)
         if not test.pools:
             return (TableGenerator if as_tables else generator_for)(test, self._shape_of(hypothesis), population)

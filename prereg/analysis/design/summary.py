@@ -81,8 +81,8 @@ def assumptions(experiment: Experiment) -> Iterator[str]:
     for hypothesis in simulated:
         test = hypothesis.test
         effect = "" if test.parameter.null is None else f"The effect is {test.parameter.name}. "
-        yield f"{hypothesis.id}: {effect}{test.describe_simulation(experiment.settings.population(hypothesis.id))}"
-        yield from (f"{hypothesis.id}: {sentence}" for sentence in _of_labs_and_branches(experiment, hypothesis))
+        yield f"{hypothesis.id}: {effect}{test.describe_simulation(experiment.population(hypothesis))}"
+        yield from (f"{hypothesis.id}: {sentence}" for sentence in _of_sample_and_branches(experiment, hypothesis))
     for fact, source in experiment.facts().items():
         if source:
             yield f"The condition {fact} is asked of the data that are simulated for {source}."
@@ -96,9 +96,14 @@ def assumptions(experiment: Experiment) -> Iterator[str]:
         yield from _of_several(experiment)
 
 
-def _of_labs_and_branches(experiment: Experiment, hypothesis: Hypothesis) -> Iterator[str]:
+def _of_sample_and_branches(experiment: Experiment, hypothesis: Hypothesis) -> Iterator[str]:
     if hypothesis.test.pools:
         yield f"The sample is shared equally by {experiment.labs:,} labs, each simulated as {hypothesis.test.pools} is."
+    if any(step.removes for step in hypothesis.steps):
+        yield (
+            "It is simulated on the whole sample. If its own steps keep only a subgroup, its real chance of evidence is"
+            " lower: simulate it alone, at the size of that subgroup."
+        )
     if hypothesis.per_split:
         yield "It is simulated for one lab alone, so its sample sizes are those of one lab."
     registered, *others = experiment.branches[hypothesis.id]
@@ -116,7 +121,7 @@ def _of_several(experiment: Experiment) -> Iterator[str]:
             yield f"{' and '.join(names)} make the same test, so under the same effect they share their data."
     if len(by_stream) > 1:
         yield (
-            "Different tests have the same participants but independent data. Where their outcomes are correlated, "
+            "Different tests are given samples of one size, but independent data. Where their outcomes are correlated, "
             "the chance that they all reach a threshold will differ."
         )
     if len(experiment.monitored) > 1:

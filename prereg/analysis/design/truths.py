@@ -79,10 +79,10 @@ def worlds(
     deciding = _with_those_awaited(plan, monitored)
     chosen = _with_those_awaited(plan, [*deciding, *pooled])
     for each in chosen:
-        if any(branch.bounds and branch.null is None for branch in each.branches):
-            cause = "Its rule is in the outcome's own units, but a linear model is simulated in units of its noise."
-            raise InputError.of(cause, "To simulate it, use the coefficient test.", place=f"hypothesis {each.id}")
-    symbols = {plan.hypothesis(each.test.pools or each.id).test.parameter.symbol for each in chosen}
+        if len({is_in_own_units(branch) for branch in each.branches}) > 1:
+            cause = "One branch has its rule in the outcome's own units, and another is simulated on another scale."
+            raise InputError.of(cause, "Simulate a copy of the plan for each.", place=f"hypothesis {each.id}")
+    symbols = {_symbol(plan.hypothesis(each.test.pools or each.id)) for each in chosen}
     symbol = next(iter(symbols)) if len(symbols) == 1 else None
     for effect in settings.effects:
         if isinstance(effect, dict):
@@ -98,6 +98,16 @@ def worlds(
         if not symbol:
             raise _different_scales(chosen)
         yield World(f"Drawn from {prior_label(prior)}", {each.id: _drawn(each, prior) for each in chosen})
+
+
+def is_in_own_units(hypothesis: Hypothesis) -> bool:
+    """Whether it bounds the effect of a linear model, which must then be simulated in the units of those bounds."""
+    return bool(hypothesis.bounds) and hypothesis.null is None
+
+
+def _symbol(hypothesis: Hypothesis) -> str:
+    test = hypothesis.test
+    return ((is_in_own_units(hypothesis) and test.bounded_parameter) or test.parameter).symbol
 
 
 def _with_those_awaited(plan: Plan, hypotheses: Iterable[Hypothesis]) -> list[Hypothesis]:
@@ -119,7 +129,7 @@ def check_ids(plan: Plan, named: Mapping[str, float], what: str) -> None:
 
 def _different_scales(monitored: list[Hypothesis]) -> InputError:
     """One effect for all means nothing where it is 40 ms to one hypothesis and d = 40 to another."""
-    first = {each.test.parameter.symbol: each.id for each in reversed(monitored)}
+    first = {_symbol(each): each.id for each in reversed(monitored)}
     scales = listed([f"{symbol} for {name}" for symbol, name in reversed(first.items())])
     cause = f"One effect can't serve hypotheses on different scales: {scales}."
     return InputError.of(cause, "Give each hypothesis its own effect, by its id.", action=GIVE_EFFECTS)

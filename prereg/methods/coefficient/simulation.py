@@ -86,7 +86,8 @@ def simulate(
 def _unit(test: CoefficientKeys, population: Population) -> float:
     if test.likelihood not in NORMAL:
         return 1.0
-    return population.known_sd(f"{'the log of ' * (test.likelihood == 'lognormal')}a single {test.model.outcome}")
+    outcome = f"{'the log of ' * (test.likelihood == 'lognormal')}{test.model.outcome}"
+    return population.known_sd(f"what the model leaves unexplained of {outcome}")
 
 
 def _sd(population: Population, factor: tuple[str, ...], slope: tuple[str, ...], unit: float) -> float:

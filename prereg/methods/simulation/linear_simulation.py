@@ -111,8 +111,8 @@ class StudyLayout:
         slopes = self.trend(tuple(name for name in term if name in self.covariates))
         return np.asarray(effects[tuple(self.codes[name] for name in factors)] * slopes)
 
-    def table(self, signal: Floats) -> Table:
-        """The study's table. Its outcome is the signal plus the random effects and the noise."""
+    def table(self, signal: Floats, unit: float = 1) -> Table:
+        """The study's table. Its outcome is the signal plus the random effects and the noise, times `unit`."""
         outcome = signal + self._rng.standard_normal(len(signal))
         for term in self._random_terms():
             usual = INTERCEPT_SD if set(term) <= set(self.units) else SLOPE_SD
@@ -121,7 +121,7 @@ class StudyLayout:
             name: simulated_column(self._shape, name, self.codes[name], self.levels[name]) for name in self.codes
         }
         columns |= {name: Column("number", values) for name, values in self.covariates.items()}
-        columns[self._test.outcome] = Column("number", outcome)
+        columns[self._test.outcome] = Column("number", outcome * unit)
         person = self._shape.participant
         return Table(columns, self.person, np.arange(len(outcome)), person if person in columns else None)
 

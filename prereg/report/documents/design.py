@@ -48,7 +48,8 @@ def design_blocks(plan: Plan, analysis: DesignAnalysis, level: Literal[1, 2] = 2
         f"and analysed as registered (seed {analysis.seed}). An outcome is misleading when it favours what is false."
     )
     if any(plan.hypothesis(each.id).alpha for each in analysis.scenarios[0].hypotheses):
-        power = "Where an effect exists, the share with evidence for H1 is the power."
+        whose = "a hypothesis's own" if several else "the"
+        power = f"Where an effect exists, {whose} share with evidence for H1 is the power."
         yield Paragraph(f"{power} Where none does, the misleading share is the rate of false positives.")
     rows = [[each.label, *(_chance(each, key) for key in OUTCOMES), *_sizes(each)] for each in analysis.scenarios]
     sized = (text("Mean ", em("n")), text("Median ", em("n")), "90% stop by")
