@@ -51,8 +51,9 @@ def splits_table(found: Reported, exhibits: Exhibits) -> Iterator[Table]:
     symbols = (found.as_shown(split.observed)[0] for split in splits if split.observed)
     header.append(text(words.symbol(next(symbols, "Effect")), " [95% CI]"))
     header += ["Result", "Conclusion"] if tested else ["Posterior median [95% CrI]"]
+    groups = ", with each group in brackets" * bool(outcome and names)
     note = sentences(
-        f"Excluded and Analysed are numbers of {found.unit.many}{', with each group in brackets' * bool(outcome and names)}.",
+        f"Excluded and Analysed are numbers of {found.unit.many}{groups}.",
         (outcome and names and f"Means are of {found.names.name(outcome[0])}.") or None,
         *corrected_splits(found, exhibits),
     )
@@ -144,5 +145,5 @@ def further_tables(found: Reported) -> Iterator[Table]:
         pooled = found.plan.hypothesis(source).test.pooled_parameter if source else None
         observed = f"Observed {pooled.symbol if pooled and pooled.symbol != 'Δ' else 'effect'}"
         header = (capitalized(found.unit.one), observed, *listing.header[2:])
-        title = f"The effect in each {found.unit.one}, as observed and as estimated by the random-effects model of {found.id}"
+        title = f"The effect in each {found.unit.one}, as observed and as estimated by the model of {found.id}"
         yield listing_table(found, listing.model_copy(update={"title": title, "header": header}))

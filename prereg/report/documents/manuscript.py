@@ -79,7 +79,8 @@ def _with_pointers(blocks: Sequence[Block]) -> list[Block]:
 def _pointer(name: str, exhibit: Block) -> str:
     """To a hypothesis's table or figure, whose caption follows its id."""
     assert isinstance(exhibit, Table | Figure)
-    return f"{name} shows the {mid_sentence(str(exhibit.caption).partition(': ')[2].partition('. ')[0]).removeprefix('the ')}."
+    title = str(exhibit.caption).partition(": ")[2].partition(". ")[0]
+    return f"{name} shows the {mid_sentence(title).removeprefix('the ')}."
 
 
 def _numbers_of(names: Sequence[str]) -> str:
@@ -122,7 +123,7 @@ def _finding(found: Reported, study: ReportedStudy) -> Iterator[Block]:
         each for each in study.findings if each is found or (test.pools and each.hypothesis.test.pools == test.pools)
     ]
     first = None if alike[0] is found else alike[0]
-    found = replace(found, in_paper=True, follows=first and first.result)
+    found = replace(found, in_paper=True, follows=first.result if first else None)
     yield Heading(heading, 2)
     if found.formula:  # The priors of what is not tested come last, and are in the table of estimates.
         yield Paragraph(in_the_past(" ".join(found.model[:-1] if result.listings else found.model)))

@@ -224,7 +224,7 @@ def priors_table(findings: Sequence[Reported]) -> Iterator[Table]:
     for found in findings:
         if found.result.robust is not None and found.hypothesis.by_bayes_factor:
             region = found.result.region
-            extent = region and text(f" (same conclusion for any {_width(region)} from ", _extent(region), ")")
+            extent = text(f" (same conclusion for any {_width(region)} from ", _extent(region), ")") if region else None
             rows += [Band(text(found.id, extent)), *_prior_rows(found)]
     if rows:
         yield Table("Bayes factors under other priors.", PRIORS_HEADER, rows, figures=(1,))

@@ -98,7 +98,8 @@ def _finding(found: Reported, exhibits: Exhibits) -> Entries:
     yield "items", ((name, f"{n:,}") for name, n in exhibits.items.items())
     yield "heterogeneity", heterogeneity_sentences(found)
     yield "conclusion", found.conclusion
-    yield "prior", found.hypothesis.h1 and join(", ", (found.prior_name(found.hypothesis.h1), found.restriction))
+    prior = found.hypothesis.h1
+    yield "prior", join(", ", (found.prior_name(prior), found.restriction)) if prior else None
     yield "robustness", robustness_sentence(found)
     yield "observed", _effect(found, result.observed)
     yield "posterior", _effect(found, result.estimate)
