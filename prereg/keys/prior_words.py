@@ -57,7 +57,7 @@ def _keys(prior: Prior, digits: int) -> dict[str, str]:
     numbers = {key: value for key, value in prior if isinstance(value, int | float)}
     keys = {key: figure(value if abs(value) >= 100 else float(f"{value:.{digits}g}")) for key, value in numbers.items()}
     if isinstance(prior, priors.G):
-        keys["per_cell"] = " (less for slopes, by the trials in a cell)" if prior.slopes == "per_cell" else ""
+        keys["per_cell"] = " (divided by √(4m − 3), with m rows in a cell)" if prior.slopes == "per_cell" else ""
         keys["continuous"] = figure(float(f"{prior.continuous:.4g}"))
     if isinstance(prior, priors.Dirichlet):
         keys["rare"] = " (more for an answer that is over 7 times as common as the others)" * (prior.rare == "centred")

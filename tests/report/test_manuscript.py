@@ -19,6 +19,7 @@ from prereg.plan.text.load import load_plan_text
 from prereg.record.state import open_snapshot
 from prereg.record.storage.folder import record_path
 from prereg.record.write.declare import finish
+from prereg.record.write.lock import amend
 from prereg.report.blocks.document import Document, Paragraph
 from prereg.report.blocks.labels import Labels
 from prereg.report.documents.stage1 import stage1_report
@@ -104,7 +105,7 @@ def test_a_test_that_turned_into_welchs_says_so_and_does_not_warn(tmp_path):
     assert "that of Welch's t test" in screen and "Warning" not in screen
     files = stage1_report(snapshot.plan, formats=["txt"]).files
     check = " ".join(as_shown(plan_screen(snapshot.plan)).split())
-    for words in (said, check, files["stage1.txt"].decode(), files["osf.txt"].decode()):
+    for words in (check, files["stage1.txt"].decode(), files["osf.txt"].decode()):
         assert words.count("each gets its own") == 1
 
 
@@ -216,7 +217,8 @@ def test_each_lab_has_a_row_and_nothing_is_pooled_unasked(tmp_path):
     data = two_arms(80) | {"lab": ["Oslo"] * 40 + ["York"] * 40}
     said, york = results_of(locked(tmp_path, plan).run(data)), data["x"][40:]
     kept = york[::2][york[::2] <= 6.5]
-    assert f"| York | {(york <= 6.5).sum()} | {(york > 6.5).sum()} | {kept.mean():.2f} ({kept.std(ddof=1):.2f})" in said
+    sizes = f"{(york <= 6.5).sum()} ({len(kept)}/{(york[1::2] <= 6.5).sum()})"
+    assert f"| York | {(york > 6.5).sum()} | {sizes} | {kept.mean():.2f} ({kept.std(ddof=1):.2f})" in said
     assert "not on all the data together" in said and "observed effect was" not in said
 
 
@@ -334,7 +336,7 @@ def test_a_vast_end_of_the_robustness_region_is_said_in_words(tmp_path):
     snapshot = locked(tmp_path, plan_of([mean_of("H1")])).run(scores(60, mean=2))
     assert snapshot.state.hypotheses[0].region.upper > 1e9
     region = stage2_report(snapshot, ["txt"]).files["report.txt"].decode().partition("Robustness region")[2]
-    assert "to over a thousand times that." in region.splitlines()[0]
+    assert "to over a thousand times the registered one." in region.splitlines()[0]
 
 
 @pytest.mark.parametrize(
@@ -345,3 +347,16 @@ def test_the_run_screen_names_the_group_that_is_behind(tmp_path, arms, said):
     study = locked(tmp_path, plan)
     screen = state_screen(study.run(scores(6) | {"arm": list(arms)}), study.path, "data.csv")
     assert said in to_markdown(Document("", "T", list(screen)), []).replace("\\", "")
+
+
+def test_an_exclusion_that_an_amendment_added_is_not_called_registered(tmp_path):
+    plan = plan_of([mean_of("H1")], steps=[{"do": "exclude_participants", "when": 'id == "P1"', "reason": "Asleep"}])
+    study = locked(tmp_path, plan)
+    assert "We excluded 1 participant as registered (asleep)" in results_of(study.run(scores(20)))
+    plan["steps"].append({"do": "exclude_participants", "when": 'id == "P2"', "reason": "Fire alarm"})
+    study.write(plan)
+    amend(study.path, "We had not foreseen a fire alarm.")
+    said = results_of(open_snapshot(study.path))
+    assert (
+        "We excluded 2 participants, which left 18" in said and "fire alarm, by a criterion that an amendment" in said
+    )

@@ -232,8 +232,9 @@ class LinearTest(StatisticalTest):
             mends.append(f'If a participant has several rows in each cell, add "{slope}" to random.')
             mends.append(f"If only one, say so with a summarize step by {listed(largest[0])}.")
         if mends:
-            cause = "On repeated measures, a model without random slopes overstates the evidence."
-            yield Fault(("random",), cause, " ".join(mends))
+            names = listed(dict.fromkeys(name for part in lacking for name in part), "or")
+            cause = f"If {names} varies within participants, a model without random slopes for it"
+            yield Fault(("random",), f"{cause} overstates the evidence.", " ".join(mends))
         for unit in (unit for unit in units if unit != person and not any(unit in t and len(t) > 1 for t in terms)):
             cause = f"Without slopes by {unit}, the evidence is overstated if one {unit} occurs in several conditions."
             if tested:
@@ -259,10 +260,10 @@ class LinearTest(StatisticalTest):
         said = "The Bayes factor compares linear models under g priors (Rouder et al., 2012), by numerical integration."
         said += " Random intercepts and slopes are uncorrelated." * self.has_slopes
         if self.has_p_value and self.random:
+            anova = "the analysis of variance where the design is balanced, and otherwise from "
             said += (
-                " The p value is from a restricted maximum likelihood fit with Satterthwaite's degrees of freedom"
-                " (Kuznetsova et al., 2017) or, for a balanced design with one random factor, from the analysis of"
-                " variance."
+                f" The p value is from {anova * (len(self.units(None)) < 2)}a restricted maximum likelihood fit with"
+                " Satterthwaite's degrees of freedom (Kuznetsova et al., 2017)."
             )
         return said
 

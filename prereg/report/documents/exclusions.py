@@ -50,7 +50,7 @@ def own_exclusions(found: Reported, study: ReportedStudy) -> Iterator[Words]:
     if people:
         kept = f"This analysis included only {found.plan.unit.counted(accounts[-1].participants_after)}"
         if len(people) == 1 and people[0][1].startswith(KEPT_ONLY):
-            yield f"{kept}, those for whom{people[0][1].removeprefix(KEPT_ONLY)}."
+            yield f"{kept}, those for whom{people[0][1].removeprefix(KEPT_ONLY).replace(' is “', ' was “')}."
         else:
             yield _with_reasons(f"{kept}; we left out {sum(n for n, _ in people):,}", people)
     yield from (f"For this analysis, {mid_sentence(said)}." for said in trimmed)

@@ -115,7 +115,9 @@ def _bayesian_spread(found: Reported) -> Iterator[Text]:
         return
     (median, lower, upper, log), many = _figures(listing), found.unit.many
     spread = numbers.interval(median, lower, upper, ", 95% credible interval ")
-    yield text(f"If the true effect varies between {many}, its SD had a posterior median of τ = ", spread, ".")
+    is_assumed = getattr(found.hypothesis.test, "model", None) == "random"
+    subject = "The SD of the true effects" if is_assumed else f"If the true effect varies between {many}, its SD"
+    yield text(f"{subject} had a posterior median of τ = ", spread, ".")
     accounts = [f"effects that vary between {many}", "one common effect"][:: 1 if log >= 0 else -1]
     if not math.isnan(log):
         yield text(
@@ -145,5 +147,5 @@ def further_tables(found: Reported) -> Iterator[Table]:
         pooled = found.plan.hypothesis(source).test.pooled_parameter if source else None
         observed = f"Observed {pooled.symbol if pooled and pooled.symbol != 'Δ' else 'effect'}"
         header = (capitalized(found.unit.one), observed, *listing.header[2:])
-        title = f"The effect in each {found.unit.one}, as observed and as estimated by the model of {found.id}"
+        title = f"The effect in each {found.unit.one}, as observed and as estimated by the random-effects model"
         yield listing_table(found, listing.model_copy(update={"title": title, "header": header}))

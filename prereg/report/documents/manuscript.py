@@ -157,7 +157,7 @@ def _finding(found: Reported, study: ReportedStudy) -> Iterator[Block]:
     yield from splits_table(found, exhibits)
     if alike[-1].id == found.id and isinstance(exhibits.picture, Forest) and len(exhibits.picture.observed) > 1:
         kind = "95% credible interval (CrI)" if result.estimate else "95% CI"
-        caption = f"{found.id}: The effect in each {found.unit.one}. The diamond is the mean effect, with its {kind}."
+        caption = f"{found.id}: Forest plot of the effects. The diamond is the mean effect, with its {kind}."
         yield Figure(found.id, caption, [replace(picture_panel(found, exhibits.picture), title="")])
     if others:
         yield Paragraph(sentences("We also ran the registered analyses that did not apply.", *others))

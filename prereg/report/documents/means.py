@@ -74,8 +74,8 @@ def which_is_higher(found: Reported, exhibits: Exhibits) -> str | None:
         return None
     if hypothesis.test.type not in ("paired", "two_groups") or len(exhibits.descriptives) != 2:
         return None
-    higher = max(exhibits.descriptives, key=lambda each: each.mean).name
-    return f"The mean was higher for {name_and_unit(found.names.name(higher))[0]}."
+    higher = name_and_unit(found.names.name(max(exhibits.descriptives, key=lambda each: each.mean).name))[0]
+    return f"The mean was higher for {higher}." if picture.outcome else f"Of the two, {higher} was higher."
 
 
 def _exp(log: float) -> float:
@@ -156,4 +156,4 @@ def _model_means(found: Reported, effect: ModelEffect, outcome: str, unit: str) 
     ]
     middle, lower, upper = numbers.with_interval(gap.estimate, gap.lower, gap.upper)
     difference = text(", a difference of ", middle, unit, CREDIBLE, "[", lower, ", ", upper, "]")
-    return text(f"The model put the mean of {outcome} at ", listing_of(each), difference, ".")
+    return text(f"In the model, {outcome} averaged ", listing_of(each), difference, ".")

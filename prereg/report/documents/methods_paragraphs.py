@@ -13,7 +13,7 @@ from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Paragraph
 from prereg.report.blocks.text import Text, Words, em, sentences, text
 from prereg.report.documents.collection import order_sentence, stop_sentence
-from prereg.report.documents.reported import Reported
+from prereg.report.documents.reported import ROWS_IN_A_CELL, Reported
 from prereg.report.documents.study import ReportedStudy
 from prereg.version import __version__
 from prereg.words import listed
@@ -24,6 +24,13 @@ NOMINAL = text(
     " values marked as nominal, which assume a fixed sample size, are descriptive only.",
 )
 BRANCHES = "Where the plan registered other analyses (branches) for stated conditions, we say which one applied."
+WRITTEN = {
+    "cauchy": ("Cauchy", "their centre and scale"),
+    "student_t": ("t", "their centre and scale"),
+    "normal": ("normal", "their mean and SD"),
+    "half_normal": ("half-normal", "their SD"),
+    "uniform": ("uniform", "their bounds"),
+}
 NOTABLE_ERROR = 1e-3
 CONDITIONAL = re.compile(r"\b[Ii]f\b")
 PAST = {"is": "was", "are": "were", "has": "had", "have": "had", "takes": "took", "gives": "gave", "keeps": "kept"}
@@ -151,14 +158,13 @@ def _notation(findings: Sequence[Reported]) -> Text | None:
 
 
 def _priors(findings: Sequence[Reported]) -> Iterator[Words | None]:
-    families = {found.hypothesis.h1.family for found in findings if found.hypothesis.h1}
-    if families & {"normal", "cauchy", "student_t"}:
-        of_normal = ", which for a normal prior is the SD" * ("normal" in families)
-        yield f"A prior is written with its centre and then its scale{of_normal}."
-    if "half_normal" in families:
-        yield "A half-normal prior is written with its SD."
+    own = [found.hypothesis for found in findings if found.hypothesis.h1]
+    families = {prior.family for hypothesis in own for prior in (hypothesis.prior, *hypothesis.robustness)}
+    if written := [f"{name} priors with {keys}" for family, (name, keys) in WRITTEN.items() if family in families]:
+        yield words.typeset(f"We write {listed(written)}.")
     if "g" in families:
         yield words.typeset("The scale of a g prior is relative to the residual SD.")
+    yield ROWS_IN_A_CELL if any(found.scales_by_cell(found.hypothesis.h1) for found in findings) else None
     if (error := max((found.result.error or 0 for found in findings), default=0)) >= NOTABLE_ERROR:
         yield text("The estimated numerical error was at most ", numbers.number(error, 1), " in any log Bayes factor.")
     yield from _once(findings, ((found, said) for found in findings if (said := _checks(found))))

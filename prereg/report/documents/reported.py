@@ -22,6 +22,11 @@ from prereg.report.blocks.labels import INTERACTION, Labels, effect_name
 from prereg.report.blocks.text import Text, join, listing_of, text
 from prereg.words import Unit, listed
 
+PER_CELL = "/√(4m − 3)"
+ROWS_IN_A_CELL = (
+    "In the scale of a random effect, m is the mean number of observations that one level of the random factor had in"
+    " a cell of the design."
+)
 RATIOS = ("OR", "RR")
 STATUSES = {
     "estimated": "Estimate only",
@@ -117,11 +122,18 @@ class Reported:
         if not isinstance(prior, G) or not isinstance(test, LinearTest):
             return prior_label(prior)
         kinds = {test.is_covariate(name, self.shape) for name in test.predictors(self.shape.participant)}
-        scales = [(prior.fixed, "fixed effects")] * (False in kinds) + [(prior.continuous, "covariates")] * (
-            True in kinds
-        )
-        scales += [(prior.random, "random effects")] * bool(test.random)
-        return f"g priors with scale {listed(f'{numbers.number(r, 4)} for {terms}' for r, terms in scales)}"
+        fixed, continuous, random = (numbers.number(r, 4) for r in (prior.fixed, prior.continuous, prior.random))
+        scales = {
+            f"{fixed} for fixed effects": False in kinds,
+            f"{continuous} for covariates": True in kinds,
+            f"{random}{PER_CELL * self.scales_by_cell(prior)} for random effects": test.random,
+        }
+        return f"g priors of scale {listed(scale for scale, is_used in scales.items() if is_used)}"
+
+    def scales_by_cell(self, prior: Prior | None) -> bool:
+        """Whether this is a g prior whose scale for random effects shrinks with the rows in a cell."""
+        has_slopes = self.hypothesis.test.parameter.random_slopes
+        return isinstance(prior, G) and has_slopes and prior.setting("slopes") == "per_cell"
 
     def factor_like_own(self, log_bf10: float | None) -> Text:
         """Another Bayes factor, the same way up as the registered one."""
@@ -162,8 +174,8 @@ class Reported:
         result = self.result
         if result.status == "per_split":
             tally = Counter(self.verdict(split, opening=False) for split in result.splits)
-            each = [text(verdict, f" in {times:,}") for verdict, times in tally.most_common()]
-            return text(listing_of(each), f" of {split_unit(self.plan).counted(len(result.splits))}")
+            unit = split_unit(self.plan)
+            return listing_of([text(verdict, f" in {unit.counted(times)}") for verdict, times in tally.most_common()])
         if self.hypothesis.aim == "estimate" and result.estimate:
             return text("posterior ", self.posterior(result.estimate))
         return self.deciding(result)

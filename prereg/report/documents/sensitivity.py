@@ -53,7 +53,7 @@ def robustness_sentence(found: Reported) -> Text | None:
     one_by_one = None
     if (influence := result.influence) and influence.checked:
         extent, one = left_out_range(influence, found), found.unit.one
-        how = "approximated by reweighting the fit" if influence.note else None
+        how = "approximated from the fit to all data" if influence.note else None
         if influence.changes_evidence:
             opening = text(f"With each {one} left out in turn", _bracketed(text(how)), ", ")
             share = f"the conclusion changed in {influence.changers:,} of the {influence.checked:,} cases"
@@ -195,7 +195,7 @@ def _influence(influence: Influence, found: Reported) -> Words | None:
     verdict: Words = f"The conclusion holds with {_whose_absence(influence, found)} left out."
     if influence.changes_evidence:
         verdict = strong(f"Leaving out {_whose_absence(influence, found)} changes the conclusion.")
-    if not found.hypothesis.by_bayes_factor or influence.log_bf10 is None:
+    if not found.hypothesis.by_bayes_factor or influence.log_bf10 is None or influence.changes_evidence:
         extent = left_out_range(influence, found)
         return sentences(verdict, extent and text("The results: ", extent, "."), influence.note)
     most = text("Without the most influential, ", found.notation.bayes_factor(influence.log_bf10), ".")

@@ -44,8 +44,8 @@ def result_paragraph(found: Reported, exhibits: Exhibits | None = None, stopping
         means,
         observed_sentence(found, exhibits, _briefly(found, exhibits) if means or found.formula else None),
         as_ratio(found, exhibits),
-        *decision_sentences(found, robustness_sentence(found)),
         which_is_higher(found, exhibits),
+        *decision_sentences(found, robustness_sentence(found)),
         posterior_sentence(found),
         restated(found, exhibits),
         stopping,
@@ -298,8 +298,7 @@ def _each_split(found: Reported) -> Text:
     if len(effects) > 1:
         (symbol, least), (_, most) = found.as_shown(effects[0]), found.as_shown(effects[-1])
         extent = text("The observed effects ranged from ", words.symbol(symbol), " = ", least[0], " to ", most[0], ".")
-    tally = text("The result was ", found.figure, ".")
-    return sentences(opening, models, extent, tally)
+    return sentences(opening, models, extent, text("The result was ", found.figure, "."))
 
 
 def on_all_data(found: Reported) -> Text | None:

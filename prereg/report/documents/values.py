@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from prereg.analysis.descriptives import Design
 from prereg.analysis.exhibits import Descriptive, Exhibits
@@ -92,7 +93,7 @@ def _study(study: ReportedStudy) -> Entries:
 
 def _finding(found: Reported, exhibits: Exhibits) -> Entries:
     result = found.result
-    yield "sentence", sentences(result_paragraph(found, exhibits), *warnings_of(found))
+    yield "sentence", sentences(result_paragraph(replace(found, in_paper=True), exhibits), *warnings_of(found))
     yield from _weight(found, result)
     yield "trials", f"{exhibits.trials or result.rows:,}"
     yield "items", ((name, f"{n:,}") for name, n in exhibits.items.items())
