@@ -7,6 +7,7 @@ after every step. So a column that a summary dropped, or the raw scale of one th
 from collections.abc import Sequence
 
 import numpy as np
+from pydantic import Field
 from scipy.special import stdtrit
 
 from prereg.analysis.examination import Examination
@@ -68,6 +69,8 @@ class Design(Result):
     """Those of the repeated measures, and then the columns of `by`."""
     cells: tuple[Cell, ...]
     """Each cell that has data; none where there would be over 1,000."""
+    has_groups: bool = False
+    """Whether some two cells have no participant in common."""
 
 
 class Descriptives(Result):
@@ -75,6 +78,8 @@ class Descriptives(Result):
 
     demographics: tuple[Characteristic, ...] = ()
     """Each column, for everyone and then for each group."""
+    excluded: dict[str, int] = Field(default_factory=dict)
+    """How many of each of those groups the common steps excluded, if the data files say who is in which."""
     tables: tuple[Design, ...] = ()
     """Of `descriptives`."""
     figures: tuple[Design, ...] = ()
@@ -96,6 +101,7 @@ def describe(examination: Examination) -> Descriptives:
 
     return Descriptives(
         demographics=_demographics(plan.demographics, common) if plan.demographics else (),
+        excluded=_excluded(plan.demographics.by, common) if plan.demographics else {},
         tables=tuple(map(design, plan.descriptives or ())),
         figures=tuple(map(design, plan.figures or ())),
         reliability=tuple(_reliability(scale, plan.steps, common) for scale in plan.reliability or ()),
@@ -150,6 +156,15 @@ def _demographics(asked: Demographics, tables: Sequence[Table]) -> tuple[Charact
     return tuple(found)
 
 
+def _excluded(by: str | None, tables: Sequence[Table]) -> dict[str, int]:
+    if by is None or by not in tables[0].columns:
+        return {}
+    people = people_in(tables[0].person)
+    group, is_gone = _first_values(tables[0], by, people)[0], ~np.isin(people, tables[-1].person)
+    levels = np.unique(group.values[~np.isnan(group.values)])
+    return {_level(group, level): int(is_gone[group.values == level].sum()) for level in levels[: MOST_LEVELS + 1]}
+
+
 def _first_values(table: Table, name: str, people: Ints) -> tuple[Column, Ints]:
     """Each of the `people`'s first value, and the places of those who also have another."""
     table = table.take(~np.isnan(table[name].values))
@@ -181,7 +196,8 @@ def _design(means: Means, table: Table) -> Design:
         found = descriptive(name, values[~np.isnan(values)])
         margins = {"margin": _margin(values), "within_margin": _margin(own)}
         cells.append(Cell(column=name, levels=levels, n=found.n, mean=found.mean, sd=found.sd, **margins))
-    return Design(title=means.title, factors=factors, cells=tuple(cells))
+    present = ~np.isnan(scores[:, filled])
+    return Design(title=means.title, factors=factors, cells=tuple(cells), has_groups=not (present.T @ present).all())
 
 
 def _cell_means(table: Table, name: str, cell: Ints, cells: int) -> Floats:

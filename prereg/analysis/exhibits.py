@@ -62,6 +62,7 @@ class FitCheck:
     """Three rows, over bins of the fitted values: their mean, and the residuals' mean and SD."""
     outside: float
     """The share of residuals outside the range in which the model expects 95%."""
+    is_singular: bool = False
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,9 @@ class Exhibits:
     """The number of levels of each random factor but the participant."""
     logs_of: str | None = None
     """Where every tested measure is a natural log: the column on the original scale, for the first."""
+    rows_in_a_cell: tuple[float, ...] = ()
+    lacking: tuple[str, ...] = ()
+    """The test's columns in which a value was missing."""
 
 
 def exhibit(examination: Examination) -> dict[str, Exhibits]:
@@ -101,8 +105,16 @@ def exhibit(examination: Examination) -> dict[str, Exhibits]:
     for name, fit in examination.fits.items():
         with about(fit.hypothesis):
             own = _exhibits(fit, examination.plan.steps, has_looks=len(examination.monitoring.ends) > 1)
-            found[name] = replace(own, trials=trials.of(fit.hypothesis), splits=_splits(examination, fit.hypothesis))
+            splits, lacking = _splits(examination, fit.hypothesis), _lacking(examination, fit)
+            found[name] = replace(own, trials=trials.of(fit.hypothesis), splits=splits, lacking=lacking)
     return found
+
+
+def _lacking(examination: Examination, fit: Fit) -> tuple[str, ...]:
+    if fit.hypothesis.test.pools:
+        return ()
+    table = examination.samples[fit.hypothesis.id].in_branch(fit.branch).prepared(examination.end)
+    return tuple(use.column for use in fit.hypothesis.test.uses() if np.isnan(table[use.column].values).any())
 
 
 def _splits(examination: Examination, hypothesis: Hypothesis) -> dict[str, SplitExhibits]:
@@ -145,9 +157,10 @@ def _exhibits(fit: Fit, common: Sequence[Step], *, has_looks: bool) -> Exhibits:
     densities = _densities(hypothesis, [(found.prior, 3 * PRIOR_TAIL), (found, POSTERIOR_TAIL)]) if found else None
     residuals = hypothesis.test.residuals(fit.table, fit.statistic, hypothesis.built_h1)
     accrual = None if has_looks else _accrual(fit)
-    check = _fit_check(residuals) if residuals else None
+    check = replace(_fit_check(residuals), is_singular=fit.statistic.is_singular) if residuals else None
     logs_of = _logs_of(fit, picture, (*common, *hypothesis.steps))
-    return Exhibits(picture, _descriptives(picture), densities, accrual, check, items=_items(fit), logs_of=logs_of)
+    drawn = Exhibits(picture, _descriptives(picture), densities, accrual, check)
+    return replace(drawn, items=_items(fit), logs_of=logs_of, rows_in_a_cell=fit.statistic.rows_in_a_cell)
 
 
 def _items(fit: Fit) -> dict[str, int]:

@@ -9,7 +9,7 @@ from prereg.methods.base import Concern
 from prereg.table import Table
 from prereg.words import listed, sentences
 
-SINGULAR = "The fit behind this p value is singular: it puts a random effect's SD at 0, or a correlation at ±1."
+SINGULAR = "The fit behind the p value is singular, with a random effect's SD at 0 or a correlation at ±1."
 
 
 def hypothesis_result(sample: Sample, fits: Fits, end: int, common: Table, stops_optionally: bool) -> HypothesisResult:

@@ -56,6 +56,11 @@ class Statistic(Batched, ABC):
         """Whether a classical fit of its model lies on a boundary, with an SD of 0 or a correlation of ±1."""
         return False
 
+    @property
+    def rows_in_a_cell(self) -> tuple[float, ...]:
+        """Under a g prior: the m that scales each random term of its model."""
+        return ()
+
 
 class OneParameter(Statistic, Likelihood):
     """A statistic with a likelihood for one parameter, which is all that any prior needs.

@@ -79,7 +79,7 @@ def test_a_slip_in_the_plan_is_named(edits, message):
 
 def test_the_plan_is_said_back_in_the_outcomes_units():
     words = said(plan_of(PLAN))
-    assert "its coefficient is half of the difference, unrelated minus related" in words
+    assert "its coefficient is half of the difference between the two, in that order" in words
     assert "puts 95% between 56.8 and 2864 in rt" in words  # exp(6 ± 1.96)
     assert "6.2% more rt (416 against 392), for unrelated against related" in words  # exp(6 ± 0.03)
     assert "by default LKJ(2)" in words

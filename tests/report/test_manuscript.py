@@ -88,8 +88,8 @@ def test_a_unit_follows_its_number_and_the_missing_are_counted(tmp_path):
         r"Latency when tired averaged 600\S* ms \(SD = 100\S*\) and latency when rested averaged 460", said
     )
     assert "In a paired t test (3 participants), the observed effect was dz = " in said
-    assert "α = .05, one-sided for dz > 0." in said
-    assert "left out 1 participant with missing data." in said
+    assert "α = .05, latency when tired was significantly higher than latency when rested." in said
+    assert "left out 1 participant with missing data on latency when rested." in said
     assert "For comparison, with the two-sided prior" in said
 
 
@@ -178,8 +178,8 @@ def test_a_column_named_like_an_english_word_takes_its_label_and_no_word_does():
 @pytest.mark.parametrize(
     ("decide", "shift", "said"),
     [
-        ({"by": "p", "alpha": 0.05}, 2, "This was significant at the registered α = .05"),
-        ({"by": "p", "alpha": 0.05, "direction": "less"}, 2, "This was not significant"),
+        ({"by": "p", "alpha": 0.05}, 2, "At the registered α = .05, x was significantly higher for A than for B."),
+        ({"by": "p", "alpha": 0.05, "direction": "less"}, 2, "x was not significantly lower for A than for B."),
         ({"by": "p", "alpha": 0.05, "equivalence": [-2, 2]}, 0, "Two one-sided tests put the effect within −2 to 2"),
         ({"by": "interval", "region": [-0.1, 0.1]}, 3, "lies wholly outside the registered region"),
         ({"by": "posterior", "lower": 0, "probability": 0.95}, 2, "which meets the registered 95%"),
@@ -336,7 +336,7 @@ def test_a_vast_end_of_the_robustness_region_is_said_in_words(tmp_path):
     snapshot = locked(tmp_path, plan_of([mean_of("H1")])).run(scores(60, mean=2))
     assert snapshot.state.hypotheses[0].region.upper > 1e9
     region = stage2_report(snapshot, ["txt"]).files["report.txt"].decode().partition("Robustness region")[2]
-    assert "to over a thousand times the registered one." in region.splitlines()[0]
+    assert "to above 707." in region.splitlines()[0]
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def test_a_lognormal_model_gives_a_ratio_and_milliseconds_in_the_plans_words(tmp
         pytest.approx(1.2, abs=0.002)
     ]
     means = data["score"].reshape(2, -1).mean(axis=1)
-    shown = figures("In the model, .*? # ms for coffee and # ms for water, a difference of # ms", said)
+    shown = figures("model-estimated mean of .*? was # ms for coffee and # ms for water, a difference of # ms", said)
     assert shown == pytest.approx([*means, means[0] - means[1]], abs=1.5)
     assert not re.search(r"\b(score|group)\b", said)
 
@@ -62,7 +62,7 @@ def test_a_logistic_model_gives_odds_ratios_and_probabilities(tmp_path):
     assert "a × b" in said and "a:b" not in said
     said = model_results(tmp_path, "bernoulli", "score ~ a * b", "a", data, {"score": "accuracy"})
     assert figures("an odds ratio of #", said) == [pytest.approx((4 * 1.5) ** 0.5, rel=0.02)]
-    assert figures("In the model, .*? # for on and # for off, a difference of #", said) == pytest.approx(
+    assert figures("model-estimated mean of .*? was # for on and # for off, a difference of #", said) == pytest.approx(
         [0.7, 0.5, 0.2], abs=0.004
     )
 
@@ -81,7 +81,7 @@ def test_a_linear_model_of_logs_counts_its_items_and_gives_the_original_scale(tm
     assert figures("geometric means of # ms and # ms", said) == [round(cued), round(uncued)]
     assert figures("a ratio of #", said) == [pytest.approx(cued / uncued, abs=0.005)]
     assert "(40 participants, 5 lists). Both included random intercepts for list." in said
-    assert "The observed difference, cued minus uncued, was" in said
+    assert "The model-estimated difference, cued minus uncued, was" in said
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_only_a_plain_natural_log_is_turned_back(expressions, original):
     assert logged_column("y", [DeriveStep(do="derive", columns={"y": each}) for each in expressions]) == original
 
 
-@pytest.mark.parametrize(("keys", "scale"), [({}, "1/√(4m − 3)"), ({"random": 0.5}, "0.5")])
+@pytest.mark.parametrize(("keys", "scale"), [({}, "1/√(4*m* − 3)"), ({"random": 0.5}, "0.5")])
 def test_a_g_prior_is_given_with_the_scale_that_its_random_effects_had(tmp_path, keys, scale):
     data = {"y": np.random.default_rng(2).normal(size=40), "cue": np.tile(["on", "off"], 20)}
     data["list"] = np.repeat(list("vwxyz"), 8)

@@ -91,6 +91,10 @@ class ModelComparison(Statistic):
         """Whether a Bayes factor takes long enough that `roughly_weighed` saves time."""
         return self._null.design.is_costly
 
+    @property
+    def rows_in_a_cell(self) -> tuple[float, ...]:
+        return tuple(map(float, self._design.trials))
+
     def roughly_weighed(self, other: "ModelComparison", h1: Prior, direction: str | None) -> float:
         """The log Bayes factor of nearly the same data, from this one's proposals: to within about 0.05."""
         scales, model, null = self._own(scales_of(h1)), self._full.model(self._design.fixed), self._null_model

@@ -43,7 +43,8 @@ def estimates(design: Design, table: Table, statistic: MixedStatistic, h1: prior
         (name, prior, *_summary(values))
         for name, prior, values in _parameters(design, table, statistic, found, _label(h1) if h1 else "very wide")
     ]
-    title = f"Priors and posterior estimates of the model, in {scale_name(design.test)}"
+    scale = "on the log scale" if design.test.likelihood == "lognormal" else f"in {scale_name(design.test)}"
+    title = f"Priors and posterior estimates of the model, {scale}"
     return Listing(title=title, header=("Parameter", "Prior", *INTERVAL), rows=tuple(rows))
 
 
@@ -100,10 +101,11 @@ def _parameters(
         yield term_name(test), h1, found.tested
     for term, root, of_sds in zip(statistic.fit.data.terms, found.spreads.roots, given.sds, strict=True):
         sds = np.sqrt((root**2).sum(axis=1))
-        for name, prior_of_sd, values in zip(term.names, of_sds, sds, strict=True):
+        kinds = ["intercepts" if name == "intercept" else f"slopes of {name}" for name in term.names]
+        for name, prior_of_sd, values in zip(kinds, of_sds, sds, strict=True):
             yield f"SD of {name} by {term.factor}", f"{_label(prior_of_sd)}, above 0", values
         for a, b in combinations(range(len(sds)), 2):
-            name = f"correlation of {term.names[a]} and {term.names[b]} by {term.factor}"
+            name = f"correlation of {kinds[a]} and {kinds[b]} by {term.factor}"
             yield name, f"LKJ({given.eta:g})", (root[a] * root[b]).sum(axis=0) / (sds[a] * sds[b])
     if given.extra:
         is_sigma, (values,) = test.likelihood in NORMAL, found.spreads.extra

@@ -204,8 +204,8 @@ def _coding(contrast: Contrast) -> str:
         return f"The coding of {contrast.label} is {numbers}."
     (low, below), (high, above) = sorted(zip(contrast.numbers, contrast.levels, strict=True))
     times = {1.0: "", 2.0: "half of "}.get(high - low, f"{rounded(1 / (high - low))} times ")
-    meaning = f"its coefficient is {times}the difference, {above} minus {below}"
-    return f"The coding of {contrast.label} is {numbers}, so {meaning}."
+    coding = f"The coding of {contrast.label} is {rounded(high)} for {above} and {rounded(low)} for {below}"
+    return f"{coding}, so its coefficient is {times}the difference between the two, in that order."
 
 
 def _priors(design: Design) -> Iterator[str]:

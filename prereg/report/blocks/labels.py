@@ -68,6 +68,10 @@ class Labels:
                 columns[name] = label
             if not isinstance(entry, str) and entry.levels:
                 levels[name] = entry.levels
+        for name, declared in plan.data.columns.items():
+            # A level that is spelt like a labelled column must not take that column's label.
+            if alike := {level: level for level in declared.levels or () if level in columns}:
+                levels[name] = alike | levels.get(name, {})
         return cls(dict(cls(columns, levels)._of_spread_columns(plan)) | columns, levels)
 
     def _of_spread_columns(self, plan: Plan) -> Iterator[tuple[str, str]]:
@@ -99,14 +103,18 @@ class Labels:
         columns = {name: self.columns[name] for name in named & self.columns.keys()}
         return Labels(columns, {name: self.levels[name] for name in named & self.levels.keys()})
 
-    def name(self, name: str) -> str:
-        """A column or a level, or several with commas or colons between them, such as the cell "nap, deep"."""
-        parts = [name] if name in self._by_name else BETWEEN_NAMES.split(name)
-        return "".join(self._by_name.get(part, part) for part in parts)
+    def name(self, name: str, *, is_column: bool = False) -> str:
+        """A column or a level, or several with commas or colons between them, such as the cell "nap, deep".
 
-    def heading(self, name: str) -> str:
+        A name that both have, as in subject relatives read by a subject, is the level unless it `is_column`.
+        """
+        known = {**self._by_level, **self.columns} if is_column else {**self.columns, **self._by_level}
+        return "".join(known.get(part, part) for part in ([name] if name in known else BETWEEN_NAMES.split(name)))
+
+    def heading(self, name: str, *, is_column: bool = False) -> str:
         """Like `name`, with a capital for a label. A column's own name keeps its spelling."""
-        return name if self.name(name) == name else as_heading(self.name(name))
+        label = self.name(name, is_column=is_column)
+        return name if label == name else as_heading(label)
 
     def cell(self, words: str) -> str:
         """A table's cell, which holds either names alone or a phrase."""
@@ -165,7 +173,9 @@ class Labels:
 
     @cached_property
     def _by_name(self) -> dict[str, str]:
-        return {**self._by_level, **self.columns}
+        """In a sentence, a name that is both a column and a level could mean either, so it stays."""
+        both = self._by_level.keys() & self.columns.keys()
+        return {name: label for name, label in {**self._by_level, **self.columns}.items() if name not in both}
 
     @cached_property
     def _entries(self) -> list[tuple[str, str]]:

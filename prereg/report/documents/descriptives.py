@@ -146,7 +146,10 @@ def _means_table(means: Means, design: Design, labels: Labels) -> Block:
         rows.append(Row([*map(as_heading, names.values()), f"{cell.n:,}", mean, *spread]))
     header: list[Words] = [*(capitalized(name or "Measure") for name in named[0]), em("n"), em("M"), em("SD"), "95% CI"]
     measure = _measure(means, labels)
-    note = f"{measure and f'Values are of {measure}. '}Each participant contributes one mean to a cell."
+    note = (
+        f"{measure and f'The measure is {measure}. '}Each participant contributes one mean to a cell, and the intervals"
+        " include the differences between participants."
+    )
     return Table(sentence(means.title), header, rows, figures=range(len(named[0]), len(header)), note=note)
 
 
@@ -168,7 +171,10 @@ def _means_figure(means: Means, design: Design, labels: Labels) -> Block:
         return _means_table(means, design, labels)
     panel = means_panel(points, capitalized(across), capitalized(_measure(means, labels) or "mean"))
     bars = "within-participant 95% confidence intervals (Morey, 2008)" if within else "95% confidence intervals"
-    return Figure(means.title, f"{sentence(means.title)} Points are means, and bars are {bars}.", [panel])
+    caveat = " They serve for comparisons within participants only." * (within and design.has_groups)
+    return Figure(
+        means.title, f"{sentence(means.title)} Points are arithmetic means, and bars are {bars}.{caveat}", [panel]
+    )
 
 
 def tested_values_table(findings: Sequence[Reported], exhibits: Mapping[str, Exhibits]) -> Iterator[Table]:
@@ -177,7 +183,7 @@ def tested_values_table(findings: Sequence[Reported], exhibits: Mapping[str, Exh
     widest: dict[str, float] = {}
     for found in findings:
         own = exhibits[found.id]
-        outcome = found.names.name(own.picture.outcome) if isinstance(own.picture, Groups) else ""
+        outcome = found.names.name(own.picture.outcome, is_column=True) if isinstance(own.picture, Groups) else ""
         for each in own.descriptives[:MOST_ROWS]:
             name = found.names.name(each.name)
             widest[outcome or name] = max(widest.get(outcome or name, 0), each.sd or 0)

@@ -1,11 +1,14 @@
 """Who and what was left out, as a paper gives it."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from prereg.plan.model import Plan
 from prereg.report.blocks import numbers
-from prereg.report.blocks.labels import Labels
-from prereg.report.blocks.text import Text, Words, em, join, sentences, text
+from prereg.report.blocks.labels import Labels, name_and_unit
+from prereg.report.blocks.text import Text, Words, em, listing_of, sentences, text
+from prereg.report.documents.descriptives import MOST_GROUPS
+from prereg.report.documents.methods_paragraphs import in_the_past
 from prereg.report.documents.participants import not_analysed, remaining, why_removed
 from prereg.report.documents.reported import Reported, split_unit
 from prereg.report.documents.sentences import left_out, row_noun
@@ -14,6 +17,8 @@ from prereg.steps import Step, StepAccount
 from prereg.words import counted, listed
 
 KEPT_ONLY = "rows are kept only if"
+ONE_LEVEL = re.compile(" ([^“”]+) is “([^“”]+)”")
+UNDECIDED = re.compile("The step kept (.+) for which a missing value")
 AMENDED = "by a criterion that an amendment added or changed"
 
 
@@ -30,17 +35,34 @@ def flow_sentences(study: ReportedStudy) -> Text:
     if plan.stopping.count != "rows" and 0 < surplus < state.progress.arrived - state.progress.analysed:
         first += f" Of those who came after the stop, {surplus:,} would have remained after exclusions."
     people, trimmed = _losses(study, plan.steps, state.steps)
-    lacking: dict[str, list[str]] = {}
-    for found in study.findings:
-        if who := left_out(found):
-            lacking.setdefault(who, []).append(found.id)
-    gaps = [f"The analys{'e' if ids[1:] else 'i'}s of {listed(ids)} left out {who}." for who, ids in lacking.items()]
     some_fewer = any(found.result.n < remaining(state) and not found.hypothesis.test.pools for found in study.findings)
     excluded: Words = f"No {unit.one} was excluded{' from the study as a whole' * some_fewer}."
     if people:
         total = f"We excluded {unit.counted(sum(n for n, _ in people))}"
         excluded = _with_reasons(total, people, f", which left {remaining(state):,}")
-    return sentences(first, excluded, *trimmed, *gaps)
+    return sentences(first, excluded, _by_group(study) if people else None, *trimmed, *_gaps(study))
+
+
+def _gaps(study: ReportedStudy) -> Iterator[str]:
+    """Who passed the steps and is missing from a test, and what they lacked."""
+    alike: dict[str, list[Reported]] = {}
+    for found in study.findings:
+        if who := left_out(found):
+            alike.setdefault(who, []).append(found)
+    for who, findings in alike.items():
+        ids = [found.id for found in findings]
+        labels = (found.labels.column(name) for found in findings for name in study.exhibits[found.id].lacking)
+        what = listed(dict.fromkeys(name_and_unit(label)[0] for label in labels), most=4)
+        said = who.replace("missing data", f"missing data on {what}") if what else who
+        yield f"The analys{'e' if ids[1:] else 'i'}s of {listed(ids)} left out {said}."
+
+
+def _by_group(study: ReportedStudy) -> str | None:
+    counts, labels = study.descriptives.excluded, Labels.of(study.plan)
+    if not study.plan.demographics or not 1 < len(counts) <= MOST_GROUPS:
+        return None
+    by = study.plan.demographics.by or ""
+    return f"The number excluded was {listed(f'{n:,} for {labels.level(by, level)}' for level, n in counts.items())}."
 
 
 def own_exclusions(found: Reported, study: ReportedStudy) -> Iterator[Words]:
@@ -50,7 +72,9 @@ def own_exclusions(found: Reported, study: ReportedStudy) -> Iterator[Words]:
     if people:
         kept = f"This analysis included only {found.plan.unit.counted(accounts[-1].participants_after)}"
         if len(people) == 1 and people[0][1].startswith(KEPT_ONLY):
-            yield f"{kept}, those for whom{people[0][1].removeprefix(KEPT_ONLY).replace(' is “', ' was “')}."
+            condition = people[0][1].removeprefix(KEPT_ONLY)
+            level = ONE_LEVEL.fullmatch(condition)
+            yield f"{kept} ({level[1]}: {level[2]})." if level else f"{kept}, for whom{in_the_past(condition)}."
         else:
             yield _with_reasons(f"{kept}; we left out {sum(n for n, _ in people):,}", people)
     yield from (f"For this analysis, {mid_sentence(said)}." for said in trimmed)
@@ -75,6 +99,8 @@ def _losses(
         elif step.is_exclusion and (altered := account.values_changed + account.values_set_missing):
             how = "changed" if account.values_changed else "set to missing"
             trimmed.append(f"We {how} {counted(altered, 'outlying value')} ({why}).")
+        for undecided in filter(None, map(UNDECIDED.match, account.notes)):
+            trimmed.append(f"We retained {undecided[1]} whose data on the criterion “{why}” were missing.")
     return people, trimmed
 
 
@@ -89,8 +115,8 @@ def _with_reasons(opening: str, people: Sequence[tuple[int, str]], close: str = 
     reasons = [(n, why.replace(KEPT_ONLY, "did not meet the condition that")) for n, why in people]
     if len(reasons) == 1:
         return f"{opening} ({reasons[0][1]}){close}."
-    each = join("; ", (text(why, " (", em("n"), f" = {n:,})") for n, why in reasons))
-    return text(f"{opening}{close}. The reasons, in the order applied, were: ", each, ".")
+    each = [text(f"“{why}” (", em("n"), f" = {n:,})") for n, why in reasons]
+    return text(f"{opening}{close}. The criteria, in the order applied, were ", listing_of(each), ".")
 
 
 def mid_sentence(words: str) -> str:

@@ -113,9 +113,11 @@ def _labelled(picture: Picture, names: Labels) -> Picture:
             values = {names.heading(name): values for name, values in picture.values.items()}
             if len(values) < len(picture.values):  # Two groups have one label.
                 return picture
-            return replace(picture, outcome=names.heading(picture.outcome), values=values, fitted=each(picture.fitted))
+            outcome = names.heading(picture.outcome, is_column=True)
+            return replace(picture, outcome=outcome, values=values, fitted=each(picture.fitted))
         case Scatter():
-            return replace(picture, x_label=names.heading(picture.x_label), y_label=names.heading(picture.y_label))
+            x, y = (names.heading(name, is_column=True) for name in (picture.x_label, picture.y_label))
+            return replace(picture, x_label=x, y_label=y)
         case Counts():
             groups, answers = (tuple(map(names.name, side)) for side in (picture.groups, picture.answers))
             return replace(picture, groups=groups, answers=answers)

@@ -51,10 +51,10 @@ def splits_table(found: Reported, exhibits: Exhibits) -> Iterator[Table]:
     symbols = (found.as_shown(split.observed)[0] for split in splits if split.observed)
     header.append(text(words.symbol(next(symbols, "Effect")), " [95% CI]"))
     header += ["Result", "Conclusion"] if tested else ["Posterior median [95% CrI]"]
-    groups = ", with each group in brackets" * bool(outcome and names)
+    groups = ", with the groups in parentheses in the order of the columns" * bool(outcome and names)
     note = sentences(
         f"Excluded and Analysed are numbers of {found.unit.many}{groups}.",
-        (outcome and names and f"Means are of {found.names.name(outcome[0])}.") or None,
+        (outcome and names and f"Means are of {found.names.column(outcome[0])}.") or None,
         *corrected_splits(found, exhibits),
     )
     caption = f"{found.id}: Results for each {unit.one}."
@@ -102,7 +102,7 @@ def heterogeneity_sentences(found: Reported) -> Text:
     return sentences(
         *_bayesian_spread(found),
         text(f"The classical test of heterogeneity between {unit.many} gave ", test, ", with ", sizes, "."),
-        _prediction(found),
+        _prediction(found, tau),
     )
 
 
@@ -127,7 +127,7 @@ def _bayesian_spread(found: Reported) -> Iterator[Text]:
         )
 
 
-def _prediction(found: Reported) -> Text | None:
+def _prediction(found: Reported, tau: float) -> Text | None:
     listing = _listing(found, CLASSICAL_MEAN)
     rows = [place for place, row in enumerate(listing.rows) if "new study" in str(row[0])] if listing else []
     if not listing or not rows:
@@ -135,7 +135,8 @@ def _prediction(found: Reported) -> Text | None:
     # The last is on the better-known scale, if there is one.
     ends, scale = numbers.ends(*_figures(listing, rows[-1])[1:]), found.hypothesis.test.parameter.also_as
     effect = text("the true effect", text(", as ", words.symbol(scale.symbol), ",") if scale else None)
-    return text("The 95% prediction interval for ", effect, f" in a new {found.unit.one} was ", ends, ".")
+    caveat = ", which rests on τ = 0 and so may be too narrow" * (tau == 0)
+    return text("The 95% prediction interval for ", effect, f" in a new {found.unit.one} was ", ends, caveat, ".")
 
 
 def further_tables(found: Reported) -> Iterator[Table]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from prereg.analysis.hypothesis_result import SINGULAR
 from prereg.methods.pictures import Forest
 from prereg.methods.references import cited_in
 from prereg.report.blocks import evidence_words as words
@@ -28,6 +29,7 @@ from prereg.words import listed, sentence
 PARTS = {
     "check": "Outcome-neutral checks",
     "confirmatory": "Confirmatory analyses",
+    "estimate": "Registered estimates",
     "exploratory": "Exploratory analyses",
 }
 POINTERS = {
@@ -36,6 +38,10 @@ POINTERS = {
     "Robustness to the prior": "The Bayes factors under the other priors are in",
     "Summary": "All the results are collected in",
 }
+AFTER_SINGULAR = (
+    "The p value and the confidence interval should therefore be read with caution; the Bayes factor and the posterior"
+    " do not rest on that fit."
+)
 JOURNAL = re.compile(r"(.*[.?!] )([^.?!]+, \d+)([(,].*)")
 
 
@@ -48,7 +54,7 @@ def results_section(study: ReportedStudy) -> Document:
         *section(Heading("Descriptives"), registered_blocks(study.descriptives, study.plan)),
     ]
     for role, title in PARTS.items():
-        chosen = [found for found in study.findings if found.result.role == role]
+        chosen = [found for found in study.findings if found.part == role]
         blocks += section(Heading(title), (block for found in chosen for block in _finding(found, study)))
     blocks += section(Heading("Robustness to the prior"), priors_table(study.findings))
     if len(study.findings) > 2:
@@ -103,7 +109,7 @@ def _deviations(study: ReportedStudy) -> Iterator[Block]:
     if study.state.dry_run:
         return
     if not study.state.deviations:
-        yield Paragraph("The study's record shows no deviation from the registered analyses or sampling plan.")
+        yield Paragraph("The sampling and the analyses followed the registered plan, with no recorded deviation.")
     for deviation in study.state.deviations:
         yield Paragraph(deviation_sentences(deviation, study.plan.unit))
     for found in study.removed:
@@ -117,7 +123,6 @@ def _claim(found: Reported) -> str | None:
 def _finding(found: Reported, study: ReportedStudy) -> Iterator[Block]:
     heading, rest = words.claim_heading(found.hypothesis)
     exhibits, result, test = study.exhibits[found.id], found.result, found.hypothesis.test
-    earlier = study.findings[: study.findings.index(found)]
     # Meta-analyses of the same effects, such as a test and an estimate, have much in common.
     alike = [
         each for each in study.findings if each is found or (test.pools and each.hypothesis.test.pools == test.pools)
@@ -141,7 +146,6 @@ def _finding(found: Reported, study: ReportedStudy) -> Iterator[Block]:
             *(words.posterior_sentences(found.hypothesis, result) if asks_for_probabilities else ()),
             later and text("On all the data the result was ", later),
             *warnings_of(found),
-            None if _grounds(found) in map(_grounds, earlier) else _grounds(found),
             found.meaning and f"Our registered interpretation of this outcome was: “{sentence(found.meaning)}”",
         )
     )
@@ -150,7 +154,10 @@ def _finding(found: Reported, study: ReportedStudy) -> Iterator[Block]:
         yield Paragraph(spread)
     if check := exhibits.fit_check:
         outside = f"{numbers.percent(check.outside, 1)} lay beyond ±1.96, where the model expects 5%"
-        yield Paragraph(f"As a check of the model's fit, we examined its standardized residuals: {outside}.")
+        singular = None
+        if check.is_singular and SINGULAR not in result.warnings:
+            singular = words.typeset(f"{in_the_past(SINGULAR)} {AFTER_SINGULAR}")
+        yield Paragraph(sentences(f"Of the model's standardized residuals, {outside}.", singular))
     # Pooled labs have a table already, and the figure has the model's estimates.
     if not (test.pools and found.hypothesis.aim == "test"):
         yield from further_tables(found)
@@ -163,14 +170,6 @@ def _finding(found: Reported, study: ReportedStudy) -> Iterator[Block]:
         yield Paragraph(sentences("We also ran the registered analyses that did not apply.", *others))
     if original := study.as_first_locked(found):
         yield Paragraph(sentences("Under the plan as first locked, the result was as follows.", original))
-
-
-def _grounds(found: Reported) -> str | None:
-    """The reason for its prior, which follows the prior's first use."""
-    if not (prior := found.hypothesis.h1) or not prior.justification:
-        return None
-    why = sentence(" ".join(prior.justification.split()))
-    return f"We had justified the choice of {found.prior_name(prior)} as follows: “{why}”"
 
 
 def _references(blocks: Sequence[Block]) -> Iterator[Block]:

@@ -42,17 +42,17 @@ def means_sentence(found: Reported, exhibits: Exhibits) -> Text | None:
         median = text(em("Mdn"), " = ", numbers.number(one.median, 4)) if ranked else None
         size = text(em("n"), f" = {one.n:,}") if sizes_differ else None
         column = outcome or one.name
-        label, unit = name_and_unit(names.name(column))
+        label, unit = name_and_unit(named := names.name(column, is_column=True))
         figures = text(mean, unit, " (", join(", ", (text(em("SD"), " = ", sd), median, size)), ")")
         # A column's own name keeps its spelling, so it can't open a sentence.
-        subject = f"the mean of {label} was " if names.name(column) == column else f"{label} averaged "
+        subject = f"the mean of {label} was " if named == column else f"{label} averaged "
         cell = names.name(one.name)
         cell = cell.replace(", ", " with ") if one.name.count(", ") == cell.count(", ") == 1 and names.levels else cell
         group = f" for {cell}" if outcome and len(each) > 1 else None
         parts.append(text(None if parts and outcome else subject if parts else capitalized(subject), figures, group))
     has_commas = len(parts) > 2 and any(", " in str(part).rpartition(")")[2] for part in parts)
     means = text(join("; ", parts[:-1]), "; and ", parts[-1]) if has_commas else listing_of(parts)
-    return sentences(text(means, "."), _geometric_means(found, exhibits))
+    return sentences(text(means, "."), _geometric_means(found, exhibits), _simple_differences(found, exhibits))
 
 
 def _geometric_means(found: Reported, exhibits: Exhibits) -> Text | None:
@@ -66,16 +66,19 @@ def _geometric_means(found: Reported, exhibits: Exhibits) -> Text | None:
     return text(f"{these} of ", means, ".")
 
 
-def which_is_higher(found: Reported, exhibits: Exhibits) -> str | None:
-    """Where a test of two means finds a difference, and its hypothesis did not say which way."""
-    hypothesis, effect, picture = found.hypothesis, found.result.observed, exhibits.picture
-    is_found = found.result.status == "tested" and found.result.evidence == "h1" and hypothesis.null == 0
-    if hypothesis.side or hypothesis.p_side or not (is_found and effect and isinstance(picture, Groups)):
+def _simple_differences(found: Reported, exhibits: Exhibits) -> Text | None:
+    """What an interaction of two factors with two levels each amounts to."""
+    effect, cells = found.result.observed, [each.name.split(", ") for each in exhibits.descriptives]
+    if not effect or effect.symbol.count("×") != 1 or [len(cell) for cell in cells] != [2] * 4:
         return None
-    if hypothesis.test.type not in ("paired", "two_groups") or len(exhibits.descriptives) != 2:
-        return None
-    higher = name_and_unit(found.names.name(max(exhibits.descriptives, key=lambda each: each.mean).name))[0]
-    return f"The mean was higher for {higher}." if picture.outcome else f"Of the two, {higher} was higher."
+    assert isinstance(exhibits.picture, Groups)
+    unit = name_and_unit(found.labels.column(exhibits.logs_of or exhibits.picture.outcome))[1]
+    means = [_exp(each.mean) if exhibits.logs_of else each.mean for each in exhibits.descriptives]
+    gaps = means[0] - means[1], means[2] - means[3]
+    shown = numbers.aligned(*gaps, spread=max(map(abs, gaps)) / 2)
+    each = [text(gap, unit, f" for {found.names.name(cell[0])}") for gap, cell in zip(shown, cells[::2], strict=True)]
+    first, second = (found.names.name(cell[1]) for cell in cells[:2])
+    return text(f"The difference between those means, {first} minus {second}, was ", listing_of(each), ".")
 
 
 def _exp(log: float) -> float:
@@ -110,25 +113,26 @@ def _counts(picture: Counts, found: Reported) -> Text | None:
     return None
 
 
-def restated(found: Reported, exhibits: Exhibits) -> Text | None:
-    """A model's coefficient as a ratio or a difference, and the model's means."""
+def restated(found: Reported, exhibits: Exhibits) -> tuple[Text | None, Text | None]:
+    """A model's observed coefficient as a ratio or a difference, and the means that its posterior gives."""
     picture = exhibits.picture
     if not isinstance(picture, Groups | Scatter) or not (effect := picture.effect):
-        return None
-    outcome, unit = name_and_unit(found.names.name(picture.outcome if isinstance(picture, Groups) else picture.y_label))
+        return None, None
+    column = picture.outcome if isinstance(picture, Groups) else picture.y_label
+    outcome, unit = name_and_unit(found.names.name(column, is_column=True))
     if exhibits.logs_of and effect.name and not effect.is_ratio:  # A linear model of logs is a lognormal model.
         effect = replace(effect, name=effect.name.replace("difference", "ratio"), is_ratio=True)
         outcome, unit = name_and_unit(found.labels.column(exhibits.logs_of))
     is_news = effect.name and (effect.is_ratio or effect.times != 1)
-    return sentences(
+    return (
         _converted(found, effect, outcome, unit) if is_news else None,
         _model_means(found, effect, outcome, unit) if found.result.estimate else None,
     )
 
 
 def _converted(found: Reported, effect: ModelEffect, outcome: str, unit: str) -> Text | None:
-    """The posterior or, with no prior, the observed effect."""
-    if not (source := found.result.estimate or found.result.observed):
+    """The observed effect or, where none is finite, the posterior."""
+    if not (source := found.result.observed or found.result.estimate):
         return None
     middle, kind = (source.value, ", 95% CI ") if isinstance(source, Observed) else (source.median, CREDIBLE)
     values = [effect.times * value for value in (middle, source.lower, source.upper)]
@@ -140,11 +144,16 @@ def _converted(found: Reported, effect: ModelEffect, outcome: str, unit: str) ->
     compared = [f"{levels[0]} against {levels[1]}"] if levels else []
     if levels[2:]:
         compared[0] += f", with {levels[2]} relative to {levels[3]}"
-    per = [f"each unit of {found.names.name(covariate)}" for covariate in effect.per]
+    per = [f"each unit of {found.names.column(covariate)}" for covariate in effect.per]
     size = text(f"{'an' if effect.name[0] == 'o' else 'a'} {effect.name} of ", shown[0], unit)
     size = text(size, f" in median {outcome}") if effect.name == "ratio" else size
     interval = text(kind, "[", shown[1], ", ", shown[2], "]")
-    return text("This corresponds to ", size, interval, f", for {' and '.join([*compared, *per])}.")
+    return text(
+        f"{'This' if found.result.observed else 'The posterior'} corresponds to ",
+        size,
+        interval,
+        f", for {' and '.join([*compared, *per])}.",
+    )
 
 
 def _model_means(found: Reported, effect: ModelEffect, outcome: str, unit: str) -> Text | None:
@@ -156,4 +165,4 @@ def _model_means(found: Reported, effect: ModelEffect, outcome: str, unit: str) 
     ]
     middle, lower, upper = numbers.with_interval(gap.estimate, gap.lower, gap.upper)
     difference = text(", a difference of ", middle, unit, CREDIBLE, "[", lower, ", ", upper, "]")
-    return text(f"In the model, {outcome} averaged ", listing_of(each), difference, ".")
+    return text(f"Under that posterior, the model-estimated mean of {outcome} was ", listing_of(each), difference, ".")

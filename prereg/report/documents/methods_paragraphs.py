@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
+from prereg.analysis.exhibits import Exhibits
 from prereg.methods.pictures import Groups
+from prereg.methods.shared.variances import VARIANCES_RULE
+from prereg.methods.weighted_means import SKEW_RULE
 from prereg.plan.describe import describe_corrections, describe_stopping, describe_thresholds
 from prereg.plan.describe.hypotheses import only_for
 from prereg.plan.stopping import Fixed, Sequential
@@ -14,9 +17,10 @@ from prereg.report.blocks.document import Paragraph
 from prereg.report.blocks.text import Text, Words, em, sentences, text
 from prereg.report.documents.collection import order_sentence, stop_sentence
 from prereg.report.documents.reported import ROWS_IN_A_CELL, Reported
+from prereg.report.documents.sensitivity import other_priors
 from prereg.report.documents.study import ReportedStudy
 from prereg.version import __version__
-from prereg.words import listed
+from prereg.words import listed, sentence
 
 NOMINAL = text(
     "Because the sample size depended on the data, those intervals and the ",
@@ -30,6 +34,12 @@ WRITTEN = {
     "normal": ("normal", "their mean and SD"),
     "half_normal": ("half-normal", "their SD"),
     "uniform": ("uniform", "their bounds"),
+}
+UNCORRECTED = {
+    VARIANCES_RULE: "The groups were given one variance, as separate ones changed the standard error by less"
+    " than the registered limit of 10%.",
+    SKEW_RULE: "No correction for skewed scores (Hall, 1992) was made, as skew inflated the t value by less than the"
+    " registered limit of 10%.",
 }
 NOTABLE_ERROR = 1e-3
 CONDITIONAL = re.compile(r"\b[Ii]f\b")
@@ -77,8 +87,9 @@ def _decisions(findings: Sequence[Reported]) -> Iterator[Words | None]:
 
 def _tests(study: ReportedStudy) -> Iterator[Words | None]:
     findings = study.findings
-    yield from _once(findings, ((found, said) for found in findings for said in _methods(found)))
-    yield _assumptions(study)
+    yield from _once(
+        findings, ((found, said) for found in findings for said in _methods(found, study.exhibits[found.id]))
+    )
     yield from describe_corrections(study.plan)
     yield BRANCHES if any(hypothesis.instead for hypothesis in study.plan.hypotheses) else None
     if any(
@@ -94,12 +105,15 @@ def _tests(study: ReportedStudy) -> Iterator[Words | None]:
         yield "A difference is the first-named condition minus the second."
 
 
-def _methods(found: Reported) -> list[str]:
+def _methods(found: Reported, exhibits: Exhibits) -> list[str]:
     """Its sentences, without any on a Bayes factor or a prior that it does not have."""
     hypothesis = found.hypothesis
     # What a test does only if the data break an assumption is said with the result, where that happened.
-    rules = (rule for rule in hypothesis.test.describe_rules(found.shape) if not CONDITIONAL.search(rule))
-    method = " ".join([found.said(lambda test: test.methods_sentence()), *rules])
+    rules = hypothesis.test.describe_rules(found.shape)
+    is_corrected = found.result.corrected_for or any(split.corrected_to for split in exhibits.splits.values())
+    unneeded = [] if is_corrected or found.result.status == "not_computable" else rules
+    own = [*(rule for rule in rules if not CONDITIONAL.search(rule)), *filter(None, map(UNCORRECTED.get, unneeded))]
+    method = " ".join([found.said(lambda test: test.methods_sentence()), *own])
     lacking = "Bayes factor|prior" if hypothesis.h1 is None else "Bayes factor" if hypothesis.aim == "estimate" else ""
     if hypothesis.aim == "estimate":
         method = re.sub("The Bayes factor (is|takes)", r"The posterior \1", method)
@@ -110,21 +124,6 @@ def _methods(found: Reported) -> list[str]:
 def in_the_past(method: str) -> str:
     """A test describes itself in the present tense, as a plan needs it."""
     return re.sub(rf"(?<= )({'|'.join(PAST)})(?= )", lambda verb: PAST[verb[0]], method)
-
-
-def _assumptions(study: ReportedStudy) -> str | None:
-    """Where the plan's rules for unequal variances or skew came into play nowhere."""
-    rules = " ".join(
-        rule
-        for each in study.findings
-        for rule in each.hypothesis.test.describe_rules(each.shape)
-        if CONDITIONAL.search(rule)
-    )
-    troubles = [trouble for word, trouble in (("spread", "unequal variances"), ("skew", "skew")) if word in rules]
-    splits = (split for exhibits in study.exhibits.values() for split in exhibits.splits.values())
-    if not troubles or any(each.result.corrected_for for each in study.findings) or any(s.corrected_to for s in splits):
-        return None
-    return f"By the registered criteria, no test needed a correction for {listed(troubles, 'or')}."
 
 
 def _once(findings: Sequence[Reported], statements: Iterable[tuple[Reported, str]]) -> Iterator[Text]:
@@ -164,10 +163,26 @@ def _priors(findings: Sequence[Reported]) -> Iterator[Words | None]:
         yield words.typeset(f"We write {listed(written)}.")
     if "g" in families:
         yield words.typeset("The scale of a g prior is relative to the residual SD.")
-    yield ROWS_IN_A_CELL if any(found.scales_by_cell(found.hypothesis.h1) for found in findings) else None
+    yield (
+        words.typeset(ROWS_IN_A_CELL) if any(found.scales_by_cell(found.hypothesis.h1) for found in findings) else None
+    )
+    yield from _once(findings, ((found, said) for found in findings for said in _of_own_priors(found)))
+    yield from _once(findings, ((found, said) for found in findings if (said := _checks(found))))
     if (error := max((found.result.error or 0 for found in findings), default=0)) >= NOTABLE_ERROR:
         yield text("The estimated numerical error was at most ", numbers.number(error, 1), " in any log Bayes factor.")
-    yield from _once(findings, ((found, said) for found in findings if (said := _checks(found))))
+
+
+def _of_own_priors(found: Reported) -> Iterator[str]:
+    """The authors' reason for the prior; and the other priors, where no table names them."""
+    if not (prior := found.hypothesis.h1):
+        return
+    others = other_priors(found) if found.hypothesis.decide else []
+    if prior.justification or others:
+        on = f" on {found.prior_symbol}" if found.hypothesis.null is not None and prior.family != "g" else ""
+        used = f"We used {'the prior ' * (prior.family != 'g')}{found.prior_name(prior)}{on}."
+        yield f"{used} {sentence(' '.join(prior.justification.split()))}" if prior.justification else used
+    if others:
+        yield f"The other priors were {listed((each.label for each in others), most=12)}."
 
 
 def _checks(found: Reported) -> str | None:

@@ -24,8 +24,8 @@ from prereg.words import Unit, listed
 
 PER_CELL = "/√(4m − 3)"
 ROWS_IN_A_CELL = (
-    "In the scale of a random effect, m is the mean number of observations that one level of the random factor had in"
-    " a cell of the design."
+    "So that the prior allowed small random slopes, the scale of each random effect was divided by √(4m − 3), where m"
+    " is the mean number of observations per condition for one participant, or one level of another random factor."
 )
 RATIOS = ("OR", "RR")
 STATUSES = {
@@ -77,6 +77,12 @@ class Reported:
         test = self.hypothesis.test
         is_repeated = len(test.uses()) > 1 and not any(use.levels for use in test.uses())
         return "d_z" if is_repeated and test.parameter.symbol == "d" else test.parameter.symbol
+
+    @property
+    def prior_symbol(self) -> str:
+        """That of the scale on which its prior lies, which need not be the one on which effects are shown."""
+        parameter = self.hypothesis.test.parameter
+        return parameter.symbol if parameter.also_as else self.symbol
 
     @property
     def formula(self) -> str | None:
@@ -140,6 +146,13 @@ class Reported:
         return self.notation.bayes_factor(log_bf10, like=self.result.log_bf10)
 
     @property
+    def part(self) -> str:
+        """Its role, except that an estimate has nothing to confirm."""
+        return (
+            "estimate" if (self.result.role, self.hypothesis.aim) == ("confirmatory", "estimate") else self.result.role
+        )
+
+    @property
     def is_two_sided_beside(self) -> bool:
         """Whether a two-sided Bayes factor stands beside a one-sided p value that decides."""
         hypothesis = self.hypothesis
@@ -161,7 +174,7 @@ class Reported:
         """What became of it, in two or three words."""
         result = self.result
         if result.status == "per_split":
-            return text(f"Decided in each {split_unit(self.plan).one}")
+            return text(f"Tested in each {split_unit(self.plan).one}")
         if result.status != "tested":
             return text(STATUSES[result.status])
         if result.passed is not None:

@@ -14,6 +14,7 @@ from prereg.report.documents.sentences import warnings_of
 from prereg.words import listed
 
 MOST_SCALES = 3
+PARTS = {part: ROLES.get(part, "Estimates") for part in ("confirmatory", "check", "estimate", "exploratory")}
 OBSERVED = "Observed effect [95% CI]"
 
 
@@ -33,8 +34,8 @@ def summary_table(
 ) -> Table:
     """The long form: by role, with what qualifies each conclusion, and linked to its section where it has an anchor."""
     rows: list[Row | Band] = []
-    for role, title in ROLES.items():
-        if chosen := [found for found in findings if found.result.role == role]:
+    for part, title in PARTS.items():
+        if chosen := [found for found in findings if found.part == part]:
             rows += [Band(title)] if claims else []
             rows += [_line(found, anchors.get(found.id, ""), claims) for found in chosen]
     header: list[Words] = [
@@ -44,9 +45,10 @@ def summary_table(
         "Conclusion",
         OBSERVED.replace("% ", "%\u00a0"),
     ]
-    size = max(7, 4 + max(len(f"{found.result.n:,}") for found in findings))  # A number must not be broken.
-    pooled = {found.id: found.unit.many for found in findings if found.hypothesis.test.pools}
-    counts = text(f"For {listed(pooled)}, ", em("n"), f" counts {next(iter(pooled.values()))}.") if pooled else None
+    # A number must not be broken.
+    size = max(7, 4 + max(len(f"{found.result.n:,}") + 3 * bool(found.hypothesis.test.pools) for found in findings))
+    pooled = [found.unit.many for found in findings if found.hypothesis.test.pools]
+    counts = text(em("k"), f" is the number of {pooled[0]}.") if pooled else None
     note = sentences(counts, *_scales(findings))
     widths = (36 - size, size, 21, 19, 24) if claims else (27 - size, size, 22, 25, 26)
     return Table(caption, header, rows, widths, (1,), note)
@@ -59,9 +61,8 @@ def _scales(findings: Sequence[Reported]) -> list[Text]:
         if not (effect := found.result.observed):
             continue
         if isinstance(found.hypothesis.test, LinearTest) and " − " in effect.symbol:
-            users.setdefault(text(f"the effect is on {found.names.name(found.hypothesis.test.outcome)}"), []).append(
-                found.id
-            )
+            outcome = found.names.column(found.hypothesis.test.outcome)
+            users.setdefault(text(f"the effect is on {outcome}"), []).append(found.id)
         elif (name := found.as_shown(effect)[0]) in ("b", "β", "Δ", "μ"):
             users.setdefault(text(symbol(name), " is ", found.parameter.split(", as ")[-1]), []).append(found.id)
     return [text(f"For {listed(ids)}, ", said, ".") for said, ids in users.items()] if len(users) <= MOST_SCALES else []
@@ -95,7 +96,8 @@ def _line(found: Reported, anchor: str, claims: bool) -> Row:
         figures.append(text(em("all data: "), found.deciding(result.all_data)))
     caveats = em(f"({'; '.join(found.caveats)})") if found.caveats else None
     conclusion = join("\n", (strong(found.conclusion), caveats))
-    cells: list[Words] = [name, f"{result.n:,}", join("\n", figures), conclusion, found.observed(result.observed)]
+    size = text(text(em("k"), "\u00a0=\u00a0") if hypothesis.test.pools else None, f"{result.n:,}")
+    cells: list[Words] = [name, size, join("\n", figures), conclusion, found.observed(result.observed)]
     return Row(cells, "caution" if result.contested else "plain", anchor)
 
 

@@ -9,7 +9,7 @@ from prereg.analysis.sensitivity_results import Influence, Multiverse, Region
 from prereg.plan.hypothesis import Evidence
 from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Band, Row, Table
-from prereg.report.blocks.evidence_words import typeset
+from prereg.report.blocks.evidence_words import symbol, typeset
 from prereg.report.blocks.text import Text, Words, em, join, listing_of, sentences, strong, text
 from prereg.report.documents.reported import Reported
 from prereg.words import counted
@@ -118,7 +118,11 @@ def left_out_range(influence: Influence, found: Reported) -> Text | None:
         least, most = (numbers.p_value(p, found.result.decided.alpha) for p in (influence.min_p, influence.max_p))
         if influence.changes_evidence:
             return join(" to ", dict.fromkeys((least, most)))
-        return text("largest ", most) if found.result.evidence == "h1" else text("smallest ", least)
+        return (
+            text("every " if influence.max_p < 0.001 else "largest ", most)
+            if found.result.evidence == "h1"
+            else text("smallest ", least)
+        )
     return _range(found, (influence.min_log_bf10, influence.max_log_bf10)) if found.hypothesis.by_bayes_factor else None
 
 
@@ -171,8 +175,12 @@ def _far_ends(region: Region) -> tuple[bool, bool]:
 
 def _extent(region: Region) -> Text:
     tiny, vast = _far_ends(region)
-    start = "nearly 0" if tiny else numbers.number(region.lower or 0)
-    end = "over a thousand times the registered one" if vast else region.upper and numbers.number(region.upper)
+    start = text("below ", numbers.number(region.registered / FAR, 1)) if tiny else numbers.number(region.lower or 0)
+    end = (
+        text("above ", numbers.number(region.registered * FAR))
+        if vast
+        else region.upper and numbers.number(region.upper)
+    )
     return text(start, text(" to ", end) if end else " upwards")
 
 
@@ -223,11 +231,21 @@ def priors_table(findings: Sequence[Reported]) -> Iterator[Table]:
     rows: list[Row | Band] = []
     for found in findings:
         if found.result.robust is not None and found.hypothesis.by_bayes_factor:
-            region = found.result.region
-            extent = text(f" (same conclusion for any {_width(region)} from ", _extent(region), ")") if region else None
-            rows += [Band(text(found.id, extent)), *_prior_rows(found)]
+            rows += [Band(_band(found)), *_prior_rows(found)]
     if rows:
         yield Table("Bayes factors under other priors.", PRIORS_HEADER, rows, figures=(1,))
+
+
+def _band(found: Reported) -> Text:
+    on = extent = None
+    if found.hypothesis.null is not None:
+        on = text(", priors on ", symbol(found.prior_symbol), " unless stated" * bool(found.result.variants))
+    if region := found.result.region:
+        width = _width(region) + " for fixed effects" * (
+            found.hypothesis.prior.family == "g" and region.scale == "scale"
+        )
+        extent = text(f" (the registered prior gives the same conclusion with any {width} from ", _extent(region), ")")
+    return text(found.id, on, extent)
 
 
 def robustness_table(found: Reported) -> Iterator[Table]:

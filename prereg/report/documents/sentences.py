@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from prereg.analysis.exhibits import Exhibits
 from prereg.analysis.results import Beside
@@ -13,10 +14,17 @@ from prereg.plan.describe.decisions import describe_range
 from prereg.plan.model import Plan
 from prereg.report.blocks import evidence_words as words
 from prereg.report.blocks import numbers
-from prereg.report.blocks.labels import Labels
+from prereg.report.blocks.labels import Labels, name_and_unit
 from prereg.report.blocks.text import Text, Words, em, join, listing_of, sentences, text
 from prereg.report.documents.labs import is_meta_analysis
-from prereg.report.documents.means import as_ratio, means_sentence, restated, which_is_higher
+from prereg.report.documents.means import as_ratio, means_sentence, restated
+from prereg.report.documents.plain_terms import (
+    Terms,
+    against_the_prediction,
+    observed_side,
+    terms_of,
+    what_the_evidence_says,
+)
 from prereg.report.documents.reported import Reported, as_unit, split_unit
 from prereg.report.documents.sensitivity import robustness_sentence, under_other_priors
 from prereg.words import capitalized, counted
@@ -27,6 +35,8 @@ LINEAR_MODELS = re.compile(
     r"a comparison of (linear models .*?)(?:, given (.*?))?(?:, with (random (?:inter|slopes).*?))?(, with the Gr.*)?"
 )
 LONGEST_CLAUSE = 100
+MOSTLY_PRIOR = 0.65
+"""A posterior interval this much narrower than the confidence interval owes over half its precision to the prior."""
 
 
 def result_paragraph(found: Reported, exhibits: Exhibits | None = None, stopping: Words = "") -> Text:
@@ -37,17 +47,18 @@ def result_paragraph(found: Reported, exhibits: Exhibits | None = None, stopping
     if result.status == "per_split":
         return sentences(_each_split(found), stopping)
     exhibits = exhibits or Exhibits()
-    means = means_sentence(found, exhibits)
+    means, (converted, model_means) = means_sentence(found, exhibits), restated(found, exhibits)
     return sentences(
         _why_this_analysis(found),
         left_out_sentence(found),
         means,
         observed_sentence(found, exhibits, _briefly(found, exhibits) if means or found.formula else None),
         as_ratio(found, exhibits),
-        which_is_higher(found, exhibits),
-        *decision_sentences(found, robustness_sentence(found)),
+        converted,
+        against_the_prediction(found),
+        *decision_sentences(found, robustness_sentence(found), terms_of(found, exhibits), exhibits.rows_in_a_cell),
         posterior_sentence(found),
-        restated(found, exhibits),
+        model_means,
         stopping,
     )
 
@@ -68,7 +79,7 @@ def _briefly(found: Reported, exhibits: Exhibits) -> str:
     if len(exhibits.descriptives) != 2 or not isinstance(exhibits.picture, Groups):
         return found.analysis
     first, second = (found.names.name(each.name) for each in exhibits.descriptives)
-    between = f" of {found.names.name(exhibits.picture.outcome)} between {first} and {second}"
+    between = f" of {found.names.name(exhibits.picture.outcome, is_column=True)} between {first} and {second}"
     brief = found.analysis.removesuffix(between).removesuffix(f" of {first} against {second}")
     return "that test" if found.corrections and brief != found.analysis else brief
 
@@ -110,7 +121,11 @@ def observed_sentence(found: Reported, exhibits: Exhibits, analysis: str | None 
     if effect and result.observed and " − " in result.observed.symbol:
         name, (middle, lower, upper) = found.as_shown(result.observed)
         name = f"interaction contrast, {name}," if "×" in name else f"difference, {name.replace(' − ', ' minus ')},"
-        said = join(", ", (text(f"observed {name} was ", middle, ", 95% CI [", lower, ", ", upper, "]"), test))
+        # A model with random terms weighs the cells otherwise than their plain means do.
+        kind = "model-estimated" if getattr(found.hypothesis.test, "random", None) else "observed"
+        outcome = getattr(found.hypothesis.test, "outcome", "") if not exhibits.logs_of else ""
+        size = text(middle, name_and_unit(found.labels.column(outcome or ""))[1])
+        said = join(", ", (text(f"{kind} {name} was ", size, ", 95% CI [", lower, ", ", upper, "]"), test))
     elif effect or test:
         said = text("observed effect was " if effect else "classical test gave ", effect or test)
     else:
@@ -130,7 +145,7 @@ def _sample(found: Reported, exhibits: Exhibits) -> str:
     sizes = [found.unit.counted(result.n)]
     sizes += [unit.counted(n) if (unit := as_unit(label)) else f"{n:,} levels of {label}" for label, n in items]
     if (rows := exhibits.trials or result.rows) > result.n:
-        scores = f"{result.rows:,} scores computed from " * (result.n < result.rows < rows)
+        scores = f"{f'{result.rows:,}' if result.n < result.rows else 'with'} scores from " * (result.rows < rows)
         sizes.append(scores + counted(rows, row_noun(found.plan, rows, result.n)))
     return ", ".join(sizes)
 
@@ -156,25 +171,30 @@ def _pooled(found: Reported, effect: Text) -> Text:
     )
 
 
-def decision_sentences(found: Reported, robustness: Text | None = None) -> Iterator[Text | None]:
+def decision_sentences(
+    found: Reported, robustness: Text | None = None, terms: Terms | None = None, rows_in_a_cell: Sequence[float] = ()
+) -> Iterator[Text | None]:
     """The registered decision in its own terms, with its `robustness`, and any Bayes factor that stands beside it."""
     result, hypothesis, notation = found.result, found.hypothesis, found.notation
     tested = result.status == "tested"
     if tested and hypothesis.decide:
-        yield from (_classical_decision(found), robustness)
+        yield from (_classical_decision(found, terms), robustness)
     if result.log_bf10 is not None:
         likelihood = notation.likelihood(result.log_bf10, "were")
         likelihood = text(likelihood, " (", factor := notation.bayes_factor(result.log_bf10), ")")
         if found.in_paper and math.isfinite(result.log_bf10):
             likelihood = text("the Bayes factor was ", factor)
         opening = text("For comparison, with " if hypothesis.decide else "With ", _models(found))
+        if found.in_paper and rows_in_a_cell and found.scales_by_cell(hypothesis.prior):
+            least, most = (numbers.number(m) for m in (min(rows_in_a_cell), max(rows_in_a_cell)))
+            opening = text(opening, " (", em("m"), " = ", join(" to ", dict.fromkeys((least, most))), ")")
         yield text(opening, ", ", likelihood, ".")
         yield under_other_priors(found) if hypothesis.decide else None
         if result.rivals:
             each = [text(numbers.factor(log), f" against {rival}") for rival, log in result.rivals.items()]
             yield text("The Bayes factor of the order was ", listing_of(each), ".")
         if tested and hypothesis.by_bayes_factor:
-            yield from (_threshold(found, result.log_bf10), robustness)
+            yield from (_threshold(found, result.log_bf10, terms), robustness)
     if result.status == "untested":
         yield sentences("The hypothesis counts as untested.", result.note and found.labels.within(result.note))
     elif result.passed is not None:
@@ -203,17 +223,30 @@ def _prior_scale(found: Reported) -> Text:
     return text(found.parameter) if is_named else words.symbol(found.symbol)
 
 
-def _threshold(found: Reported, log_bf10: float) -> Text:
+def _threshold(found: Reported, log_bf10: float, terms: Terms | None) -> Text:
     notation = found.notation
     favoured, threshold = (notation.h1, notation.for_h1) if log_bf10 >= 0 else (notation.h0, notation.for_h0)
     assert threshold
     bar = text("the registered threshold of ", numbers.number(threshold, 6))
-    if found.result.evidence == "inconclusive":
-        return text("This fell short of ", bar, ", so the evidence was inconclusive.")
-    return text("This met ", bar, " and counts as evidence for ", favoured, ".")
+    says = what_the_evidence_says(found, terms) if terms else None
+    if found.result.evidence != "inconclusive":
+        return text(
+            "This met ", bar, " and counts as evidence ", f"that {says}" if says else text("for ", favoured), "."
+        )
+    although = None
+    if found.result.p_conflict and found.result.classical:
+        although = text("Although ", numbers.p_value(found.result.classical.p), ", the Bayes factor")
+    return text(
+        although or "This",
+        " fell short of ",
+        bar,
+        ", so the evidence was inconclusive",
+        says and f" as to whether {says}",
+        ".",
+    )
 
 
-def _classical_decision(found: Reported) -> Text:
+def _classical_decision(found: Reported, terms: Terms | None) -> Text:
     result, rule = found.result, found.hypothesis.decide
     figures, evidence = found.deciding(result), result.evidence
     parameter = found.hypothesis.test.parameter
@@ -222,8 +255,8 @@ def _classical_decision(found: Reported) -> Text:
         where = {"h1": "wholly outside", "h0": "wholly inside", "inconclusive": "neither wholly inside nor outside"}
         region = text("the registered region of negligible effects, ", numbers.stated_range(*rule.region))
         if found.hypothesis.side:
-            side = "above" if found.hypothesis.side == "greater" else "below"
-            where |= {"h1": f"wholly {side}", "inconclusive": f"neither wholly inside nor wholly {side}"}
+            beyond = "above" if found.hypothesis.side == "greater" else "below"
+            where |= {"h1": f"wholly {beyond}", "inconclusive": f"neither wholly inside nor wholly {beyond}"}
         close = ", so the result is inconclusive." if evidence == "inconclusive" else "."
         return text("The ", figures, f" lies {where[evidence]} ", region, close)
     if isinstance(rule, ByPosterior):
@@ -244,15 +277,16 @@ def _classical_decision(found: Reported) -> Text:
     bounds = text(numbers.stated_range(*rule.equivalence), scale) if rule.equivalence else None
     if evidence == "h0":
         return text("Two one-sided tests put the effect within ", bounds, " at the registered ", level, shown, ".")
-    if (direction := found.hypothesis.p_side) and (null := found.hypothesis.null) is not None:
-        predicted = text(
-            words.symbol(found.symbol), " > " if direction == "greater" else " < ", numbers.number(null, 6)
-        )
-        level = text(level, ", one-sided for ", predicted)
-    if evidence == "h1":
-        return text("This was significant at the registered ", level, shown, ".")
-    neither = bounds and text(", and nor was the effect shown to lie within ", bounds)
-    return text("This was not significant at the registered ", level, neither, shown, ".")
+    direction = found.hypothesis.p_side
+    neither = text(", and nor was the effect shown to lie within ", bounds) if bounds and evidence != "h1" else None
+    if terms:
+        side = direction or (observed_side(found) if evidence == "h1" else None)
+        finding = terms.said(side, negated=evidence != "h1", significantly=True)
+        return text("At the registered ", level, f", {finding}", neither, shown, ".")
+    if direction and (null := found.hypothesis.null) is not None:
+        sign = " > " if direction == "greater" else " < "
+        level = text(level, ", one-sided for ", words.symbol(found.symbol), sign, numbers.number(null, 6))
+    return text(f"This was {'not ' * (evidence != 'h1')}significant at the registered ", level, neither, shown, ".")
 
 
 def posterior_sentence(found: Reported) -> Text | None:
@@ -265,7 +299,15 @@ def posterior_sentence(found: Reported) -> Text | None:
         opening = text(f"With the prior {prior_label(hypothesis.prior)} on ", _prior_scale(found))
         return text(opening, ", the posterior median was ", shown, ".")
     prior = "the two-sided form of the registered prior" if hypothesis.side else "the registered prior"
-    return text(f"Assuming an effect, the posterior median under {prior} was ", shown, ".")
+    estimate, observed = result.estimate, result.observed
+    is_comparable = observed and observed.symbol == hypothesis.test.parameter.symbol
+    is_led = (
+        observed
+        and is_comparable
+        and estimate.upper - estimate.lower < MOSTLY_PRIOR * (observed.upper - observed.lower)
+    )
+    led = ", which reflects the prior more than the data" if is_led else None
+    return text(f"Assuming an effect, the posterior median under {prior} was ", shown, led, ".")
 
 
 def beside_sentence(found: Reported, other: Beside) -> Text:
@@ -298,7 +340,10 @@ def _each_split(found: Reported) -> Text:
     if len(effects) > 1:
         (symbol, least), (_, most) = found.as_shown(effects[0]), found.as_shown(effects[-1])
         extent = text("The observed effects ranged from ", words.symbol(symbol), " = ", least[0], " to ", most[0], ".")
-    return sentences(opening, models, extent, text("The result was ", found.figure, "."))
+    tally = Counter(found.verdict(split, opening=False) for split in splits).most_common()
+    verbs = ("gave" if str(verdict).startswith("evidence") else "were" if n > 1 else "was" for verdict, n in tally)
+    each = [text(f"{n:,} {verb} ", verdict) for verb, (verdict, n) in zip(verbs, tally, strict=True)]
+    return sentences(opening, models, extent, text(f"Of the {counted(len(splits), 'test')}, ", listing_of(each), "."))
 
 
 def on_all_data(found: Reported) -> Text | None:

@@ -1,3 +1,4 @@
+import os
 import tracemalloc
 
 import pytest
@@ -22,6 +23,7 @@ def test_processes_give_the_same_result_and_report_progress(alone):
     assert (len(seen), seen[-1]) == (6, (50_002, 50_002))
 
 
+@pytest.mark.skipif("WINEPREFIX" in os.environ, reason="Dask's own LocalCluster does not start under Wine")
 def test_a_dask_cluster_gives_the_same_result(alone):
     distributed = pytest.importorskip("distributed")
     local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0", "processes": False}

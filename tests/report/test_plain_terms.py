@@ -1,0 +1,69 @@
+"""A result in the study's own words must never say more than the data do, or the opposite."""
+
+import re
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from prereg.report.documents.stage2 import stage2_report
+from support.reports import locked, mean_of, plan_of
+
+ARMS = {"x": {"type": "number"}, "arm": {"type": "category", "levels": ["A", "B"]}}
+LABELS = {"x": "recall (words)", "arm": {"levels": {"A": "naps", "B": "rest"}}}
+
+
+def results(folder, data, hypothesis, columns=ARMS, labels=LABELS, **more):
+    snapshot = locked(folder, plan_of([hypothesis], columns=columns, labels=labels, **more)).run(data)
+    return re.sub(r"[*~\\]", "", stage2_report(snapshot, ["md"]).files["results.md"].decode())
+
+
+def arms(d, n=400):
+    """A exceeds B by about d standard deviations."""
+    normal = stats.norm.ppf((np.arange(n) + 0.5) / n)
+    return {"x": np.r_[normal + d, normal], "arm": np.repeat(["A", "B"], n)}
+
+
+def between(levels=("A", "B"), **more):
+    test = {"type": "two_groups", "outcome": "x", "group": "arm", "levels": levels, "units": "standardized"}
+    return mean_of("H1", test=test, **more)
+
+
+@pytest.mark.parametrize(
+    ("d", "keys", "said"),
+    [
+        (0.5, {}, "evidence that recall was higher for naps than for rest."),
+        (-0.5, {}, "evidence that recall was lower for naps than for rest."),
+        (0.5, {"levels": ["B", "A"]}, "evidence that recall was lower for rest than for naps."),
+        (0, {}, "evidence that recall did not differ between naps and rest."),
+        (0.13, {}, "inconclusive as to whether recall differed between naps and rest."),
+        (-0.5, {"direction": "greater"}, "evidence that recall was not higher for naps than for rest."),
+        (-0.5, {"direction": "greater"}, "The observed effect was in the direction opposite to the prediction."),
+    ],
+)
+def test_the_words_follow_the_data_and_the_order_of_the_levels(tmp_path, d, keys, said):
+    assert said in results(tmp_path, arms(d), between(**keys))
+
+
+def test_a_clear_small_effect_is_not_called_absent_because_a_large_one_was_predicted(tmp_path):
+    said = results(tmp_path, arms(0.2), between(h1={"family": "normal", "mean": 1, "sd": 0.1}))
+    assert "counts as evidence for H0." in said and "did not differ" not in said
+
+
+def test_what_stays_open_under_an_informed_prior_is_the_predicted_size(tmp_path):
+    said = results(tmp_path, arms(0.25), between(h1={"family": "point", "value": 0.5}))
+    assert "inconclusive as to whether the effect was of the predicted size or absent." in said
+
+
+@pytest.mark.parametrize(
+    ("levels", "shown"), [({"subject": "subject relatives"}, "subject relatives"), ({}, "subject")]
+)
+def test_a_level_spelt_like_a_column_does_not_take_its_label(tmp_path, levels, shown):
+    columns = {"x": {"type": "number"}, "subject": {"type": "text"}}
+    columns["arm"] = {"type": "category", "levels": ["object", "subject"]}
+    data = {"x": arms(1, 40)["x"], "arm": np.repeat(["object", "subject"], 40), "subject": list("vwxyz") * 16}
+    test = {"type": "model_comparison", "outcome": "x", "effect": ["arm"], "random": ["subject"]}
+    labels = {"x": "latency", "subject": "reader", "arm": {"label": "clause", "levels": {"object": "objects"} | levels}}
+    said = results(tmp_path, data, mean_of("H1", test=test, h1={"family": "g"}), columns, labels)
+    assert f"difference, objects minus {shown}, was" in said and f"higher for objects than for {shown}." in said
+    assert "random intercepts for reader" in said and not re.search(r"(\) for|than for|minus) reader", said)
