@@ -23,7 +23,8 @@ from prereg.words import STUDIES, Unit
 
 MODELS = {"fixed": "fixed-effect", "random": "random-effects", "averaged": "model-averaged"}
 CLASSICAL = {
-    "knapp_hartung": "restricted maximum likelihood, and tests the mean with a t test (Knapp & Hartung, 2003)",
+    "knapp_hartung": "restricted maximum likelihood, and tests the mean with a t test (Knapp & Hartung, 2003), whose"
+    " standard error was raised if its interval would otherwise be narrower than that of the z test",
     "reml": "restricted maximum likelihood, and tests the mean with a z test",
     "dersimonian_laird": "the method of moments, and tests the mean with a z test",
 }

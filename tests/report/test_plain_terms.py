@@ -67,3 +67,21 @@ def test_a_level_spelt_like_a_column_does_not_take_its_label(tmp_path, levels, s
     said = results(tmp_path, data, mean_of("H1", test=test, h1={"family": "g"}), columns, labels)
     assert f"difference, objects minus {shown}, was" in said and f"higher for objects than for {shown}." in said
     assert "random intercepts for reader" in said and not re.search(r"(\) for|than for|minus) reader", said)
+
+
+def test_a_test_of_all_labs_says_that_it_pooled_them(tmp_path):
+    columns = ARMS | {"lab": {"type": "category", "levels": ["north", "south"]}}
+    said = results(tmp_path, arms(0.5, 40) | {"lab": ["north", "south"] * 40}, between(), columns, split_by="lab")
+    assert "For this analysis we pooled the data of all labs." in said
+
+
+@pytest.mark.parametrize(("factor", "is_said"), [(1.0001, True), (1.2, False)])
+def test_a_sampled_bayes_factor_at_its_threshold_is_said_to_be_uncertain(tmp_path, factor, is_said):
+    rng, columns = np.random.default_rng(4), ARMS | {"list": {"type": "text"}}
+    data = {"x": rng.normal(arms(0.9, 30)["x"], 0.3), "arm": np.repeat(["A", "B"], 30), "list": list("uvwxyz") * 10}
+    test = {"type": "coefficient", "formula": "x ~ arm + (1 + arm | list)", "likelihood": "normal", "term": "arm"}
+    hypothesis = mean_of("H1", test=test, h1={"family": "normal", "mean": 0, "sd": 1})
+    (first := tmp_path / "first").mkdir()
+    found = locked(first, plan_of([hypothesis], columns=columns)).run(data).state.hypotheses[0].log_bf10
+    said = results(tmp_path, data, hypothesis, columns, evidence={"h1": float(np.exp(found)) * factor, "h0": 10})
+    assert ("The Bayes factor was within numerical error of the threshold." in said) == is_said

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 STYLED = re.compile(
     r"((?:(?<=[Uu]nder H)|(?<=evidence for H)|(?<=odds of H))[10+−](?!\w)|"
     r"(?<= )t(?= test| distribution| value| is | = )|(?<![^ ])g(?= prior)|(?<= )p(?= value)|(?<=Cohen's )d|"
-    r"(?<=\) on )d(?=\.)|"
+    r"(?<=\) on )[dbr](?=\.)|(?<= )z(?= test)|"
     r"(?<=√\(4)m|(?<=where )m(?= is the mean)|(?<=[ (])d(?=_z\b)|(?<=[ (]d)_z\b)"
 )
 LONGEST_HEADING = 220
@@ -166,7 +166,7 @@ def typeset(description: str) -> Text:
     """A plan's description, with italic statistics and with subscripts, which set H1 apart from a hypothesis's id."""
     parts = enumerate(STYLED.split(description))
     return text(
-        *((em(part) if part in "tpdgm" else sub(part.lstrip("_"))) if place % 2 else part for place, part in parts)
+        *((em(part) if part in "tpdgmbrz" else sub(part.lstrip("_"))) if place % 2 else part for place, part in parts)
     )
 
 

@@ -125,8 +125,8 @@ class Labels:
         """A finished sentence, with labels for the names that can't be its own words."""
 
         def labelled(word: re.Match[str]) -> str:
-            if word[0] not in self._by_name:
-                return word[0]
+            if word[0] not in self._by_name:  # After "by", a name that a level has too is still the column.
+                return self.column(word[0]) if sentence.endswith(" by ", 0, word.start()) else word[0]
             alone = BEFORE_A_NAME.search(sentence[: word.start()]) and AFTER_A_NAME.match(sentence, word.end())
             return self._by_name[word[0]] if alone or not OWN_WORDS.fullmatch(word[0]) else word[0]
 

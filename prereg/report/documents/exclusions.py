@@ -17,7 +17,7 @@ from prereg.steps import Step, StepAccount
 from prereg.words import counted, listed
 
 KEPT_ONLY = "rows are kept only if"
-ONE_LEVEL = re.compile(" ([^“”]+) is “([^“”]+)”")
+ONE_LEVEL = re.compile(" [^“”]+ is “([^“”]+)”")
 UNDECIDED = re.compile("The step kept (.+) for which a missing value")
 AMENDED = "by a criterion that an amendment added or changed"
 
@@ -70,13 +70,16 @@ def own_exclusions(found: Reported, study: ReportedStudy) -> Iterator[Words]:
     accounts = found.result.steps
     people, trimmed = _losses(study, found.hypothesis.steps, accounts)
     if people:
-        kept = f"This analysis included only {found.plan.unit.counted(accounts[-1].participants_after)}"
+        kept = found.plan.unit.counted(accounts[-1].participants_after)
         if len(people) == 1 and people[0][1].startswith(KEPT_ONLY):
             condition = people[0][1].removeprefix(KEPT_ONLY)
             level = ONE_LEVEL.fullmatch(condition)
-            yield f"{kept} ({level[1]}: {level[2]})." if level else f"{kept}, for whom{in_the_past(condition)}."
+            who = f"for whom{in_the_past(condition)}"
+            if level:
+                who = f"in {level[1]}" if level[1].startswith("the ") else f"in the “{level[1]}” subgroup"
+            yield f"This analysis included the {kept} {who}."
         else:
-            yield _with_reasons(f"{kept}; we left out {sum(n for n, _ in people):,}", people)
+            yield _with_reasons(f"This analysis included {kept}; we left out {sum(n for n, _ in people):,}", people)
     yield from (f"For this analysis, {mid_sentence(said)}." for said in trimmed)
 
 

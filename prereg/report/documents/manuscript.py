@@ -53,10 +53,10 @@ def results_section(study: ReportedStudy) -> Document:
         *section(Heading("Deviations from the registered plan"), _deviations(study)),
         *section(Heading("Descriptives"), registered_blocks(study.descriptives, study.plan)),
     ]
-    for role, title in PARTS.items():
-        chosen = [found for found in study.findings if found.part == role]
-        blocks += section(Heading(title), (block for found in chosen for block in _finding(found, study)))
-    blocks += section(Heading("Robustness to the prior"), priors_table(study.findings))
+    in_order = sorted(study.findings, key=lambda found: list(PARTS).index(found.part))
+    for part, chosen in groupby(in_order, lambda found: found.part):
+        blocks += section(Heading(PARTS[part]), (block for found in chosen for block in _finding(found, study)))
+    blocks += section(Heading("Robustness to the prior"), priors_table(in_order))
     if len(study.findings) > 2:
         blocks += [
             Heading("Summary"),

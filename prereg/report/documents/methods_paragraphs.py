@@ -16,7 +16,7 @@ from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Paragraph
 from prereg.report.blocks.text import Text, Words, em, sentences, text
 from prereg.report.documents.collection import order_sentence, stop_sentence
-from prereg.report.documents.reported import ROWS_IN_A_CELL, Reported
+from prereg.report.documents.reported import NOTABLE_ERROR, ROWS_IN_A_CELL, Reported
 from prereg.report.documents.sensitivity import other_priors
 from prereg.report.documents.study import ReportedStudy
 from prereg.version import __version__
@@ -41,7 +41,6 @@ UNCORRECTED = {
     SKEW_RULE: "No correction for skewed scores (Hall, 1992) was made, as skew inflated the t value by less than the"
     " registered limit of 10%.",
 }
-NOTABLE_ERROR = 1e-3
 CONDITIONAL = re.compile(r"\b[Ii]f\b")
 PAST = {"is": "was", "are": "were", "has": "had", "have": "had", "takes": "took", "gives": "gave", "keeps": "kept"}
 PAST |= {"compares": "compared", "lacks": "lacked", "estimates τ,": "estimated τ,", "tests the": "tested the"}

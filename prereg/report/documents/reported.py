@@ -27,6 +27,8 @@ ROWS_IN_A_CELL = (
     "So that the prior allowed small random slopes, the scale of each random effect was divided by √(4m − 3), where m"
     " is the mean number of observations per condition for one participant, or one level of another random factor."
 )
+NOTABLE_ERROR = 1e-3
+BORDERLINE = "within numerical error of the threshold"
 RATIOS = ("OR", "RR")
 STATUSES = {
     "estimated": "Estimate only",
@@ -194,6 +196,17 @@ class Reported:
         return self.deciding(result)
 
     @property
+    def is_pooled(self) -> bool:
+        """Whether its own result is of all labs together, beside one for each."""
+        return bool(self.result.splits) and self.result.status != "per_split"
+
+    def is_borderline(self, log_bf10: float | None) -> bool:
+        """Whether a Bayes factor that decides is so near a threshold that its numerical error could put it across."""
+        if log_bf10 is None or not self.hypothesis.by_bayes_factor or (error := self.result.error or 0) < NOTABLE_ERROR:
+            return False
+        return any(abs(log_bf10 - bound) < error for bound in self.hypothesis.thresholds.log_bounds)
+
+    @property
     def is_steady(self) -> bool:
         """Whether no other prior, analysis or warning calls its conclusion into question."""
         result = self.result
@@ -208,6 +221,8 @@ class Reported:
             "a better-suited analysis disagrees": result.contested,
             "depends on the prior": result.robust is False and result.status == "tested",
             "has a warning": result.warnings and not result.contested,
+            BORDERLINE: self.is_borderline(result.log_bf10),
+            f"all {split_unit(self.plan).many} pooled": self.is_pooled,
             f"by branch {result.branch}": result.branch,
         }
         return [mark for mark, applies in marks.items() if applies]

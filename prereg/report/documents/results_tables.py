@@ -49,7 +49,10 @@ def summary_table(
     size = max(7, 4 + max(len(f"{found.result.n:,}") + 3 * bool(found.hypothesis.test.pools) for found in findings))
     pooled = [found.unit.many for found in findings if found.hypothesis.test.pools]
     counts = text(em("k"), f" is the number of {pooled[0]}.") if pooled else None
-    note = sentences(counts, *_scales(findings))
+    credible = "A posterior is given as its median and 95% credible interval."
+    note = sentences(
+        counts, credible * any(found.hypothesis.aim == "estimate" for found in findings), *_scales(findings)
+    )
     widths = (36 - size, size, 21, 19, 24) if claims else (27 - size, size, 22, 25, 26)
     return Table(caption, header, rows, widths, (1,), note)
 

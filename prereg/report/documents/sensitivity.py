@@ -11,7 +11,7 @@ from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Band, Row, Table
 from prereg.report.blocks.evidence_words import symbol, typeset
 from prereg.report.blocks.text import Text, Words, em, join, listing_of, sentences, strong, text
-from prereg.report.documents.reported import Reported
+from prereg.report.documents.reported import BORDERLINE, Reported
 from prereg.words import counted
 
 MOST_NAMED = 4
@@ -66,7 +66,12 @@ def robustness_sentence(found: Reported) -> Text | None:
     stays = ("The evidence ", "stayed inconclusive ", "became conclusive ")
     subject, holds, changes = stays if is_open else ("The conclusion ", "held ", "changed ")
     parts = [text(verb, listing_of(where)) for verb, where in ((holds, held), (changes, changed)) if where]
-    return sentences(text(subject, join(", but ", parts), ".") if parts else None, one_by_one) or None
+    near = [each for each in other_priors(found) if result.robust is not None and found.is_borderline(each.log_bf10)]
+    doubt = text(
+        f"Under {counted(len(near), 'other prior')}, the Bayes factor was {BORDERLINE} (", _named(found, near), ")."
+    )
+    main = text(subject, join(", but ", parts), ".") if parts else None
+    return sentences(main, one_by_one, doubt if near else None) or None
 
 
 def under_other_priors(found: Reported) -> Text | None:
@@ -259,5 +264,6 @@ def _prior_rows(found: Reported) -> Iterator[Row]:
     own = _Other(f"{found.prior_name(found.hypothesis.prior)}, as registered", result.log_bf10, result.evidence)
     for each in (own, *other_priors(found)):
         label = re.sub("^the ", "The ", each.label)
-        cells = [typeset(label), found.factor_like_own(each.log_bf10), found.notation.evidence(each.evidence)]
+        verdict = text(found.notation.evidence(each.evidence), f" ({BORDERLINE})" * found.is_borderline(each.log_bf10))
+        cells = [typeset(label), found.factor_like_own(each.log_bf10), verdict]
         yield Row(cells, "plain" if each.evidence == result.evidence else "caution")

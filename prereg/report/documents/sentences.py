@@ -25,7 +25,7 @@ from prereg.report.documents.plain_terms import (
     terms_of,
     what_the_evidence_says,
 )
-from prereg.report.documents.reported import Reported, as_unit, split_unit
+from prereg.report.documents.reported import BORDERLINE, Reported, as_unit, split_unit
 from prereg.report.documents.sensitivity import robustness_sentence, under_other_priors
 from prereg.words import capitalized, counted
 
@@ -51,6 +51,7 @@ def result_paragraph(found: Reported, exhibits: Exhibits | None = None, stopping
     return sentences(
         _why_this_analysis(found),
         left_out_sentence(found),
+        f"For this analysis we pooled the data of all {split_unit(found.plan).many}." if found.is_pooled else None,
         means,
         observed_sentence(found, exhibits, _briefly(found, exhibits) if means or found.formula else None),
         as_ratio(found, exhibits),
@@ -194,7 +195,9 @@ def decision_sentences(
             each = [text(numbers.factor(log), f" against {rival}") for rival, log in result.rivals.items()]
             yield text("The Bayes factor of the order was ", listing_of(each), ".")
         if tested and hypothesis.by_bayes_factor:
-            yield from (_threshold(found, result.log_bf10, terms), robustness)
+            yield _threshold(found, result.log_bf10, terms)
+            yield text(f"The Bayes factor was {BORDERLINE}.") if found.is_borderline(result.log_bf10) else None
+            yield robustness
     if result.status == "untested":
         yield sentences("The hypothesis counts as untested.", result.note and found.labels.within(result.note))
     elif result.passed is not None:
