@@ -95,6 +95,7 @@ class Exhibits:
     logs_of: str | None = None
     """Where every tested measure is a natural log: the column on the original scale, for the first."""
     rows_in_a_cell: tuple[float, ...] = ()
+    is_anova: bool = False
     lacking: tuple[str, ...] = ()
     """The test's columns in which a value was missing."""
 
@@ -159,8 +160,8 @@ def _exhibits(fit: Fit, common: Sequence[Step], *, has_looks: bool) -> Exhibits:
     accrual = None if has_looks else _accrual(fit)
     check = replace(_fit_check(residuals), is_singular=fit.statistic.is_singular) if residuals else None
     logs_of = _logs_of(fit, picture, (*common, *hypothesis.steps))
-    drawn = Exhibits(picture, _descriptives(picture), densities, accrual, check)
-    return replace(drawn, items=_items(fit), logs_of=logs_of, rows_in_a_cell=fit.statistic.rows_in_a_cell)
+    drawn = Exhibits(picture, _descriptives(picture), densities, accrual, check, items=_items(fit), logs_of=logs_of)
+    return replace(drawn, rows_in_a_cell=fit.statistic.rows_in_a_cell, is_anova=fit.statistic.is_anova)
 
 
 def _items(fit: Fit) -> dict[str, int]:

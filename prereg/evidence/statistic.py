@@ -57,6 +57,11 @@ class Statistic(Batched, ABC):
         return False
 
     @property
+    def is_anova(self) -> bool:
+        """Whether its classical test is the exact analysis of variance, as in a balanced design."""
+        return False
+
+    @property
     def rows_in_a_cell(self) -> tuple[float, ...]:
         """Under a g prior: the m that scales each random term of its model."""
         return ()

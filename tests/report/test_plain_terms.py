@@ -85,3 +85,15 @@ def test_a_sampled_bayes_factor_at_its_threshold_is_said_to_be_uncertain(tmp_pat
     found = locked(first, plan_of([hypothesis], columns=columns)).run(data).state.hypotheses[0].log_bf10
     said = results(tmp_path, data, hypothesis, columns, evidence={"h1": float(np.exp(found)) * factor, "h0": 10})
     assert ("The Bayes factor was within numerical error of the threshold." in said) == is_said
+
+
+@pytest.mark.parametrize(
+    ("rows", "source"), [(80, "the analysis of variance."), (77, "a restricted maximum likelihood fit with")]
+)
+def test_the_methods_name_the_one_analysis_that_gave_p(tmp_path, rows, source):
+    rng, lists = np.random.default_rng(6), np.tile(np.arange(5), 16)
+    data = {"x": rng.normal(lists), "arm": np.repeat(["A", "B"], 40), "list": lists}
+    test = {"type": "model_comparison", "outcome": "x", "effect": ["arm"], "random": ["list"]}
+    hypothesis, columns = mean_of("H1", test=test, h1={"family": "g"}), ARMS | {"list": {"type": "text"}}
+    said = results(tmp_path, {name: values[:rows] for name, values in data.items()}, hypothesis, columns)
+    assert f"The p value was from {source}" in said and ("Kuznetsova" in said) == (rows == 77)

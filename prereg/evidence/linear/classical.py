@@ -26,6 +26,7 @@ class Contrasts:
     estimates: Floats
     covariance: Floats
     df: float
+    is_anova: bool = False
 
     @classmethod
     def of(cls, model: Submodel, weights: Floats) -> "Contrasts":
@@ -93,7 +94,7 @@ def _in_one_stratum(design: Design, weights: Floats) -> Contrasts | None:
             own = np.pad(weights, ((0, 0), (1, 0)))[:, inside]
             variance = (products[-1, -1] - edge @ inverse @ edge) / df
             if variance > 1e-12 * design.squares / design.rows:
-                return Contrasts(own @ inverse @ edge, own @ inverse @ own.T * variance, float(df))
+                return Contrasts(own @ inverse @ edge, own @ inverse @ own.T * variance, float(df), is_anova=True)
     return None
 
 

@@ -92,6 +92,10 @@ class ModelComparison(Statistic):
         return self._null.design.is_costly
 
     @property
+    def is_anova(self) -> bool:
+        return bool(self._contrasts and self._contrasts.is_anova)
+
+    @property
     def rows_in_a_cell(self) -> tuple[float, ...]:
         return tuple(map(float, self._design.trials))
 

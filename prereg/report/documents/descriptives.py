@@ -49,7 +49,7 @@ def demographics_table(found: Sequence[Characteristic], plan: Plan) -> Iterator[
 
     varying = [labels.column(each.column) for each in found if each.varying and each.group is None]
     note = f"Where a participant's rows differ in {listed(varying, 'or')}, the first value counts." if varying else ""
-    caption = f"The {plan.unit.many} who remained after the exclusions."
+    caption = f"Characteristics of the {plan.unit.many} in the analysis."
     if len(groups) <= MOST_GROUPS:
         header: list[Words] = ["Characteristic", *map(heading, groups)]
         yield Table(caption, header, list(rows(groups)), figures=range(1, len(header)), note=note)

@@ -23,7 +23,7 @@ from prereg.report.charts.densities import posterior_panel
 from prereg.report.documents.descriptives import counts_table
 from prereg.report.documents.labs import further_tables, heterogeneity_sentences, splits_table
 from prereg.report.documents.listings import MOST_LISTED
-from prereg.report.documents.reported import ROWS_IN_A_CELL, Reported
+from prereg.report.documents.reported import Reported, rows_in_a_cell
 from prereg.report.documents.sensitivity import robustness_table, sensitivity_facts, upper_bounds
 from prereg.report.documents.sentences import on_all_data, other_branches, warnings_of
 from prereg.table import Floats
@@ -40,7 +40,7 @@ def finding_facts(found: Reported, *, final: bool) -> Iterator[Block]:
         yield Callout("caution", title, warnings)
     yield from facts(
         ("Registered meaning" if final else "Meaning, if it ends so", found.meaning),
-        ("The model", sentences(*found.model, ROWS_IN_A_CELL * found.scales_by_cell(found.hypothesis.h1))),
+        ("The model", sentences(*found.model, rows_in_a_cell() * found.scales_by_cell(found.hypothesis.h1))),
         ("Heterogeneity", heterogeneity_sentences(found)),
         ("On all data", on_all_data(found)),
         ("Posterior", sentences(*words.posterior_sentences(found.hypothesis, result))),

@@ -12,6 +12,7 @@ from prereg.report.documents.reported import Reported
 from prereg.words import capitalized, counted, sentences
 
 MOST_LISTED = 200
+ADAPTED = "Where the plan stated no prior, a registered default was scaled to the data."
 
 
 def listing_table(found: Reported, listing: Listing) -> Table:
@@ -39,6 +40,7 @@ def listing_table(found: Reported, listing: Listing) -> Table:
     note = sentences(
         "95% CrI" in header and "CrI = credible interval.",
         found.formula and found.hypothesis.side and "No prior is restricted by the predicted direction here.",
+        found.formula and "Prior" in header and "by default" in found.model[-1] and ADAPTED,
         rest and f"{counted(rest, 'further row')} can be found in the JSON report.",
     )
     caption = f"{found.id}: {names.within(listing.title).rstrip('.')}."

@@ -16,7 +16,7 @@ from prereg.report.blocks import numbers
 from prereg.report.blocks.document import Paragraph
 from prereg.report.blocks.text import Text, Words, em, sentences, text
 from prereg.report.documents.collection import order_sentence, stop_sentence
-from prereg.report.documents.reported import NOTABLE_ERROR, ROWS_IN_A_CELL, Reported
+from prereg.report.documents.reported import NOTABLE_ERROR, Reported, rows_in_a_cell
 from prereg.report.documents.sensitivity import other_priors
 from prereg.report.documents.study import ReportedStudy
 from prereg.version import __version__
@@ -36,11 +36,12 @@ WRITTEN = {
     "uniform": ("uniform", "their bounds"),
 }
 UNCORRECTED = {
-    VARIANCES_RULE: "The groups were given one variance, as separate ones changed the standard error by less"
+    VARIANCES_RULE: "We assumed equal variances, as separate ones changed the standard error by less"
     " than the registered limit of 10%.",
     SKEW_RULE: "No correction for skewed scores (Hall, 1992) was made, as skew inflated the t value by less than the"
     " registered limit of 10%.",
 }
+ANOVA_OR_FIT = re.compile(r"(the analysis of variance) where the design is balanced, and otherwise from (.*?\)\.)")
 CONDITIONAL = re.compile(r"\b[Ii]f\b")
 PAST = {"is": "was", "are": "were", "has": "had", "have": "had", "takes": "took", "gives": "gave", "keeps": "kept"}
 PAST |= {"compares": "compared", "lacks": "lacked", "estimates τ,": "estimated τ,", "tests the": "tested the"}
@@ -49,7 +50,7 @@ SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
 
 def methods_paragraphs(study: ReportedStudy) -> Iterator[Paragraph]:
     """The registration and the stop; the tests and how they were decided; the priors and the checks."""
-    parts = (_registration(study), _decisions(study.findings), _tests(study), _priors(study.findings))
+    parts = (_registration(study), _decisions(study.findings), _tests(study), _priors(study))
     return (Paragraph(said) for part in parts if (said := sentences(*part)))
 
 
@@ -113,6 +114,8 @@ def _methods(found: Reported, exhibits: Exhibits) -> list[str]:
     unneeded = [] if is_corrected or found.result.status == "not_computable" else rules
     own = [*(rule for rule in rules if not CONDITIONAL.search(rule)), *filter(None, map(UNCORRECTED.get, unneeded))]
     method = " ".join([found.said(lambda test: test.methods_sentence()), *own])
+    if found.result.classical and not is_corrected and not found.result.splits:
+        method = ANOVA_OR_FIT.sub(r"\1." if exhibits.is_anova else r"\2", method)
     lacking = "Bayes factor|prior" if hypothesis.h1 is None else "Bayes factor" if hypothesis.aim == "estimate" else ""
     if hypothesis.aim == "estimate":
         method = re.sub("The Bayes factor (is|takes)", r"The posterior \1", method)
@@ -155,16 +158,16 @@ def _notation(findings: Sequence[Reported]) -> Text | None:
     )
 
 
-def _priors(findings: Sequence[Reported]) -> Iterator[Words | None]:
+def _priors(study: ReportedStudy) -> Iterator[Words | None]:
+    findings = study.findings
     own = [found.hypothesis for found in findings if found.hypothesis.h1]
     families = {prior.family for hypothesis in own for prior in (hypothesis.prior, *hypothesis.robustness)}
     if written := [f"{name} priors with {keys}" for family, (name, keys) in WRITTEN.items() if family in families]:
         yield words.typeset(f"We write {listed(written)}.")
     if "g" in families:
         yield words.typeset("The scale of a g prior is relative to the residual SD.")
-    yield (
-        words.typeset(ROWS_IN_A_CELL) if any(found.scales_by_cell(found.hypothesis.h1) for found in findings) else None
-    )
+    if scaled := [found for found in findings if found.scales_by_cell(found.hypothesis.h1)]:
+        yield words.typeset(rows_in_a_cell(has_items=any(study.exhibits[found.id].items for found in scaled)))
     yield from _once(findings, ((found, said) for found in findings for said in _of_own_priors(found)))
     yield from _once(findings, ((found, said) for found in findings if (said := _checks(found))))
     if (error := max((found.result.error or 0 for found in findings), default=0)) >= NOTABLE_ERROR:

@@ -23,10 +23,6 @@ from prereg.report.blocks.text import Text, join, listing_of, text
 from prereg.words import Unit, listed
 
 PER_CELL = "/√(4m − 3)"
-ROWS_IN_A_CELL = (
-    "So that the prior allowed small random slopes, the scale of each random effect was divided by √(4m − 3), where m"
-    " is the mean number of observations per condition for one participant, or one level of another random factor."
-)
 NOTABLE_ERROR = 1e-3
 BORDERLINE = "within numerical error of the threshold"
 RATIOS = ("OR", "RR")
@@ -320,6 +316,15 @@ class Reported:
             return text(f"restricted to a {'positive' if hypothesis.side == 'greater' else 'negative'} effect")
         side = "above" if hypothesis.side == "greater" else "below"
         return text(f"restricted to values {side} ", numbers.number(hypothesis.null, 6))
+
+
+def rows_in_a_cell(*, has_items: bool = True) -> str:
+    """Why and how a g prior's scale for random effects shrinks."""
+    items = ", or one level of another random factor" * has_items
+    return (
+        "So that the prior allowed small random slopes, the scale of each random effect was divided by √(4m − 3), where"
+        f" m is the mean number of observations per condition for one participant{items}."
+    )
 
 
 def split_unit(plan: Plan) -> Unit:
