@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from prereg.report.documents.stage2 import stage2_report
-from support.reports import locked, mean_of, plan_of
+from support.reports import Page, locked, mean_of, plan_of
 
 ARMS = {"x": {"type": "number"}, "arm": {"type": "category", "levels": ["A", "B"]}}
 LABELS = {"x": "recall (words)", "arm": {"levels": {"A": "naps", "B": "rest"}}}
@@ -97,3 +97,10 @@ def test_the_methods_name_the_one_analysis_that_gave_p(tmp_path, rows, source):
     hypothesis, columns = mean_of("H1", test=test, h1={"family": "g"}), ARMS | {"list": {"type": "text"}}
     said = results(tmp_path, {name: values[:rows] for name, values in data.items()}, hypothesis, columns)
     assert f"The p value was from {source}" in said and ("Kuznetsova" in said) == (rows == 77)
+
+
+@pytest.mark.parametrize(("last", "said"), [(1, "They give BF10 = "), (9, "They run from BF10 = ")])
+def test_a_multiverse_has_a_range_only_if_its_analyses_differ(tmp_path, last, said):
+    trim = {"do": "outliers", "column": "x", "method": "sd", "cutoff": 3, "alternatives": ["skip"]}
+    snapshot = locked(tmp_path, plan_of([mean_of("H1")], steps=[trim])).run({"x": [0, 1, 2] * 10 + [last]})
+    assert said in Page(stage2_report(snapshot, ["html"]).files["report.html"]).words

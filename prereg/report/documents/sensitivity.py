@@ -194,9 +194,10 @@ def _multiverse(multiverse: Multiverse, found: Reported) -> Text:
     share = f"{agreeing:,} of {multiverse.count:,} analyses ({numbers.percent(multiverse.agree)})"
     verdict = f"{share} {'gives' if agreeing == 1 else 'give'} the registered conclusion."
     least, most = (found.notation.bayes_factor(log) for log in (multiverse.min_log_bf10, multiverse.max_log_bf10))
+    extent = text("They give ", least, ".") if least == most else text("They run from ", least, " to ", most, ".")
     return sentences(
         verdict if agreeing == multiverse.count else strong(verdict),
-        None if multiverse.min_log_bf10 is None else text("They run from ", least, " to ", most, "."),
+        None if multiverse.min_log_bf10 is None else extent,
         f"{multiverse.not_computable:,} can't be computed." if multiverse.not_computable else None,
         multiverse.matters_most and f"The choice that matters most is “{multiverse.matters_most}”.",
     )
