@@ -159,9 +159,17 @@ def _exhibits(fit: Fit, common: Sequence[Step], *, has_looks: bool) -> Exhibits:
     residuals = hypothesis.test.residuals(fit.table, fit.statistic, hypothesis.built_h1)
     accrual = None if has_looks else _accrual(fit)
     check = replace(_fit_check(residuals), is_singular=fit.statistic.is_singular) if residuals else None
-    logs_of = _logs_of(fit, picture, (*common, *hypothesis.steps))
-    drawn = Exhibits(picture, _descriptives(picture), densities, accrual, check, items=_items(fit), logs_of=logs_of)
-    return replace(drawn, rows_in_a_cell=fit.statistic.rows_in_a_cell, is_anova=fit.statistic.is_anova)
+    return Exhibits(
+        picture,
+        _descriptives(picture),
+        densities,
+        accrual,
+        check,
+        items=_items(fit),
+        logs_of=_logs_of(fit, picture, (*common, *hypothesis.steps)),
+        rows_in_a_cell=fit.statistic.rows_in_a_cell,
+        is_anova=fit.statistic.is_anova,
+    )
 
 
 def _items(fit: Fit) -> dict[str, int]:

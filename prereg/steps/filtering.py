@@ -14,7 +14,7 @@ from prereg.steps.context import Context, Tally
 from prereg.steps.rules import check_grouped, require_all
 from prereg.table import Table
 
-_UNKNOWN = "for which a missing value left the condition unknown"
+KEPT, UNKNOWN = "The step kept", "for which a missing value left the condition unknown"
 
 
 class _Filter(BaseStep):
@@ -51,7 +51,7 @@ class _Filter(BaseStep):
         condition = Evaluator(table, self.by).on_rows(self.when)
         keeps = self._KEEPS
         if tally:
-            tally.note(np.isnan(condition.data), "row", _UNKNOWN, "The step dropped" if keeps else "The step kept")
+            tally.note(np.isnan(condition.data), "row", UNKNOWN, "The step dropped" if keeps else KEPT)
             tally.note_missing_groups(table, self.by)
         return table.where(condition.truths if keeps else ~condition.truths)
 
@@ -108,6 +108,6 @@ class ExcludeParticipantsStep(_Filter):
     def apply(self, table: Table, context: Context, tally: Tally | None) -> Table:
         excluded, unknown = Evaluator(table, self.by, per_participant=True).by_person(self.when)
         if tally:
-            tally.note(unknown & ~excluded, "participant", _UNKNOWN, "The step kept")
+            tally.note(unknown & ~excluded, "participant", UNKNOWN, KEPT)
             tally.note_missing_groups(table, self.by)
         return table.where((~excluded)[table.person])

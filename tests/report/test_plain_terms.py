@@ -104,3 +104,10 @@ def test_a_multiverse_has_a_range_only_if_its_analyses_differ(tmp_path, last, sa
     trim = {"do": "outliers", "column": "x", "method": "sd", "cutoff": 3, "alternatives": ["skip"]}
     snapshot = locked(tmp_path, plan_of([mean_of("H1")], steps=[trim])).run({"x": [0, 1, 2] * 10 + [last]})
     assert said in Page(stage2_report(snapshot, ["html"]).files["report.html"]).words
+
+
+def test_whoever_a_criterion_could_not_judge_is_said_to_be_retained(tmp_path):
+    step = {"do": "exclude_participants", "when": "age < 18", "reason": "Under age"}
+    data = arms(0.5, 10) | {"age": [16, None, None] + [30] * 17}
+    said = results(tmp_path, data, between(), ARMS | {"age": {"type": "number"}}, steps=[step])
+    assert "We retained 2 participants whose data on the criterion “under age” were missing." in said

@@ -108,7 +108,7 @@ class Labels:
 
         A name that both have, as in subject relatives read by a subject, is the level unless it `is_column`.
         """
-        known = {**self._by_level, **self.columns} if is_column else {**self.columns, **self._by_level}
+        known = self._columns_first if is_column else self._levels_first
         return "".join(known.get(part, part) for part in ([name] if name in known else BETWEEN_NAMES.split(name)))
 
     def heading(self, name: str, *, is_column: bool = False) -> str:
@@ -172,10 +172,18 @@ class Labels:
         return found
 
     @cached_property
+    def _columns_first(self) -> dict[str, str]:
+        return {**self._by_level, **self.columns}
+
+    @cached_property
+    def _levels_first(self) -> dict[str, str]:
+        return {**self.columns, **self._by_level}
+
+    @cached_property
     def _by_name(self) -> dict[str, str]:
         """In a sentence, a name that is both a column and a level could mean either, so it stays."""
         both = self._by_level.keys() & self.columns.keys()
-        return {name: label for name, label in {**self._by_level, **self.columns}.items() if name not in both}
+        return {name: label for name, label in self._columns_first.items() if name not in both}
 
     @cached_property
     def _entries(self) -> list[tuple[str, str]]:

@@ -14,11 +14,12 @@ from prereg.report.documents.reported import Reported, split_unit
 from prereg.report.documents.sentences import left_out, row_noun
 from prereg.report.documents.study import ReportedStudy
 from prereg.steps import Step, StepAccount
+from prereg.steps.filtering import KEPT, UNKNOWN
 from prereg.words import counted, listed
 
 KEPT_ONLY = "rows are kept only if"
 ONE_LEVEL = re.compile(" [^“”]+ is “([^“”]+)”")
-UNDECIDED = re.compile("The step kept (.+) for which a missing value")
+UNDECIDED = re.compile(f"{KEPT} (.+) {UNKNOWN}")
 AMENDED = "by a criterion that an amendment added or changed"
 
 
